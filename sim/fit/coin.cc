@@ -31,7 +31,6 @@ struct CoinApi {
 
 namespace {
 
-constexpr const char* kCbcLibrary = "libCbcSolver.so.3";
 // The cost of the solvers' work in steps.
 constexpr int64_t kStepsPerSimplexCall = 4000;
 constexpr int64_t kStepsPerCbcNode = 20'000;

@@ -14,6 +14,7 @@
 
 namespace pgsim::fit {
 
+inline constexpr const char* kCbcLibrary = "libCbcSolver.so.3";
 inline constexpr double kUnbounded = std::numeric_limits<double>::max();
 
 // Non-negative variables, each with its coefficients in the rows.

@@ -14,24 +14,15 @@ class EdgeGenerator {
  public:
   explicit EdgeGenerator(uint64_t seed) : random_(seed) {}
 
-  // Random bundles on the shortest prefix of a random node sequence that holds them, or on one node fewer.
-  // A prefix that Solve leaves undecided is returned as it is, so that hard cases are not filtered out.
+  // Random bundles on the shortest prefix of a random node sequence that holds them, or on one node fewer,
+  // where simple bounds do not show that one node fewer is too few.
   Problem Next() {
-    Problem problem{.resources = {ResourceKind::kPooled, ResourceKind::kPerDevice, ResourceKind::kPooled},
-                    .groups = {Between(0, 4) == 0 ? Rule::kDistinctNodes : Rule::kAny}};
-    AddBundles(problem);
-    const std::vector<Node> nodes = NodeSequence(8 * problem.bundles.size());
-    int64_t too_few = 0;
-    int64_t enough = std::ssize(nodes);
-    while (too_few + 1 < enough) {
-      const int64_t count = (too_few + enough) / 2;
-      problem.nodes.assign(nodes.begin(), nodes.begin() + count);
-      const absl::StatusOr<Answer> answer = Solve(problem);
-      if (!answer.ok() || answer->verdict == Verdict::kUndecided) return problem;
-      (answer->verdict == Verdict::kFits ? enough : too_few) = count;
+    while (true) {
+      Problem problem{.resources = {ResourceKind::kPooled, ResourceKind::kPerDevice, ResourceKind::kPooled},
+                      .groups = {Between(0, 4) == 0 ? Rule::kDistinctNodes : Rule::kAny}};
+      AddBundles(problem);
+      if (CutAtTheEdge(NodeSequence(8 * problem.bundles.size()), problem)) return problem;
     }
-    problem.nodes.assign(nodes.begin(), nodes.begin() + Between(too_few, enough));
-    return problem;
   }
 
  private:
@@ -57,6 +48,23 @@ class EdgeGenerator {
 
   int64_t Between(int64_t low, int64_t high) {
     return low + static_cast<int64_t>(random_() % (high - low + 1));
+  }
+
+  // Stops at a prefix that Solve leaves undecided, so that hard cases are not filtered out.
+  bool CutAtTheEdge(const std::vector<Node>& nodes, Problem& problem) {
+    int64_t too_few = 0;
+    int64_t enough = std::ssize(nodes);
+    Stage refuted_by = Stage::kBounds;
+    while (too_few + 1 < enough) {
+      const int64_t count = (too_few + enough) / 2;
+      problem.nodes.assign(nodes.begin(), nodes.begin() + count);
+      const Answer answer = Solve(problem).value();
+      if (answer.verdict == Verdict::kUndecided) return true;
+      (answer.verdict == Verdict::kFits ? enough : too_few) = count;
+      if (answer.verdict == Verdict::kDoesNotFit) refuted_by = answer.stage;
+    }
+    problem.nodes.assign(nodes.begin(), nodes.begin() + Between(too_few, enough));
+    return refuted_by != Stage::kBounds;
   }
 
   std::vector<Amount> Shape() {
