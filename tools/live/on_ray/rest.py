@@ -1,0 +1,84 @@
+"""Waits until Ray has done all that it will do without another step."""
+
+import os
+import time
+
+from ray._private import state
+
+from live import processes
+from live.errors import PlayError
+from live.on_ray.observer import Observer
+from live.recording import Observation
+from live.workspace import Workspace
+
+# How long nothing may change. Raylets report their resources every 0.1 s.
+VIEWS_SECONDS = 0.3
+# Waiting work may need several reports and redirections to find its node.
+WAITING_WORK_SECONDS = 0.8
+# Workers and owners poll for one another's death about once a second.
+DEATH_SECONDS = 1.5
+# A waiting group is retried within its 1 s delay and a 1 s tick, unless another starves it.
+_GROUP_RETRY_SECONDS = 2.4
+_POLL_SECONDS = 0.07
+_GIVE_UP_SECONDS = 120
+
+
+class RestDetector:
+    def __init__(self, workspace: Workspace, observer: Observer) -> None:
+        self._workspace, self._observer = workspace, observer
+        self._snapshot: object = None
+        self._changed_at = time.monotonic()
+        self._attempts_with_fresh_views: dict[str, int] = {}
+        # Drivers that have been launched and have not connected yet.
+        self.starting_jobs: dict[str, int] = {}
+
+    def disturb(self) -> None:
+        """Notes a step, whose effects may not show yet."""
+        self._snapshot = None
+
+    def wait(self, quiet: float, *, for_retries: bool = False) -> Observation:
+        """Returns once nothing has changed for `quiet` seconds, and no process is about to act."""
+        patience, began = self._workspace.patience, time.monotonic()
+        while time.monotonic() - began < _GIVE_UP_SECONDS * patience:
+            # Taken before looking, so that a slow look does not count as quiet time.
+            now = time.monotonic()
+            family = processes.in_session(os.getsid(0))
+            seen = self._look(family)
+            still = (now - self._changed_at) / patience
+            if still < VIEWS_SECONDS:
+                self._attempts_with_fresh_views = self._observer.attempts
+            retried = not for_retries or still > _GROUP_RETRY_SECONDS or self._all_retried()
+            if still >= quiet and retried and not any(map(_wants_the_processor, family)):
+                return seen
+            time.sleep(_POLL_SECONDS)
+        raise PlayError(f"Ray did not come to rest within {_GIVE_UP_SECONDS * patience:g} s")
+
+    def _look(self, family: list[processes.Process]) -> Observation:
+        journal, seen = self._workspace.journal, self._observer.look()
+        if journal.crashes:
+            raise PlayError(journal.crashes[0])
+        snapshot = (seen, journal.length, state.available_resources_per_node())
+        if snapshot != self._snapshot or self._is_someone_acting(family):
+            self._snapshot, self._changed_at = snapshot, time.monotonic()
+        return seen
+
+    def _is_someone_acting(self, family: list[processes.Process]) -> bool:
+        journal = self._workspace.journal
+        for name, pid in list(self.starting_jobs.items()):
+            if journal.latest[name].pid == pid:
+                del self.starting_jobs[name]
+            elif not processes.find(pid):
+                raise PlayError(f"the driver of the job {name!r} did not start")
+        return bool(self.starting_jobs) or any(
+            process.pid in journal.busy_pids or processes.is_starting_worker(process)
+            for process in family
+        )
+
+    def _all_retried(self) -> bool:
+        before = self._attempts_with_fresh_views
+        return all(now > before.get(name, now) for name, now in self._observer.attempts.items())
+
+
+def _wants_the_processor(process: processes.Process) -> bool:
+    # The GCS is left out: it spins for as long as a group cannot be rescheduled.
+    return process.runnable and process.pid != os.getpid() and process.name != "gcs_server"

@@ -1,0 +1,97 @@
+"""Reads the plain JSON of a scenario: amounts, repeated nodes and bundles, nested steps."""
+
+import ipaddress
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from live.errors import BadInputError
+
+Json = dict[str, Any]
+
+_UNITS = {"": Fraction(1), "m": Fraction(1, 1000)}
+for _power, _letter in enumerate("kMGTP", start=1):
+    _UNITS[_letter] = _UNITS[f"{_letter}B"] = Fraction(1000**_power)
+    _UNITS[f"{_letter.upper()}i"] = _UNITS[f"{_letter.upper()}iB"] = Fraction(1024**_power)
+
+
+def amount(value: float | str) -> float:
+    """The number that `value` stands for; an int where it is whole."""
+    if not isinstance(value, str):
+        return value
+    match = re.fullmatch(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*([A-Za-z]*)\s*", value)
+    if not match or match[2] not in _UNITS:
+        raise BadInputError(f"{value!r} is not an amount, such as 2, '500m' or '64GiB'")
+    exact = Fraction(match[1]) * _UNITS[match[2]]
+    return int(exact) if exact.denominator == 1 else float(exact)
+
+
+def amounts(resources: Json) -> dict[str, float]:
+    return {name: amount(value) for name, value in resources.items()}
+
+
+def bundles(group: Json) -> list[dict[str, float]]:
+    """A group's bundles, with `{"count": n, "resources": ...}` written out."""
+    result = []
+    for entry in group.get("bundles", []):
+        if isinstance(entry.get("resources"), dict):
+            result += [amounts(entry["resources"]) for _ in range(entry.get("count", 1))]
+        else:
+            result.append(amounts(entry))
+    return result
+
+
+@dataclass(frozen=True)
+class Node:
+    name: str
+    resources: dict[str, float]
+    labels: dict[str, str]
+    ip: str | None
+
+
+def nodes(entry: Json) -> list[Node]:
+    """The nodes that one entry of `nodes`, or one `add_node` step, stands for."""
+    resources, labels = amounts(entry.get("resources", {})), entry.get("labels", {})
+    ip = entry.get("ip")
+    if "count" not in entry:
+        return [Node(entry["name"], resources, labels, ip)]
+    return [
+        Node(f"{entry['name']}-{i}", resources, labels, ip and str(ipaddress.ip_address(ip) + i))
+        for i in range(entry["count"])
+    ]
+
+
+def walk(holder: Json, place: str = "") -> Iterator[tuple[str, Json]]:
+    """Every step under `holder`, at any depth, with its place, such as `steps[1].steps[0]`."""
+    for position, step in enumerate(holder.get("steps", [])):
+        here = f"{place}steps[{position}]"
+        yield here, step
+        yield from walk(step, f"{here}.")
+
+
+def without_nulls(value: Any) -> Any:
+    """Drops unset fields. In a scheduling strategy a null group means something, and stays."""
+    if isinstance(value, list):
+        return [without_nulls(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    return {
+        key: without_nulls(item)
+        for key, item in value.items()
+        if item is not None or (key == "placement_group" and "op" not in value)
+    }
+
+
+def without_expectations(holder: Json) -> Json:
+    if "steps" not in holder:
+        return holder
+    steps = [without_expectations(step) for step in holder["steps"] if step["op"] != "expect"]
+    kept = [step for step in steps if step["op"] != "concurrent" or step["steps"]]
+    return {**holder, "steps": kept}
+
+
+def one_line(scenario: Json) -> str:
+    return json.dumps(scenario, separators=(",", ":"))
