@@ -7,7 +7,7 @@ the case number walks through its rows, so that a short series leaves none out.
 import random
 from collections.abc import Callable
 
-from live.families import faults, parents, policies
+from live.families import faults, mixed, parents, policies
 from live.families.parts import Draft
 from live.scenario import Json
 
@@ -24,6 +24,8 @@ FAMILIES: dict[str, Callable[[random.Random, int], Draft]] = {
     "labels": policies.labels,
     "waiters": policies.waiters,
     "large": policies.large,
+    "preempted": faults.preempted,
+    "mixed": mixed.mixed,
 }
 
 

@@ -86,6 +86,19 @@ def drain(rng: random.Random, case: int) -> Draft:
     return nodes, steps
 
 
+def preempted(rng: random.Random, case: int) -> Draft:
+    """Work loses two nodes in turn, with or without notice. Which losses use up its retries?"""
+    op, allowed = ("actor", "task")[case % 2], (1, 0)[case // 2 % 2]
+    steps = [group("pg", [{"CPU": 1}])] if rng.random() < 0.5 else []
+    place = inside("pg", 0) if steps else {}
+    steps.append(holder(op, "w", num_cpus=1, **place, **retries(op, allowed)))
+    for name, successor, has_notice in (("a", "b", case // 4 % 3 != 1), ("b", "c", case >= 4)):
+        if has_notice:
+            steps.append(step("drain_node", name))
+        steps += [step("kill_node", name), {"op": "add_node", **node(successor, CPU=1)}]
+    return [node("head"), node("a", CPU=1)], steps
+
+
 def removal(rng: random.Random, case: int) -> Draft:
     """A group is removed with work running, queued, waiting for it to be placed or yet to come."""
     nodes = [node("head", CPU=1), node("a", CPU=2, GPU=2)]

@@ -30,7 +30,8 @@ class _Actor:
         context = ray.get_runtime_context()
         # The creator's one call to `run` does not outlast a restart, or the creator.
         if context.was_current_actor_reconstructed or self._step.get("lifetime") == "detached":
-            context.current_actor.run.remote()
+            # Without retries, a call fails at once while Ray still counts us as restarting.
+            context.current_actor.run.options(max_task_retries=-1).remote()
 
     def run(self) -> None:
         """Runs the actor's steps in a method, as real code does. Later calls just return."""

@@ -4,6 +4,7 @@ import os
 import time
 
 from ray._private import state
+from ray.core.generated.gcs_pb2 import WorkerTableData
 
 from live import processes
 from live.errors import PlayError
@@ -69,14 +70,20 @@ class RestDetector:
                 del self.starting_jobs[name]
             elif not processes.find(pid):
                 raise PlayError(f"the driver of the job {name!r} did not start")
+        acting = journal.busy_pids | _dismissed_workers()
         return bool(self.starting_jobs) or any(
-            process.pid in journal.busy_pids or processes.is_starting_worker(process)
-            for process in family
+            process.pid in acting or processes.is_starting_worker(process) for process in family
         )
 
     def _all_retried(self) -> bool:
         before = self._attempts_with_fresh_views
         return all(now > before.get(name, now) for name, now in self._observer.attempts.items())
+
+
+def _dismissed_workers() -> set[int]:
+    """Workers that Ray counts as dead. One that owns unfinished tasks lingers for seconds."""
+    table = state.state._connect_and_get_accessor().get_worker_table()
+    return {row.pid for row in map(WorkerTableData.FromString, table) if not row.is_alive}
 
 
 def _wants_the_processor(process: processes.Process) -> bool:
