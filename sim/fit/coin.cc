@@ -65,7 +65,7 @@ void ConfigureCbc(const CoinApi& api, void* model, int64_t nodes, const Effort& 
   api.Cbc_setParameter(model, "slog", "0");
   api.Cbc_setParameter(model, "maxNodes", absl::StrCat(nodes).c_str());
   api.Cbc_setParameter(model, "maxSolutions", "1");
-  // Preprocessing that is cut short reports a feasible problem as infeasible.
+  // A refutation should rest on the model as built, not on a floating-point rewrite of it.
   api.Cbc_setParameter(model, "preprocess", "off");
   if (const std::optional<double> seconds = effort.seconds_left()) {
     api.Cbc_setParameter(model, "timeMode", "elapsed");

@@ -62,7 +62,7 @@ struct Problem {
 
 // Without `seconds`, the same problem and budget always give the same answer.
 struct Budget {
-  int64_t steps = 1'000'000'000;    // Search steps and simplex work; a step is roughly 10 ns.
+  int64_t steps = 1'000'000'000;    // Search and solver work; a step is roughly 5 to 40 ns.
   int solver_nodes = 20'000;        // Branch-and-bound nodes for each call of CBC. With 0 it is not called.
   std::optional<double> seconds{};  // Wall clock.
 };

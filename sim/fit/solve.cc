@@ -13,8 +13,10 @@ namespace {
 
 // Repairs cannot succeed on a problem that does not fit, so each gets about what the next stage would cost.
 constexpr int64_t kFirstRepairSteps = 6000;
+constexpr int64_t kFirstRepairStepsPerChoice = 50;
+constexpr int64_t kRepairStepsPerChoice = 20'000;
 constexpr int64_t kRoundedRepairSteps = 50'000;
-constexpr int64_t kDivedRepairSteps = 2'000'000;
+constexpr int64_t kDivedRepairSteps = 10'000'000;
 
 struct Settlement {
   Verdict verdict = Verdict::kUndecided;
@@ -46,6 +48,8 @@ class Pipeline {
     return result.ok() && result->verdict == Verdict::kUndecided && !effort_.exhausted();
   }
 
+  int64_t choices() const { return std::ssize(model_.items) * std::ssize(model_.types); }
+
   Settlement WithoutSolver() {
     if (ExceedsBounds(model_)) return {Verdict::kDoesNotFit, Stage::kBounds};
     FirstFit(model_, effort_, packing_);
@@ -54,8 +58,7 @@ class Pipeline {
       packing_ = Packing(model_);
       return {Match(model_, effort_, packing_) ? Verdict::kFits : Verdict::kDoesNotFit, Stage::kMatching};
     }
-    const int64_t steps =
-        std::max(kFirstRepairSteps, 50 * std::ssize(model_.items) * std::ssize(model_.types));
+    const int64_t steps = std::max(kFirstRepairSteps, kFirstRepairStepsPerChoice * choices());
     if (Repair(model_, steps, effort_, packing_)) return {Verdict::kFits, Stage::kRepair};
     return {};
   }
@@ -84,7 +87,8 @@ class Pipeline {
   bool Complete(const Packing& start, int64_t steps) {
     packing_ = start;
     FirstFit(model_, effort_, packing_);
-    return Repair(model_, std::min(steps, effort_.steps_left() / 4), effort_, packing_);
+    return Repair(model_, std::min({steps, kRepairStepsPerChoice * choices(), effort_.steps_left() / 4}),
+                  effort_, packing_);
   }
 
   absl::StatusOr<Settlement> WithCbc(absl::StatusOr<Verdict> (*solve)(const Model&, Effort&, Packing&)) {

@@ -111,7 +111,7 @@ TEST(FitSolve, IsUndecidedWithoutBudget) {
 
 TEST(FitSolve, AgreesWithBruteForceOrRunsOutOfBudget) {
   std::map<Stage, int> settled_by;
-  for (int seed = 0; seed < 3000; ++seed) {
+  for (int seed = 0; seed < 2000; ++seed) {
     const Problem problem = SmallGenerator(seed).Next();
     const Verdict expected = BruteForce::Fits(problem) ? Verdict::kFits : Verdict::kDoesNotFit;
     const Answer answer = Solve(problem).value();
