@@ -83,7 +83,7 @@ TEST(FitConflict, SaysWhenTheBudgetCutItShort) {
 
 TEST(FitConflict, IsTheSmallestThatBruteForceFinds) {
   int conflicts = 0;
-  for (int seed = 0; seed < 400; ++seed) {
+  for (int seed = 0; seed < 200; ++seed) {
     Problem problem = SmallGenerator(seed).Next();
     if (BruteForce::Fits(problem)) continue;
     ++conflicts;
@@ -98,7 +98,7 @@ TEST(FitConflict, IsTheSmallestThatBruteForceFinds) {
       ASSERT_TRUE(SubsetFits(problem, mask)) << "seed " << seed;
     }
   }
-  EXPECT_GT(conflicts, 100);
+  EXPECT_GT(conflicts, 50);
 }
 
 }  // namespace

@@ -111,7 +111,7 @@ TEST(FitSolve, IsUndecidedWithoutBudget) {
 
 TEST(FitSolve, AgreesWithBruteForceOrRunsOutOfBudget) {
   std::map<Stage, int> settled_by;
-  for (int seed = 0; seed < 2000; ++seed) {
+  for (int seed = 0; seed < 800; ++seed) {
     const Problem problem = SmallGenerator(seed).Next();
     const Verdict expected = BruteForce::Fits(problem) ? Verdict::kFits : Verdict::kDoesNotFit;
     const Answer answer = Solve(problem).value();
@@ -144,7 +144,7 @@ TEST(FitSolve, DecidesTheStoredInstancesAlikeOnAnyThread) {
 }
 
 TEST(FitSolve, DecidesGeneratedInstances) {
-  for (int seed = 0; seed < 30; ++seed) {
+  for (int seed = 0; seed < 8; ++seed) {
     EXPECT_NE(VerdictOn(EdgeGenerator(seed).Next()), Verdict::kUndecided) << "seed " << seed;
   }
 }

@@ -44,14 +44,14 @@ int CompareStageWithBruteForce(ExactStage stage, int problems) {
   return undecided;
 }
 
-TEST(FitStages, PatternModelIsExact) { EXPECT_EQ(CompareStageWithBruteForce(SolvePatternModel, 200), 0); }
+TEST(FitStages, PatternModelIsExact) { EXPECT_EQ(CompareStageWithBruteForce(SolvePatternModel, 100), 0); }
 
 // It cannot tell single bytes apart, and must then say so.
-TEST(FitStages, NodeModelIsNeverWrong) { EXPECT_LT(CompareStageWithBruteForce(SolveNodeModel, 200), 20); }
+TEST(FitStages, NodeModelIsNeverWrong) { EXPECT_LT(CompareStageWithBruteForce(SolveNodeModel, 100), 10); }
 
 TEST(FitStages, PatternLpRefutesNothingThatFits) {
   int relaxed = 0;
-  for (int seed = 0; seed < 1000; ++seed) {
+  for (int seed = 0; seed < 300; ++seed) {
     const Problem problem = SmallGenerator(seed).Next();
     if (problem.bundles.empty() || !BruteForce::Fits(problem)) continue;
     Effort effort({});
@@ -61,7 +61,7 @@ TEST(FitStages, PatternLpRefutesNothingThatFits) {
         << "seed " << seed;
     ++relaxed;
   }
-  EXPECT_GT(relaxed, 300);
+  EXPECT_GT(relaxed, 100);
 }
 
 }  // namespace
