@@ -1,0 +1,18 @@
+# Each folder depends only on those above it.
+pgsim_folder(base PUBLIC absl::status absl::statusor absl::strings PRIVATE Threads::Threads)
+pgsim_folder(model PUBLIC pgsim_base absl::inlined_vector absl::int128 absl::function_ref)
+pgsim_folder(placement PUBLIC pgsim_model absl::flat_hash_map)
+pgsim_folder(scenario PUBLIC pgsim_model absl::flat_hash_map)
+pgsim_folder(engine PUBLIC pgsim_placement pgsim_scenario absl::btree)
+pgsim_folder(document PUBLIC pgsim_base)
+pgsim_folder(workloads PUBLIC pgsim_document pgsim_scenario)
+pgsim_folder(formats PUBLIC pgsim_workloads PRIVATE nlohmann_json::nlohmann_json absl::flat_hash_set)
+pgsim_folder(analysis PUBLIC pgsim_engine)
+pgsim_folder(search PUBLIC pgsim_analysis)
+add_subdirectory(fit)
+pgsim_folder(report PUBLIC pgsim_search pgsim_document)
+pgsim_folder(api PRIVATE pgsim_report pgsim_formats)
+
+target_include_directories(pgsim_api PUBLIC "${PROJECT_SOURCE_DIR}/include")
+target_compile_definitions(pgsim_api PRIVATE PGSIM_VERSION="${PROJECT_VERSION}")
+add_library(pgsim ALIAS pgsim_api)

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "absl/status/status.h"
+
+namespace pgsim::sim {
+
+// Where something stands in a user's file.
+struct Place {
+  std::string file;
+  int line = 0;  // From 1; 0 if it was not read from text.
+  int column = 0;
+  std::string path;  // Such as `steps[2].bundles[0]`.
+
+  // `file:line:column`, as editors read it.
+  std::string Position() const;
+  absl::Status Error(const std::string& cause) const;
+};
+
+}  // namespace pgsim::sim

@@ -1,0 +1,103 @@
+#include "sim/engine/engine.h"
+
+#include <algorithm>
+
+#include "sim/engine/context.h"
+#include "sim/engine/dispatch.h"
+#include "sim/engine/groups.h"
+#include "sim/engine/nodes.h"
+#include "sim/engine/scripts.h"
+#include "sim/engine/work.h"
+#include "sim/placement/bundle_order.h"
+
+namespace pgsim::sim {
+namespace {
+
+void Apply(const Context& context, const Event& event) {
+  switch (event.kind) {
+    case EventKind::kStep:
+      return TakeStep(context, event.subject);
+    case EventKind::kMember:
+      return ActOnMember(context, event.subject, event.member);
+    case EventKind::kFinish:
+      return FinishWork(context, event.subject);
+    case EventKind::kResubmit:
+      return RouteWork(context, event.subject);
+    case EventKind::kAttempt:
+      return AttemptGroup(context, event.subject);
+    case EventKind::kStart:
+      return StartFromLine(context, event.line);
+    case EventKind::kMove:
+      return MoveFromLine(context, event.line);
+  }
+}
+
+// Moves the clock to the next timers, if they are due by `limit`.
+bool FireTimers(const Context& context, Time limit) {
+  World& world = context.world;
+  if (world.timers.empty() || world.timers.begin()->at > limit) return false;
+  world.now = world.timers.begin()->at;
+  context.Report(HappeningKind::kClock);
+  while (!world.timers.empty() && world.timers.begin()->at == world.now) {
+    const Timer timer = *world.timers.begin();
+    world.timers.erase(world.timers.begin());
+    if (timer.kind == EventKind::kStep) {
+      ResumeScript(world, timer.subject);
+    } else {
+      world.agenda.others.push_back({timer.kind, timer.subject});
+    }
+  }
+  return true;
+}
+
+// The scenario's own steps and the clock go on only from rest.
+bool LeaveRest(const Context& context) {
+  World& world = context.world;
+  context.observer.OnRest(world);
+  Script& root = world.scripts[kRootScript];
+  if (root.state == ScriptState::kSleeping) {
+    if (FireTimers(context, root.wakes_at)) return true;
+    if (world.now != root.wakes_at) {
+      world.now = root.wakes_at;
+      context.Report(HappeningKind::kClock);
+    }
+    ResumeScript(world, kRootScript);
+  }
+  if (root.next < std::ssize(context.program.scripts[kRootScript].instructions)) {
+    context.Report(HappeningKind::kRootStep, root.next);
+    TakeStep(context, kRootScript);
+    return true;
+  }
+  if (FireTimers(context, context.program.horizon)) return true;
+  world.reached_horizon = !world.timers.empty();
+  if (world.reached_horizon) world.now = std::max(world.now, context.program.horizon);
+  return false;
+}
+
+}  // namespace
+
+bool Advance(World& world, Chooser& chooser, Observer& observer) {
+  const Context context{*world.program, world, chooser, observer};
+  if (!world.started) {
+    world.started = true;
+    world.resource_ranks =
+        RankResources(context.program.topology.resources, context.program.unknown_addresses, chooser);
+  } else if (const size_t count = world.agenda.size(); count > 0) {
+    Apply(context, world.agenda.Take(ChoosePosition(chooser, ChoiceKind::kNextEvent, kNone, count)));
+  } else if (!LeaveRest(context)) {
+    return false;
+  }
+  if (world.agenda.starts.empty()) {
+    RetireDrainedNodes(context);
+    AnnounceFreedRoom(world);
+    ListAttempts(world);
+  }
+  return true;
+}
+
+bool IsMoot(const World& world, const Event& event) {
+  if (event.kind == EventKind::kStart) return !CanStartFromLine(world, event.line);
+  return event.kind == EventKind::kMove && !CanMoveFromLine(world, event.line);
+}
+
+}  // namespace pgsim::sim

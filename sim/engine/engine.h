@@ -1,0 +1,61 @@
+// The one engine behind every command. It does no I/O, and decides nothing arbitrary itself.
+#pragma once
+
+#include "sim/engine/world.h"
+#include "sim/model/chooser.h"
+
+namespace pgsim::sim {
+
+enum class HappeningKind : uint8_t {
+  kRootStep,  // `subject` is the position of one of the scenario's own steps.
+  kClock,
+  // `subject` is a group.
+  kGroupRejected,
+  kGroupPlaced,
+  kGroupFailed,   // At the bundle `detail`.
+  kGroupRefused,  // By the devices of the node `detail`.
+  kGroupInfeasible,
+  kGroupBlocked,
+  kGroupLostBundles,
+  kGroupRemoved,
+  // `subject` is work.
+  kWorkRejected,
+  kWorkQueued,  // On the node `detail`, if any is feasible.
+  kWorkStarted,
+  kWorkBlocked,
+  kWorkWoke,
+  kWorkLost,
+  kWorkEnded,
+  // `subject` is a node.
+  kNodeJoined,
+  kNodeDraining,
+  kNodeRefusedDrain,
+  kNodeDied,
+  kRanked,    // `subject` is a ranking.
+  kNoEffect,  // The current step of the script `subject` found nothing to act on.
+};
+
+struct Happening {
+  HappeningKind kind = HappeningKind::kClock;
+  int32_t subject = kNone;
+  int32_t detail = kNone;
+};
+
+class Observer {
+ public:
+  virtual ~Observer() = default;
+
+  // A script has reached this expectation.
+  virtual void OnExpectation(const World& /*world*/, int32_t /*expectation*/) {}
+  // Nothing more can happen until the scenario takes its next step or the clock moves.
+  virtual void OnRest(const World& /*world*/) {}
+  virtual void OnHappening(const World& /*world*/, const Happening& /*happening*/) {}
+};
+
+// Lets one thing happen. Returns false, having changed nothing, once the run is over.
+bool Advance(World& world, Chooser& chooser, Observer& observer);
+
+// Whether an event on the agenda has been overtaken, so that taking it would change nothing.
+bool IsMoot(const World& world, const Event& event);
+
+}  // namespace pgsim::sim

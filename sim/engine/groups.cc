@@ -1,0 +1,242 @@
+#include "sim/engine/groups.h"
+
+#include <algorithm>
+
+#include "sim/engine/dispatch.h"
+#include "sim/engine/ledger.h"
+#include "sim/engine/scripts.h"
+#include "sim/engine/work.h"
+
+namespace pgsim::sim {
+namespace {
+
+std::vector<GroupId>* ListFor(GroupQueue& queue, Queueing queueing) {
+  switch (queueing) {
+    case Queueing::kFresh:
+      return &queue.fresh;
+    case Queueing::kBackedOff:
+      return &queue.backed_off;
+    case Queueing::kSpinning:
+      return &queue.spinning;
+    case Queueing::kParked:
+      return &queue.parked;
+    case Queueing::kNo:
+      break;
+  }
+  return nullptr;
+}
+
+void Requeue(World& world, GroupId id, Queueing queueing) {
+  Group& group = world.groups[id];
+  if (group.queueing == queueing) return;
+  if (auto* old = ListFor(world.queue, group.queueing)) old->erase(std::find(old->begin(), old->end(), id));
+  if (auto* list = ListFor(world.queue, queueing)) list->push_back(id);
+  group.queueing = queueing;
+  world.queue.attempts_are_stale = true;
+}
+
+void ListPlacedBundles(Group& group) {
+  group.placed.clear();
+  for (int32_t bundle = 0; bundle < std::ssize(group.bundles); ++bundle) {
+    if (group.bundles[bundle].node != kNone) group.placed.push_back(bundle);
+  }
+  std::sort(group.placed.begin(), group.placed.end(), [&](int32_t a, int32_t b) {
+    return std::pair{group.bundles[a].node, a} < std::pair{group.bundles[b].node, b};
+  });
+}
+
+void ReturnBundle(Cluster& cluster, const Bundle& bundle) {
+  for (const Stock& stock : bundle.stock) cluster.Give(bundle.node, stock.reserved);
+}
+
+bool IsLive(const Group& group) {
+  return group.state == GroupState::kPending || group.state == GroupState::kCreated ||
+         group.state == GroupState::kRescheduling;
+}
+
+bool IsRayNameTaken(const World& world, const std::string& name) {
+  return !name.empty() && std::any_of(world.groups.begin(), world.groups.end(), [&](const Group& group) {
+    return IsLive(group) && world.program->groups[group.plan].spec().ray_name == name;
+  });
+}
+
+void Commit(const Context& context, GroupId id) {
+  World& world = context.world;
+  Group& group = world.groups[id];
+  for (const int32_t bundle : group.placed) --world.occupants[group.bundles[bundle].node];
+  ListPlacedBundles(group);
+  NodeId last = kNone;
+  for (const int32_t bundle : group.placed) {
+    const NodeId node = group.bundles[bundle].node;
+    ++world.occupants[node];
+    if (node != std::exchange(last, node)) ReviewLines(world, kNone, kAnyBundle, node);
+  }
+  group.state = GroupState::kCreated;
+  group.created_at = world.now;
+  Requeue(world, id, Queueing::kNo);
+  NoteClusterChange(world);
+  context.Report(HappeningKind::kGroupPlaced, id);
+  ReviewAllLines(world, id);
+  AnswerGroup(world, id);
+}
+
+void EndWorkIn(const Context& context, GroupId id) {
+  for (const PlanId user : context.world.GroupPlanOf(id).users) {
+    const WorkPlan& plan = context.program.plans[user];
+    for (WorkId member = plan.first; member < plan.first + plan.count; ++member) {
+      const Work& work = context.world.work[member];
+      if (work.group != id) continue;
+      // Work that has reached none of the group's nodes hears nothing, and waits for ever; so does a retry.
+      if (work.state == WorkState::kRunning) {
+        LoseWorker(context, member, Cause::kGroupRemoved);
+      } else if (work.state == WorkState::kPending && work.queued_at != kNone) {
+        KillWork(context, member, Cause::kGroupRemoved);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+void CreateGroup(const Context& context, GroupId plan_id) {
+  World& world = context.world;
+  const GroupPlan& plan = context.program.groups[plan_id];
+  if (world.groups[world.latest_group[plan_id]].state != GroupState::kNotSubmitted) {
+    world.latest_group[plan_id] = static_cast<GroupId>(world.groups.size());
+    world.groups.push_back({.plan = plan_id, .bundles = std::vector<Bundle>(plan.request.size())});
+  }
+  const GroupId id = world.latest_group[plan_id];
+  Group& group = world.groups[id];
+  group.submitted_at = world.now;
+  if (plan.rejection || IsRayNameTaken(world, plan.spec().ray_name)) {
+    group.state = GroupState::kRejected;
+    context.Report(HappeningKind::kGroupRejected, id);
+    return AnswerGroup(world, id);
+  }
+  group.state = GroupState::kPending;
+  Requeue(world, id, Queueing::kFresh);
+  while (group.queueing == Queueing::kFresh && world.queue.spinning.empty()) {
+    AttemptGroup(context, world.queue.fresh.front());
+  }
+  if (group.queueing == Queueing::kFresh) context.Report(HappeningKind::kGroupBlocked, id);
+}
+
+AttemptRequest RequestFor(const World& world, GroupId id) {
+  AttemptRequest request{
+      .id = id, .group = &world.GroupPlanOf(id).request, .resource_ranks = world.resource_ranks};
+  request.nodes.reserve(world.groups[id].bundles.size());
+  for (const Bundle& bundle : world.groups[id].bundles) request.nodes.push_back(bundle.node);
+  return request;
+}
+
+int32_t ReserveBundles(Cluster& cluster, const GroupRequest& request, std::span<const NodeId> nodes,
+                       std::vector<Bundle>& bundles) {
+  std::vector<int32_t> reserved;
+  for (int32_t index = 0; index < request.size(); ++index) {
+    Bundle& bundle = bundles[index];
+    if (bundle.node != kNone) continue;
+    Shares shares;
+    if (!cluster.Pick(nodes[index], request.bundle(index).demand, shares)) {
+      for (const int32_t undone : reserved) {
+        ReturnBundle(cluster, bundles[undone]);
+        bundles[undone] = Bundle();
+      }
+      return index;
+    }
+    std::sort(shares.begin(), shares.end(), [](const Share& a, const Share& b) {
+      return std::pair{a.resource, a.device} < std::pair{b.resource, b.device};
+    });
+    bundle.node = nodes[index];
+    for (const Share& share : shares) {
+      cluster.Take(bundle.node, share);
+      bundle.stock.push_back({share, share.amount});
+    }
+    reserved.push_back(index);
+  }
+  return kNone;
+}
+
+void AttemptGroup(const Context& context, GroupId id) {
+  World& world = context.world;
+  Group& group = world.groups[id];
+  const Attempt attempt = AttemptPlacement(world.cluster, RequestFor(world, id), context.chooser);
+  if (attempt.status == AttemptStatus::kInfeasible) {
+    Requeue(world, id, Queueing::kParked);
+    return context.Report(HappeningKind::kGroupInfeasible, id, attempt.stuck_bundle);
+  }
+  if (attempt.status == AttemptStatus::kFailed) {
+    context.Report(HappeningKind::kGroupFailed, id, attempt.stuck_bundle);
+  } else {
+    const int32_t refused =
+        ReserveBundles(world.cluster, world.GroupPlanOf(id).request, attempt.nodes, group.bundles);
+    if (refused == kNone) return Commit(context, id);
+    context.Report(HappeningKind::kGroupRefused, id, attempt.nodes[refused]);
+  }
+  group.tried_at_version = world.queue.version;
+  Requeue(world, id, group.state == GroupState::kRescheduling ? Queueing::kSpinning : Queueing::kBackedOff);
+}
+
+bool RemoveGroup(const Context& context, GroupId id) {
+  World& world = context.world;
+  Group& group = world.groups[id];
+  if (!IsLive(group)) return false;
+  group.state = GroupState::kRemoved;
+  context.Report(HappeningKind::kGroupRemoved, id);
+  Requeue(world, id, Queueing::kNo);
+  EndWorkIn(context, id);
+  const std::vector<int32_t> placed = std::exchange(group.placed, {});
+  group.charge_orders.clear();
+  for (const int32_t bundle : placed) {
+    ReturnBundle(world.cluster, group.bundles[bundle]);
+    --world.occupants[group.bundles[bundle].node];
+  }
+  NodeId last = kNone;
+  for (const int32_t bundle : placed) {
+    if (group.bundles[bundle].node == last) continue;
+    last = group.bundles[bundle].node;
+    NoteClusterChange(world);
+    ReviewLines(world, kNone, kAnyBundle, last);
+    world.freed.emplace_back(kNone, last);
+  }
+  AnswerGroup(world, id);
+  return true;
+}
+
+void LoseBundlesOn(const Context& context, NodeId node) {
+  World& world = context.world;
+  for (GroupId id = 0; id < std::ssize(world.groups); ++id) {
+    Group& group = world.groups[id];
+    const std::span<const int32_t> lost = group.PlacedOn(node);
+    if (lost.empty()) continue;
+    for (const int32_t bundle : lost) {
+      ReturnBundle(world.cluster, group.bundles[bundle]);
+      group.bundles[bundle] = Bundle();
+      --world.occupants[node];
+      for (Order& order : group.charge_orders) order.Forget(bundle);
+    }
+    ListPlacedBundles(group);
+    // A group that was already rescheduling stays where it is in the queue, even if parked.
+    if (std::exchange(group.state, GroupState::kRescheduling) == GroupState::kCreated) {
+      Requeue(world, id, Queueing::kSpinning);
+    }
+    context.Report(HappeningKind::kGroupLostBundles, id, node);
+  }
+}
+
+void WakeParkedGroups(World& world) {
+  while (!world.queue.parked.empty()) Requeue(world, world.queue.parked.front(), Queueing::kFresh);
+}
+
+void ListAttempts(World& world) {
+  GroupQueue& queue = world.queue;
+  if (!std::exchange(queue.attempts_are_stale, false)) return;
+  std::vector<GroupId>& attempts = world.agenda.attempts;
+  attempts.clear();
+  const bool blocked = !queue.spinning.empty();
+  if (!blocked && !queue.fresh.empty()) attempts.push_back(queue.fresh.front());
+  for (const GroupId id : blocked ? queue.spinning : queue.backed_off) {
+    if (world.groups[id].tried_at_version != queue.version) attempts.push_back(id);
+  }
+}
+
+}  // namespace pgsim::sim

@@ -1,0 +1,98 @@
+#include "sim/engine/ranks.h"
+
+#include <algorithm>
+#include <map>
+
+namespace pgsim::sim {
+namespace {
+
+// The workers on each node, in the order of their creation.
+using WorkersByNode = std::map<NodeId, std::vector<WorkId>>;
+
+template <typename Key>
+void KeepLowest(std::vector<NodeId>& nodes, const Key& key) {
+  const auto lowest =
+      key(*std::min_element(nodes.begin(), nodes.end(), [&](NodeId a, NodeId b) { return key(a) < key(b); }));
+  std::erase_if(nodes, [&](NodeId node) { return key(node) != lowest; });
+}
+
+NodeId FirstByAddress(const Context& context, const std::vector<NodeId>& nodes) {
+  const auto address = [&](NodeId node) -> const std::string& {
+    return context.program.topology.nodes[node].ip;
+  };
+  std::vector<NodeId> open;
+  NodeId lowest_known = kNone;
+  for (const NodeId node : nodes) {
+    if (address(node).empty()) {
+      open.push_back(node);
+    } else if (lowest_known == kNone || address(node) < address(lowest_known)) {
+      lowest_known = node;
+    }
+  }
+  if (lowest_known != kNone) open.push_back(lowest_known);
+  return context.world.addresses.Nth(open, 0, context.chooser);
+}
+
+NodeId NextNode(const Context& context, int32_t ranking, const WorkersByNode& left, int32_t ranked) {
+  const RankingPlan& plan = context.program.rankings[ranking];
+  const NodeId anchor = plan.anchor == kNone ? kHead : context.world.work[plan.anchor].node;
+  std::vector<NodeId> nodes;
+  nodes.reserve(left.size());
+  for (const auto& [node, workers] : left) nodes.push_back(node);
+  for (const RankKey key : plan.spec->node_keys) {
+    switch (key) {
+      case RankKey::kAnchorFirst:
+        KeepLowest(nodes, [&](NodeId node) { return node != anchor; });
+        break;
+      case RankKey::kFewerWorkers:
+        KeepLowest(nodes, [&](NodeId node) { return left.at(node).size(); });
+        break;
+      case RankKey::kLowestBundle:
+        KeepLowest(nodes, [&](NodeId node) { return left.at(node).front(); });
+        break;
+      case RankKey::kAddressText:
+        return FirstByAddress(context, nodes);
+      case RankKey::kFirstCreated:
+        return ChooseAmong(context.chooser, ChoiceKind::kRankOrder, ranking, nodes, ranked);
+    }
+  }
+  return nodes.front();
+}
+
+int LowestGpu(const Work& work) {
+  const std::vector<int> ids = GpuIdsOf(work);
+  return ids.empty() ? 0 : ids.front();
+}
+
+}  // namespace
+
+bool AssignRanks(const Context& context, int32_t ranking) {
+  World& world = context.world;
+  const RankingPlan& plan = context.program.rankings[ranking];
+  world.rankings[ranking].clear();
+  WorkersByNode left;
+  for (const WorkId worker : plan.workers) left[world.work[worker].node].push_back(worker);
+  if (left.contains(kNone)) return false;
+
+  std::vector<Rank> ranks;
+  std::map<std::string, Rank> next_on_machine;
+  while (!left.empty()) {
+    const NodeId node = NextNode(context, ranking, left, static_cast<int32_t>(ranks.size()));
+    std::vector<WorkId> workers = std::move(left.extract(node).mapped());
+    if (plan.spec->by_gpu_within_node) {
+      std::stable_sort(workers.begin(), workers.end(), [&](WorkId a, WorkId b) {
+        return LowestGpu(world.work[a]) < LowestGpu(world.work[b]);
+      });
+    }
+    const NodeInfo& info = context.program.topology.nodes[node];
+    const std::string machine = plan.spec->local_by_address && !info.ip.empty() ? info.ip : "<" + info.name;
+    const Rank first{.node_rank = static_cast<int32_t>(next_on_machine.size())};
+    Rank& next = next_on_machine.try_emplace(machine, first).first->second;
+    for (const WorkId worker : workers) ranks.push_back({worker, next.local_rank++, next.node_rank});
+  }
+  world.rankings[ranking] = std::move(ranks);
+  context.Report(HappeningKind::kRanked, ranking);
+  return true;
+}
+
+}  // namespace pgsim::sim

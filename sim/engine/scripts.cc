@@ -1,0 +1,239 @@
+#include "sim/engine/scripts.h"
+
+#include <algorithm>
+
+#include "sim/engine/groups.h"
+#include "sim/engine/ledger.h"
+#include "sim/engine/nodes.h"
+#include "sim/engine/ranks.h"
+#include "sim/engine/work.h"
+
+namespace pgsim::sim {
+namespace {
+
+// The task that runs the script, if a task does: only a task gives its CPU back while it waits.
+WorkId TaskOf(const Program& program, ScriptId script) {
+  const WorkId owner = program.scripts[script].owner;
+  return owner != kNone && program.PlanOf(owner).kind == WorkKind::kTask ? owner : kNone;
+}
+
+void CompleteOne(World& world, ScriptId id) {
+  Script& script = world.scripts[id];
+  if (--script.outstanding > 0) return;
+  const bool wakes = script.state == ScriptState::kWaiting && TaskOf(*world.program, id) != kNone;
+  ResumeScript(world, id);
+  if (wakes) script.state = ScriptState::kWaking;
+}
+
+void EndWaits(World& world, Awaited kind, int32_t target) {
+  auto wait = world.waits.lower_bound({kind, target, kNone});
+  while (wait != world.waits.end() && wait->kind == kind && wait->target == target) {
+    CompleteOne(world, wait->script);
+    wait = world.waits.erase(wait);
+  }
+}
+
+void BeginWait(const Context& context, ScriptId id, const Instruction& instruction) {
+  World& world = context.world;
+  Script& script = world.scripts[id];
+  if (!context.program.scripts[id].may_block) return ResumeScript(world, id);
+  for (const Subject& subject : Flatten(instruction.awaited)) {
+    const Awaited kind = AwaitedKind(instruction, subject.kind);
+    if (!IsAnswered(world, kind, subject.index) && world.waits.insert({kind, subject.index, id}).second) {
+      ++script.outstanding;
+    }
+  }
+  if (script.outstanding == 0) return ResumeScript(world, id);
+  script.state = ScriptState::kWaiting;
+  const WorkId task = TaskOf(context.program, id);
+  if (task != kNone && world.work[task].blocked++ == 0) {
+    LendCpu(world, task);
+    context.Report(HappeningKind::kWorkBlocked, task);
+  }
+}
+
+void Wake(const Context& context, ScriptId id) {
+  const WorkId task = TaskOf(context.program, id);
+  if (--context.world.work[task].blocked == 0) {
+    context.world.work[task].woke = true;
+    ReclaimCpu(context.world, task);
+    context.Report(HappeningKind::kWorkWoke, task);
+  }
+  ResumeScript(context.world, id);
+}
+
+void Sleep(World& world, ScriptId id, Time duration) {
+  Script& script = world.scripts[id];
+  script.wakes_at = TimeAfter(world, duration);
+  script.state = ScriptState::kSleeping;
+  if (id == kRootScript) return;
+  if (script.wakes_at == world.now) return ResumeScript(world, id);
+  world.timers.insert({script.wakes_at, EventKind::kStep, id});
+}
+
+void Fork(World& world, ScriptId id, const Instruction& instruction) {
+  for (const ScriptId strand : instruction.members) StartScript(world, strand);
+  if (!world.program->scripts[id].may_block || instruction.members.empty()) return ResumeScript(world, id);
+  world.scripts[id].state = ScriptState::kBusy;
+  world.scripts[id].outstanding = static_cast<int32_t>(instruction.members.size());
+}
+
+void EndScript(const Context& context, ScriptId id) {
+  const ScriptPlan& plan = context.program.scripts[id];
+  context.world.scripts[id].state = ScriptState::kIdle;
+  if (plan.parent == kNone) {
+    ContinueAfterSteps(context, plan.owner);
+  } else if (context.program.scripts[plan.parent].may_block) {
+    CompleteOne(context.world, plan.parent);
+  }
+}
+
+bool KillActor(const Context& context, WorkId actor, bool no_restart) {
+  const Work& work = context.world.work[actor];
+  if (no_restart ? !work.IsActive() : work.state != WorkState::kRunning) return false;
+  (no_restart ? KillWork : LoseWorker)(context, actor, Cause::kKilled);
+  return true;
+}
+
+bool Act(const Context& context, const Instruction& instruction, int32_t member) {
+  const auto& action = instruction.step->action;
+  switch (instruction.op) {
+    case Op::kSubmit:
+      SubmitWork(context, member);
+      return true;
+    case Op::kCreateGroup:
+      CreateGroup(context, member);
+      return true;
+    case Op::kRemoveGroup:
+      return RemoveGroup(context, context.world.latest_group[member]);
+    case Op::kKillActor:
+      return KillActor(context, member, std::get<KillActorStep>(action).no_restart);
+    case Op::kAddNode:
+      return JoinNode(context, member);
+    case Op::kKillNode:
+      return KillNode(context, member);
+    case Op::kDrainNode:
+      return DrainNode(context, member, std::get<DrainNodeStep>(action).only_if_idle);
+    case Op::kRank:
+      return AssignRanks(context, member);
+    default:
+      context.observer.OnExpectation(context.world, member);
+      return true;
+  }
+}
+
+void BeginMembers(const Context& context, ScriptId id, const Instruction& instruction) {
+  World& world = context.world;
+  if (instruction.members.empty()) return ResumeScript(world, id);
+  world.scripts[id].state = ScriptState::kBusy;
+  world.scripts[id].outstanding = static_cast<int32_t>(instruction.members.size());
+  if (instruction.members.size() == 1) return ActOnMember(context, id, instruction.members[0]);
+  for (const int32_t member : instruction.members)
+    world.agenda.others.push_back({EventKind::kMember, id, member});
+}
+
+// Steps that would cut an instant task short, or look at it, come after it.
+bool FollowsInstants(const Instruction* instruction) {
+  return instruction == nullptr || (instruction->op != Op::kSubmit && instruction->op != Op::kCreateGroup &&
+                                    instruction->op != Op::kWait && instruction->op != Op::kFork);
+}
+
+}  // namespace
+
+Time TimeAfter(const World& world, Time duration) {
+  return std::min(world.now, kNever - 1 - duration) + duration;
+}
+
+void StartScript(World& world, ScriptId id) {
+  world.scripts[id].next = 0;
+  ResumeScript(world, id);
+}
+
+void ResumeScript(World& world, ScriptId id) {
+  world.scripts[id].state = ScriptState::kRunnable;
+  world.scripts[id].wakes_at = kNever;
+  if (id != kRootScript) world.agenda.others.push_back({EventKind::kStep, id});
+}
+
+void StopScript(World& world, ScriptId id) {
+  if (id == kNone || world.scripts[id].state == ScriptState::kIdle) return;
+  Script& script = world.scripts[id];
+  if (script.state == ScriptState::kWaiting) {
+    absl::erase_if(world.waits, [&](const Wait& wait) { return wait.script == id; });
+  } else if (script.state == ScriptState::kSleeping) {
+    world.timers.erase({script.wakes_at, EventKind::kStep, id});
+  } else if (script.state == ScriptState::kBusy && world.CurrentInstruction(id).op == Op::kFork) {
+    for (const ScriptId strand : world.CurrentInstruction(id).members) StopScript(world, strand);
+  } else {
+    std::erase_if(world.agenda.others, [&](const Event& event) {
+      return event.subject == id && (event.kind == EventKind::kStep || event.kind == EventKind::kMember);
+    });
+  }
+  script = {.next = script.next, .instants = script.instants};
+}
+
+void TakeStep(const Context& context, ScriptId id) {
+  Script& script = context.world.scripts[id];
+  if (script.state == ScriptState::kWaking) return Wake(context, id);
+  const std::vector<Instruction>& instructions = context.program.scripts[id].instructions;
+  const Instruction* instruction =
+      script.next < std::ssize(instructions) ? &instructions[script.next] : nullptr;
+  if (script.instants > 0 && FollowsInstants(instruction)) {
+    script.state = ScriptState::kSettling;
+    return;
+  }
+  if (instruction == nullptr) return EndScript(context, id);
+  ++script.next;
+  switch (instruction->op) {
+    case Op::kWait:
+      return BeginWait(context, id, *instruction);
+    case Op::kSleep:
+      return Sleep(context.world, id, instruction->duration);
+    case Op::kFork:
+      return Fork(context.world, id, *instruction);
+    default:
+      return BeginMembers(context, id, *instruction);
+  }
+}
+
+void ActOnMember(const Context& context, ScriptId id, int32_t member) {
+  if (!Act(context, context.world.CurrentInstruction(id), member))
+    context.Report(HappeningKind::kNoEffect, id);
+  // The step may have ended the very job or parent that took it.
+  if (context.world.scripts[id].state == ScriptState::kBusy) CompleteOne(context.world, id);
+}
+
+Awaited AwaitedKind(const Instruction& wait, SubjectKind subject) {
+  if (subject == SubjectKind::kWork) return Awaited::kWork;
+  return std::get<WaitStep>(wait.step->action).whole_group ? Awaited::kWholeGroup : Awaited::kAnyBundle;
+}
+
+bool IsAnswered(const World& world, Awaited kind, int32_t target) {
+  if (kind == Awaited::kWork) return world.work[target].answered;
+  const Group& group = world.groups[world.latest_group[target]];
+  if (group.state == GroupState::kRejected) return true;
+  if (kind == Awaited::kWholeGroup)
+    return group.state == GroupState::kCreated || group.state == GroupState::kRemoved;
+  // `pg.ready()` is a task that asks for nothing, in any bundle.
+  return std::any_of(group.placed.begin(), group.placed.end(),
+                     [&](int32_t bundle) { return world.cluster.IsUsable(group.bundles[bundle].node); });
+}
+
+void AnswerWork(World& world, WorkId work) {
+  world.work[work].answered = true;
+  EndWaits(world, Awaited::kWork, work);
+}
+
+void AnswerGroup(World& world, GroupId group) {
+  const GroupId plan = world.groups[group].plan;
+  for (const Awaited kind : {Awaited::kAnyBundle, Awaited::kWholeGroup}) {
+    if (IsAnswered(world, kind, plan)) EndWaits(world, kind, plan);
+  }
+}
+
+void NoteInstantEnded(World& world, ScriptId id) {
+  Script& script = world.scripts[id];
+  if (--script.instants == 0 && script.state == ScriptState::kSettling) ResumeScript(world, id);
+}
+
+}  // namespace pgsim::sim

@@ -1,0 +1,74 @@
+// The one door for everything that Ray leaves to hash order, random ids or timing.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "absl/functional/function_ref.h"
+#include "sim/base/hash.h"
+#include "sim/model/ids.h"
+
+namespace pgsim::sim {
+
+enum class ChoiceKind : uint8_t {
+  // Options are nodes.
+  kBundleTie,     // Equal best scores for a bundle of the group `subject`.
+  kNodeOrder,     // Which comes first in the order of node ids.
+  kAddressOrder,  // Which comes first in the order of addresses.
+  kRandomNode,    // Where the work `subject` goes.
+  kDecidingNode,  // Which node chooses for the work `subject`.
+  kRankOrder,     // Whose workers come next in the ranking `subject`, from the rank `detail`.
+  // Options are bundles.
+  kBundleOrder,  // Which comes first when the group `subject` is charged for the resource `detail`.
+  // Options are positions.
+  kTopK,           // Which of the best nodes the work `subject` takes.
+  kResourceOrder,  // Where the resource `subject`, named after an unknown address, hashes among the others.
+  kNextEvent,      // Which of the events that may happen now does.
+};
+
+constexpr bool IsAmongNodes(ChoiceKind kind) { return kind <= ChoiceKind::kRankOrder; }
+
+struct Choice {
+  ChoiceKind kind;
+  int32_t subject;
+  int32_t detail;
+  size_t count;
+  // Options are looked up on demand, so that a tie among 10,000 nodes costs no list.
+  absl::FunctionRef<int32_t(size_t)> option;
+  // For kBundleTie: the nodes that this attempt has given to the group's bundles so far.
+  std::span<const NodeId> tentative = {};
+};
+
+class Chooser {
+ public:
+  virtual ~Chooser() = default;
+
+  // The position of the option taken. Asked only when there are two or more.
+  virtual size_t Choose(const Choice& choice) = 0;
+
+  // A chooser that samples draws each lasting order whole, from this seed, as Ray draws its ids. Without a
+  // seed, orders are asked for piece by piece, when a decision first needs them.
+  virtual std::optional<uint64_t> order_seed() const { return std::nullopt; }
+};
+
+int32_t ChooseAmong(Chooser& chooser, ChoiceKind kind, int32_t subject, std::span<const int32_t> options,
+                    int32_t detail = kNone);
+size_t ChoosePosition(Chooser& chooser, ChoiceKind kind, int32_t subject, size_t count);
+
+class SeededChooser final : public Chooser {
+ public:
+  explicit SeededChooser(uint64_t seed) : seed_(seed), state_(Scramble(seed)) {}
+
+  size_t Choose(const Choice& choice) override;
+  std::optional<uint64_t> order_seed() const override { return seed_; }
+
+ private:
+  uint64_t Next() { return Scramble(state_ += 0x9e3779b97f4a7c15U); }
+
+  uint64_t seed_;
+  uint64_t state_;
+};
+
+}  // namespace pgsim::sim

@@ -1,0 +1,37 @@
+// Ray's placement of a group's bundles: greedy, all or nothing, and blind to single devices.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "sim/model/bundles.h"
+#include "sim/model/chooser.h"
+#include "sim/model/cluster.h"
+
+namespace pgsim::sim {
+
+struct AttemptRequest {
+  GroupId id = kNone;
+  const GroupRequest* group = nullptr;
+  // For each bundle, its node so far. Those without one are to be placed.
+  std::vector<NodeId> nodes;
+  std::span<const int32_t> resource_ranks;
+};
+
+enum class AttemptStatus : uint8_t {
+  kPlaced,
+  kFailed,      // No room was found now.
+  kInfeasible,  // The nodes' totals rule it out; only a new node can help.
+};
+
+struct Attempt {
+  AttemptStatus status = AttemptStatus::kFailed;
+  // For each bundle; after a failure, as far as the pass had come.
+  std::vector<NodeId> nodes;
+  // After a failure, the bundle that found no node.
+  int32_t stuck_bundle = kNone;
+};
+
+Attempt AttemptPlacement(const Cluster& cluster, AttemptRequest request, Chooser& chooser);
+
+}  // namespace pgsim::sim

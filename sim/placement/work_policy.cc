@@ -1,0 +1,111 @@
+#include "sim/placement/work_policy.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace pgsim::sim {
+namespace {
+
+constexpr float kSpreadThreshold = 0.5F;
+// The default policy picks among the best fifth of the cluster.
+constexpr int32_t kTopKDivisor = 5;
+
+bool AnyAvailable(std::span<const Candidate> candidates) {
+  return std::any_of(candidates.begin(), candidates.end(), [](const Candidate& c) { return c.available; });
+}
+
+template <typename Predicate>
+std::vector<NodeId> NodesWhere(std::span<const Candidate> candidates, Predicate predicate) {
+  std::vector<NodeId> nodes;
+  for (const Candidate& candidate : candidates) {
+    if (predicate(candidate)) nodes.push_back(candidate.node);
+  }
+  return nodes;
+}
+
+NodeId PickLowScore(const WorkChoice& choice, std::vector<NodeId> nodes) {
+  std::vector<float> scores;
+  scores.reserve(nodes.size());
+  for (const NodeId node : nodes) scores.push_back(HybridScore(choice.cluster, node));
+  if (std::binary_search(nodes.begin(), nodes.end(), choice.decider) &&
+      HybridScore(choice.cluster, choice.decider) <= *std::min_element(scores.begin(), scores.end())) {
+    return choice.decider;
+  }
+  const size_t top = std::clamp<size_t>(choice.cluster.up_count() / kTopKDivisor, 1, nodes.size());
+  const size_t position = ChoosePosition(choice.chooser, ChoiceKind::kTopK, choice.work, top);
+  std::nth_element(scores.begin(), scores.begin() + static_cast<ptrdiff_t>(position), scores.end());
+  const float score = scores[position];
+  const auto better = std::count_if(scores.begin(), scores.end(), [&](float other) { return other < score; });
+  std::erase_if(nodes, [&](NodeId node) { return HybridScore(choice.cluster, node) != score; });
+  return choice.keys.order.Nth(nodes, position - better, choice.chooser);
+}
+
+NodeId RingAt(const WorkChoice& choice, size_t position) {
+  NodeKeys& keys = choice.keys;
+  if (position >= keys.ring_sorted) {
+    const size_t sorted = choice.chooser.order_seed() ? keys.ring.size() : position + 1;
+    keys.order.SortFront(std::span(keys.ring).subspan(keys.ring_sorted), sorted - keys.ring_sorted,
+                         choice.chooser);
+    keys.ring_sorted = sorted;
+  }
+  return keys.ring[position];
+}
+
+}  // namespace
+
+float HybridScore(const Cluster& cluster, NodeId node) {
+  float busiest = 0;
+  for (const ResourceId resource : {kCpu, kMemory, kObjectStore}) {
+    const Amount total = cluster.Total(node, resource);
+    if (total == 0) continue;
+    // A node reports nothing below zero, though a waking task can take its CPU there.
+    const Amount free = std::max<Amount>(0, cluster.Free(node, resource));
+    busiest = std::max(busiest, static_cast<float>(1 - ToDouble(free) / ToDouble(total)));
+  }
+  return busiest < kSpreadThreshold ? 0 : busiest;
+}
+
+Candidate PickHybrid(const WorkChoice& choice, std::span<const Candidate> candidates, bool asks_for_gpu) {
+  if (candidates.size() == 1) return candidates[0];
+  const bool available = AnyAvailable(candidates);
+  std::vector<NodeId> nodes;
+  if (!asks_for_gpu) {
+    nodes = NodesWhere(candidates, [&](const Candidate& c) {
+      return c.available && choice.cluster.Total(c.node, kGpu) == 0;
+    });
+  }
+  if (nodes.empty())
+    nodes = NodesWhere(candidates, [&](const Candidate& c) { return c.available == available; });
+  return {PickLowScore(choice, std::move(nodes)), available};
+}
+
+Candidate PickRoundRobin(const WorkChoice& choice, std::span<const Candidate> candidates) {
+  NodeKeys& keys = choice.keys;
+  if (keys.ring.empty()) {
+    keys.ring_sorted = 0;
+    for (NodeId node = 0; node < choice.cluster.node_count(); ++node) {
+      if (choice.cluster.IsUp(node)) keys.ring.push_back(node);
+    }
+  }
+  const bool available = AnyAvailable(candidates);
+  const std::vector<NodeId> nodes =
+      NodesWhere(candidates, [&](const Candidate& c) { return c.available == available; });
+  size_t& cursor = keys.cursors[choice.decider];
+  while (true) {
+    const NodeId node = RingAt(choice, cursor % keys.ring.size());
+    cursor = (cursor + 1) % keys.ring.size();
+    if (std::binary_search(nodes.begin(), nodes.end(), node)) return {node, available};
+  }
+}
+
+Candidate PickAtRandom(const WorkChoice& choice, std::span<const Candidate> candidates, FilterId preferred) {
+  const bool available = AnyAvailable(candidates);
+  std::vector<NodeId> nodes = NodesWhere(candidates, [&](const Candidate& c) {
+    return c.available == available && choice.cluster.topology().Admits(preferred, c.node);
+  });
+  if (nodes.empty())
+    nodes = NodesWhere(candidates, [&](const Candidate& c) { return c.available == available; });
+  return {ChooseAmong(choice.chooser, ChoiceKind::kRandomNode, choice.work, nodes), available};
+}
+
+}  // namespace pgsim::sim

@@ -1,0 +1,242 @@
+#include "sim/scenario/compile.h"
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+#include <span>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "sim/base/limits.h"
+#include "sim/base/overloaded.h"
+#include "sim/base/words.h"
+#include "sim/scenario/link.h"
+#include "sim/scenario/plans.h"
+
+namespace pgsim::sim {
+namespace {
+
+std::vector<int32_t> Consecutive(int32_t first, int32_t count) {
+  std::vector<int32_t> ids(count);
+  std::iota(ids.begin(), ids.end(), first);
+  return ids;
+}
+
+// The address resources whose hash can decide the order of some group's bundles.
+std::vector<ResourceId> UnknownAddresses(const Program& program) {
+  std::set<ResourceId> unknown;
+  for (const GroupPlan& group : program.groups) {
+    std::set<ResourceId> custom;
+    for (const BundleShape& shape : group.request.shapes) {
+      for (const Need& need : shape.demand) {
+        if (need.resource >= kFirstCustom) custom.insert(need.resource);
+      }
+    }
+    if (custom.size() < 2 || group.request.shapes.size() < 2) continue;
+    for (const ResourceId resource : custom) {
+      if (program.topology.resources.name(resource).starts_with("node:<")) unknown.insert(resource);
+    }
+  }
+  return {unknown.begin(), unknown.end()};
+}
+
+class Compiler {
+ public:
+  explicit Compiler(Program& program) : program_(program), planner_(program, symbols_.nodes) {}
+
+  absl::Status Run() {
+    const Scenario& scenario = *program_.scenario;
+    PGSIM_RETURN_IF_ERROR(DeclareNodes(scenario));
+    PGSIM_RETURN_IF_ERROR(AddScript({}, 0, scenario.steps).status());
+    symbols_.nodes.BuildTopology(program_);
+    program_.unknown_addresses = UnknownAddresses(program_);
+    if (scenario.horizon) program_.horizon = ToTime(*scenario.horizon);
+    return Link(symbols_, program_);
+  }
+
+ private:
+  absl::Status DeclareNodes(const Scenario& scenario) {
+    for (const NodeSpec& node : scenario.nodes) PGSIM_RETURN_IF_ERROR(symbols_.nodes.Declare(node));
+    program_.initial_nodes = symbols_.nodes.size();
+    if (program_.initial_nodes == 0)
+      return scenario.place.Error("a cluster needs at least one node, its head");
+    absl::Status status;
+    ForEachStep(scenario.steps, [&](const Step& step) {
+      symbols_.positions.try_emplace(&step, symbols_.positions.size());
+      const auto* add = std::get_if<AddNodeStep>(&step.action);
+      if (add != nullptr && status.ok()) status = symbols_.nodes.Declare(add->node);
+    });
+    return status;
+  }
+
+  absl::StatusOr<ScriptId> AddScript(const ScriptPlan& plan, ScopeId scope, std::span<const Step> steps) {
+    const auto script = static_cast<ScriptId>(program_.scripts.size());
+    program_.scripts.push_back(plan);
+    symbols_.script_scopes.push_back(scope);
+    for (const Step& step : steps) {
+      if (++step_count_ > kMaxSteps)
+        return step.place.Error(absl::StrCat("more than the limit of ", kMaxSteps, " steps"));
+      Instruction instruction{.step = &step};
+      PGSIM_RETURN_IF_ERROR(std::visit(
+          [&](const auto& action) { return Translate(action, script, instruction); }, step.action));
+      program_.scripts[script].instructions.push_back(std::move(instruction));
+    }
+    return script;
+  }
+
+  ScopeId ScopeOf(ScriptId script) const { return symbols_.script_scopes[script]; }
+
+  static absl::Status Become(Op op, Instruction& instruction, std::vector<int32_t> members = {}) {
+    instruction.op = op;
+    instruction.members = std::move(members);
+    return absl::OkStatus();
+  }
+
+  absl::Status Translate(const GroupStep& spec, ScriptId script, Instruction& instruction) {
+    PGSIM_ASSIGN_OR_RETURN(GroupPlan plan, planner_.PlanGroup(*instruction.step, script));
+    const auto group = static_cast<GroupId>(program_.groups.size());
+    plan.name = symbols_.names.FullName(ScopeOf(script), spec.name);
+    PGSIM_RETURN_IF_ERROR(
+        symbols_.names.Declare(spec.name, *instruction.step,
+                               {{SubjectKind::kGroup, kNone, group}, plan.request.size(), ScopeOf(script)}));
+    program_.groups.push_back(std::move(plan));
+    return Become(Op::kCreateGroup, instruction, {group});
+  }
+
+  absl::StatusOr<GroupId> NamedGroup(const WorkStep& spec, ScriptId script) const {
+    if (!spec.group) return kNone;
+    PGSIM_ASSIGN_OR_RETURN(const Selection found, symbols_.names.Resolve(*spec.group, ScopeOf(script)));
+    if (found.size() == 1 && found[0].first.kind == SubjectKind::kGroup) return found[0].first.index;
+    return spec.group->place.Error(Quoted(spec.group->text) + " does not name one placement group");
+  }
+
+  absl::Status Translate(const WorkStep& spec, ScriptId script, Instruction& instruction) {
+    PGSIM_ASSIGN_OR_RETURN(const GroupId named_group, NamedGroup(spec, script));
+    PGSIM_ASSIGN_OR_RETURN(WorkPlan plan, planner_.PlanWork(*instruction.step, script, named_group));
+    const auto id = static_cast<PlanId>(program_.plans.size());
+    const ScopeId scope = ScopeOf(script);
+    const bool has_scopes = plan.numbered && !spec.steps.empty();
+    plan.name = symbols_.names.FullName(scope, spec.name);
+    PGSIM_RETURN_IF_ERROR(symbols_.names.Declare(spec.name, *instruction.step,
+                                                 {{SubjectKind::kWork, kNone, plan.first},
+                                                  plan.count,
+                                                  scope,
+                                                  has_scopes ? symbols_.names.next_scope() : kNone}));
+    if (plan.group != kNone) program_.groups[plan.group].users.push_back(id);
+    program_.plan_of.insert(program_.plan_of.end(), plan.count, id);
+    std::vector<WorkId> copies = Consecutive(plan.first, plan.count);
+    program_.plans.push_back(std::move(plan));
+
+    for (const WorkId work : copies) {
+      if (spec.steps.empty()) break;
+      const ScopeId inner =
+          has_scopes ? symbols_.names.OpenScope(scope, program_.WorkName(work) + ".") : scope;
+      PGSIM_ASSIGN_OR_RETURN(const ScriptId body,
+                             AddScript({.owner = work, .may_block = true}, inner, spec.steps));
+      program_.plans[id].bodies.push_back(body);
+      if (has_scopes) symbols_.names.CloseScope(inner);
+    }
+    return Become(Op::kSubmit, instruction, std::move(copies));
+  }
+
+  absl::Status AddStrand(ScriptId parent, bool may_block, std::span<const Step> steps, Instruction& fork) {
+    const ScriptPlan plan{.owner = program_.scripts[parent].owner, .parent = parent, .may_block = may_block};
+    PGSIM_ASSIGN_OR_RETURN(const ScriptId strand, AddScript(plan, ScopeOf(parent), steps));
+    fork.op = Op::kFork;
+    fork.members.push_back(strand);
+    return absl::OkStatus();
+  }
+
+  absl::Status Translate(const ConcurrentStep& spec, ScriptId script, Instruction& instruction) {
+    instruction.op = Op::kFork;
+    for (const Step& step : spec.steps) {
+      PGSIM_RETURN_IF_ERROR(AddStrand(script, program_.scripts[script].may_block, {&step, 1}, instruction));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Translate(const FrameworkStep& spec, ScriptId script, Instruction& instruction) {
+    return AddStrand(script, true, spec.steps, instruction);
+  }
+
+  absl::Status Translate(const RankStep& spec, ScriptId script, Instruction& instruction) {
+    RankingPlan plan{symbols_.names.FullName(ScopeOf(script), spec.name), &spec};
+    for (const Ref& ref : spec.workers) {
+      PGSIM_ASSIGN_OR_RETURN(const Selection workers, symbols_.names.Resolve(ref, ScopeOf(script)));
+      for (const Subject& worker : Flatten(workers)) plan.workers.push_back(worker.index);
+    }
+    if (spec.anchor) {
+      PGSIM_ASSIGN_OR_RETURN(const Selection anchor, symbols_.names.Resolve(*spec.anchor, ScopeOf(script)));
+      plan.anchor = anchor.front().first.index;
+    }
+    const auto ranking = static_cast<int32_t>(program_.rankings.size());
+    const auto size = static_cast<int32_t>(plan.workers.size());
+    PGSIM_RETURN_IF_ERROR(symbols_.names.Declare(spec.name, *instruction.step,
+                                                 {{SubjectKind::kRank, ranking, 0}, size, ScopeOf(script)}));
+    program_.rankings.push_back(std::move(plan));
+    return Become(Op::kRank, instruction, {ranking});
+  }
+
+  absl::Status Translate(const ExpectStep& spec, ScriptId script, Instruction& instruction) {
+    for (const ClaimSpec& claim : spec.claims) {
+      for (const Bound& bound : claim.bounds) {
+        if (!bound.resource.empty()) program_.topology.resources.Intern(bound.resource);
+      }
+    }
+    const auto [source, added] = expect_sources_.try_emplace(instruction.step, expect_sources_.size());
+    if (added) program_.expect_steps.push_back(instruction.step);
+    program_.expectations.push_back({source->second, script});
+    return Become(Op::kExpect, instruction, {static_cast<int32_t>(program_.expectations.size() - 1)});
+  }
+
+  absl::Status Translate(const AddNodeStep& spec, ScriptId script, Instruction& instruction) const {
+    if (ScopeOf(script) != 0) {
+      return instruction.step->place.Error(
+          "add_node cannot stand in steps that have a count: names would repeat");
+    }
+    PGSIM_ASSIGN_OR_RETURN(const SubjectRange nodes,
+                           symbols_.nodes.Resolve({spec.node.name, spec.node.place}));
+    return Become(Op::kAddNode, instruction, Consecutive(nodes.first.index, nodes.count));
+  }
+
+  absl::Status Translate(const AdvanceStep& spec, ScriptId script, Instruction& instruction) const {
+    if (script != kRootScript && !program_.scripts[script].may_block) {
+      return instruction.step->place.Error(
+          "the scenario's clock cannot move concurrently; put advance in a job");
+    }
+    instruction.duration = ToTime(spec.seconds);
+    return Become(Op::kSleep, instruction);
+  }
+
+  // The linker fills these in.
+  static absl::Status Translate(const RemoveGroupStep&, ScriptId, Instruction& i) {
+    return Become(Op::kRemoveGroup, i);
+  }
+  static absl::Status Translate(const KillActorStep&, ScriptId, Instruction& i) {
+    return Become(Op::kKillActor, i);
+  }
+  static absl::Status Translate(const KillNodeStep&, ScriptId, Instruction& i) {
+    return Become(Op::kKillNode, i);
+  }
+  static absl::Status Translate(const DrainNodeStep&, ScriptId, Instruction& i) {
+    return Become(Op::kDrainNode, i);
+  }
+  static absl::Status Translate(const WaitStep&, ScriptId, Instruction& i) { return Become(Op::kWait, i); }
+
+  Program& program_;
+  Symbols symbols_;
+  Planner planner_;
+  std::map<const Step*, int32_t> expect_sources_;
+  int64_t step_count_ = 0;
+};
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<const Program>> Compile(Scenario scenario) {
+  auto program = std::make_shared<Program>();
+  program->scenario = std::make_shared<const Scenario>(std::move(scenario));
+  PGSIM_RETURN_IF_ERROR(Compiler(*program).Run());
+  return program;
+}
+
+}  // namespace pgsim::sim

@@ -1,0 +1,193 @@
+#include "sim/scenario/link.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "sim/base/overloaded.h"
+#include "sim/base/words.h"
+
+namespace pgsim::sim {
+namespace {
+
+std::vector<std::string> StatesOf(SubjectKind kind) {
+  if (kind == SubjectKind::kNode) return {"ALIVE", "DRAINING", "DEAD", "NOT_JOINED"};
+  if (kind == SubjectKind::kGroup) {
+    return {"PENDING", "CREATED", "RESCHEDULING", "REMOVED", "REJECTED", "NOT_SUBMITTED"};
+  }
+  return {"PENDING", "RUNNING", "FINISHED", "DEAD", "REJECTED", "NOT_SUBMITTED"};
+}
+
+int64_t SizeOf(const Selection& selection) {
+  int64_t size = 0;
+  for (const SubjectRange& range : selection) size += range.count;
+  return size;
+}
+
+class Linker {
+ public:
+  Linker(const Symbols& symbols, Program& program, ScriptId script)
+      : symbols_(symbols), program_(program), script_(script) {}
+
+  absl::Status LinkInstruction(Instruction& instruction) {
+    instruction_ = &instruction;
+    return std::visit(Overloaded{[&](const RemoveGroupStep& step) { return LinkGroups(step.group); },
+                                 [&](const KillActorStep& step) { return LinkActors(step); },
+                                 [&](const KillNodeStep& step) { return LinkNodes(step.node); },
+                                 [&](const DrainNodeStep& step) { return LinkNodes(step.node); },
+                                 [&](const WaitStep& step) { return LinkWait(step); },
+                                 [&](const ExpectStep& step) { return LinkExpectation(step); },
+                                 [](const auto&) { return absl::OkStatus(); }},
+                      instruction.step->action);
+  }
+
+ private:
+  bool ComesLater(const Step* step) const {
+    return step != nullptr && symbols_.positions.at(step) > symbols_.positions.at(instruction_->step);
+  }
+
+  absl::StatusOr<Selection> Resolve(const Ref& ref) const {
+    PGSIM_ASSIGN_OR_RETURN(Selection selection, symbols_.names.Resolve(ref, symbols_.script_scopes[script_]));
+    const Step* declaration = symbols_.names.DeclarationOf(ref);
+    if (!ComesLater(declaration)) return selection;
+    // A job or parent may name what others have yet to make. The scenario's own steps cannot wait for that.
+    const std::vector<Instruction>& own = program_.scripts[script_].instructions;
+    const bool is_own =
+        std::any_of(own.begin(), own.end(), [&](const Instruction& i) { return i.step == declaration; });
+    if (script_ != kRootScript && !is_own) return selection;
+    return ref.place.Error(
+        absl::StrCat(Quoted(ref.text), " is made only by a later step, at ", declaration->place.Position()));
+  }
+
+  absl::Status LinkGroups(const Ref& ref) {
+    PGSIM_ASSIGN_OR_RETURN(const Selection selection, Resolve(ref));
+    for (const Subject& subject : Flatten(selection)) {
+      if (subject.kind != SubjectKind::kGroup)
+        return ref.place.Error(Quoted(ref.text) + " is not a placement group");
+      instruction_->members.push_back(subject.index);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status LinkActors(const KillActorStep& step) {
+    const Ref& ref = step.actor;
+    for (WorkId owner = program_.scripts[script_].owner; !step.no_restart && owner != kNone;
+         owner = program_.OwnerOf(owner)) {
+      if (program_.PlanOf(owner).kind != WorkKind::kJob) {
+        return ref.place.Error(
+            "no_restart: false cannot stand inside a task or actor, where it could loop for ever");
+      }
+    }
+    PGSIM_ASSIGN_OR_RETURN(const Selection selection, Resolve(ref));
+    for (const Subject& subject : Flatten(selection)) {
+      if (subject.kind != SubjectKind::kWork || program_.PlanOf(subject.index).kind != WorkKind::kActor) {
+        return ref.place.Error(Quoted(ref.text) + " does not name an actor");
+      }
+      instruction_->members.push_back(subject.index);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status LinkNodes(const Ref& ref) {
+    PGSIM_ASSIGN_OR_RETURN(const SubjectRange range, symbols_.nodes.Resolve(ref));
+    for (const Subject& node : Flatten({range})) {
+      if (node.index == kHead) {
+        return ref.place.Error(absl::StrCat(Quoted(program_.NodeName(kHead)),
+                                            " is the head, and a cluster ends with its head; put a node that "
+                                            "stays first in \"nodes\""));
+      }
+      instruction_->members.push_back(node.index);
+    }
+    if (script_ != kRootScript || range.count == 0) return absl::OkStatus();
+    for (const Instruction& other : program_.scripts[script_].instructions) {
+      if (other.op == Op::kAddNode && ComesLater(other.step) &&
+          &std::get<AddNodeStep>(other.step->action).node == program_.node_specs[range.first.index]) {
+        return ref.place.Error(
+            absl::StrCat(Quoted(ref.text), " joins only at ", other.step->place.Position()));
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status LinkWait(const WaitStep& step) {
+    for (const Ref& ref : step.targets) {
+      PGSIM_ASSIGN_OR_RETURN(const Selection selection, Resolve(ref));
+      for (const SubjectRange& range : selection) {
+        if (range.first.kind != SubjectKind::kGroup && range.first.kind != SubjectKind::kWork) {
+          return ref.place.Error(Quoted(ref.text) + " is not a group, task, actor or job");
+        }
+        instruction_->awaited.push_back(range);
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status AddSubjects(const ClaimSpec& spec, const Ref& ref, Selection& subjects) const {
+    Selection selection;
+    if (spec.about_nodes) {
+      PGSIM_ASSIGN_OR_RETURN(selection.emplace_back(), symbols_.nodes.Resolve(ref));
+    } else {
+      PGSIM_ASSIGN_OR_RETURN(selection, Resolve(ref));
+    }
+    for (SubjectRange range : selection) {
+      const Subject first = range.first;
+      if (IsAboutPlace(spec.kind) && first.kind == SubjectKind::kGroup) {
+        range = {{SubjectKind::kBundle, first.index, 0}, program_.groups[first.index].request.size()};
+      } else if (!IsAboutPlace(spec.kind) && first.kind == SubjectKind::kBundle) {
+        return ref.place.Error("a bundle has no state or start of its own; name its group");
+      }
+      const std::vector<std::string> states = StatesOf(first.kind);
+      if (spec.kind == ClaimKind::kState &&
+          std::find(states.begin(), states.end(), spec.word) == states.end()) {
+        return spec.place.Error(absl::StrCat(Quoted(ref.text), " is never ", Quoted(spec.word),
+                                             "; its states are ", ListOf(states),
+                                             DidYouMean(spec.word, states)));
+      }
+      subjects.push_back(range);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<Claim> LinkClaim(const ClaimSpec& spec) const {
+    Claim claim{.spec = &spec};
+    for (const Ref& ref : spec.subjects) PGSIM_RETURN_IF_ERROR(AddSubjects(spec, ref, claim.subjects));
+    for (const std::optional<Ref>& node : spec.nodes) {
+      claim.nodes.push_back(kNone);
+      if (node) {
+        PGSIM_ASSIGN_OR_RETURN(claim.nodes.back(), symbols_.nodes.ResolveOne(*node));
+      }
+    }
+    if (spec.kind == ClaimKind::kNodes && SizeOf(claim.subjects) != std::ssize(claim.nodes)) {
+      return spec.place.Error(absl::StrCat("lists ", CountOf(std::ssize(claim.nodes), "node"), " for ",
+                                           CountOf(SizeOf(claim.subjects), "member")));
+    }
+    return claim;
+  }
+
+  absl::Status LinkExpectation(const ExpectStep& step) {
+    for (const ClaimSpec& spec : step.claims) {
+      PGSIM_ASSIGN_OR_RETURN(Claim claim, LinkClaim(spec));
+      program_.expectations[instruction_->members.front()].claims.push_back(std::move(claim));
+    }
+    return absl::OkStatus();
+  }
+
+  const Symbols& symbols_;
+  Program& program_;
+  ScriptId script_;
+  Instruction* instruction_ = nullptr;
+};
+
+}  // namespace
+
+absl::Status Link(const Symbols& symbols, Program& program) {
+  for (ScriptId script = 0; script < std::ssize(program.scripts); ++script) {
+    Linker linker(symbols, program, script);
+    for (Instruction& instruction : program.scripts[script].instructions) {
+      PGSIM_RETURN_IF_ERROR(linker.LinkInstruction(instruction));
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace pgsim::sim

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "sim/base/status.h"
+#include "sim/scenario/program.h"
+
+namespace pgsim::sim {
+
+inline constexpr const char* kHeadResource = "node:__internal_head__";
+
+// The resource that stands for a node's address: `node:10.0.0.1`, or `node:<a>` if it has no `ip`.
+std::string AddressResource(const std::string& name, const std::string& ip);
+
+// Every node that a scenario declares, by name.
+class NodeTable {
+ public:
+  absl::Status Declare(const NodeSpec& spec);
+
+  NodeId size() const { return static_cast<NodeId>(entries_.size()); }
+  // One node, or all that a `count` made.
+  absl::StatusOr<SubjectRange> Resolve(const Ref& ref) const;
+  absl::StatusOr<NodeId> ResolveOne(const Ref& ref) const;
+
+  // Spells each `node:<a>` as that node's address resource.
+  absl::StatusOr<Quantities> ResolveAddresses(const Quantities& quantities, const Place& place) const;
+
+  // Call it once the program has interned all that it asks for: automatic resources that nothing asks for
+  // are left out, so that equal nodes stay equal.
+  void BuildTopology(Program& program) const;
+
+ private:
+  struct Entry {
+    std::string name;
+    std::string ip;
+    const NodeSpec* spec = nullptr;
+  };
+
+  absl::Status Name(const std::string& name, NodeId first, int count, const Place& place);
+
+  std::vector<Entry> entries_;
+  absl::flat_hash_map<std::string, SubjectRange> by_name_;
+  int64_t devices_ = 0;
+};
+
+}  // namespace pgsim::sim

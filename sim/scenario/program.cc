@@ -1,0 +1,44 @@
+#include "sim/scenario/program.h"
+
+#include <cmath>
+
+#include "absl/strings/str_cat.h"
+
+namespace pgsim::sim {
+
+std::vector<Subject> Flatten(const Selection& selection) {
+  std::vector<Subject> subjects;
+  for (const SubjectRange& range : selection) {
+    for (int32_t offset = 0; offset < range.count; ++offset) {
+      subjects.push_back({range.first.kind, range.first.owner, range.first.index + offset});
+    }
+  }
+  return subjects;
+}
+
+std::string Program::WorkName(WorkId work) const {
+  const WorkPlan& plan = PlanOf(work);
+  return plan.numbered ? absl::StrCat(plan.name, "[", work - plan.first, "]") : plan.name;
+}
+
+std::string Program::NameOf(const Subject& subject) const {
+  switch (subject.kind) {
+    case SubjectKind::kGroup:
+      return groups[subject.index].name;
+    case SubjectKind::kBundle:
+      return absl::StrCat(groups[subject.owner].name, "[", subject.index, "]");
+    case SubjectKind::kWork:
+      return WorkName(subject.index);
+    case SubjectKind::kRank:
+      return absl::StrCat(rankings[subject.owner].name, "[", subject.index, "]");
+    case SubjectKind::kNode:
+      break;
+  }
+  return NodeName(subject.index);
+}
+
+Time ToTime(double seconds) { return std::llround(seconds * kSecond); }
+
+double ToSeconds(Time time) { return static_cast<double>(time) / kSecond; }
+
+}  // namespace pgsim::sim

@@ -1,0 +1,182 @@
+// A scenario made ready to run: names resolved, amounts fixed, and the steps of a job or parent repeated for
+// each of its copies. It never changes, so any number of runs share one.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/model/bundles.h"
+#include "sim/model/topology.h"
+#include "sim/scenario/scenario.h"
+
+namespace pgsim::sim {
+
+using PlanId = int32_t;
+using ScriptId = int32_t;
+
+inline constexpr ScriptId kRootScript = 0;
+inline constexpr int32_t kAnyBundle = -1;
+inline constexpr int32_t kUnlimited = -1;
+
+enum class SubjectKind : uint8_t { kGroup, kBundle, kWork, kRank, kNode };
+
+struct Subject {
+  SubjectKind kind = SubjectKind::kWork;
+  int32_t owner = kNone;  // The group of a bundle, or the ranking of a rank.
+  int32_t index = kNone;
+};
+
+// Consecutive subjects, from `first`.
+struct SubjectRange {
+  Subject first;
+  int32_t count = 1;
+};
+
+using Selection = std::vector<SubjectRange>;
+
+std::vector<Subject> Flatten(const Selection& selection);
+
+struct GroupPlan {
+  std::string name;
+  const Step* step = nullptr;
+  ScriptId script = kNone;
+  GroupRequest request;
+  std::vector<Quantities> written;  // For each shape.
+  WorkId ends_with = kNone;         // The job or detached actor whose end removes it.
+  std::vector<PlanId> users;        // The work aimed at it.
+  std::optional<Rejection> rejection;
+
+  const GroupStep& spec() const { return std::get<GroupStep>(step->action); }
+};
+
+// One step's tasks, actors or jobs: the work `first`, `first + 1`, ...
+struct WorkPlan {
+  std::string name;
+  const Step* step = nullptr;
+  ScriptId script = kNone;
+  WorkKind kind = WorkKind::kTask;
+  WorkId first = kNone;
+  int32_t count = 1;
+  bool numbered = false;
+
+  // The first chooses the node and the second is allocated. They differ for an actor that declares nothing.
+  Demand placement;
+  Demand held;
+
+  GroupId group = kNone;
+  int32_t bundle_index = kAnyBundle;
+  bool each_bundle = false;
+  bool captures = false;
+
+  WorkPolicy policy = WorkPolicy::kDefault;
+  NodeId target = kNone;
+  bool beside_caller = false;
+  Affinity affinity;
+  std::vector<FilterId> filters;  // Its selector, then the fallbacks.
+  FilterId preferred = kAnyNode;
+  bool pinned_by_label = false;  // Its selector names node ids.
+
+  int32_t work_class = kNone;  // Work of one class waits in one line.
+  int32_t depth = 0;
+  int32_t retries = 0;
+  bool detached = false;
+  std::optional<Time> duration;
+  std::vector<ScriptId> bodies;  // For each copy; empty if it has no steps.
+  std::optional<Rejection> rejection;
+
+  const WorkStep& spec() const { return std::get<WorkStep>(step->action); }
+  int32_t BundleOf(WorkId work) const { return each_bundle ? work - first : bundle_index; }
+  ScriptId BodyOf(WorkId work) const { return bodies.empty() ? kNone : bodies[work - first]; }
+  bool IsInstant() const { return kind == WorkKind::kTask && bodies.empty() && !duration; }
+  bool HasHardAffinity() const { return policy == WorkPolicy::kAffinity && !affinity.soft; }
+};
+
+struct RankingPlan {
+  std::string name;
+  const RankStep* spec = nullptr;
+  std::vector<WorkId> workers;
+  WorkId anchor = kNone;
+};
+
+struct Claim {
+  const ClaimSpec* spec = nullptr;
+  Selection subjects;
+  std::vector<NodeId> nodes;
+};
+
+// An `expect` step, as one copy of a job or parent sees it.
+struct Expectation {
+  int32_t source = kNone;  // In Program::expect_steps.
+  ScriptId script = kNone;
+  std::vector<Claim> claims;
+};
+
+enum class Op : uint8_t {
+  // These act on each of `members`, in any order.
+  kSubmit,
+  kRemoveGroup,
+  kKillActor,
+  kAddNode,
+  kKillNode,
+  kDrainNode,
+  // `members` are scripts.
+  kFork,
+  // `members` is one group, expectation or ranking.
+  kCreateGroup,
+  kExpect,
+  kRank,
+  kWait,
+  kSleep,
+};
+
+struct Instruction {
+  Op op = Op::kWait;
+  const Step* step = nullptr;
+  std::vector<int32_t> members;
+  Selection awaited;
+  Time duration = 0;
+};
+
+// Steps that run in order: the scenario's, a job's or a parent's, or one strand of a `concurrent`.
+struct ScriptPlan {
+  std::vector<Instruction> instructions;
+  WorkId owner = kNone;     // The job or parent that runs it.
+  ScriptId parent = kNone;  // For a strand, the script that forked it.
+  bool may_block = false;
+};
+
+struct Program {
+  std::shared_ptr<const Scenario> scenario;
+  Topology topology;
+  NodeId initial_nodes = 0;
+  std::vector<const NodeSpec*> node_specs;  // For each node.
+  // Address resources of nodes without an `ip`, where their order can matter.
+  std::vector<ResourceId> unknown_addresses;
+
+  std::vector<GroupPlan> groups;
+  std::vector<WorkPlan> plans;
+  std::vector<PlanId> plan_of;  // For each piece of work.
+  std::vector<RankingPlan> rankings;
+  std::vector<Expectation> expectations;
+  std::vector<const Step*> expect_steps;
+  std::vector<ScriptPlan> scripts;
+  Time horizon = kNever;
+  int64_t bundle_count = 0;
+
+  WorkId work_count() const { return static_cast<WorkId>(plan_of.size()); }
+  const WorkPlan& PlanOf(WorkId work) const { return plans[plan_of[work]]; }
+  // The job or parent that submits it; kNone for the scenario itself.
+  WorkId OwnerOf(WorkId work) const { return scripts[PlanOf(work).script].owner; }
+  const std::string& NodeName(NodeId node) const { return topology.nodes[node].name; }
+  std::string WorkName(WorkId work) const;
+  std::string NameOf(const Subject& subject) const;
+  // Nodes, bundles and work together: a measure of what one state costs.
+  int64_t size() const { return topology.node_count() + bundle_count + work_count(); }
+};
+
+Time ToTime(double seconds);
+double ToSeconds(Time time);
+
+}  // namespace pgsim::sim

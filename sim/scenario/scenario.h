@@ -1,0 +1,214 @@
+// A scenario as plain data: what the user wrote, with names still names. docs/scenarios.md explains it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "sim/base/place.h"
+#include "sim/model/labels.h"
+#include "sim/model/resources.h"
+#include "sim/scenario/claim.h"
+
+namespace pgsim::sim {
+
+struct Step;
+
+// Why Ray raises at a call.
+struct Rejection {
+  std::string rule;  // A stable code.
+  std::string cause;
+};
+
+struct NodeSpec {
+  std::string name;
+  Quantities resources;
+  Labels labels;
+  std::string ip;
+  std::optional<int> count;
+  Place place;
+};
+
+struct BundleSpec {
+  Quantities resources;
+  int count = 1;
+};
+
+struct GroupStep {
+  std::string name;
+  std::vector<BundleSpec> bundles;
+  std::string strategy = "PACK";
+  std::optional<std::vector<Labels>> selectors;
+  std::optional<std::string> lifetime;
+  std::optional<Ref> soft_target;
+  std::string ray_name;
+  // A fault in the call that the fields above cannot express.
+  std::optional<Rejection> rejection;
+};
+
+enum class WorkKind : uint8_t { kTask, kActor, kJob };
+
+constexpr const char* NameOf(WorkKind kind) {
+  constexpr const char* kNames[] = {"task", "actor", "job"};
+  return kNames[static_cast<int>(kind)];
+}
+
+enum class WorkPolicy : uint8_t { kDefault, kSpread, kAffinity, kLabels };
+
+struct Affinity {
+  bool soft = false;
+  bool spill_on_unavailable = false;
+  bool fail_on_unavailable = false;
+};
+
+// Ray's `scheduling_strategy`, other than a placement group.
+struct SchedulingSpec {
+  WorkPolicy policy = WorkPolicy::kDefault;
+  Ref node;
+  bool beside_caller = false;  // The affinity is to the caller's own node.
+  Affinity affinity;
+  Labels hard;
+  Labels soft;
+};
+
+// A task, an actor or a job.
+struct WorkStep {
+  WorkKind kind = WorkKind::kTask;
+  std::string name;
+  std::optional<int> count;
+
+  std::optional<double> num_cpus;
+  std::optional<double> num_gpus;
+  std::optional<double> memory;
+  Quantities resources;
+  std::optional<std::string> accelerator_type;
+
+  std::optional<Ref> group;
+  bool no_group = false;  // Ray's `placement_group=None`, which escapes capture.
+  int bundle_index = -1;
+  bool each_bundle = false;
+  std::optional<bool> capture;
+  std::optional<SchedulingSpec> scheduling;
+  Labels selector;
+  std::vector<Labels> fallbacks;
+
+  std::optional<int> retries;  // `max_retries` or `max_restarts`.
+  std::optional<std::string> lifetime;
+  std::string function;
+  std::optional<double> duration;
+  std::vector<Step> steps;
+  std::optional<Rejection> rejection;
+};
+
+struct RemoveGroupStep {
+  Ref group;
+};
+
+struct KillActorStep {
+  Ref actor;
+  bool no_restart = true;
+};
+
+struct AddNodeStep {
+  NodeSpec node;
+};
+
+struct KillNodeStep {
+  Ref node;
+};
+
+struct DrainNodeStep {
+  Ref node;
+  bool only_if_idle = false;
+};
+
+struct WaitStep {
+  std::vector<Ref> targets;
+  bool whole_group = false;  // `pg.wait()`, not `pg.ready()`.
+};
+
+struct ConcurrentStep {
+  std::vector<Step> steps;
+};
+
+struct AdvanceStep {
+  double seconds = 0;
+};
+
+struct ExpectStep {
+  std::vector<ClaimSpec> claims;
+  // A framework's own invariant, which says nothing about a job that never gets that far.
+  bool only_if_reached = false;
+};
+
+// What a framework does, in order. It blocks the job that it stands in, or runs beside the scenario.
+struct FrameworkStep {
+  std::string op;
+  std::string name;
+  std::vector<Step> steps;
+};
+
+// What decides which node's workers get the lower ranks.
+enum class RankKey : uint8_t {
+  kAnchorFirst,
+  kFewerWorkers,
+  kLowestBundle,
+  kAddressText,
+  kFirstCreated,  // Equal workers start in any order, so this one is a choice.
+};
+
+// Gives ranks to running workers, node by node.
+struct RankStep {
+  std::string name;
+  std::vector<Ref> workers;
+  std::optional<Ref> anchor;  // Unset: the driver.
+  std::vector<RankKey> node_keys;
+  bool by_gpu_within_node = false;
+  bool local_by_address = false;  // Nodes that share an address count as one for local ranks.
+};
+
+struct Step {
+  std::variant<GroupStep, WorkStep, RemoveGroupStep, KillActorStep, AddNodeStep, KillNodeStep, DrainNodeStep,
+               WaitStep, ConcurrentStep, AdvanceStep, ExpectStep, FrameworkStep, RankStep>
+      action;
+  Place place;
+  std::string description;
+  bool generated = false;  // By a framework; the user cannot edit it.
+};
+
+// Bugs that Ray once had, to show that a scenario would catch them.
+struct Bugs {
+  bool zero_resource_ignores_group = false;
+  bool zero_resource_ignores_index = false;
+  bool train_separate_trainer_bundle = false;
+};
+
+// The traps that pgsim warns of, and that a scenario can waive.
+inline constexpr const char* kWarningCodes[] = {"unused-gpu", "stranded-gpu", "escaped-work"};
+
+struct Scenario {
+  std::string name;
+  std::string description;
+  Place place;
+  std::vector<NodeSpec> nodes;
+  std::vector<Step> steps;
+  std::optional<double> horizon;
+  std::vector<std::string> waived;
+  Bugs bugs;
+};
+
+// The steps nested in a step; null if its kind has none.
+const std::vector<Step>* NestedSteps(const Step& step);
+std::vector<Step>* NestedSteps(Step& step);
+
+// Visits every step, each before those nested in it.
+template <typename Steps, typename Visitor>
+void ForEachStep(Steps& steps, const Visitor& visit) {
+  for (auto& step : steps) {
+    visit(step);
+    if (auto* nested = NestedSteps(step)) ForEachStep(*nested, visit);
+  }
+}
+
+}  // namespace pgsim::sim
