@@ -1,0 +1,134 @@
+#include "sim/analysis/claims.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "sim/analysis/facts.h"
+
+namespace pgsim::sim {
+namespace {
+
+using Subjects = std::vector<Subject>;
+
+bool Compare(int64_t actual, Comparison comparison, int64_t bound) {
+  switch (comparison) {
+    case Comparison::kEqual:
+      return actual == bound;
+    case Comparison::kNotEqual:
+      return actual != bound;
+    case Comparison::kLess:
+      return actual < bound;
+    case Comparison::kAtMost:
+      return actual <= bound;
+    case Comparison::kGreater:
+      return actual > bound;
+    case Comparison::kAtLeast:
+      break;
+  }
+  return actual >= bound;
+}
+
+bool MeetsBound(const World& world, ClaimKind kind, const Subject& subject, const Bound& bound) {
+  if (IsAboutTime(kind)) {
+    const Timing timing = TimingOf(world, subject);
+    const Time start = kind == ClaimKind::kWaited ? timing.submitted_at : 0;
+    return timing.started_at != kNever &&
+           Compare(timing.started_at - start, bound.comparison, ToTime(bound.value));
+  }
+  const NodeId node = NodeOf(world, subject);
+  const ResourceId resource = world.program->topology.resources.Find(bound.resource);
+  const Amount actual =
+      kind == ClaimKind::kNodeFree ? world.cluster.Free(node, resource) : world.cluster.Total(node, resource);
+  return Compare(actual, bound.comparison, ToAmount(bound.value));
+}
+
+// For the claims that each subject meets or breaks by itself.
+std::optional<Breach> BreachBy(const World& world, const Claim& claim, const Subject& subject,
+                               size_t position) {
+  const ClaimSpec& spec = *claim.spec;
+  const NodeId node = NodeOf(world, subject);
+  bool holds = node != kNone || !IsAboutPlace(spec.kind);
+  if (spec.kind == ClaimKind::kState) holds = spec.word == StateOf(world, subject);
+  if (spec.kind == ClaimKind::kNode) holds = node == claim.nodes[0];
+  if (spec.kind == ClaimKind::kNodes) holds = node == claim.nodes[position];
+  if (spec.kind == ClaimKind::kGpuIds) holds = holds && GpuIdsOf(world, subject) == spec.gpu_ids;
+  if (spec.kind == ClaimKind::kSameLabel || spec.kind == ClaimKind::kDistinctLabels) {
+    holds = holds && world.program->topology.Label(node, spec.word) != nullptr;
+  }
+  if (spec.kind == ClaimKind::kSameGpu) holds = holds && !GpuIdsOf(world, subject).empty();
+  if (!holds) return Breach{{subject}};
+  for (const Bound& bound : spec.bounds) {
+    if (!MeetsBound(world, spec.kind, subject, bound)) return Breach{{subject}, &bound};
+  }
+  return std::nullopt;
+}
+
+template <typename KeyOf>
+std::optional<Breach> FirstDifference(const Subjects& subjects, size_t block, const KeyOf& key_of) {
+  for (size_t position = 0; position < subjects.size(); ++position) {
+    const Subject& first = subjects[position - position % block];
+    if (key_of(subjects[position]) != key_of(first)) return Breach{{first, subjects[position]}};
+  }
+  return std::nullopt;
+}
+
+template <typename KeysOf>
+std::optional<Breach> FirstClash(const Subjects& subjects, const KeysOf& keys_of) {
+  std::map<typename decltype(keys_of(Subject()))::value_type, Subject> holders;
+  for (const Subject& subject : subjects) {
+    for (const auto& key : keys_of(subject)) {
+      const auto [holder, added] = holders.try_emplace(key, subject);
+      if (!added) return Breach{{holder->second, subject}};
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Breach> TooManyNodes(const World& world, const Subjects& subjects, int most) {
+  std::map<NodeId, Subject> first_on;
+  for (const Subject& subject : subjects) first_on.try_emplace(NodeOf(world, subject), subject);
+  if (std::ssize(first_on) <= most) return std::nullopt;
+  Breach breach;
+  for (const auto& [node, subject] : first_on) breach.witnesses.push_back(subject);
+  return breach;
+}
+
+}  // namespace
+
+std::optional<Breach> FindBreach(const World& world, const Claim& claim) {
+  const ClaimSpec& spec = *claim.spec;
+  const Subjects subjects = Flatten(claim.subjects);
+  for (size_t position = 0; position < subjects.size(); ++position) {
+    if (auto breach = BreachBy(world, claim, subjects[position], position)) return breach;
+  }
+  const auto node = [&](const Subject& s) { return NodeOf(world, s); };
+  const auto label = [&](const Subject& s) { return *world.program->topology.Label(node(s), spec.word); };
+  const auto devices = [&](const Subject& s) {
+    std::vector<std::pair<NodeId, int>> held;
+    for (const int id : GpuIdsOf(world, s)) held.emplace_back(node(s), id);
+    return held;
+  };
+  switch (spec.kind) {
+    case ClaimKind::kMaxNodes:
+      return TooManyNodes(world, subjects, spec.number);
+    case ClaimKind::kSameNodeBlocks:
+      return FirstDifference(subjects, spec.number, node);
+    case ClaimKind::kSameNode:
+      return FirstDifference(subjects, subjects.size(), node);
+    case ClaimKind::kSameLabel:
+      return FirstDifference(subjects, subjects.size(), label);
+    case ClaimKind::kSameGpu:
+      return FirstDifference(subjects, subjects.size(), devices);
+    case ClaimKind::kDistinctNodes:
+      return FirstClash(subjects, [&](const Subject& s) { return std::vector{node(s)}; });
+    case ClaimKind::kDistinctLabels:
+      return FirstClash(subjects, [&](const Subject& s) { return std::vector{label(s)}; });
+    case ClaimKind::kDistinctGpus:
+      return FirstClash(subjects, devices);
+    default:
+      return std::nullopt;
+  }
+}
+
+}  // namespace pgsim::sim

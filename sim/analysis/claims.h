@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/engine/world.h"
+
+namespace pgsim::sim {
+
+// The subjects that show a claim to be false.
+struct Breach {
+  std::vector<Subject> witnesses;
+  const Bound* bound = nullptr;
+};
+
+std::optional<Breach> FindBreach(const World& world, const Claim& claim);
+
+// What happened instead, in words.
+std::string DescribeBreach(const World& world, const Claim& claim, const Breach& breach);
+
+// What an `expect` step says, in words.
+std::string DescribeExpectation(const Step& step);
+
+}  // namespace pgsim::sim

@@ -1,0 +1,93 @@
+#include "sim/analysis/facts.h"
+
+#include <algorithm>
+#include <map>
+
+#include "absl/strings/str_cat.h"
+#include "sim/base/words.h"
+
+namespace pgsim::sim {
+namespace {
+
+const Group& LatestGroup(const World& world, GroupId plan) { return world.groups[world.latest_group[plan]]; }
+
+}  // namespace
+
+WorkId WorkOf(const World& world, const Subject& subject) {
+  if (subject.kind == SubjectKind::kWork) return subject.index;
+  if (subject.kind != SubjectKind::kRank || world.rankings[subject.owner].empty()) return kNone;
+  return world.rankings[subject.owner][subject.index].work;
+}
+
+const char* StateOf(const World& world, const Subject& subject) {
+  if (subject.kind == SubjectKind::kNode) return NameOf(world.cluster.state(subject.index));
+  if (subject.kind == SubjectKind::kGroup) return NameOf(LatestGroup(world, subject.index).state);
+  if (subject.kind == SubjectKind::kBundle) return NameOf(LatestGroup(world, subject.owner).state);
+  const WorkId work = WorkOf(world, subject);
+  return NameOf(work == kNone ? WorkState::kPending : world.work[work].state);
+}
+
+NodeId NodeOf(const World& world, const Subject& subject) {
+  if (subject.kind == SubjectKind::kNode) return subject.index;
+  if (subject.kind == SubjectKind::kBundle)
+    return LatestGroup(world, subject.owner).bundles[subject.index].node;
+  const WorkId work = WorkOf(world, subject);
+  return work == kNone ? kNone : world.work[work].node;
+}
+
+std::vector<int> GpuIdsOf(const World& world, const Subject& subject) {
+  if (subject.kind == SubjectKind::kBundle)
+    return GpuIdsOf(LatestGroup(world, subject.owner).bundles[subject.index]);
+  const WorkId work = WorkOf(world, subject);
+  return work == kNone ? std::vector<int>() : GpuIdsOf(world.work[work]);
+}
+
+std::optional<Time> Timing::Waited(Time now) const {
+  if (submitted_at == kNever) return std::nullopt;
+  return std::min(started_at, now) - submitted_at;
+}
+
+Timing TimingOf(const World& world, const Subject& subject) {
+  if (subject.kind == SubjectKind::kGroup) {
+    const Group& group = LatestGroup(world, subject.index);
+    return {group.submitted_at, group.created_at};
+  }
+  const WorkId work = WorkOf(world, subject);
+  return work == kNone ? Timing() : Timing{world.work[work].submitted_at, world.work[work].started_at};
+}
+
+std::vector<std::vector<NodeId>> GatherAlike(const World& world, const std::vector<NodeId>& nodes,
+                                             bool singly) {
+  std::map<Digest, size_t> position_of;
+  std::vector<std::vector<NodeId>> kinds;
+  for (const NodeId node : nodes) {
+    Digest key =
+        DigestOf(world.program->topology.nodes[node].type, world.cluster.state(node), singly ? node : kNone);
+    for (const Amount free : world.cluster.Row(node)) key.Add(free);
+    const auto [position, added] = position_of.try_emplace(key, kinds.size());
+    (added ? kinds.emplace_back() : kinds[position->second]).push_back(node);
+  }
+  return kinds;
+}
+
+std::string NameNodes(const Program& program, const std::vector<NodeId>& nodes) {
+  const std::string& first = program.NodeName(nodes.front());
+  if (nodes.size() == 1) return first;
+  return first + " and " +
+         (nodes.size() == 2 ? program.NodeName(nodes[1]) : absl::StrCat(nodes.size() - 1, " like it"));
+}
+
+std::string NameCopies(const Program& program, const std::vector<WorkId>& copies) {
+  const WorkPlan& plan = program.PlanOf(copies.front());
+  std::vector<int> indices;
+  indices.reserve(copies.size());
+  for (const WorkId copy : copies) indices.push_back(copy - plan.first);
+  return plan.numbered ? absl::StrCat(plan.name, "[", RangesOf(indices), "]") : plan.name;
+}
+
+std::string GroupName(const World& world, GroupId group) {
+  const bool superseded = world.latest_group[world.groups[group].plan] != group;
+  return world.GroupPlanOf(group).name + (superseded ? " (before the restart)" : "");
+}
+
+}  // namespace pgsim::sim

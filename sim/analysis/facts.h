@@ -1,0 +1,41 @@
+// What is true of a group, bundle, piece of work, rank or node at this moment.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/engine/world.h"
+
+namespace pgsim::sim {
+
+// kNone unless it is work, or a rank that has been given.
+WorkId WorkOf(const World& world, const Subject& subject);
+
+const char* StateOf(const World& world, const Subject& subject);
+// Where it is, or last was; kNone if it has no place.
+NodeId NodeOf(const World& world, const Subject& subject);
+std::vector<int> GpuIdsOf(const World& world, const Subject& subject);
+
+struct Timing {
+  Time submitted_at = kNever;
+  Time started_at = kNever;
+
+  // Up to `now`, if it has not started.
+  std::optional<Time> Waited(Time now) const;
+};
+
+Timing TimingOf(const World& world, const Subject& subject);
+
+// Nodes of one type and state with the same amounts free, in the order of their first; or each by itself.
+std::vector<std::vector<NodeId>> GatherAlike(const World& world, const std::vector<NodeId>& nodes,
+                                             bool singly = false);
+// `a`, `a and b`, or `a and 7 like it`.
+std::string NameNodes(const Program& program, const std::vector<NodeId>& nodes);
+// `w`, `w[3]` or `w[0-3,7]`, for ascending copies of one step.
+std::string NameCopies(const Program& program, const std::vector<WorkId>& copies);
+
+// A group that a restarted parent has made again is told from its successor.
+std::string GroupName(const World& world, GroupId group);
+
+}  // namespace pgsim::sim

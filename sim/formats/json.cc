@@ -1,0 +1,234 @@
+#include "sim/formats/json.h"
+
+#include <algorithm>
+#include <iterator>
+#include <nlohmann/json.hpp>
+#include <utility>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/str_cat.h"
+#include "sim/base/limits.h"
+#include "sim/base/place.h"
+#include "sim/base/words.h"
+
+namespace pgsim::sim {
+namespace {
+
+// The next position that holds neither white space, a comment, nor one of `also`.
+size_t SkipBlank(std::string_view text, size_t at, std::string_view also = "") {
+  while (at < text.size()) {
+    const std::string_view rest = text.substr(at);
+    if (rest.starts_with("//")) {
+      at = std::min(text.find('\n', at), text.size());
+    } else if (const size_t end = rest.starts_with("/*") ? rest.find("*/", 2) : rest.npos; end != rest.npos) {
+      at += end + 2;
+    } else if (std::string_view(" \t\r\n").find(rest[0]) != rest.npos || also.find(rest[0]) != rest.npos) {
+      ++at;
+    } else {
+      break;
+    }
+  }
+  return at;
+}
+
+// Spaces take their place, so that positions stay true.
+std::string WithoutTrailingCommas(std::string_view text) {
+  std::string result(text);
+  size_t comma = text.npos;
+  char last = '[';
+  for (size_t at = SkipBlank(text, 0); at < text.size(); at = SkipBlank(text, at + 1)) {
+    const char c = text[at];
+    if ((c == ']' || c == '}') && comma != text.npos) result[comma] = ' ';
+    comma = c == ',' && last != '[' && last != '{' ? at : text.npos;
+    last = c;
+    if (c != '"') continue;
+    for (++at; at < text.size() && text[at] != '"'; ++at) at += text[at] == '\\' ? 1 : 0;
+  }
+  return result;
+}
+
+// Tells how far the parser has read, which its events do not.
+struct TrackedIterator {
+  // NOLINTBEGIN(readability-identifier-naming): the standard's names.
+  using iterator_category = std::input_iterator_tag;
+  using value_type = char;
+  using difference_type = ptrdiff_t;
+  using pointer = const char*;
+  using reference = const char&;
+  // NOLINTEND(readability-identifier-naming)
+
+  const char& operator*() const { return *at; }
+  TrackedIterator& operator++() {
+    *furthest = ++at;
+    return *this;
+  }
+  bool operator==(const TrackedIterator& other) const { return at == other.at; }
+
+  const char* at;
+  const char** furthest;
+};
+
+class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
+ public:
+  TreeBuilder(const std::string& file, std::string_view text, int first_line)
+      : file_(file), text_(WithoutTrailingCommas(text)), furthest_(text_.data()), line_(first_line) {}
+
+  absl::StatusOr<Value> Build() {
+    const TrackedIterator begin{text_.data(), &furthest_};
+    const TrackedIterator end{text_.data() + text_.size(), &furthest_};
+    if (const size_t nul = text_.find('\0'); nul != std::string::npos) {
+      MoveTo(nul);
+      Fail("not JSON: a zero byte; is this a text file?");
+    } else {
+      nlohmann::json::sax_parse(begin, end, this, nlohmann::json::input_format_t::json, true, true);
+    }
+    if (!status_.ok()) return status_;
+    return std::move(root_);
+  }
+
+  bool null() override { return Add(Value::Kind::kNull); }
+  bool boolean(bool flag) override { return Add(Value::Kind::kFlag, flag ? "true" : "false"); }
+  bool number_integer(number_integer_t n) override {
+    return AddNumber(static_cast<double>(n), std::to_string(n));
+  }
+  bool number_unsigned(number_unsigned_t n) override {
+    return AddNumber(static_cast<double>(n), std::to_string(n));
+  }
+  bool number_float(number_float_t n, const string_t& text) override { return AddNumber(n, text); }
+  bool string(string_t& text) override { return Add(Value::Kind::kText, std::move(text)); }
+  bool binary(binary_t& /*bytes*/) override { return false; }
+  bool start_object(size_t /*size*/) override { return Open(Value::Kind::kMap); }
+  bool start_array(size_t /*size*/) override { return Open(Value::Kind::kList); }
+  bool end_object() override { return Close(); }
+  bool end_array() override { return Close(); }
+
+  bool key(string_t& key) override {
+    FindToken();
+    open_.back().value->keys.push_back({key, line_, column_});
+    return open_.back().keys.insert(key).second ||
+           Fail(absl::StrCat("the key ", Quoted(key), " is repeated"));
+  }
+
+  bool parse_error(size_t position, const std::string& /*token*/,
+                   const nlohmann::json::exception& error) override {
+    MoveTo(std::clamp<size_t>(position, 1, text_.size() + 1) - 1);
+    std::string cause = error.what();
+    const size_t detail = cause.find(" - ");
+    cause.erase(0, detail != std::string::npos ? detail + 3 : cause.find("] ") + 2);
+    if (const size_t read = cause.find("; last read"); read != std::string::npos) cause.erase(read);
+    if (cause.starts_with("invalid literal")) {
+      cause =
+          "expected a value or a key: strings take double quotes, and the only bare words are true, false "
+          "and null";
+    }
+    constexpr size_t kLongestCause = 200;
+    return Fail("not JSON: " + cause.substr(0, kLongestCause));
+  }
+
+ private:
+  struct Container {
+    Value* value;
+    absl::flat_hash_set<std::string> keys;
+  };
+
+  void MoveTo(size_t offset) {
+    for (; located_ < offset; ++located_) {
+      const auto byte = static_cast<unsigned char>(text_[located_]);
+      line_ += byte == '\n' ? 1 : 0;
+      const bool continues_character = (byte & 0xc0U) == 0x80;
+      column_ = byte == '\n' ? 1 : column_ + (continues_character ? 0 : 1);
+    }
+  }
+
+  // Locates the token just read.
+  void FindToken() {
+    MoveTo(SkipBlank(text_, token_end_, ",:"));
+    token_end_ = furthest_ - text_.data();
+  }
+
+  bool Fail(const std::string& cause) {
+    std::string path;
+    for (const Container& container : open_) {
+      const Value& value = *container.value;
+      const bool is_innermost = &container == &open_.back();
+      if (value.kind == Value::Kind::kList) {
+        absl::StrAppend(&path, "[", value.items.size() - (is_innermost ? 0 : 1), "]");
+      } else if (!is_innermost || value.keys.size() > value.items.size()) {
+        absl::StrAppend(&path, path.empty() ? "" : ".", value.keys.back().text);
+      }
+    }
+    constexpr size_t kLongestPath = 120;
+    status_ = Place{file_, line_, column_, path.substr(0, kLongestPath)}.Error(cause);
+    return false;
+  }
+
+  bool Add(Value::Kind kind, std::string text = "", double number = 0) {
+    FindToken();
+    Value& slot = open_.empty() ? root_ : open_.back().value->items.emplace_back();
+    slot = {.kind = kind, .text = std::move(text), .number = number, .line = line_, .column = column_};
+    return true;
+  }
+
+  bool AddNumber(double number, const std::string& text) {
+    Add(Value::Kind::kNumber, text, number);
+    --token_end_;  // The parser looks one character past a number.
+    return true;
+  }
+
+  bool Open(Value::Kind kind) {
+    Add(kind);
+    if (std::ssize(open_) == kMaxNesting)
+      return Fail(absl::StrCat("nested deeper than the limit of ", kMaxNesting));
+    open_.push_back({open_.empty() ? &root_ : &open_.back().value->items.back(), {}});
+    return true;
+  }
+
+  bool Close() {
+    FindToken();
+    open_.pop_back();
+    return true;
+  }
+
+  const std::string& file_;
+  std::string text_;
+  const char* furthest_;
+  size_t token_end_ = 0;
+  size_t located_ = 0;
+  int line_;
+  int column_ = 1;
+  Value root_;
+  std::vector<Container> open_;
+  absl::Status status_;
+};
+
+}  // namespace
+
+absl::StatusOr<Value> ParseJson(const std::string& file, std::string_view text, int first_line) {
+  return TreeBuilder(file, text, first_line).Build();
+}
+
+std::vector<absl::StatusOr<Value>> ParseJsonDocuments(const std::string& file, std::string_view text) {
+  std::vector<absl::StatusOr<Value>> documents;
+  const size_t start = SkipBlank(text, 0);
+  if (start == text.size()) {
+    documents.emplace_back(Place{file}.Error("there is nothing in it"));
+    return documents;
+  }
+  const size_t first_end = std::min(text.find('\n', start), text.size());
+  const bool by_line =
+      file.ends_with(".jsonl") || (SkipBlank(text, first_end) < text.size() &&
+                                   ParseJson(file, text.substr(start, first_end - start)).ok());
+  if (!by_line) {
+    documents.push_back(ParseJson(file, text));
+    return documents;
+  }
+  int line = 1;
+  for (size_t at = 0; at < text.size(); ++line) {
+    const std::string_view content = text.substr(at, std::min(text.find('\n', at), text.size()) - at);
+    if (SkipBlank(content, 0) < content.size()) documents.push_back(ParseJson(file, content, line));
+    at += content.size() + 1;
+  }
+  return documents;
+}
+
+}  // namespace pgsim::sim

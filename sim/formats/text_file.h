@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+
+namespace pgsim::sim {
+
+// The path itself, or for a folder the scenario files below it, sorted.
+absl::StatusOr<std::vector<std::string>> ListScenarioFiles(const std::string& path);
+
+// `-` is standard input.
+absl::StatusOr<std::string> ReadFile(const std::string& path);
+
+// UTF-8 without a byte-order mark, from that or from the UTF-16 that PowerShell writes.
+absl::StatusOr<std::string> DecodeText(const std::string& file, std::string bytes);
+
+}  // namespace pgsim::sim

@@ -1,0 +1,125 @@
+// Ray Train v1 and v2, as in Ray 2.54.
+#include <utility>
+
+#include "sim/base/limits.h"
+#include "sim/workloads/amounts.h"
+#include "sim/workloads/framework.h"
+
+namespace pgsim::sim {
+namespace {
+
+struct Scaling {
+  int workers = 1;
+  Quantities worker;
+  GroupStep group;
+};
+
+Scaling ReadScaling(const Recipe& recipe) {
+  const Fields& settings = recipe.settings();
+  Scaling scaling{.workers = settings.IntegerOr("num_workers", 1, 1, kMaxWork)};
+  scaling.group = {.name = recipe.NameOf("pg"), .strategy = settings.TextOr("placement_strategy", "PACK")};
+  const bool use_gpu = settings.FlagOr("use_gpu", false);
+  if (const auto given = settings["resources_per_worker"]) {
+    scaling.worker = WithoutZeros(ReadBundle(*given));
+  } else if (!use_gpu) {
+    scaling.worker = {{"CPU", 1}};
+  }
+  if (use_gpu) {
+    scaling.worker.try_emplace("GPU", 1);
+  } else if (scaling.worker.contains("GPU")) {
+    scaling.group.rejection = {"framework", "use_gpu is false, but resources_per_worker asks for a GPU"};
+  }
+  if (const auto type = settings["accelerator_type"])
+    scaling.worker.try_emplace("accelerator_type:" + type->Text(), 0.001);
+  return scaling;
+}
+
+void AddEnding(const Recipe& recipe, const std::string& coordinator, std::vector<Step>& steps) {
+  steps.push_back(recipe.WaitFor(coordinator));
+  if (recipe.duration()) steps.push_back(recipe.Make(RemoveGroupStep{recipe.RefTo("pg")}));
+}
+
+std::vector<Step> TrainV1(const Recipe& recipe, Scaling scaling) {
+  const Fields& settings = recipe.settings();
+  if (const auto selector = settings["label_selector"])
+    selector->Fail("only Train v2 takes this; set \"version\": 2");
+  const auto given = settings["trainer_resources"];
+  const Quantities reserved = given ? WithoutZeros(ReadBundle(*given)) : Quantities{{"CPU", 1}};
+  const bool separate = recipe.bugs().train_separate_trainer_bundle && !reserved.empty();
+  if (separate) {
+    scaling.group.bundles = {{reserved}, {scaling.worker, scaling.workers}};
+  } else {
+    scaling.group.bundles = {{Sum(reserved, scaling.worker)}, {scaling.worker, scaling.workers - 1}};
+  }
+
+  WorkStep workers = recipe.Actor("worker", scaling.worker, "pg");
+  workers.count = scaling.workers;
+  WorkStep trainer = recipe.Actor("trainer", separate ? reserved : Quantities(), "pg");
+  trainer.bundle_index = 0;
+  trainer.capture = true;
+  trainer.duration = recipe.duration();
+  trainer.steps = {recipe.Make(std::move(workers),
+                               "num_workers, each with resources_per_worker and use_gpu, in any bundle"),
+                   recipe.WaitFor("worker"),
+                   recipe.Make(RankStep{.name = recipe.NameOf("rank"),
+                                        .workers = {recipe.RefTo("worker")},
+                                        .anchor = recipe.RefTo("trainer"),
+                                        .node_keys = {RankKey::kAnchorFirst, RankKey::kFirstCreated},
+                                        .by_gpu_within_node = true})};
+  recipe.AddInvariant(trainer.steps, ClaimKind::kSameNode, {"trainer", "rank[0]"},
+                      "the trainer is with rank 0");
+
+  std::vector<Step> steps = {
+      recipe.Make(std::move(scaling.group), "one bundle a worker; the first also holds trainer_resources"),
+      recipe.WaitFor("pg"),
+      recipe.Make(std::move(trainer), "the trainer, which uses none of trainer_resources")};
+  AddEnding(recipe, "trainer", steps);
+  return steps;
+}
+
+std::vector<Step> TrainV2(const Recipe& recipe, Scaling scaling) {
+  const Fields& settings = recipe.settings();
+  if (settings["trainer_resources"])
+    scaling.group.rejection = {"framework", "Train v2 does not take trainer_resources"};
+  scaling.group.bundles = {{scaling.worker, scaling.workers}};
+  if (const auto selector = settings["label_selector"]) {
+    scaling.group.selectors =
+        selector->is_list() ? ReadSelectors(*selector) : std::vector(scaling.workers, selector->Texts());
+  }
+
+  WorkStep workers = recipe.Actor("worker", scaling.worker, "pg");
+  workers.each_bundle = true;
+  WorkStep controller = recipe.Actor("controller", {}, "");
+  controller.scheduling = {.policy = WorkPolicy::kAffinity, .beside_caller = true};
+  controller.duration = recipe.duration();
+  controller.steps = {
+      recipe.Make(std::move(scaling.group), "num_workers bundles of resources_per_worker and use_gpu"),
+      recipe.WaitFor("pg"), recipe.Make(std::move(workers), "worker i is tied to bundle i"),
+      recipe.WaitFor("worker"),
+      recipe.Make(RankStep{.name = recipe.NameOf("rank"),
+                           .workers = {recipe.RefTo("worker")},
+                           .node_keys = {RankKey::kLowestBundle},
+                           .by_gpu_within_node = true,
+                           .local_by_address = true})};
+
+  std::vector<Step> steps = {recipe.Make(std::move(controller), "the controller, on the driver's node")};
+  AddEnding(recipe, "controller", steps);
+  return steps;
+}
+
+std::vector<Step> TrainSteps(const Recipe& recipe) {
+  const auto version = recipe.settings()["version"];
+  const bool v2 = version && version->OneOf({"1", "2", "v1", "v2"}).ends_with('2');
+  return (v2 ? TrainV2 : TrainV1)(recipe, ReadScaling(recipe));
+}
+
+}  // namespace
+
+Framework TrainFramework() {
+  return {"train",
+          {"version", "num_workers", "use_gpu", "resources_per_worker", "trainer_resources",
+           "placement_strategy", "accelerator_type", "label_selector"},
+          TrainSteps};
+}
+
+}  // namespace pgsim::sim
