@@ -1,0 +1,86 @@
+#include "sim/search/brancher.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "absl/container/flat_hash_set.h"
+#include "sim/search/fingerprint.h"
+#include "sim/search/independence.h"
+
+namespace pgsim::sim {
+namespace {
+
+// Each node as the attempt under way would leave it.
+std::vector<Digest> NodesWithTentativeBundles(const World& world, const Fingerprint& print,
+                                              const Choice& choice) {
+  std::vector<Digest> nodes;
+  nodes.reserve(world.cluster.node_count());
+  for (NodeId node = 0; node < world.cluster.node_count(); ++node) nodes.push_back(print.OfNode(node));
+  for (int32_t bundle = 0; bundle < std::ssize(choice.tentative); ++bundle) {
+    if (choice.tentative[bundle] != kNone)
+      nodes[choice.tentative[bundle]].Insert(print.OfBundle(choice.subject, bundle));
+  }
+  return nodes;
+}
+
+bool AreRemainingRanksAlike(const Relevance& relevance, const Choice& choice) {
+  const std::vector<Digest>& colours = relevance.rank_colours[choice.subject];
+  return std::adjacent_find(colours.begin() + choice.detail, colours.end(), std::not_equal_to()) ==
+         colours.end();
+}
+
+}  // namespace
+
+void Brancher::Begin(const World& world) {
+  world_ = &world;
+  asked_ = 0;
+}
+
+size_t Brancher::Choose(const Choice& choice) {
+  if (asked_ == dials_.size()) dials_.push_back({DistinctOptions(choice)});
+  const Dial& dial = dials_[asked_++];
+  return dial.positions[dial.current];
+}
+
+std::vector<uint32_t> Brancher::DistinctOptions(const Choice& choice) const {
+  std::vector<uint32_t> positions;
+  if (relevance_ == nullptr || choice.kind == ChoiceKind::kTopK ||
+      choice.kind == ChoiceKind::kResourceOrder) {
+    positions.resize(choice.count);
+    std::iota(positions.begin(), positions.end(), 0);
+    return positions;
+  }
+  if (choice.kind == ChoiceKind::kRankOrder && AreRemainingRanksAlike(*relevance_, choice)) return {0};
+  if (choice.kind == ChoiceKind::kNextEvent) {
+    if (const std::optional<size_t> alone = FindIndependentEvent(*world_, *relevance_))
+      return {static_cast<uint32_t>(*alone)};
+  }
+  const Fingerprint print(*world_, *relevance_);
+  std::vector<Digest> nodes;
+  if (IsAmongNodes(choice.kind)) nodes = NodesWithTentativeBundles(*world_, print, choice);
+  absl::flat_hash_set<Digest> seen;
+  for (uint32_t position = 0; position < choice.count; ++position) {
+    const int32_t option = choice.option(position);
+    const Digest digest = IsAmongNodes(choice.kind)                 ? nodes[option]
+                          : choice.kind == ChoiceKind::kBundleOrder ? print.OfBundle(choice.subject, option)
+                                                                    : print.OfEvent(world_->agenda[position]);
+    if (seen.insert(digest).second) positions.push_back(position);
+  }
+  return positions;
+}
+
+bool Brancher::has_branches() const {
+  return std::any_of(dials_.begin(), dials_.end(),
+                     [](const Dial& dial) { return dial.positions.size() > 1; });
+}
+
+void Brancher::AppendPicks(std::vector<Pick>& picks) const {
+  for (const Dial& dial : dials_) picks.push_back({dial.positions[dial.current], dial.positions.size() > 1});
+}
+
+bool Brancher::Next() {
+  while (!dials_.empty() && ++dials_.back().current == dials_.back().positions.size()) dials_.pop_back();
+  return !dials_.empty();
+}
+
+}  // namespace pgsim::sim

@@ -1,0 +1,251 @@
+#include "sim/search/relevance.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace pgsim::sim {
+namespace {
+
+constexpr int32_t kForEver = INT32_MAX;
+
+// Tags that keep different kinds of mention apart.
+enum class Mention : uint8_t { kReference, kIndexed, kEach, kRanked };
+
+class Surveyor {
+ public:
+  Surveyor(const Program& program, Relevance& relevance) : program_(program), relevance_(relevance) {}
+
+  void Run() {
+    for (ScriptId script = 0; script < std::ssize(program_.scripts); ++script) {
+      const std::vector<Instruction>& instructions = program_.scripts[script].instructions;
+      for (int32_t position = 0; position < std::ssize(instructions); ++position) {
+        until_ = script == kRootScript ? position + 1 : kForEver;
+        SurveyInstruction(script, instructions[position]);
+      }
+    }
+    until_ = kForEver;
+    for (const WorkPlan& plan : program_.plans) SurveyPlan(plan);
+    for (int32_t ranking = 0; ranking < std::ssize(program_.rankings); ++ranking) SurveyRanking(ranking);
+    for (GroupId group = 0; group < std::ssize(program_.groups); ++group) SurveyGroup(group);
+    ColourNodes();
+  }
+
+ private:
+  void NameNode(NodeId node) {
+    if (node != kNone) relevance_.named_until[node] = std::max(relevance_.named_until[node], until_);
+  }
+
+  void Paint(const Subject& subject, const Digest& colour) {
+    if (subject.kind == SubjectKind::kWork) relevance_.work_colours[subject.index].Insert(colour);
+    if (subject.kind == SubjectKind::kRank)
+      relevance_.rank_colours[subject.owner][subject.index].Insert(colour);
+    if (subject.kind == SubjectKind::kBundle)
+      relevance_.groups[subject.owner].bundle_colours[subject.index].Insert(colour);
+    if (subject.kind == SubjectKind::kNode) NameNode(subject.index);
+  }
+
+  // The same for every copy of the script that holds the step, so that copies come out alike.
+  Digest ColourOfStep(const Step* step) {
+    return DigestOf(Mention::kReference, step_ids_.try_emplace(step, step_ids_.size()).first->second);
+  }
+
+  void SurveyClaim(const Claim& claim, const Digest& colour) {
+    const ClaimSpec& spec = *claim.spec;
+    relevance_.devices_are_seen |= IsAboutDevices(spec.kind);
+    relevance_.times_are_seen |= IsAboutTime(spec.kind);
+    if (IsRelation(spec.kind) && !spec.word.empty()) seen_labels_.insert(spec.word);
+    for (const Bound& bound : spec.bounds) asked_.insert(program_.topology.resources.Find(bound.resource));
+    for (const NodeId node : claim.nodes) NameNode(node);
+    int32_t position = 0;
+    for (const Subject& subject : Flatten(claim.subjects)) {
+      int32_t role = 0;
+      if (spec.kind == ClaimKind::kNodes) role = claim.nodes[position];
+      if (spec.kind == ClaimKind::kSameNodeBlocks) role = position / spec.number;
+      ++position;
+      Paint(subject, DigestOf(colour, spec.kind, role));
+      if (!IsAboutPlace(spec.kind)) continue;
+      if (subject.kind == SubjectKind::kWork)
+        relevance_.place_is_seen[program_.plan_of[subject.index]] = true;
+      if (subject.kind == SubjectKind::kBundle) relevance_.groups[subject.owner].places_are_seen = true;
+    }
+  }
+
+  void SurveyInstruction(ScriptId script, const Instruction& instruction) {
+    const bool is_nested = script != kRootScript;
+    switch (instruction.op) {
+      case Op::kExpect:
+        for (const Claim& claim : program_.expectations[instruction.members[0]].claims) {
+          SurveyClaim(claim, ColourOfStep(instruction.step));
+        }
+        break;
+      case Op::kWait:
+        for (const Subject& subject : Flatten(instruction.awaited))
+          Paint(subject, ColourOfStep(instruction.step));
+        break;
+      case Op::kKillActor:
+        relevance_.has_restarts |= !std::get<KillActorStep>(instruction.step->action).no_restart;
+        relevance_.is_calm &= !is_nested;
+        for (const WorkId actor : instruction.members) {
+          Paint({SubjectKind::kWork, kNone, actor}, ColourOfStep(instruction.step));
+          killed_.insert(program_.plan_of[actor]);
+        }
+        break;
+      case Op::kKillNode:
+      case Op::kDrainNode:
+        relevance_.has_restarts = true;
+        relevance_.is_calm &= !is_nested;
+        [[fallthrough]];
+      case Op::kAddNode:
+        relevance_.has_joins |= instruction.op == Op::kAddNode;
+        for (const NodeId node : instruction.members) {
+          if (instruction.members.size() == 1 && !is_nested) {
+            NameNode(node);
+          } else {
+            relevance_.node_colours[node].Insert(ColourOfStep(instruction.step));
+          }
+        }
+        break;
+      case Op::kRemoveGroup:
+        for (const GroupId group : instruction.members) {
+          relevance_.is_calm &= !is_nested || program_.groups[group].script == script;
+        }
+        break;
+      default:
+        break;
+    }
+  }
+
+  void NoteDemand(const Demand& demand) {
+    for (const Need& need : demand) {
+      asked_.insert(need.resource);
+      relevance_.devices_are_alike &=
+          !program_.topology.resources.is_device(need.resource) || need.amount % kUnit == 0;
+    }
+  }
+
+  void SurveyPlan(const WorkPlan& plan) {
+    NoteDemand(plan.placement);
+    NameNode(plan.target);
+    const WorkId owner = program_.scripts[plan.script].owner;
+    // The head is where drivers run, and the node that they prefer. It also stands in for a dead owner's
+    // node.
+    const bool from_driver = owner == kNone || program_.PlanOf(owner).kind == WorkKind::kJob;
+    if (ChoosesAmongNodes(plan) && (from_driver || relevance_.has_restarts)) NameNode(kHead);
+    if (plan.group != kNone) {
+      const WorkId ends_with = program_.groups[plan.group].ends_with;
+      relevance_.is_calm &= ends_with == kNone || IsAncestor(program_, ends_with, plan.first);
+    }
+    if (plan.bodies.empty()) return;
+    relevance_.place_is_seen[&plan - program_.plans.data()] = true;
+  }
+
+  void SurveyRanking(int32_t ranking) {
+    const RankingPlan& plan = program_.rankings[ranking];
+    const std::vector<RankKey>& keys = plan.spec->node_keys;
+    const auto uses = [&](RankKey key) { return std::find(keys.begin(), keys.end(), key) != keys.end(); };
+    if (plan.anchor == kNone && uses(RankKey::kAnchorFirst)) NameNode(kHead);
+    addresses_matter_ |= uses(RankKey::kAddressText) || plan.spec->local_by_address;
+    const std::vector<Digest>& colours = relevance_.rank_colours[ranking];
+    const bool ranks_differ =
+        std::adjacent_find(colours.begin(), colours.end(), std::not_equal_to()) != colours.end();
+    const bool index_decides = uses(RankKey::kLowestBundle) || keys.empty() || relevance_.has_restarts ||
+                               (relevance_.devices_are_seen && !plan.spec->by_gpu_within_node);
+    for (const WorkId worker : plan.workers) {
+      const WorkPlan& workers = program_.PlanOf(worker);
+      relevance_.place_is_seen[program_.plan_of[worker]] = true;
+      if (ranks_differ && index_decides && !uses(RankKey::kFirstCreated)) {
+        relevance_.work_colours[worker].Insert(DigestOf(Mention::kRanked, worker - workers.first));
+      }
+    }
+  }
+
+  bool ReleasesMatter(const GroupPlan& group) const {
+    std::set<WorkId> owners;
+    for (const PlanId user : group.users) {
+      const WorkPlan& plan = program_.plans[user];
+      if (plan.held.empty()) continue;
+      if (plan.kind == WorkKind::kTask || plan.duration || killed_.contains(user)) return true;
+      owners.insert(program_.scripts[plan.script].owner);
+    }
+    // Work that one owner made ends all at once, unless that owner comes back to make more.
+    return owners.size() > 1 || (relevance_.has_restarts && !owners.contains(kNone));
+  }
+
+  void SurveyGroup(GroupId id) {
+    const GroupPlan& group = program_.groups[id];
+    std::vector<Digest>& colours = relevance_.groups[id].bundle_colours;
+    NameNode(group.request.soft_target);
+    for (const BundleShape& shape : group.request.shapes) NoteDemand(shape.demand);
+    for (int32_t bundle = 0; bundle < group.request.size(); ++bundle)
+      colours[bundle].Add(group.request.shape_of[bundle]);
+    for (size_t user = 0; user < group.users.size(); ++user) {
+      const WorkPlan& plan = program_.plans[group.users[user]];
+      if (plan.bundle_index != kAnyBundle)
+        colours[plan.bundle_index].Insert(DigestOf(Mention::kIndexed, user));
+      for (int32_t bundle = 0; plan.each_bundle && bundle < plan.count; ++bundle) {
+        const int32_t identity = plan.bodies.empty() ? kNone : bundle;
+        colours[bundle].Insert(
+            DigestOf(Mention::kEach, user, relevance_.work_colours[plan.first + bundle], identity));
+      }
+    }
+    relevance_.groups[id].releases_matter = ReleasesMatter(group);
+  }
+
+  void ColourNodes() {
+    const Topology& topology = program_.topology;
+    asked_.insert({kCpu, kGpu, kMemory, kObjectStore});
+    for (NodeId node = 0; node < topology.node_count(); ++node) {
+      Digest& colour = relevance_.node_colours[node];
+      for (const Need& total : topology.TypeOf(node).totals()) {
+        if (asked_.contains(total.resource)) colour.Add(total.resource).Add(total.amount);
+      }
+      for (FilterId filter = 0; filter < std::ssize(topology.filters); ++filter)
+        colour.Add(topology.Admits(filter, node));
+      for (const std::string& key : seen_labels_) {
+        const std::string* value = topology.Label(node, key);
+        value == nullptr ? colour.Add(kNone) : colour.AddText(*value);
+      }
+      if (addresses_matter_) colour.AddText(topology.nodes[node].ip);
+    }
+  }
+
+  const Program& program_;
+  Relevance& relevance_;
+  int32_t until_ = 0;
+  std::map<const Step*, int32_t> step_ids_;
+  std::set<ResourceId> asked_;
+  std::set<PlanId> killed_;
+  std::set<std::string> seen_labels_;
+  bool addresses_matter_ = false;
+};
+
+}  // namespace
+
+bool ChoosesAmongNodes(const WorkPlan& plan) {
+  return plan.kind != WorkKind::kJob && !plan.each_bundle && plan.bundle_index == kAnyBundle;
+}
+
+bool IsAncestor(const Program& program, WorkId ancestor, WorkId work) {
+  for (WorkId owner = program.OwnerOf(work); owner != kNone; owner = program.OwnerOf(owner)) {
+    if (owner == ancestor) return true;
+  }
+  return false;
+}
+
+Relevance::Relevance(const Program& program, bool sees_everything)
+    : node_colours(program.topology.node_count()),
+      named_until(program.topology.node_count()),
+      work_colours(program.work_count()),
+      place_is_seen(program.plans.size(), sees_everything),
+      devices_are_seen(sees_everything) {
+  for (const GroupPlan& group : program.groups) {
+    groups.push_back({std::vector<Digest>(group.request.size()), sees_everything});
+  }
+  for (const RankingPlan& ranking : program.rankings) rank_colours.emplace_back(ranking.workers.size());
+  Surveyor(program, *this).Run();
+  devices_are_alike = devices_are_alike && !devices_are_seen;
+  families = FindFamilies(program);
+}
+
+}  // namespace pgsim::sim

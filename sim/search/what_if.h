@@ -1,0 +1,19 @@
+// Variants of a scenario that need no editing.
+#pragma once
+
+#include <vector>
+
+#include "sim/base/status.h"
+#include "sim/scenario/scenario.h"
+
+namespace pgsim::sim {
+
+// One variant for each node that the job could lose once its steps are through; nodes that nothing tells
+// apart share one. The head is left out, since a cluster ends with its head.
+absl::StatusOr<std::vector<Scenario>> KillEachNode(const Scenario& scenario);
+
+// The scenario's jobs, or else its steps as one job that waits for all it makes, submitted `copies` times at
+// once. The scenario's own expectations describe one copy alone, and are dropped.
+absl::StatusOr<Scenario> WithCopies(Scenario scenario, int copies);
+
+}  // namespace pgsim::sim
