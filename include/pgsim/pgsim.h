@@ -1,0 +1,98 @@
+// pgsim: a simulator of Ray's placement-group scheduler. This header is the whole public API.
+//
+// Scenarios go in as text and results come out as text and JSON, exactly as on the command line; docs/
+// describes both. Every function is thread-safe, prints nothing and keeps no state. Bad input is a Result,
+// not an exception.
+//
+//   for (const pgsim::Result& result : pgsim::Answer(pgsim::Question::kCheck, {{.name = "job.json"}})) {
+//     if (result.status != pgsim::Status::kPassed) std::cerr << result.text << result.error;
+//   }
+//
+// Later releases may add fields at the end of these structs, so initialise them by name.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace pgsim {
+
+enum class Question : uint8_t {
+  kRun,     // What happens in one run?
+  kCheck,   // What happens in every run that Ray allows?
+  kExpand,  // What does the file come to, once its matrix is applied?
+};
+
+struct Source {
+  // A file, a folder or "-" for standard input. With `text`, only the name that messages use.
+  std::string name;
+  std::optional<std::string> text{};
+};
+
+struct Options {
+  // Which forms of each result to make.
+  bool text = true;
+  bool json = false;
+  bool colour = false;
+  bool full = false;  // Every row of every table, and details for passing scenarios too.
+  int threads = 0;    // 0: one for each core. Results do not depend on it.
+
+  std::string only{};               // Take just the scenarios of this name.
+  std::vector<std::string> bugs{};  // From HistoricalBugs().
+  bool kill_each_node = false;
+  int copies = 0;  // 0: the scenario as written.
+
+  // For kRun.
+  uint64_t seed = 1;
+  std::string replay{};  // A token from an earlier result; it takes the place of the seed.
+  bool trace = false;
+
+  // For kCheck.
+  std::optional<int64_t> budget{};  // States to visit, for each scenario.
+  std::optional<double> timeout{};  // Seconds, for each scenario. Results may then differ between runs.
+  bool outcomes = false;
+};
+
+// The values are the command's exit codes.
+enum class Status : uint8_t { kPassed = 0, kFailed = 1, kBadInput = 2, kUndecided = 3 };
+
+struct Result {
+  std::string source;  // The file's name.
+  std::string name;    // The scenario's; empty if it could not be read.
+  Status status = Status::kBadInput;
+  std::string verdict;  // As in the JSON.
+  std::string text;     // Whole lines.
+  std::string json;     // One line.
+  std::string error;    // Only for kBadInput: `file:line:column: path: cause`.
+  std::vector<std::string> assumptions;
+  std::vector<std::string> notes;  // What the user should know about how the input was taken.
+};
+
+struct Progress {
+  size_t done = 0;
+  size_t total = 0;
+};
+
+// Calls `receive` on the calling thread, with one result for each scenario, in the order of the input, as
+// soon as it is ready. Return false from it to stop early. A bad scenario does not stop the rest.
+void Answer(Question question, const std::vector<Source>& sources, const Options& options,
+            const std::function<bool(const Result&, Progress)>& receive);
+
+std::vector<Result> Answer(Question question, const std::vector<Source>& sources,
+                           const Options& options = {});
+
+// Bad input outranks a failure, and a failure outranks an undecided result.
+Status Worst(Status a, Status b);
+
+// For results made with `text`: a count of verdicts and what they assume, or a JUnit XML report.
+std::string Summary(const std::vector<Result>& results, const Options& options = {});
+std::string JunitReport(const std::string& suite, const std::vector<Result>& results);
+
+std::vector<std::string> HistoricalBugs();
+std::string Version();
+std::string ModelledRayVersion();
+
+}  // namespace pgsim

@@ -1,0 +1,85 @@
+#include "pgsim/pgsim.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "sim/api/questions.h"
+#include "sim/base/parallel.h"
+#include "sim/base/words.h"
+#include "sim/report/check_report.h"
+#include "sim/report/junit.h"
+#include "sim/search/assumptions.h"
+
+namespace pgsim {
+
+void Answer(Question question, const std::vector<Source>& sources, const Options& options,
+            const std::function<bool(const Result&, Progress)>& receive) {
+  std::vector<sim::Case> cases = sim::LoadCases(question, sources, options);
+  std::vector<Result> results(cases.size());
+  sim::ForEachInOrder(
+      cases.size(), options.threads,
+      [&](size_t i) {
+        results[i] = sim::AnswerCase(question, std::move(cases[i]), options, cases.size() > 1);
+      },
+      [&](size_t i) { return receive(std::exchange(results[i], {}), {i + 1, results.size()}); });
+}
+
+std::vector<Result> Answer(Question question, const std::vector<Source>& sources, const Options& options) {
+  std::vector<Result> results;
+  Answer(question, sources, options, [&](const Result& result, Progress /*progress*/) {
+    results.push_back(result);
+    return true;
+  });
+  return results;
+}
+
+Status Worst(Status a, Status b) {
+  for (const Status status : {Status::kBadInput, Status::kFailed, Status::kUndecided}) {
+    if (a == status || b == status) return status;
+  }
+  return Status::kPassed;
+}
+
+std::string Summary(const std::vector<Result>& results, const Options& options) {
+  std::vector<std::pair<std::string, int>> counts;
+  std::vector<std::string> assumptions;
+  for (const Result& result : results) {
+    const std::string word = result.status == Status::kBadInput ? "bad input" : result.verdict;
+    const auto count =
+        std::find_if(counts.begin(), counts.end(), [&](const auto& entry) { return entry.first == word; });
+    ++(count == counts.end() ? counts.emplace_back(word, 0) : *count).second;
+    for (const std::string& assumption : result.assumptions) {
+      if (std::find(assumptions.begin(), assumptions.end(), assumption) == assumptions.end())
+        assumptions.push_back(assumption);
+    }
+  }
+  const sim::Style style{.colour = options.colour};
+  std::vector<std::string> parts;
+  parts.reserve(counts.size());
+  for (const auto& [word, count] : counts) parts.push_back(absl::StrCat(count, " ", style.Verdict(word)));
+  return absl::StrCat(assumptions.empty() || options.full ? "" : sim::AssumptionText(assumptions, style),
+                      "\n", sim::CountOf(std::ssize(results), "scenario"), ": ", absl::StrJoin(parts, ", "),
+                      "\n");
+}
+
+std::string JunitReport(const std::string& suite, const std::vector<Result>& results) {
+  using Junit = sim::JunitCase::Status;
+  std::vector<sim::JunitCase> cases;
+  for (const Result& result : results) {
+    const bool is_bad = result.status == Status::kBadInput;
+    cases.push_back({result.source, result.name.empty() ? result.source : result.name,
+                     is_bad                             ? Junit::kError
+                     : result.status == Status::kPassed ? Junit::kPassed
+                                                        : Junit::kFailed,
+                     is_bad ? result.error : result.verdict, result.text});
+  }
+  return sim::JunitXml(suite, cases);
+}
+
+std::string Version() { return PGSIM_VERSION; }
+
+std::string ModelledRayVersion() { return sim::kRayVersion; }
+
+}  // namespace pgsim

@@ -1,0 +1,119 @@
+#include "sim/api/questions.h"
+
+#include <utility>
+
+#include "sim/report/check_report.h"
+#include "sim/report/run_report.h"
+#include "sim/scenario/compile.h"
+#include "sim/search/assumptions.h"
+
+namespace pgsim::sim {
+namespace {
+
+struct Task {
+  const Program& program;
+  const Case& source;
+  const Options& options;
+  Style style;
+};
+
+absl::StatusOr<RunReport> ReportRun(const Task& task, const Route& route, Detail detail) {
+  PGSIM_ASSIGN_OR_RETURN(Story story, Tell(task.program, route, detail));
+  return RunReport{std::move(story), route, ReplayPrefix(task.source.file, task.options)};
+}
+
+absl::Status AnswerRun(const Task& task, Result& result) {
+  const Options& options = task.options;
+  PGSIM_ASSIGN_OR_RETURN(const Route route,
+                         options.replay.empty() ? Route{.seed = options.seed} : ParseToken(options.replay));
+  PGSIM_ASSIGN_OR_RETURN(const RunReport report,
+                         ReportRun(task, route, options.trace ? Detail::kEverything : Detail::kNothing));
+  const RunVerdict verdict = report.story.run.verdict;
+  result.verdict = NameOf(verdict);
+  result.status = verdict == RunVerdict::kPass   ? Status::kPassed
+                  : verdict == RunVerdict::kFail ? Status::kFailed
+                                                 : Status::kUndecided;
+  if (options.text) result.text = RunText(report, task.style);
+  if (options.json) result.json = RunJson(report);
+  return absl::OkStatus();
+}
+
+absl::Status AnswerCheck(const Task& task, Result& result) {
+  const Options& options = task.options;
+  CheckReport report{&task.program};
+  PGSIM_ASSIGN_OR_RETURN(report.result,
+                         Check(task.program, {options.budget, options.timeout, options.outcomes}));
+  const CheckResult& found = report.result;
+  if (found.passing) {
+    PGSIM_ASSIGN_OR_RETURN(report.passing, ReportRun(task, *found.passing, Detail::kChoices));
+  }
+  if (found.failing) {
+    PGSIM_ASSIGN_OR_RETURN(report.failing, ReportRun(task, *found.failing, Detail::kChoices));
+  }
+  for (const EndState& outcome : found.outcomes) {
+    PGSIM_ASSIGN_OR_RETURN(RunReport run, ReportRun(task, outcome.route, Detail::kNothing));
+    report.outcomes.push_back(std::move(run));
+  }
+  result.verdict = NameOf(found.verdict);
+  result.status = found.verdict == Verdict::kAlways    ? Status::kPassed
+                  : found.verdict == Verdict::kUnknown ? Status::kUndecided
+                                                       : Status::kFailed;
+  result.assumptions = AssumptionsOf(task.program);
+  if (options.text) result.text = CheckText(report, task.style);
+  if (options.json) result.json = CheckJson(report);
+  return absl::OkStatus();
+}
+
+absl::Status AnswerExpand(const Task& task, Result& result) {
+  JsonWriter json;
+  json.Put(task.source.document);
+  result.status = Status::kPassed;
+  result.text = result.json = std::move(json).Finish();
+  return absl::OkStatus();
+}
+
+std::vector<std::string> NotesOn(const Program& program, const Options& options) {
+  std::vector<std::string> notes;
+  for (const ScriptPlan& script : program.scripts) {
+    for (const Instruction& instruction : script.instructions) {
+      if (instruction.op != Op::kWait || script.may_block) continue;
+      notes.push_back(MessageOf(instruction.step->place.Error(
+          "the scenario's own steps never block; a wait takes effect only in a job or parent")));
+    }
+  }
+  if (options.copies > 0)
+    notes.emplace_back("with copies, only expectations inside jobs and parents are kept");
+  if (options.kill_each_node) notes.emplace_back("the head is not tried, since a cluster ends with its head");
+  return notes;
+}
+
+absl::Status Fill(Question question, Case& one, const Options& options, const Style& style, Result& result) {
+  PGSIM_RETURN_IF_ERROR(one.scenario.status());
+  result.name = one.scenario->name;
+  PGSIM_ASSIGN_OR_RETURN(const auto program, Compile(*std::move(one.scenario)));
+  result.notes = NotesOn(*program, options);
+  const Task task{*program, one, options, style};
+  switch (question) {
+    case Question::kRun:
+      return AnswerRun(task, result);
+    case Question::kCheck:
+      return AnswerCheck(task, result);
+    case Question::kExpand:
+      break;
+  }
+  return AnswerExpand(task, result);
+}
+
+}  // namespace
+
+Result AnswerCase(Question question, Case one, const Options& options, bool is_one_of_many) {
+  Result result{.source = one.file};
+  const Style style{options.colour, options.full, is_one_of_many && !options.full};
+  if (const absl::Status status = Fill(question, one, options, style, result); !status.ok()) {
+    result.status = Status::kBadInput;
+    result.error = Printable(MessageOf(status));
+  }
+  return result;
+}
+
+}  // namespace pgsim::sim

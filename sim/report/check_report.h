@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/report/run_report.h"
+#include "sim/search/check.h"
+
+namespace pgsim::sim {
+
+struct CheckReport {
+  const Program* program = nullptr;
+  CheckResult result;
+  std::optional<RunReport> passing;
+  std::optional<RunReport> failing;
+  std::vector<RunReport> outcomes;
+};
+
+std::string CheckText(const CheckReport& report, const Style& style);
+std::string CheckJson(const CheckReport& report);
+
+// A brief report leaves these out, for its caller to print once.
+std::string AssumptionText(const std::vector<std::string>& assumptions, const Style& style);
+
+}  // namespace pgsim::sim

@@ -1,0 +1,27 @@
+// Why a run failed.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sim/analysis/run.h"
+#include "sim/report/json_writer.h"
+#include "sim/report/layout.h"
+
+namespace pgsim::sim {
+
+struct Failure {
+  enum class Kind : uint8_t { kExpectation, kEndState };
+
+  Kind kind = Kind::kExpectation;
+  const Place* place = nullptr;
+  std::string expected;
+  std::string happened;
+};
+
+std::vector<Failure> FailuresOf(const RunResult& run);
+
+std::string FailureText(const std::vector<Failure>& failures, const Style& style);
+void WriteFailures(const std::vector<Failure>& failures, JsonWriter& json);
+
+}  // namespace pgsim::sim

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "sim/document/value.h"
+#include "sim/model/resources.h"
+
+namespace pgsim::sim {
+
+// Writes one line of JSON as it goes. A tree of a million bundles would take gigabytes.
+class JsonWriter {
+ public:
+  JsonWriter& Key(std::string_view key);
+
+  JsonWriter& Put(std::string_view text);
+  JsonWriter& Put(const char* text) { return Put(std::string_view(text)); }
+  JsonWriter& Put(const std::string& text) { return Put(std::string_view(text)); }
+  JsonWriter& Put(bool flag) { return Raw(flag ? "true" : "false"); }
+  JsonWriter& Put(int number) { return Put(int64_t{number}); }
+  JsonWriter& Put(int64_t number) { return Raw(std::to_string(number)); }
+  JsonWriter& Put(uint64_t number) { return Raw(std::to_string(number)); }
+  JsonWriter& Put(double number);
+  JsonWriter& Put(std::nullopt_t /*nothing*/) { return Raw("null"); }
+  JsonWriter& Put(const Quantities& quantities);
+  JsonWriter& Put(const Value& value);
+  template <typename T>
+  JsonWriter& Put(const std::optional<T>& maybe) {
+    return maybe ? Put(*maybe) : Put(std::nullopt);
+  }
+  template <typename T>
+  JsonWriter& Put(const std::vector<T>& items) {
+    return List([&] {
+      for (const T& item : items) Put(item);
+    });
+  }
+
+  template <typename T>
+  JsonWriter& Field(std::string_view key, const T& value) {
+    return Key(key).Put(value);
+  }
+  template <typename Body>
+  JsonWriter& Map(const Body& body) {
+    return Nest('{', body, '}');
+  }
+  template <typename Body>
+  JsonWriter& List(const Body& body) {
+    return Nest('[', body, ']');
+  }
+  // A field that holds one map for each item.
+  template <typename Items, typename Body>
+  JsonWriter& Maps(std::string_view key, const Items& items, const Body& body) {
+    return Key(key).List([&] {
+      for (const auto& item : items) Map([&] { body(item); });
+    });
+  }
+
+  std::string Finish() && { return std::move(text_) + "\n"; }
+
+ private:
+  JsonWriter& Raw(std::string_view token);
+
+  template <typename Body>
+  JsonWriter& Nest(char open, const Body& body, char close) {
+    Raw({&open, 1});
+    needs_comma_ = false;
+    body();
+    text_ += close;
+    needs_comma_ = true;
+    return *this;
+  }
+
+  std::string text_;
+  bool needs_comma_ = false;
+};
+
+}  // namespace pgsim::sim

@@ -1,0 +1,31 @@
+// A run in words.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sim/analysis/replay.h"
+#include "sim/analysis/run.h"
+
+namespace pgsim::sim {
+
+struct StoryLine {
+  enum class Kind : uint8_t { kStep, kChoice, kEvent };
+
+  Kind kind = Kind::kEvent;
+  Time time = 0;
+  std::string text;
+};
+
+enum class Detail : uint8_t { kNothing, kChoices, kEverything };
+
+struct Story {
+  RunResult run;
+  // Of the choices, only those that mattered, unless everything was asked for.
+  std::vector<StoryLine> lines;
+};
+
+// Fails if the route does not fit the program.
+absl::StatusOr<Story> Tell(const Program& program, const Route& route, Detail detail);
+
+}  // namespace pgsim::sim

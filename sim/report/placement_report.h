@@ -1,0 +1,24 @@
+// Where everything is, at the end of a run.
+#pragma once
+
+#include <string>
+
+#include "sim/engine/world.h"
+#include "sim/report/json_writer.h"
+#include "sim/report/layout.h"
+
+namespace pgsim::sim {
+
+// Groups, work, ranks and nodes, each after a blank line.
+std::string PlacementTables(const World& world, const Style& style);
+
+// One line, for lists of end states.
+std::string PlacementSummary(const World& world);
+
+// The fields `time`, `groups`, `work`, `ranks` and `nodes`.
+void WritePlacement(const World& world, JsonWriter& json);
+
+// What work holds under Ray's names, where a group's name stands for its id.
+Quantities HoldingsOf(const World& world, WorkId work);
+
+}  // namespace pgsim::sim

@@ -1,0 +1,204 @@
+#include <algorithm>
+#include <map>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "sim/analysis/facts.h"
+#include "sim/base/words.h"
+#include "sim/report/placement_report.h"
+
+namespace pgsim::sim {
+namespace {
+
+// Up to this many bundles get a row each; more are gathered by node and shape.
+constexpr int32_t kListedBundles = 8;
+
+std::string NodeCell(const World& world, NodeId node) {
+  return node == kNone ? "-" : world.program->NodeName(node);
+}
+
+std::string IpCell(const World& world, NodeId node) {
+  return node == kNone ? "" : world.program->topology.nodes[node].ip;
+}
+
+std::string GpuCell(std::vector<int> ids) {
+  std::sort(ids.begin(), ids.end());
+  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+  return RangesOf(ids);
+}
+
+// Nothing while the clock has not moved.
+std::string TimeCell(const World& world, std::optional<Time> time) {
+  if (world.now == 0) return "";
+  return time && *time != kNever ? Decimal(ToSeconds(*time)) + " s" : "-";
+}
+
+void AddGroupRows(const World& world, GroupId id, Table& table) {
+  const Group& group = world.groups[id];
+  const GroupPlan& plan = world.GroupPlanOf(id);
+  std::map<std::pair<NodeId, int32_t>, size_t> row_of;
+  std::vector<std::vector<int>> rows;
+  for (int32_t bundle = 0; bundle < plan.request.size(); ++bundle) {
+    const std::pair key{group.bundles[bundle].node,
+                        plan.request.size() > kListedBundles ? plan.request.shape_of[bundle] : bundle};
+    if (row_of.try_emplace(key, rows.size()).second) rows.emplace_back();
+    rows[row_of[key]].push_back(bundle);
+  }
+  const Timing timing{group.submitted_at, group.created_at};
+  std::vector<std::string> cells = {GroupName(world, id),
+                                    NameOf(group.state),
+                                    plan.spec().strategy,
+                                    "",
+                                    "",
+                                    "",
+                                    "",
+                                    TimeCell(world, timing.started_at),
+                                    TimeCell(world, timing.Waited(world.now))};
+  if (rows.empty()) table.Add(cells);
+  for (const std::vector<int>& bundles : rows) {
+    std::vector<int> gpus;
+    for (const int bundle : bundles) {
+      for (const int gpu : GpuIdsOf(group.bundles[bundle])) gpus.push_back(gpu);
+    }
+    cells[3] = RangesOf(bundles);
+    cells[4] = FormatQuantities(plan.written[plan.request.shape_of[bundles[0]]]);
+    cells[5] = NodeCell(world, group.bundles[bundles[0]].node);
+    cells[6] = GpuCell(gpus);
+    table.Add(std::exchange(cells, std::vector<std::string>(cells.size())));
+  }
+}
+
+std::string GroupTable(const World& world, const Style& style) {
+  Table table(style,
+              {"GROUP", "STATE", "STRATEGY", "BUNDLE", "RESOURCES", "NODE", "GPUS", "STARTED", "WAITED"});
+  for (GroupId id = 0; id < std::ssize(world.groups); ++id) {
+    if (world.groups[id].state == GroupState::kNotSubmitted) continue;
+    table.is_full() ? table.Skip(1) : AddGroupRows(world, id, table);
+  }
+  return table.Render();
+}
+
+std::string BundleCell(const World& world, WorkId id) {
+  const Work& work = world.work[id];
+  if (work.group == kNone) return "";
+  std::vector<int> bundles;
+  if (const int32_t index = world.program->PlanOf(id).BundleOf(id); index != kAnyBundle)
+    bundles.push_back(index);
+  for (const Charge& charge : work.charges) bundles.push_back(charge.bundle);
+  return absl::StrCat(world.GroupPlanOf(work.group).name, "[", bundles.empty() ? "-1" : GpuCell(bundles),
+                      "]");
+}
+
+std::string HoldsCell(const World& world, WorkId id) {
+  const Demand& held = world.program->PlanOf(id).held;
+  // Ray's markers are the whole story for work that asks for nothing, and noise otherwise.
+  const Quantities holdings =
+      held.empty() ? HoldingsOf(world, id) : ToQuantities(world.program->topology.resources, held);
+  return holdings.empty() || world.work[id].node == kNone ? "" : FormatQuantities(holdings);
+}
+
+std::string NoteCell(const Work& work) {
+  if (work.state == WorkState::kDead) return Describe(work.cause);
+  if (work.losses > 0) return absl::StrCat("retried: ", Describe(work.cause));
+  return work.blocked > 0 ? "blocked" : "";
+}
+
+std::string WorkTable(const World& world, const Style& style) {
+  std::vector<bool> is_ranked(world.work.size());
+  for (const std::vector<Rank>& ranks : world.rankings) {
+    for (const Rank& rank : ranks) is_ranked[rank.work] = true;
+  }
+  Table table(style, {"WORK", "STATE", "BUNDLE", "NODE", "IP", "GPUS", "STARTED", "WAITED", "HOLDS", ""});
+  for (WorkId id = 0; id < std::ssize(world.work); ++id) {
+    const Work& work = world.work[id];
+    if (work.state == WorkState::kNotSubmitted || is_ranked[id]) continue;
+    if (table.is_full()) {
+      table.Skip(1);
+      continue;
+    }
+    const Timing timing{work.submitted_at, work.started_at};
+    table.Add({world.program->WorkName(id), NameOf(work.state), BundleCell(world, id),
+               NodeCell(world, work.node), IpCell(world, work.node), GpuCell(GpuIdsOf(work)),
+               TimeCell(world, timing.started_at), TimeCell(world, timing.Waited(world.now)),
+               HoldsCell(world, id), NoteCell(work)});
+  }
+  return table.Render();
+}
+
+std::string RankTable(const World& world, const Style& style) {
+  Table table(style, {"RANK", "STATE", "LOCAL", "BUNDLE", "NODE", "IP", "GPUS", "STARTED", "WAITED", ""});
+  for (int32_t ranking = 0; ranking < std::ssize(world.rankings); ++ranking) {
+    for (int32_t position = 0; position < std::ssize(world.rankings[ranking]); ++position) {
+      const Rank& rank = world.rankings[ranking][position];
+      const Work& work = world.work[rank.work];
+      const Timing timing{work.submitted_at, work.started_at};
+      table.Add({world.program->NameOf({SubjectKind::kRank, ranking, position}), NameOf(work.state),
+                 std::to_string(rank.local_rank), BundleCell(world, rank.work), NodeCell(world, work.node),
+                 IpCell(world, work.node), GpuCell(GpuIdsOf(work)), TimeCell(world, timing.started_at),
+                 TimeCell(world, timing.Waited(world.now)), NoteCell(work)});
+    }
+  }
+  return table.Render();
+}
+
+std::string UseCell(const World& world, NodeId node) {
+  const Topology& topology = world.program->topology;
+  std::vector<std::string> parts;
+  for (const Need& total : topology.TypeOf(node).totals()) {
+    const std::string& name = topology.resources.name(total.resource);
+    const Amount used = total.amount - world.cluster.Free(node, total.resource);
+    parts.push_back(absl::StrCat(name, " ", FormatQuantity(name, ToDouble(used)), " of ",
+                                 FormatQuantity(name, ToDouble(total.amount))));
+  }
+  return absl::StrJoin(parts, ", ");
+}
+
+std::string NodeTable(const World& world, const Style& style) {
+  std::vector<NodeId> joined;
+  for (NodeId node = 0; node < world.cluster.node_count(); ++node) {
+    if (world.cluster.state(node) != NodeState::kNotJoined) joined.push_back(node);
+  }
+  const bool is_small = style.full || std::ssize(joined) <= kListedBundles;
+  Table table(style, {"NODE", "IP", "STATE", "IN USE"});
+  for (const std::vector<NodeId>& alike : GatherAlike(world, joined, is_small)) {
+    const NodeId node = alike.front();
+    table.Add({NameNodes(*world.program, alike), alike.size() == 1 ? IpCell(world, node) : "",
+               world.cluster.IsUsable(node) ? "" : NameOf(world.cluster.state(node)), UseCell(world, node)});
+  }
+  return table.Render();
+}
+
+}  // namespace
+
+std::string PlacementTables(const World& world, const Style& style) {
+  std::string text;
+  for (const auto table : {GroupTable, WorkTable, RankTable, NodeTable}) {
+    if (const std::string rows = table(world, style); !rows.empty()) absl::StrAppend(&text, "\n", rows);
+  }
+  return text;
+}
+
+std::string PlacementSummary(const World& world) {
+  constexpr size_t kMostParts = 12;
+  std::vector<std::string> parts;
+  for (GroupId id = 0; id < std::ssize(world.groups) && parts.size() <= kMostParts; ++id) {
+    const Group& group = world.groups[id];
+    std::vector<std::string> nodes;
+    for (const Bundle& bundle : group.bundles) nodes.push_back(NodeCell(world, bundle.node));
+    parts.push_back(
+        GroupName(world, id) + " " +
+        (group.state == GroupState::kCreated ? "on " + ListOf(nodes, kListedBundles) : NameOf(group.state)));
+  }
+  for (WorkId id = 0; id < std::ssize(world.work) && parts.size() <= kMostParts; ++id) {
+    const Work& work = world.work[id];
+    const std::string gpus = GpuCell(GpuIdsOf(work));
+    const bool ran = work.state == WorkState::kRunning || work.state == WorkState::kFinished;
+    parts.push_back(world.program->WorkName(id) + " " +
+                    (ran ? "on " + NodeCell(world, work.node) + (gpus.empty() ? "" : " GPU " + gpus)
+                         : NameOf(work.state)));
+  }
+  if (parts.size() > kMostParts) parts.back() = "...";
+  return absl::StrJoin(parts, "; ");
+}
+
+}  // namespace pgsim::sim

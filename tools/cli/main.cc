@@ -1,0 +1,118 @@
+#include <CLI/CLI.hpp>
+#include <exception>
+#include <iostream>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "pgsim/pgsim.h"
+#include "tools/cli/printer.h"
+
+namespace pgsim::cli {
+namespace {
+
+constexpr int kUsageError = static_cast<int>(Status::kBadInput);
+
+constexpr const char* kFooter = R"(Examples:
+  pgsim run job.json --trace               one run, with every decision
+  pgsim check job.json                     always, sometimes or never?
+  pgsim check job.json --copies 2          can two copies deadlock?
+  pgsim check scenarios/ --format junit    a folder of scenarios, for CI
+
+Exit status: 0 passed, 1 did not, 2 bad input or usage, 3 undecided.)";
+
+struct Arguments {
+  std::vector<std::string> paths;
+  std::string format = "text";
+  Options options;
+};
+
+CLI::App* AddCommand(CLI::App& app, const char* name, const char* summary, Arguments& arguments) {
+  CLI::App* command = app.add_subcommand(name, summary);
+  command->footer("");
+  command->add_option("files", arguments.paths, "Scenario files, folders of them, or - for standard input")
+      ->required();
+  command->add_option("--only", arguments.options.only, "Take just the scenario of this name");
+  return command;
+}
+
+void AddReportOptions(CLI::App* command, Arguments& arguments) {
+  command->add_option("--format", arguments.format, "How to print results")
+      ->check(CLI::IsMember({"text", "json", "junit"}));
+  command->add_flag("--full", arguments.options.full,
+                    "Print every row, and details of passing scenarios too");
+  command->add_option("--threads", arguments.options.threads, "Threads to use; one for each core by default")
+      ->check(CLI::Range(1, 4096));
+}
+
+void AddWhatIfs(CLI::App* command, Options& options) {
+  command->add_option("--bug", options.bugs, "Switch on a bug that Ray once had")
+      ->check(CLI::IsMember(HistoricalBugs()))
+      ->allow_extra_args(false);
+  command->add_flag("--kill-each-node", options.kill_each_node, "Lose each node in turn after the last step");
+  command->add_option("--copies", options.copies, "Submit this many copies of the job at once")
+      ->check(CLI::Range(1, 100000));
+}
+
+std::map<const CLI::App*, Question> AddCommands(CLI::App& app, Arguments& arguments) {
+  Options& options = arguments.options;
+  CLI::App* run = AddCommand(app, "run", "Simulate one run, and show where everything lands", arguments);
+  CLI::Option* seed =
+      run->add_option("--seed", options.seed, "Picks among the runs that Ray allows; 1 by default")
+          ->check(CLI::NonNegativeNumber);
+  run->add_option("--replay", options.replay, "Repeat the run that this token names")->excludes(seed);
+  run->add_flag("--trace", options.trace, "Print every decision and event, in order");
+
+  CLI::App* check =
+      AddCommand(app, "check", "Try every run that Ray allows: always, sometimes or never?", arguments);
+  check->add_option("--budget", options.budget, "States to visit for each scenario before saying unknown");
+  check->add_option("--timeout", options.timeout, "Seconds to spend on each scenario before saying unknown");
+  check->add_flag("--outcomes", options.outcomes, "List the distinct end states");
+
+  const CLI::App* expand = AddCommand(
+      app, "expand", "Print each scenario as one line of plain JSON, with its matrix applied", arguments);
+  for (CLI::App* command : {run, check}) {
+    AddReportOptions(command, arguments);
+    AddWhatIfs(command, options);
+  }
+  return {{run, Question::kRun}, {check, Question::kCheck}, {expand, Question::kExpand}};
+}
+
+int Main(int argc, char** argv) {
+  CLI::App app("Simulates Ray's placement-group scheduler.", "pgsim");
+  app.footer(kFooter);
+  app.set_version_flag("--version", "pgsim " + Version() + ", modelling Ray " + ModelledRayVersion());
+  app.require_subcommand(1);
+  Arguments arguments;
+  const std::map<const CLI::App*, Question> questions = AddCommands(app, arguments);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() == 0 || !app.get_subcommands().empty())
+      return app.exit(error) == 0 ? 0 : kUsageError;
+    const std::vector<std::string> words = app.remaining();
+    std::cerr << (words.empty() ? "" : "error: unknown command \"" + words.front() + "\"\n\n") << app.help();
+    return kUsageError;
+  }
+
+  const CLI::App* command = app.get_subcommands().front();
+  std::vector<Source> sources;
+  sources.reserve(arguments.paths.size());
+  for (const std::string& path : arguments.paths) sources.push_back({path});
+  Printer printer(command->get_name(), arguments.format, arguments.options);
+  Answer(questions.at(command), sources, arguments.options,
+         [&](const Result& result, Progress progress) { return printer.Print(result, progress); });
+  return printer.Finish();
+}
+
+}  // namespace
+}  // namespace pgsim::cli
+
+int main(int argc, char** argv) {
+  try {
+    return pgsim::cli::Main(argc, argv);
+  } catch (const std::exception& error) {
+    std::cerr << "error: " << error.what() << "\n";
+    return pgsim::cli::kUsageError;
+  }
+}
