@@ -40,8 +40,9 @@ struct NodeGroup {
   int max_count = 1;
   int nodes_per_replica = 1;
   std::optional<double> idle_timeout_seconds;  // Unset in a dump.
-  // What the autoscaler believes a new node has, if that is not `resources`.
+  // What the autoscaler believes a new node has, if that is not `resources` and `labels`.
   std::optional<Quantities> autoscaler_resources;
+  std::optional<Labels> autoscaler_labels;
   // Its place in the autoscaler's list of types, which breaks ties. Only a launcher's head is ever out of
   // order.
   int configuration_index = 0;
@@ -78,8 +79,8 @@ struct ImportNote {
 
 struct ImportedCluster {
   std::string name;  // Empty if the file gives none.
-  // The head is the first node of the first group. The rest are in the file's order. Empty only if nothing
-  // but placement groups was given, whose bundles are then on no node.
+  // The head is the first node of the first group. The rest are in the file's order, or in a dump by id.
+  // Empty only if nothing but placement groups was given, whose bundles are then on no node.
   std::vector<NodeGroup> groups;
   bool autoscaling = false;
   int max_workers = kNoMaximum;  // Nodes of all groups together, without the head.

@@ -1,0 +1,55 @@
+#include "sim/clusters/import.h"
+
+#include <algorithm>
+#include <set>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "sim/base/status.h"
+#include "sim/base/words.h"
+
+namespace pgsim::sim {
+
+void Import::NoteUnknownKeys(const MaybeInput& map, const std::vector<std::string>& known) {
+  if (!map || !map->is_map()) return;
+  for (const auto& [key, value] : map->Entries()) {
+    if (std::find(known.begin(), known.end(), key) != known.end()) continue;
+    Note(value.place(), absl::StrCat("ignored the unknown field ", Quoted(key), DidYouMean(key, known)));
+  }
+}
+
+absl::StatusOr<std::vector<std::string>> Import::DeclareGroups(
+    const std::vector<std::pair<std::string, Place>>& names) {
+  std::vector<std::string> declared;
+  std::set<std::string> seen;
+  for (const auto& [written, place] : names) {
+    const std::string& name = declared.emplace_back(WithoutBrackets(ValidUtf8(written)));
+    if (name.empty()) return place.Error("a group needs a name");
+    if (!seen.insert(name).second) return place.Error("there is already a group named " + Quoted(name));
+    if (name != written) Note(place, "this group is called " + Quoted(name) + " here");
+  }
+  PGSIM_RETURN_IF_ERROR(overrides.BindGroups(declared));
+  return declared;
+}
+
+std::string WithoutBrackets(const std::string& name) {
+  return absl::StrReplaceAll(name, {{"[", "("}, {"]", ")"}});
+}
+
+bool RefuseVariable(const Input& input, const std::string& flag) {
+  const std::string variable = VariableIn(input.value().text);
+  if (variable.empty()) return false;
+  input.Fail(absl::StrCat("nothing has replaced the variable ", variable, "; expand it, or give ", flag));
+  return true;
+}
+
+int ReadCount(const Input& input, const std::string& flag) {
+  if (RefuseVariable(input, flag)) return 0;
+  const int count = input.Integer(0, INT32_MAX);
+  if (input.value().kind == Value::Kind::kNumber && input.value().text.starts_with('0') && count >= 8) {
+    input.Fail("some YAML readers take a leading zero for octal; leave it out");
+  }
+  return count;
+}
+
+}  // namespace pgsim::sim

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "sim/clusters/instance_types.h"
+
+namespace pgsim::sim {
+
+using NamedInstanceTypes = std::vector<std::pair<std::string, InstanceType>>;
+
+// A table of instance types as a spreadsheet saves it: any common separator, any order of columns, and
+// perhaps a title above the header.
+absl::StatusOr<NamedInstanceTypes> ParseInstanceCsv(const std::string& file, const std::string& text);
+
+}  // namespace pgsim::sim

@@ -1,0 +1,243 @@
+#include "sim/clusters/launcher.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "sim/base/status.h"
+#include "sim/base/words.h"
+#include "sim/clusters/launcher_node.h"
+
+namespace pgsim::sim {
+namespace {
+
+constexpr int kLauncherMaxWorkers = 2;
+constexpr double kLauncherIdleSeconds = 300;
+
+// The node types of a file that has none: the head's, then the workers'.
+std::string DefaultNodeTypes(const std::string& provider) {
+  if (provider == "aws")
+    return "{ray.head.default: &t {node_config: {InstanceType: m5.large}}, ray.worker.default: *t}";
+  if (provider == "gcp") {
+    return "{ray_head_default: &t {resources: {CPU: 2}, node_config: {machineType: n1-standard-2}},"
+           " ray_worker_small: *t}";
+  }
+  if (provider != "azure") return "{}";
+  return "{ray.head.default: &t {resources: {CPU: 2}, node_config: {azure_arm_parameters: {vmSize: "
+         "Standard_D2s_v3}}},"
+         " ray.worker.default: *t}";
+}
+
+struct NodeType {
+  std::string name;
+  Place place;
+  LauncherNode node;
+  SizeFields size;
+  MaybeInput idle_timeout;
+  int position = 0;
+};
+
+class LauncherReader {
+ public:
+  LauncherReader(const Input& config, Import& import)
+      : config_(config),
+        import_(import),
+        provider_(TextOf(Descend(config, {"provider", "type"}))),
+        defaults_(BuiltInYaml(DefaultNodeTypes(provider_), config.value())),
+        defaults_reading_{config.place().file} {}
+
+  absl::Status Read() {
+    import_.cluster.autoscaling = true;
+    const std::vector<NodeType> types = provider_ == "local" ? LocalTypes() : CloudTypes();
+    if (!config_.ok()) return absl::OkStatus();
+    std::vector<std::pair<std::string, Place>> written;
+    for (const NodeType& type : types) written.emplace_back(type.name, type.place);
+    PGSIM_ASSIGN_OR_RETURN(const std::vector<std::string> names, import_.DeclareGroups(written));
+    for (size_t index = 0; index < types.size(); ++index)
+      PGSIM_RETURN_IF_ERROR(Build(types[index], names[index]));
+    return CheckMinimums();
+  }
+
+ private:
+  void ReadMaxWorkers(int fallback) {
+    const MaybeInput stated = Child(config_, "max_workers");
+    import_.cluster.max_workers = import_.overrides.max_workers().value_or(fallback);
+    if (stated && !import_.overrides.max_workers()) {
+      import_.cluster.max_workers = ReadCount(*stated, SetFlag("", "max_workers", "..."));
+    }
+  }
+
+  std::vector<NodeType> CloudTypes() {
+    ReadMaxWorkers(kLauncherMaxWorkers);
+    if (!Child(config_, "max_workers") && !import_.overrides.max_workers()) {
+      import_.Note(config_.place(),
+                   "max_workers is missing, so Ray's default allows 2 workers of all types together");
+    }
+    const MaybeInput listed = Child(config_, "available_node_types");
+    std::vector<NodeType> types = ReadTypes(listed ? *listed : Input(defaults_, defaults_reading_));
+    if (listed) {
+      MoveHeadFirst(*listed, types);
+      for (const char* old : {"min_workers", "head_node", "worker_nodes"}) {
+        const MaybeInput field = Child(config_, old);
+        if (field && (!field->value().items.empty() || AmountIfReadable(field) > 0.0)) {
+          import_.Note(field->place(), "ignored, as Ray ignores it beside available_node_types");
+        }
+      }
+    } else if (Child(config_, "head_node") || Child(config_, "worker_nodes")) {
+      types.resize(2, {.place = config_.place(), .node = {provider_}});
+      TakeLegacyType("head_node", "ray-legacy-head-node-type", types[0]);
+      TakeLegacyType("worker_nodes", "ray-legacy-worker-node-type", types[1]);
+      types[1].size.min = Child(config_, "min_workers");
+      types[1].position = 1;
+    } else if (types.empty()) {
+      RequiredChild(config_, "available_node_types");
+    } else {
+      import_.Note(config_.place(),
+                   "available_node_types is missing, so these are Ray's default types for " + provider_);
+    }
+    return types;
+  }
+
+  std::vector<NodeType> ReadTypes(const Input& listed) {
+    std::vector<NodeType> types;
+    for (const auto& [name, type] : EntriesOf(listed)) {
+      import_.NoteUnknownKeys(
+          type, {"node_config", "resources", "labels", "min_workers", "max_workers", "idle_timeout_s",
+                 "initialization_commands", "worker_setup_commands", "docker"});
+      types.push_back(
+          {.name = name,
+           .place = type.place(),
+           .node = {provider_, Child(type, "resources"), Child(type, "labels"), Child(type, "node_config")},
+           .size = {.min = Child(type, "min_workers"), .max = Child(type, "max_workers")},
+           .idle_timeout = Child(type, "idle_timeout_s"),
+           .position = static_cast<int>(types.size())});
+    }
+    return types;
+  }
+
+  void MoveHeadFirst(const Input& listed, std::vector<NodeType>& types) {
+    const MaybeInput stated = Child(config_, "head_node_type");
+    const std::string head = stated                   ? stated->Text()
+                             : defaults_.keys.empty() ? ""
+                                                      : defaults_.keys.front().text;
+    const auto found =
+        std::find_if(types.begin(), types.end(), [&](const NodeType& type) { return type.name == head; });
+    if (found != types.end()) {
+      if (!stated)
+        import_.Note(listed.place(), "head_node_type is missing, so it is Ray's default, " + Quoted(head));
+      std::rotate(types.begin(), found, found + 1);
+      return;
+    }
+    std::vector<std::string> names;
+    for (const NodeType& type : types) names.push_back(type.name);
+    if (!stated) return config_.Fail("head_node_type is missing; it must name one of available_node_types");
+    stated->Fail(absl::StrCat(Quoted(head), " is not one of available_node_types", DidYouMean(head, names)));
+  }
+
+  void TakeLegacyType(const std::string& field, const std::string& name, NodeType& type) {
+    type.name = name;
+    const MaybeInput node_config = Child(config_, field);
+    if (!node_config || EntriesOf(node_config).empty()) {
+      return import_.Note(config_.place(), field + " is empty, so it is the provider's default");
+    }
+    type.place = node_config->place();
+    type.node = {
+        .provider = provider_, .resources = Child(node_config, "resources"), .node_config = node_config};
+  }
+
+  // Ray has one type for all of these machines, but the head is started by other commands than the rest.
+  std::vector<NodeType> LocalTypes() {
+    const MaybeInput provider = Child(config_, "provider");
+    const bool is_managed = Child(provider, "coordinator_address").has_value();
+    if (is_managed) RequiredChild(config_, "max_workers");
+    const MaybeInput addresses = Child(provider, "worker_ips");
+    const int machines = is_managed ? kNoMaximum : static_cast<int>(ItemsOf(addresses).size());
+    ReadMaxWorkers(machines);
+    int& most = import_.cluster.max_workers;
+    if (!import_.overrides.max_workers()) most = std::min(most, machines);
+    const MaybeInput stated = Child(config_, "min_workers");
+    const bool is_variable = stated && !VariableIn(stated->value().text).empty();
+    const int least = stated && !is_variable ? ReadCount(*stated, "") : is_managed ? 0 : machines;
+    if (stated && least > most) import_.Note(stated->place(), "there can be only " + CountOf(most, "worker"));
+    return {{.name = "head", .place = provider->place(), .node = {provider_}},
+            {.name = "worker",
+             .place = (addresses ? addresses : provider)->place(),
+             .node = {provider_},
+             .size = {.min = is_variable ? stated : std::nullopt, .default_min = std::min(least, most)},
+             .position = 1}};
+  }
+
+  absl::Status Build(NodeType type, const std::string& name) {
+    GroupBuilder builder(import_, name, type.place);
+    builder.group().configuration_index = type.position;
+    // A minimum above the cluster's maximum gets a message of its own.
+    const double least = std::min<double>(AmountIfReadable(type.size.min).value_or(0), kNoMaximum);
+    type.size.default_max =
+        builder.is_head() ? 0 : std::max(import_.cluster.max_workers, static_cast<int>(least));
+    PGSIM_RETURN_IF_ERROR(builder.SetSize(type.size));
+    if (builder.is_head() && least > 0) {
+      import_.Note(type.size.min->place(),
+                   "the head counts towards this, as in autoscaler v2; v1 starts one node more");
+    }
+    if (type.idle_timeout) {
+      builder.SetIdleTimeout(type.idle_timeout, 1, kLauncherIdleSeconds);
+    } else {
+      builder.SetIdleTimeout(Child(config_, "idle_timeout_minutes"), 60, kLauncherIdleSeconds);
+    }
+    const GroupOverrides& set = builder.overrides();
+    is_resized_ = is_resized_ || set.count || set.min;
+    type.node.start_commands =
+        Child(config_, builder.is_head() ? "head_start_ray_commands" : "worker_start_ray_commands");
+    return FinishLauncherNode(type.node, builder);
+  }
+
+  absl::Status CheckMinimums() {
+    int64_t workers = -1;
+    for (const NodeGroup& group : import_.cluster.groups) workers += group.count;
+    int& most = import_.cluster.max_workers;
+    if (workers <= most || import_.overrides.max_workers()) return absl::OkStatus();
+    const Place place = Child(config_, "max_workers").value_or(config_).place();
+    if (!is_resized_) {
+      return place.Error(absl::StrCat("the min_workers add up to ", workers, ", but max_workers is ", most,
+                                      ", which Ray refuses; raise it, or give ",
+                                      SetFlag("", "max_workers", absl::StrCat(workers))));
+    }
+    import_.Note(place, absl::StrCat("raised max_workers from ", most, " to ", workers,
+                                     ", to hold what --set asks for"));
+    most = static_cast<int>(std::min<int64_t>(workers, kNoMaximum));
+    return absl::OkStatus();
+  }
+
+  const Input& config_;
+  Import& import_;
+  std::string provider_;
+  Value defaults_;
+  Reading defaults_reading_;
+  bool is_resized_ = false;
+};
+
+}  // namespace
+
+bool IsLauncherConfig(const Value& value) {
+  const Value* provider = value.Find("provider");
+  if (provider == nullptr || provider->Find("type") == nullptr)
+    return value.Find("available_node_types") != nullptr;
+  const std::vector<std::string> keys = {"cluster_name", "available_node_types", "head_node", "max_workers",
+                                         "auth"};
+  const std::string& type = provider->Find("type")->text;
+  return type == "aws" || type == "gcp" || type == "azure" ||
+         std::any_of(keys.begin(), keys.end(),
+                     [&](const std::string& key) { return value.Find(key) != nullptr; });
+}
+
+absl::Status ReadLauncherConfig(const Input& config, Import& import) {
+  const MaybeInput provider = RequiredChild(RequiredChild(config, "provider"), "type");
+  if (!provider) return absl::OkStatus();
+  if (const std::string variable = VariableIn(provider->Text()); !variable.empty()) {
+    return provider->place().Error(
+        absl::StrCat("nothing has replaced the variable ", variable, "; expand it first"));
+  }
+  return LauncherReader(config, import).Read();
+}
+
+}  // namespace pgsim::sim

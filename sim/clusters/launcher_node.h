@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "sim/clusters/group_builder.h"
+
+namespace pgsim::sim {
+
+// The parts of a launcher's node type that shape its nodes.
+struct LauncherNode {
+  std::string provider;
+  MaybeInput resources;
+  MaybeInput labels;
+  MaybeInput node_config;
+  MaybeInput start_commands;
+};
+
+// Works out what the node has, and what the autoscaler believes it has, and finishes the group.
+absl::Status FinishLauncherNode(const LauncherNode& node, GroupBuilder& builder);
+
+}  // namespace pgsim::sim

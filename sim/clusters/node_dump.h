@@ -1,0 +1,16 @@
+#pragma once
+
+#include "sim/clusters/import.h"
+
+namespace pgsim::sim {
+
+// Whether this is an entry of `ray.nodes()` or of `ray list nodes`.
+bool IsNodeRow(const Value& value);
+
+// Makes a group of each live node in the list.
+absl::Status ReadNodeDump(const Input& rows, Import& import);
+
+// Notes a list whose length is that at which `ray list` stops.
+void NoteIfCutShort(const Input& rows, Import& import);
+
+}  // namespace pgsim::sim

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "sim/clusters/cluster_file.h"
+#include "sim/document/value.h"
+
+namespace pgsim::sim {
+
+// The documents in a file, whether it holds JSON, YAML, a Python literal or one of `ray list`'s tables.
+absl::StatusOr<std::vector<Value>> ParseAnySyntax(const ClusterFile& file, std::vector<ImportNote>& notes);
+
+}  // namespace pgsim::sim
