@@ -25,6 +25,7 @@ FAMILIES: dict[str, Callable[[random.Random, int], Draft]] = {
     "waiters": policies.waiters,
     "large": policies.large,
     "preempted": faults.preempted,
+    "stranded": faults.stranded,
     "mixed": mixed.mixed,
 }
 

@@ -99,6 +99,20 @@ def preempted(rng: random.Random, case: int) -> Draft:
     return [node("head"), node("a", CPU=1)], steps
 
 
+def stranded(rng: random.Random, case: int) -> Draft:
+    """A node dies with work queued on it. Does work that never started lose a retry?"""
+    op, allowed = ("actor", "task", "actor")[case % 3], (0, 1)[case // 3 % 2]
+    steps = [group("pg", [{"CPU": 1}])] if case // 6 % 2 == 0 else []
+    place = inside("pg", 0) if steps else rng.choice([{}, on_node("a", soft=True)])
+    steps.append(step("actor", "ahead", num_cpus=1, **place))
+    steps.append(holder(op, "w", num_cpus=1, **place, **retries(op, allowed)))
+    if case % 3 == 2 and rng.random() < 0.5:
+        steps.append(step("drain_node", "a"))
+    for name, successor in (("a", "b"), ("b", "c")):
+        steps += [step("kill_node", name), {"op": "add_node", **node(successor, CPU=1)}]
+    return [node("head"), node("a", CPU=1)], steps
+
+
 def removal(rng: random.Random, case: int) -> Draft:
     """A group is removed with work running, queued, waiting for it to be placed or yet to come."""
     nodes = [node("head", CPU=1), node("a", CPU=2, GPU=2)]
