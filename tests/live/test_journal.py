@@ -46,3 +46,13 @@ def test_half_a_line_waits_for_its_end(path):
         print('"now": 5}', file=file)
     journal.catch_up()
     assert journal.now == 5
+
+
+def test_a_wait_lasts_until_the_process_asks_for_its_next_turn(path):
+    journal = Journal(path)
+    journal.write("waiting", names=["child"])
+    journal.catch_up()
+    assert journal.waits == {os.getpid(): ["child"]}
+    journal.write("asked", token="t", at=0, errand=None)
+    journal.catch_up()
+    assert journal.waits == {}

@@ -49,6 +49,25 @@ def test_a_blocked_task_lends_its_cpu_and_a_blocked_actor_does_not():
     }
 
 
+def test_a_child_is_captured_unless_its_group_is_null():
+    children = [
+        step("task", "unset"),
+        step("task", "null") | {"placement_group": None},
+        step("task", "strategy", scheduling_strategy={"placement_group": None}),
+    ]
+    place = {**inside("pg", 0), "capture_child_tasks": True}
+    states = history(
+        [node("head", CPU=1), node("a", CPU=1, X=1)],
+        group("pg", [{"CPU": 1, "X": 1}]),
+        step("actor", "parent", num_cpus=0, **place, steps=children),
+    )[-1]
+    assert [states[child["name"]] for child in children] == [
+        "FINISHED@a",
+        "FINISHED@head",
+        "FINISHED@head",
+    ]
+
+
 def test_a_restarted_actor_follows_its_bundle_and_runs_its_steps_again():
     child = step("actor", "child", resources={"node:<head>": "1m"}, num_cpus=0)
     *_, before, lost, after = history(

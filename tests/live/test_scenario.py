@@ -28,10 +28,9 @@ def test_counted_nodes_get_consecutive_names_and_addresses():
     assert [(node.name, node.ip) for node in nodes] == [("w-0", "10.0.0.255"), ("w-1", "10.0.1.0")]
 
 
-def test_null_means_unset_except_for_the_group_of_a_strategy():
-    escape = {"placement_group": None}
-    step = {"op": "task", "placement_group": None, "memory": None, "scheduling_strategy": escape}
-    assert scenario.without_nulls(step) == {"op": "task", "scheduling_strategy": escape}
+def test_null_means_unset_except_for_a_group():
+    source = {"steps": [{"op": "task", "placement_group": None, "memory": None}], "horizon": None}
+    assert scenario.without_nulls(source) == {"steps": [{"op": "task", "placement_group": None}]}
 
 
 def test_expectations_are_dropped_at_every_depth():

@@ -56,6 +56,8 @@ class Journal:
         self.turns: dict[str, Turn] = {}
         self.granted: set[str] = set()
         self.busy_pids: set[int] = set()
+        # By process, the names in the `wait` step that it is in.
+        self.waits: dict[int, list[str]] = {}
         self.crashes: list[str] = []
 
     def write(self, event: str, **fields: Any) -> None:
@@ -98,11 +100,15 @@ class Journal:
                 self._submission(entry).failed = True
             case "asked":
                 self.turns[entry["token"]] = Turn(entry["token"], pid, entry["at"], entry["errand"])
+                self.waits.pop(pid, None)
                 self.busy_pids.discard(pid)
             case "granted":
                 self.granted.add(entry["token"])
                 self.busy_pids.add(self.turns.pop(entry["token"]).pid)
             case "idle":
+                self.busy_pids.discard(pid)
+            case "waiting":
+                self.waits[pid] = entry["names"]
                 self.busy_pids.discard(pid)
             case "clock":
                 self.now = entry["now"]

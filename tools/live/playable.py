@@ -34,7 +34,7 @@ _STEP_FIELDS = {
     "concurrent": {"steps"},
     "advance": {"seconds"},
 }
-_SCENARIO_FIELDS = {"name", "description", "version", "nodes", "steps", "horizon"}
+_SCENARIO_FIELDS = {"name", "description", "version", "nodes", "steps", "horizon", "waive"}
 _SHARED_ADDRESS = "node:127.0.0.1"
 # Each node is a raylet process, and each piece of work a Python process.
 MAX_NODES = 64

@@ -73,7 +73,7 @@ def walk(holder: Json, place: str = "") -> Iterator[tuple[str, Json]]:
 
 
 def without_nulls(value: Any) -> Any:
-    """Drops unset fields. In a scheduling strategy a null group means something, and stays."""
+    """Drops unset fields. A null group stays: it escapes capture, and an unset one does not."""
     if isinstance(value, list):
         return [without_nulls(item) for item in value]
     if not isinstance(value, dict):
@@ -81,7 +81,7 @@ def without_nulls(value: Any) -> Any:
     return {
         key: without_nulls(item)
         for key, item in value.items()
-        if item is not None or (key == "placement_group" and "op" not in value)
+        if item is not None or key == "placement_group"
     }
 
 

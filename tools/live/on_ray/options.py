@@ -44,7 +44,7 @@ def for_work(action: Action, plan: Plan, group: Any) -> Json:
         ]
     strategy = step.get("scheduling_strategy")
     if isinstance(strategy, dict) and "placement_group" in strategy:
-        arguments = {"placement_group": None, **_group_arguments(strategy, action, group)}
+        arguments = _group_arguments(strategy, action, group)
         options["scheduling_strategy"] = strategies.PlacementGroupSchedulingStrategy(**arguments)
         return options
     if strategy is not None:
@@ -55,13 +55,13 @@ def for_work(action: Action, plan: Plan, group: Any) -> Json:
 def _group_arguments(source: Json, action: Action, group: Any) -> Json:
     index = group_options(action.step)[1]
     arguments = {
-        "placement_group": group,
         "placement_group_bundle_index": action.copy if index == "each" else index,
         "placement_group_capture_child_tasks": source.get(
             "capture_child_tasks", source.get("placement_group_capture_child_tasks")
         ),
     }
-    return {key: value for key, value in arguments.items() if value is not None}
+    given = {key: value for key, value in arguments.items() if value is not None}
+    return {**given, "placement_group": group} if "placement_group" in source else given
 
 
 def _other_strategy(strategy: str | Json, plan: Plan) -> Any:

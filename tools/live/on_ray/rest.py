@@ -59,11 +59,11 @@ class RestDetector:
         if journal.crashes:
             raise PlayError(journal.crashes[0])
         snapshot = (seen, journal.length, state.available_resources_per_node())
-        if snapshot != self._snapshot or self._is_someone_acting(family):
+        if snapshot != self._snapshot or self._is_someone_acting(family, seen):
             self._snapshot, self._changed_at = snapshot, time.monotonic()
         return seen
 
-    def _is_someone_acting(self, family: list[processes.Process]) -> bool:
+    def _is_someone_acting(self, family: list[processes.Process], seen: Observation) -> bool:
         journal = self._workspace.journal
         for name, pid in list(self.starting_jobs.items()):
             if journal.latest[name].pid == pid:
@@ -71,6 +71,7 @@ class RestDetector:
             elif not processes.find(pid):
                 raise PlayError(f"the driver of the job {name!r} did not start")
         acting = journal.busy_pids | _dismissed_workers()
+        acting |= {pid for pid, names in journal.waits.items() if _is_wait_over(names, seen)}
         return bool(self.starting_jobs) or any(
             process.pid in acting or processes.is_starting_worker(process) for process in family
         )
@@ -78,6 +79,14 @@ class RestDetector:
     def _all_retried(self) -> bool:
         before = self._attempts_with_fresh_views
         return all(now > before.get(name, now) for name, now in self._observer.attempts.items())
+
+
+def _is_wait_over(names: list[str], seen: Observation) -> bool:
+    """Ray can take seconds to tell a caller that an actor has ended."""
+    if not all(name in seen.things for name in names):
+        return False
+    states = {seen.things[name]["state"] for name in names}
+    return "NOT_SUBMITTED" not in states and (states == {"FINISHED"} or "DEAD" in states)
 
 
 def _dismissed_workers() -> set[int]:

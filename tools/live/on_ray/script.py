@@ -73,7 +73,7 @@ def _take_turn(workspace: Workspace, at: float, errand: Json | None = None) -> N
 
 def _wait(action: Action, workspace: Workspace) -> None:
     journal, targets = workspace.journal, workspace.plan.awaited(action)
-    journal.write("idle")
+    journal.write("waiting", names=[target.name for target in targets])
     journal.wait_until(lambda: all(target.name in journal.latest for target in targets))
     awaited = [(target.op, journal.latest[target.name]) for target in targets]
     if any(made.rejected for _, made in awaited):
