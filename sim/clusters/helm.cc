@@ -134,29 +134,13 @@ void NoteChartDefaults(const Input& values, const std::vector<KubeRayGroup>& gro
 }
 
 void NoteMisspeltChartKeys(const Input& values, Import& import) {
-  const std::vector<std::string> read = {"replicas",
-                                         "minReplicas",
-                                         "maxReplicas",
-                                         "numOfHosts",
-                                         "groupName",
-                                         "rayStartParams",
-                                         "resources",
-                                         "disabled",
-                                         "worker",
-                                         "head",
-                                         "additionalWorkerGroups"};
-  std::vector<MaybeInput> maps = {values, Child(values, "head"), Child(values, "worker")};
+  import.NoteMisspeltKeys(values, {"head", "worker", "additionalWorkerGroups"});
+  std::vector<MaybeInput> groups = {Child(values, "head"), Child(values, "worker")};
   for (const auto& entry : EntriesOf(Child(values, "additionalWorkerGroups")))
-    maps.emplace_back(entry.second);
-  for (const MaybeInput& map : maps) {
-    if (!map || !map->is_map()) continue;
-    for (const auto& [key, value] : map->Entries()) {
-      const bool is_known =
-          key == "headService" || key == "resourceClaims" || std::count(read.begin(), read.end(), key) > 0;
-      const std::string hint = is_known ? "" : DidYouMean(key, read);
-      if (!hint.empty())
-        import.Note(value.place(), absl::StrCat("the chart has no field ", Quoted(key), hint));
-    }
+    groups.emplace_back(entry.second);
+  for (const MaybeInput& group : groups) {
+    import.NoteMisspeltKeys(group, {"replicas", "minReplicas", "maxReplicas", "numOfHosts", "groupName",
+                                    "rayStartParams", "resources", "resourceClaims", "disabled"});
   }
 }
 

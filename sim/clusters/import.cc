@@ -18,6 +18,14 @@ void Import::NoteUnknownKeys(const MaybeInput& map, const std::vector<std::strin
   }
 }
 
+void Import::NoteMisspeltKeys(const MaybeInput& map, const std::vector<std::string>& known) {
+  if (!map || !map->is_map()) return;
+  for (const auto& [key, value] : map->Entries()) {
+    const std::string hint = std::count(known.begin(), known.end(), key) > 0 ? "" : DidYouMean(key, known);
+    if (!hint.empty()) Note(value.place(), absl::StrCat("ignored the unknown field ", Quoted(key), hint));
+  }
+}
+
 absl::StatusOr<std::vector<std::string>> Import::DeclareGroups(
     const std::vector<std::pair<std::string, Place>>& names) {
   std::vector<std::string> declared;

@@ -19,6 +19,8 @@ struct Import {
   void Note(const Place& place, std::string text) { cluster.notes.push_back({place, std::move(text)}); }
   // For a map in which an unknown key is likely to be a misspelt or misplaced one.
   void NoteUnknownKeys(const MaybeInput& map, const std::vector<std::string>& known);
+  // For a map with many other keys, of which only those close to a known one deserve a note.
+  void NoteMisspeltKeys(const MaybeInput& map, const std::vector<std::string>& known);
 
   // Checks the names of the node groups and binds the overrides to them. Call it before building any.
   absl::StatusOr<std::vector<std::string>> DeclareGroups(

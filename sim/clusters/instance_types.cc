@@ -137,13 +137,11 @@ const InstanceType* InstanceTypes::Find(const std::string& name) const {
 
 absl::StatusOr<NodeShape> InstanceTypes::ShapeOf(const std::string& name) const {
   if (const InstanceType* type = Find(name)) return AdvertisedShape(*type);
-  return absl::InvalidArgumentError(Unknown(name) + " (--instance-types FILE adds types)");
-}
-
-std::string InstanceTypes::Unknown(const std::string& name) const {
   std::vector<std::string> names;
   for (const auto& [lower, entry] : by_lower_name_) names.push_back(entry.name);
-  return absl::StrCat("unknown instance type ", Quoted(name), DidYouMean(name, names));
+  return absl::InvalidArgumentError(absl::StrCat("unknown instance type ", Quoted(name),
+                                                 " (--instance-types FILE adds types)",
+                                                 DidYouMean(name, names)));
 }
 
 }  // namespace pgsim::sim

@@ -38,8 +38,6 @@ class InstanceTypes {
   const InstanceType* Find(const std::string& name) const;
   // The error has no place; it suggests a near name.
   absl::StatusOr<NodeShape> ShapeOf(const std::string& name) const;
-  // `unknown instance type "x"`, with a near name if there is one.
-  std::string Unknown(const std::string& name) const;
 
  private:
   struct Entry {

@@ -32,6 +32,9 @@ KubeRayGroup ReadGroupSpec(const Input& spec, const Input& owner, Import& import
     import.Note(misplaced->place(),
                 "ignored: KubeRay reads the resources of the first container, not of the pod");
   }
+  if (const MaybeInput share = Descend(pod_template, {"metadata", "annotations", "gpu-fraction"})) {
+    import.Note(share->place(), "KubeRay makes no Ray resource of this annotation");
+  }
   return {.place = spec.place(),
           .pod = {.group_resources = Child(spec, "resources"),
                   .start_params = Child(spec, "rayStartParams"),
@@ -116,13 +119,7 @@ absl::Status ReadKubeRay(const Input& owner, const Input& spec, Import& import) 
   NoteOwnerSettings(owner, import);
   import.NoteUnknownKeys(head, {"rayStartParams", "resources", "labels", "template", "serviceType",
                                 "headService", "enableIngress", "ingressOptions", "replicas"});
-  for (const auto& [key, value] : spec.Entries()) {
-    const std::vector<std::string> read = {"workerGroupSpecs", "enableInTreeAutoscaling",
-                                           "autoscalerOptions"};
-    if (const std::string hint = DidYouMean(key, read); !hint.empty()) {
-      import.Note(value.place(), absl::StrCat("ignored the unknown field ", Quoted(key), hint));
-    }
-  }
+  import.NoteMisspeltKeys(spec, {"workerGroupSpecs", "enableInTreeAutoscaling", "autoscalerOptions"});
   const MaybeInput outer = Descend(owner, {"spec", "workerGroupSpecs"});
   if (outer && !spec.Find("workerGroupSpecs"))
     import.Note(outer->place(), "ignored: this belongs beside headGroupSpec");

@@ -48,6 +48,8 @@ class LauncherReader {
 
   absl::Status Read() {
     import_.cluster.autoscaling = true;
+    import_.NoteMisspeltKeys(config_, {"max_workers", "min_workers", "available_node_types", "head_node_type",
+                                       "head_node", "worker_nodes", "idle_timeout_minutes"});
     const std::vector<NodeType> types = provider_ == "local" ? LocalTypes() : CloudTypes();
     if (!config_.ok()) return absl::OkStatus();
     std::vector<std::pair<std::string, Place>> written;

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "sim/base/status.h"
 #include "sim/base/words.h"
@@ -38,9 +39,20 @@ void BelieveTpuHead(const LauncherNode& node, GroupBuilder& builder) {
   builder.import().Note(tpu->place(), "a TPU slice is read as one node, although it may have several hosts");
 }
 
-void LeaveDetectedOpen(const LauncherNode& node, const InstanceType* machine, GroupBuilder& builder) {
+// Each cloud marks the families that have GPUs by their first letter.
+bool FamilyMayHaveGpus(const LauncherNode& node, const std::string& name) {
+  if (Child(node.node_config, "runtimeVersion")) return false;  // A TPU.
+  if (name.empty() || !absl::ascii_isalpha(name[0]) || !VariableIn(name).empty()) return true;
+  const std::string lower = absl::AsciiStrToLower(name);
+  if (node.provider == "aws") return lower[0] == 'g' || lower[0] == 'p' || !absl::StrContains(lower, '.');
+  if (node.provider == "gcp") return lower[0] == 'g' || lower[0] == 'a' || !absl::StrContains(lower, '-');
+  return node.provider != "azure" || lower.starts_with("standard_n") || !lower.starts_with("standard_");
+}
+
+void LeaveDetectedOpen(const LauncherNode& node, const std::string& name, const InstanceType* machine,
+                       GroupBuilder& builder) {
   Quantities detected = machine == nullptr ? Quantities() : AdvertisedShape(*machine).resources;
-  bool may_have_gpus = machine == nullptr || machine->gpus > 0;
+  bool may_have_gpus = machine == nullptr ? FamilyMayHaveGpus(node, name) : machine->gpus > 0;
   for (const Input& attached : ItemsOf(Child(node.node_config, "guestAccelerators"))) {
     may_have_gpus = true;
     if (const auto count = AmountIfReadable(Child(attached, "acceleratorCount"))) detected["GPU"] = *count;
@@ -58,7 +70,9 @@ std::string WhyOpenOnLauncher(const LauncherNode& node, const std::string& name,
   if (const std::string variable = VariableIn(name); !variable.empty()) {
     return absl::StrCat("nothing has replaced ", variable, " (", builder.Flag("instance_type"), " does)");
   }
-  if (!is_known) return builder.import().instance_types.Unknown(name) + " (--instance-types FILE adds types)";
+  if (!is_known)
+    return absl::StrCat("the instance type ", Quoted(name),
+                        " is not in the table (--instance-types FILE adds it)");
   if (node.provider == "aws") return "the head advertises what is free when it starts";
   return absl::StrCat("the node detects what the file does not state (", builder.Flag("instance_type", name),
                       " assumes an idle machine)");
@@ -94,7 +108,7 @@ absl::Status FinishLauncherNode(const LauncherNode& node, GroupBuilder& builder)
     }
   }
   PGSIM_RETURN_IF_ERROR(builder.OfferChosenInstanceType());
-  LeaveDetectedOpen(node, machine, builder);
+  LeaveDetectedOpen(node, name, machine, builder);
   builder.Finish(WhyOpenOnLauncher(node, name, machine != nullptr, builder));
   return absl::OkStatus();
 }

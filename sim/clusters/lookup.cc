@@ -16,6 +16,8 @@ namespace {
 
 bool HasKind(const Input& input, Value::Kind kind, const std::string& expected) {
   if (input.value().kind == kind) return true;
+  // People write [], {} and "" alike for "nothing here".
+  if (input.value().items.empty() && input.value().text.empty() && !input.is_null()) return false;
   const std::string variable = VariableIn(input.value().text);
   if (variable.empty()) input.FailType(expected);
   input.Fail(absl::StrCat("expected ", expected, ", found the variable ", variable, "; expand it first"));

@@ -38,6 +38,8 @@ void AddKubeRay(const Input& owner, const Input& spec, Survey& survey) {
                              name.empty() ? TextBelow(object, {"metadata", "generateName"}) : name});
 }
 
+void SurveyValue(const Input& input, const Input& owner, bool may_be_chart, Survey& survey);
+
 void SurveyRayObject(const Input& object, const std::string& kind, Survey& survey) {
   std::vector<std::string> path = PathToClusterSpec(kind);
   const MaybeInput spec = Descend(object, path);
@@ -50,6 +52,10 @@ void SurveyRayObject(const Input& object, const std::string& kind, Survey& surve
          absl::StrCat("this ", kind, " runs on the existing cluster ",
                       Quoted(selector->value().items.front().text), ", whose own file has the nodes")});
   } else if (!spec) {
+    // Early versions kept it under other names.
+    const size_t known = survey.clusters.size();
+    if (const MaybeInput outer = Child(object, "spec")) SurveyValue(*outer, object, false, survey);
+    if (survey.clusters.size() > known) return;
     survey.dead_ends.push_back(
         {object.place(), absl::StrCat("this ", kind, " has no ", field, ", and so no nodes")});
   } else if (spec->Find("podTypes")) {

@@ -264,7 +264,13 @@ absl::Status YamlSyntaxError(const std::string& file, const std::string& text, c
   int number = 0;
   for (const absl::string_view line : absl::StrSplit(text, '\n')) {
     const size_t indent = std::min(line.find_first_not_of(' '), line.size());
-    if (++number == place.line && line.substr(indent, 1) == "\t") cause = "indent with spaces, not tabs";
+    if (++number != place.line) continue;
+    if (line.substr(indent, 1) == "\t") cause = "indent with spaces, not tabs";
+    const size_t column = std::min<size_t>(place.column - 1, line.size());
+    if (line.substr(column).find_first_of("@%`") == 0) {
+      cause = absl::StrCat("a value cannot start with ", line.substr(column, 1),
+                           "; quote it, or fill in the placeholder");
+    }
   }
   return place.Error("not YAML: " + ValidUtf8(cause));
 }
