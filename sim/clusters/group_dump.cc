@@ -21,15 +21,6 @@ struct GroupRecord {
   uint64_t created_at = UINT64_MAX;
 };
 
-Quantities ReadBundleResources(const MaybeInput& resources) {
-  Quantities quantities;
-  for (const auto& [name, amount] : EntriesOf(resources)) {
-    quantities[name] = amount.Quantity();
-    if (quantities[name] < 0) amount.Fail("an amount cannot be negative");
-  }
-  return quantities;
-}
-
 // `ray list` gives a list, and the table a map from the index.
 std::vector<DumpedBundle> ReadBundles(const Input& row, const Input& listed) {
   const int count = static_cast<int>(listed.value().items.size());
@@ -45,11 +36,11 @@ std::vector<DumpedBundle> ReadBundles(const Input& row, const Input& listed) {
     for (const auto& [key, resources] : listed.Entries()) {
       int index = -1;
       add(absl::SimpleAtoi(key, &index) ? index : -1,
-          {.resources = ReadBundleResources(resources), .node = nodes[key]}, resources);
+          {.resources = ReadDumpedAmounts(resources), .node = nodes[key]}, resources);
     }
   } else {
     for (const Input& item : ItemsOf(listed)) {
-      DumpedBundle bundle{.resources = ReadBundleResources(RequiredChild(item, "unit_resources")),
+      DumpedBundle bundle{.resources = ReadDumpedAmounts(RequiredChild(item, "unit_resources")),
                           .node = TextOf(Child(item, "node_id"))};
       for (const auto& [key, value] : EntriesOf(Child(item, "label_selector")))
         bundle.selector[key] = value.Text();

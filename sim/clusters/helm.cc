@@ -119,6 +119,13 @@ std::vector<KubeRayGroup> ReadChartGroups(const Input& values) {
   return groups;
 }
 
+// Helm's `default` function cannot tell 0 from nothing.
+void DropZeroMaximum(MaybeInput& max, Import& import) {
+  if (!max || max->value().kind != Value::Kind::kNumber || max->value().number != 0) return;
+  import.Note(max->place(), "the chart takes 0 for no maximum");
+  max.reset();
+}
+
 void NoteChartDefaults(const Input& values, const std::vector<KubeRayGroup>& groups,
                        std::vector<std::string> filled, Import& import) {
   const std::string prefix = values.place().path.empty() ? "" : values.place().path + ".";
@@ -177,7 +184,8 @@ absl::Status ReadHelmValues(const Input& values, Import& import) {
   const Value merged = WithChartDefaults(values.value(), filled);
   Reading reading{values.place().file};
   const Input input(merged, reading, values.place().path);
-  const std::vector<KubeRayGroup> groups = ReadChartGroups(input);
+  std::vector<KubeRayGroup> groups = ReadChartGroups(input);
+  for (KubeRayGroup& group : groups) DropZeroMaximum(group.size.max, import);
   NoteChartDefaults(input, groups, filled, import);
   NoteMisspeltChartKeys(input, import);
   const absl::Status status = ReadKubeRayGroups(groups, Child(input, "head"), import);

@@ -239,6 +239,15 @@ absl::Status ReadLauncherConfig(const Input& config, Import& import) {
     return provider->place().Error(
         absl::StrCat("nothing has replaced the variable ", variable, "; expand it first"));
   }
+  const std::string type = provider->Text();
+  const std::vector<std::string> modelled = {"aws", "gcp", "azure", "local"};
+  if (std::count(modelled.begin(), modelled.end(), type) == 0) {
+    const std::string hint = DidYouMean(type, modelled);
+    if (!hint.empty())
+      return provider->place().Error(absl::StrCat("Ray has no provider ", Quoted(type), hint));
+    import.Note(provider->place(), absl::StrCat("nothing is known about the machines of ", Quoted(type),
+                                                " but what the file states"));
+  }
   return LauncherReader(config, import).Read();
 }
 

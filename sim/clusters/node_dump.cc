@@ -74,14 +74,12 @@ absl::Status BuildDumpedNode(const DumpedNode& node, GroupBuilder& builder) {
   }
   builder.group().node_id = node.id;
   builder.group().ip = node.ip;
-  for (const auto& [name, total] : EntriesOf(node.resources)) {
+  for (const auto& [name, amount] : ReadDumpedAmounts(node.resources)) {
     if (name == kHeadMarker || name == "node:" + node.ip || IsBundleResource(name) ||
         name.starts_with("node:__internal_implicit_resource_")) {
       continue;
     }
-    const double amount = total.Quantity();
-    if (amount < 0) total.Fail("an amount cannot be negative");
-    builder.Offer(name, total.value().text.ends_with('B') ? std::round(amount) : amount);
+    builder.Offer(name, amount);
   }
   for (const auto& [key, value] : EntriesOf(node.labels)) {
     if (key != kNodeIdLabel) builder.OfferLabel(key, value.Text(), value.place());
@@ -143,6 +141,22 @@ absl::Status ReadNodeDump(const Input& rows, Import& import) {
     PGSIM_RETURN_IF_ERROR(BuildDumpedNode(nodes[index], builder));
   }
   return absl::OkStatus();
+}
+
+Quantities ReadDumpedAmounts(const MaybeInput& resources) {
+  Quantities amounts;
+  for (const auto& [name, written] : EntriesOf(resources)) {
+    const double amount = written.Quantity();
+    if (name.empty()) written.Fail("a resource needs a name");
+    if (amount < 0) written.Fail("an amount cannot be negative");
+    amounts[name] = written.value().text.ends_with('B') ? std::round(amount) : amount;
+  }
+  if (!resources || !resources->is_map()) return amounts;
+  // Ray never writes null here, so one stands for an amount that was lost.
+  for (const auto& [name, written] : resources->Entries()) {
+    if (written.is_null()) written.FailType("an amount");
+  }
+  return amounts;
 }
 
 void NoteIfCutShort(const Input& rows, Import& import) {

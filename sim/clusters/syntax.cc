@@ -5,6 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "sim/base/status.h"
 #include "sim/clusters/list_table.h"
@@ -31,6 +32,14 @@ char OpeningQuote(absl::string_view text) {
   const size_t first = text.find_first_not_of("[{ \t\r\n");
   if (first == 0 || first == text.npos) return 0;
   return text[first] == '"' || text[first] == '\'' ? text[first] : '\0';
+}
+
+// Text copied from a page or a chat may come in a code fence. Its lines stay, so that positions stay true.
+void DropCodeFence(std::string& text) {
+  const size_t close = text.rfind("\n```");
+  if (!text.starts_with("```") || close == text.npos) return;
+  if (absl::StripAsciiWhitespace(text.substr(close)) != "```") return;
+  text.erase(close + 1).erase(0, text.find('\n'));
 }
 
 // Blanks the prompts and log lines that a terminal shows before a dump, so that positions stay true.
@@ -76,6 +85,8 @@ Documents ParseAllJson(const std::string& file, const std::string& text) {
 
 absl::StatusOr<std::vector<Value>> ParseAnySyntax(const ClusterFile& file, std::vector<ImportNote>& notes) {
   PGSIM_ASSIGN_OR_RETURN(std::string text, DecodeText(file.name, file.bytes));
+  absl::StrReplaceAll({{"\r\n", "\n"}, {"\r", "\n"}}, &text);
+  DropCodeFence(text);
   if (absl::StripAsciiWhitespace(text) == "No resource in the cluster") {
     return OneDocument(Value{.kind = Value::Kind::kList, .line = 1, .column = 1});
   }

@@ -56,7 +56,8 @@ absl::Status CheckYamlCharacters(const std::string& file, const std::string& tex
       place.column = static_cast<int>(indent) + 1;
       return place.Error("not YAML: this line is indented with a no-break space; use plain spaces");
     }
-    const auto* control = std::find_if(line.begin(), line.end(), [](char c) { return c >= 0 && c <= 4; });
+    const auto* control =
+        std::find_if(line.begin(), line.end(), [](char c) { return static_cast<unsigned char>(c) <= 4; });
     if (control != line.end()) {
       place.column = static_cast<int>(control - line.begin()) + 1;
       return place.Error("not YAML: a control character; is this a text file?");
@@ -264,7 +265,13 @@ absl::Status YamlSyntaxError(const std::string& file, const std::string& text, c
   int number = 0;
   for (const absl::string_view line : absl::StrSplit(text, '\n')) {
     const size_t indent = std::min(line.find_first_not_of(' '), line.size());
-    if (++number != place.line) continue;
+    ++number;
+    // The parser notices this only on a later line.
+    if (const size_t colon = line.find(":\xc2\xa0"); colon != line.npos && line.find('#') > colon) {
+      return Place{file, number, static_cast<int>(colon) + 2}.Error(
+          "not YAML: a no-break space follows the colon");
+    }
+    if (number != place.line) continue;
     if (line.substr(indent, 1) == "\t") cause = "indent with spaces, not tabs";
     const size_t column = std::min<size_t>(place.column - 1, line.size());
     if (line.substr(column).find_first_of("@%`") == 0) {

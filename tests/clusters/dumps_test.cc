@@ -44,6 +44,8 @@ TEST(NodeDump, NotesAListThatMayBeCutShort) {
 }
 
 TEST(NodeDump, RefusesWhatIsBroken) {
+  EXPECT_THAT(ImportError("[{'NodeID': 'a', 'Alive': True, 'Resources': {'CPU': None}}]"),
+              HasSubstr("CPU: expected an amount, found null"));
   EXPECT_EQ(ImportError("[{'NodeID': 'a',\n  'Alive': Tru}]"),
             "f:2:12: not a Python literal: expected a value, found \"Tru\"");
   EXPECT_THAT(ImportError("[{'NodeID': 'a', 'Alive': True"), HasSubstr("the text ends here"));

@@ -175,6 +175,10 @@ additionalWorkerGroups: {smallGroup: {disabled: false}}
   EXPECT_THAT(cluster.groups[0].labels, IsEmpty());
 }
 
+TEST(HelmValuesFile, ZeroIsNoMaximum) {
+  EXPECT_EQ(Imported("worker: {maxReplicas: 0}").groups.at(1).max_count, kNoMaximum);
+}
+
 TEST(HelmValuesFile, IsFoundInAnUmbrellaChartButNotInAnotherChart) {
   EXPECT_EQ(Imported("redis: {}\nray-cluster: {worker: {replicas: 3}}").groups.at(1).count, 3);
   EXPECT_THAT(ImportError("scheduler: {replicas: 1}\nworker: {replicas: 3}"),

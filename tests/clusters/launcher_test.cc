@@ -95,6 +95,7 @@ TEST(LauncherFile, ReadsOldAndLocalFiles) {
 }
 
 TEST(LauncherFile, RefusesWhatRayRefuses) {
+  EXPECT_THAT(ImportError(WithHeadType("AWS", "")), HasSubstr("did you mean \"aws\"?"));
   EXPECT_THAT(
       ImportError("provider: {type: aws}\nhead_node_type: haed\navailable_node_types: {head: {}}"),
       StartsWith(

@@ -60,6 +60,10 @@ TEST(ClusterRecognition, SaysWhatElseAFileIs) {
   for (const auto& [text, expected] : cases) EXPECT_THAT(ImportError(text), HasSubstr(expected));
 }
 
+TEST(ClusterRecognition, LooksInsideACodeFence) {
+  EXPECT_EQ(Imported("```yaml\n" + Fixture("launcher-aws.yaml") + "```\n").groups.at(1).place.line, 10);
+}
+
 TEST(ClusterRecognition, ReadsFilesAsWindowsSavesThem) {
   for (const char* name : {"raycluster.yaml", "list-nodes.txt", "ray-nodes.txt"}) {
     const std::string text = absl::StrReplaceAll(Fixture(name), {{"\n", "\r\n"}});

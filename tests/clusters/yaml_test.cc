@@ -39,11 +39,17 @@ TEST(YamlReader, DropsEmptyDocuments) {
 TEST(YamlReader, NamesTheFault) {
   EXPECT_EQ(YamlError("a:\n  - b: 1\n    b: 2"), "f:3:5: a[0].b: the key \"b\" is repeated");
   const std::vector<std::pair<std::string, std::string>> cases = {
-      {"a: &x [*x]", "inside its own anchor"}, {"a: *x", "f:1:4: not YAML"},
-      {"a: {<<: 1}", "<< takes a map"},        {"[a]: 1", "a key cannot be a list"},
-      {"a: \"x\nb: 1\n", "never closed"},      {"a:\n\tb: 1", "not tabs"},
-      {"a:\n\xc2\xa0 b: 1", "no-break space"}, {"a: @X@", "placeholder"},
-      {",", "unexpected character"},           {std::string("a: \0", 4), "control character"}};
+      {"a: &x [*x]", "inside its own anchor"},
+      {"a: *x", "f:1:4: not YAML"},
+      {"a: {<<: 1}", "<< takes a map"},
+      {"[a]: 1", "a key cannot be a list"},
+      {"a: \"x\nb: 1\n", "never closed"},
+      {"a:\n\tb: 1", "not tabs"},
+      {"a:\n\xc2\xa0 b: 1", "no-break space"},
+      {"a: @X@", "placeholder"},
+      {"a: 1\nb:\xc2\xa0x\nc: 2", "f:2:3: not YAML: a no-break space"},
+      {",", "unexpected character"},
+      {std::string("a: \0", 4), "control character"}};
   for (const auto& [text, expected] : cases) EXPECT_THAT(YamlError(text), HasSubstr(expected));
 }
 
