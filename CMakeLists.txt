@@ -11,6 +11,7 @@ include(cmake/Build.cmake)
 find_package(absl REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
 find_package(CLI11 REQUIRED)
+find_package(yaml-cpp REQUIRED)
 find_package(Threads REQUIRED)
 
 add_subdirectory(sim)

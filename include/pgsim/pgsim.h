@@ -23,6 +23,8 @@ namespace pgsim {
 enum class Question : uint8_t {
   kRun,     // What happens in one run?
   kCheck,   // What happens in every run that Ray allows?
+  kFit,     // Could any scheduler place all the groups?
+  kSize,    // Which is the cheapest cluster on which it always passes?
   kExpand,  // What does the file come to, once its matrix is applied?
 };
 
@@ -38,6 +40,7 @@ struct Options {
   bool json = false;
   bool colour = false;
   bool full = false;  // Every row of every table, and details for passing scenarios too.
+  bool fixes = true;  // Search for changes that cure each diagnosis.
   int threads = 0;    // 0: one for each core. Results do not depend on it.
 
   std::string only{};               // Take just the scenarios of this name.
@@ -50,10 +53,11 @@ struct Options {
   std::string replay{};  // A token from an earlier result; it takes the place of the seed.
   bool trace = false;
 
-  // For kCheck.
-  std::optional<int64_t> budget{};  // States to visit, for each scenario.
-  std::optional<double> timeout{};  // Seconds, for each scenario. Results may then differ between runs.
-  bool outcomes = false;
+  // For each scenario: states to visit for kCheck, clusters to try for kSize.
+  std::optional<int64_t> budget{};
+  // Seconds for each scenario, for kCheck and kFit. Results may then differ between runs.
+  std::optional<double> timeout{};
+  bool outcomes = false;  // For kCheck.
 };
 
 // The values are the command's exit codes.

@@ -78,7 +78,7 @@ bool HasWaiters(const World& world) {
                      [](const Script& script) { return script.state != ScriptState::kIdle; });
 }
 
-std::vector<LooseEnd> FindLooseEnds(const World& world) {
+std::vector<LooseEnd> FindBadEnds(const World& world) {
   std::vector<LooseEnd> ends;
   // At the horizon, what waits might yet have started.
   const bool waits_count = !world.reached_horizon;
@@ -92,10 +92,21 @@ std::vector<LooseEnd> FindLooseEnds(const World& world) {
     if (EndedBadly(work) && (waits_count || work.state != WorkState::kPending)) ends.push_back({.work = id});
   }
   for (const ScriptId script : HungScripts(world)) ends.push_back({.script = script});
-  if (ends.empty()) return ends;
+  return ends;
+}
 
+const Step& StepOf(const World& world, const LooseEnd& end) {
+  if (end.group != kNone) return *world.GroupPlanOf(end.group).step;
+  return *(end.work != kNone ? world.program->PlanOf(end.work).step
+                             : world.CurrentInstruction(end.script).step);
+}
+
+std::vector<LooseEnd> FindLooseEnds(const World& world) {
+  std::vector<LooseEnd> ends = FindBadEnds(world);
+  if (ends.empty()) return ends;
   const Excuses excuses(world);
   std::erase_if(ends, [&](const LooseEnd& end) {
+    if (StepOf(world, end).excused) return true;
     if (end.group != kNone) return excuses.Cover(world.groups[end.group]);
     const WorkId work = end.work != kNone ? end.work : world.program->scripts[end.script].owner;
     return work != kNone && excuses.Cover(work, world.work[work]);

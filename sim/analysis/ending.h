@@ -7,14 +7,19 @@
 
 namespace pgsim::sim {
 
-// Something that ended badly and that no expectation excuses. Exactly one of the ids is set.
+// Something that ended badly. Exactly one of the ids is set.
 struct LooseEnd {
   GroupId group = kNone;
   WorkId work = kNone;
   ScriptId script = kNone;  // It waits for ever.
 };
 
+// Those that no expectation excuses.
 std::vector<LooseEnd> FindLooseEnds(const World& world);
+// The excused ones too.
+std::vector<LooseEnd> FindBadEnds(const World& world);
+// The step that made it, or in which it waits.
+const Step& StepOf(const World& world, const LooseEnd& end);
 
 // Whether a group, a piece of work or a script is still waiting for something.
 bool HasWaiters(const World& world);

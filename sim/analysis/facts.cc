@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "sim/base/words.h"
 
 namespace pgsim::sim {
@@ -40,6 +42,33 @@ std::vector<int> GpuIdsOf(const World& world, const Subject& subject) {
     return GpuIdsOf(LatestGroup(world, subject.owner).bundles[subject.index]);
   const WorkId work = WorkOf(world, subject);
   return work == kNone ? std::vector<int>() : GpuIdsOf(world.work[work]);
+}
+
+std::vector<int> BundlesOf(const World& world, WorkId work) {
+  std::set<int> bundles = {world.program->PlanOf(work).BundleOf(work)};
+  for (const Charge& charge : world.work[work].charges) bundles.insert(charge.bundle);
+  bundles.erase(kNone);
+  return {bundles.begin(), bundles.end()};
+}
+
+std::vector<std::string> VisibleDevices(const World& world, int32_t ranking) {
+  const Visibility visibility = world.program->rankings[ranking].spec->visibility;
+  std::map<NodeId, std::set<int>> held_on;
+  for (const Rank& rank : world.rankings[ranking]) {
+    for (const int id : GpuIdsOf(world.work[rank.work])) held_on[world.work[rank.work].node].insert(id);
+  }
+  std::vector<std::string> lists;
+  for (const Rank& rank : world.rankings[ranking]) {
+    const std::set<int>& shared = held_on[world.work[rank.work].node];
+    std::vector<std::string> ids;
+    for (const int id : visibility == Visibility::kOwn ? GpuIdsOf(world.work[rank.work])
+                                                       : std::vector(shared.begin(), shared.end())) {
+      ids.push_back(std::to_string(id));
+    }
+    if (visibility == Visibility::kSharedAsText) std::sort(ids.begin(), ids.end());
+    lists.push_back(absl::StrJoin(ids, ","));
+  }
+  return lists;
 }
 
 std::optional<Time> Timing::Waited(Time now) const {
@@ -83,6 +112,18 @@ std::string NameCopies(const Program& program, const std::vector<WorkId>& copies
   indices.reserve(copies.size());
   for (const WorkId copy : copies) indices.push_back(copy - plan.first);
   return plan.numbered ? absl::StrCat(plan.name, "[", RangesOf(indices), "]") : plan.name;
+}
+
+std::string PlacementText(const Program& program, const std::vector<NodeId>& nodes, size_t most_nodes) {
+  std::map<NodeId, std::vector<int>> bundles;
+  for (int bundle = 0; bundle < std::ssize(nodes); ++bundle) {
+    if (nodes[bundle] != kNone) bundles[nodes[bundle]].push_back(bundle);
+  }
+  std::vector<std::string> parts;
+  parts.reserve(bundles.size());
+  for (const auto& [node, indices] : bundles)
+    parts.push_back(RangesOf(indices) + " on " + program.NodeName(node));
+  return ListOf(parts, most_nodes);
 }
 
 std::string GroupName(const World& world, GroupId group) {

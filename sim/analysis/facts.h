@@ -17,6 +17,12 @@ const char* StateOf(const World& world, const Subject& subject);
 NodeId NodeOf(const World& world, const Subject& subject);
 std::vector<int> GpuIdsOf(const World& world, const Subject& subject);
 
+// The bundles that work is tied to, or was charged to.
+std::vector<int> BundlesOf(const World& world, WorkId work);
+
+// For each rank of a ranking that has been given: what its visible-devices variable lists.
+std::vector<std::string> VisibleDevices(const World& world, int32_t ranking);
+
 struct Timing {
   Time submitted_at = kNever;
   Time started_at = kNever;
@@ -34,6 +40,9 @@ std::vector<std::vector<NodeId>> GatherAlike(const World& world, const std::vect
 std::string NameNodes(const Program& program, const std::vector<NodeId>& nodes);
 // `w`, `w[3]` or `w[0-3,7]`, for ascending copies of one step.
 std::string NameCopies(const Program& program, const std::vector<WorkId>& copies);
+
+// `0-3 on a and 4,5 on b`, for the bundles that have a node.
+std::string PlacementText(const Program& program, const std::vector<NodeId>& nodes, size_t most_nodes = 6);
 
 // A group that a restarted parent has made again is told from its successor.
 std::string GroupName(const World& world, GroupId group);

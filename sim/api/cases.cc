@@ -7,8 +7,8 @@
 #include "sim/analysis/replay.h"
 #include "sim/base/limits.h"
 #include "sim/base/words.h"
+#include "sim/document/text_file.h"
 #include "sim/formats/read_scenario.h"
-#include "sim/formats/text_file.h"
 #include "sim/report/layout.h"
 #include "sim/scenario/compile.h"
 #include "sim/search/what_if.h"
@@ -49,8 +49,7 @@ absl::StatusOr<Bugs> ReadBugs(const std::vector<std::string>& names) {
 
 absl::Status ValidateOptions(const Options& options) {
   if (options.copies < 0) return absl::InvalidArgumentError("the number of copies cannot be negative");
-  if (options.budget.value_or(1) < 1)
-    return absl::InvalidArgumentError("the budget must be at least 1 state");
+  if (options.budget.value_or(1) < 1) return absl::InvalidArgumentError("the budget must be at least 1");
   const double timeout = options.timeout.value_or(1);
   const bool is_sensible = timeout > 0 && timeout <= kMaxSeconds;
   if (!is_sensible) return absl::InvalidArgumentError("the timeout must be a positive number of seconds");
@@ -90,7 +89,7 @@ class Loader {
     const std::string shown = file == "-" ? "<stdin>" : file;
     for (absl::StatusOr<Value>& document : ReadDocuments(shown, *std::move(bytes))) {
       absl::StatusOr<std::vector<Scenario>> variants =
-          document.ok() ? VariantsOf(ReadScenario(shown, *document, bugs_), options_) : document.status();
+          document.ok() ? VariantsOf(ReadScenario(shown, *document, {bugs_}), options_) : document.status();
       if (variants.ok()) {
         for (Scenario& variant : *variants)
           cases_.push_back({file, std::move(variant), question_ == Question::kExpand ? *document : Value()});

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "sim/report/capacity_report.h"
 #include "sim/report/check_report.h"
 #include "sim/report/run_report.h"
 #include "sim/scenario/compile.h"
@@ -22,12 +23,21 @@ absl::StatusOr<RunReport> ReportRun(const Task& task, const Route& route, Detail
   return RunReport{std::move(story), route, ReplayPrefix(task.source.file, task.options)};
 }
 
+// Fixes take many runs, so they are sought only where they will be shown.
+absl::Status AddExplanation(const Task& task, RunReport& report) {
+  const bool is_shown =
+      task.options.json || !task.style.brief || report.story.run.verdict != RunVerdict::kPass;
+  PGSIM_ASSIGN_OR_RETURN(report.explanation, Explain(report.story.run, is_shown && task.options.fixes));
+  return absl::OkStatus();
+}
+
 absl::Status AnswerRun(const Task& task, Result& result) {
   const Options& options = task.options;
   PGSIM_ASSIGN_OR_RETURN(const Route route,
                          options.replay.empty() ? Route{.seed = options.seed} : ParseToken(options.replay));
-  PGSIM_ASSIGN_OR_RETURN(const RunReport report,
+  PGSIM_ASSIGN_OR_RETURN(RunReport report,
                          ReportRun(task, route, options.trace ? Detail::kEverything : Detail::kNothing));
+  PGSIM_RETURN_IF_ERROR(AddExplanation(task, report));
   const RunVerdict verdict = report.story.run.verdict;
   result.verdict = NameOf(verdict);
   result.status = verdict == RunVerdict::kPass   ? Status::kPassed
@@ -50,6 +60,8 @@ absl::Status AnswerCheck(const Task& task, Result& result) {
   if (found.failing) {
     PGSIM_ASSIGN_OR_RETURN(report.failing, ReportRun(task, *found.failing, Detail::kChoices));
   }
+  if (std::optional<RunReport>& run = report.failing ? report.failing : report.passing)
+    PGSIM_RETURN_IF_ERROR(AddExplanation(task, *run));
   for (const EndState& outcome : found.outcomes) {
     PGSIM_ASSIGN_OR_RETURN(RunReport run, ReportRun(task, outcome.route, Detail::kNothing));
     report.outcomes.push_back(std::move(run));
@@ -61,6 +73,35 @@ absl::Status AnswerCheck(const Task& task, Result& result) {
   result.assumptions = AssumptionsOf(task.program);
   if (options.text) result.text = CheckText(report, task.style);
   if (options.json) result.json = CheckJson(report);
+  return absl::OkStatus();
+}
+
+Status StatusOf(std::optional<bool> passed) {
+  if (!passed) return Status::kUndecided;
+  return *passed ? Status::kPassed : Status::kFailed;
+}
+
+absl::Status AnswerFit(const Task& task, Result& result) {
+  SeededChooser chooser(task.options.seed);
+  PGSIM_ASSIGN_OR_RETURN(const RunResult run, RunOnce(task.program, chooser));
+  PGSIM_ASSIGN_OR_RETURN(const ScenarioFit fit, FitAtEnd(run.state.world, {.seconds = task.options.timeout}));
+  result.verdict = FitVerdict(fit);
+  result.status = StatusOf(fit.answer.fits);
+  if (task.options.text) result.text = FitText(run.state.world, fit, task.style);
+  if (task.options.json) result.json = FitJson(run.state.world, fit);
+  return absl::OkStatus();
+}
+
+// It takes the scenario as written, which may have no node until it is sized.
+absl::Status AnswerSize(const Scenario& scenario, const Options& options, const Style& style,
+                        Result& result) {
+  PGSIM_ASSIGN_OR_RETURN(const SizeResult size, Size(scenario, options.budget));
+  result.verdict = SizeVerdict(size);
+  result.status =
+      StatusOf(size.always.counts || size.always.is_proven ? std::optional(size.always.counts.has_value())
+                                                           : std::nullopt);
+  if (options.text) result.text = SizeText(scenario, size, style);
+  if (options.json) result.json = SizeJson(scenario, size);
   return absl::OkStatus();
 }
 
@@ -90,6 +131,7 @@ std::vector<std::string> NotesOn(const Program& program, const Options& options)
 absl::Status Fill(Question question, Case& one, const Options& options, const Style& style, Result& result) {
   PGSIM_RETURN_IF_ERROR(one.scenario.status());
   result.name = one.scenario->name;
+  if (question == Question::kSize) return AnswerSize(*one.scenario, options, style, result);
   PGSIM_ASSIGN_OR_RETURN(const auto program, Compile(*std::move(one.scenario)));
   result.notes = NotesOn(*program, options);
   const Task task{*program, one, options, style};
@@ -98,10 +140,11 @@ absl::Status Fill(Question question, Case& one, const Options& options, const St
       return AnswerRun(task, result);
     case Question::kCheck:
       return AnswerCheck(task, result);
-    case Question::kExpand:
-      break;
+    case Question::kFit:
+      return AnswerFit(task, result);
+    default:
+      return AnswerExpand(task, result);
   }
-  return AnswerExpand(task, result);
 }
 
 }  // namespace

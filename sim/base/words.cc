@@ -106,6 +106,19 @@ std::string ValidUtf8(std::string_view text) {
   return valid;
 }
 
+std::string JsonText(std::string_view text) {
+  std::string json = "\"";
+  for (const char c : ValidUtf8(text)) {
+    if (static_cast<unsigned char>(c) < ' ') {
+      absl::StrAppend(&json, "\\u", absl::Hex(c, absl::kZeroPad4));
+      continue;
+    }
+    if (c == '"' || c == '\\') json += '\\';
+    json += c;
+  }
+  return json + '"';
+}
+
 std::string Decimal(double value) {
   std::array<char, 64> buffer{};
   const bool plain = value == 0 || (std::abs(value) >= 1e-9 && std::abs(value) < 1e18);

@@ -29,6 +29,9 @@ std::string RangesOf(const std::vector<int>& numbers, size_t most = 8);
 // Bytes that are not UTF-8, as a file's name may have, become `?`.
 std::string ValidUtf8(std::string_view text);
 
+// A JSON string.
+std::string JsonText(std::string_view text);
+
 // The shortest decimal that reads back as `value`.
 std::string Decimal(double value);
 

@@ -10,7 +10,7 @@
 #include "sim/base/status.h"
 #include "sim/base/words.h"
 #include "sim/clusters/instance_csv.h"
-#include "sim/formats/text_file.h"
+#include "sim/document/text_file.h"
 
 namespace pgsim::sim {
 namespace {

@@ -13,7 +13,7 @@
 #include "sim/base/status.h"
 #include "sim/base/words.h"
 #include "sim/clusters/yaml.h"
-#include "sim/formats/json.h"
+#include "sim/document/json.h"
 
 namespace pgsim::sim {
 namespace {

@@ -11,8 +11,8 @@
 #include "sim/clusters/list_table.h"
 #include "sim/clusters/python_literal.h"
 #include "sim/clusters/yaml.h"
-#include "sim/formats/json.h"
-#include "sim/formats/text_file.h"
+#include "sim/document/json.h"
+#include "sim/document/text_file.h"
 
 namespace pgsim::sim {
 namespace {

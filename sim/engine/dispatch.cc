@@ -92,9 +92,24 @@ void SendToNode(const Context& context, WorkId work) {
   }
 }
 
-// A node that finds its queued work infeasible everywhere, as when it drains, cancels it.
-bool IsStranded(const World& world, const LineKey& key, Prospect prospect) {
-  return key.node != kNone && prospect == Prospect::kNoNode && !world.cluster.IsUsable(key.node);
+// A node that was sent actors by another hands them all back when room appears elsewhere. They return in any
+// order.
+void JostleActors(World& world, const LineKey& key) {
+  const Line& line = world.lines[key];
+  const bool was_sent = key.node != kNone && key.node != CallerNode(world, line.head);
+  if (!was_sent || world.program->PlanOf(line.head).kind != WorkKind::kActor) return;
+  for (WorkId id = line.tail; id != kNone && !world.work[id].jostled; id = world.work[id].previous) {
+    world.work[id].jostled = true;
+  }
+}
+
+WorkId NextInLine(const Context& context, WorkId head) {
+  std::vector<WorkId> level = {head};
+  for (WorkId id = context.world.work[head].next; id != kNone && context.world.work[id].jostled;
+       id = context.world.work[id].next) {
+    level.push_back(id);
+  }
+  return ChooseAmong(context.chooser, ChoiceKind::kNextInLine, kNone, level);
 }
 
 }  // namespace
@@ -147,8 +162,9 @@ void StartFromLine(const Context& context, const LineKey& key) {
     // Ray tests a class's fair share once, and then starts all of it that fits.
     const bool all_that_fit = CompetingClasses(world, head, key.node) > 1;
     do {
-      LeaveLine(world, head);
-      Grant(context, head, key.node);
+      const WorkId next = NextInLine(context, head);
+      LeaveLine(world, next);
+      Grant(context, next, key.node);
       head = HeadOf(world, key);
     } while (all_that_fit && head != kNone && HasRoomFor(world, head, key.node));
   }
@@ -161,7 +177,9 @@ bool CanMoveFromLine(const World& world, const LineKey& key) {
   if (key.node == kNone) return ProspectOf(world, head) != Prospect::kNoNode;
   if (LooksAvailable(world, head, key.node) || IsOverFairShare(world, head, key.node)) return false;
   const Prospect prospect = ProspectOf(world, head);
-  return prospect == Prospect::kAvailable || !world.cluster.IsUsable(key.node);
+  if (world.cluster.IsUsable(key.node)) return prospect == Prospect::kAvailable;
+  // A draining node passes its queue on if it can, and otherwise keeps it.
+  return prospect != Prospect::kNoNode || IsUnschedulable(world.program->PlanOf(head), prospect);
 }
 
 void MoveFromLine(const Context& context, const LineKey& key) {
@@ -170,9 +188,10 @@ void MoveFromLine(const Context& context, const LineKey& key) {
   if (head == kNone) return;
   world.lines[key].move_is_due = false;
   if (!CanMoveFromLine(world, key)) return;
-  if (IsStranded(world, key, ProspectOf(world, head))) return KillWork(context, head, Cause::kUnschedulable);
-  WithdrawWork(world, head);
-  SendToNode(context, head);
+  JostleActors(world, key);
+  const WorkId next = NextInLine(context, head);
+  WithdrawWork(world, next);
+  SendToNode(context, next);
 }
 
 void ReviewLines(World& world, GroupId group, int32_t bundle, NodeId node) {

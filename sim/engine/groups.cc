@@ -60,6 +60,20 @@ bool IsRayNameTaken(const World& world, const std::string& name) {
   });
 }
 
+bool MeetsPrecondition(const World& world, const GroupPlan& plan) {
+  const std::optional<Precondition>& precondition = plan.spec().precondition;
+  if (!precondition) return true;
+  const ResourceId resource = world.program->topology.resources.Find(precondition->resource);
+  const WorkId caller = world.program->scripts[plan.script].owner;
+  AmountSum free = 0;
+  for (NodeId node = 0; node < world.cluster.node_count(); ++node) {
+    const bool counts =
+        !precondition->on_callers_node || node == (caller == kNone ? kHead : world.work[caller].node);
+    if (counts && world.cluster.IsUp(node)) free += world.cluster.Free(node, resource);
+  }
+  return free >= ToAmount(precondition->quantity);
+}
+
 void Commit(const Context& context, GroupId id) {
   World& world = context.world;
   Group& group = world.groups[id];
@@ -73,6 +87,7 @@ void Commit(const Context& context, GroupId id) {
   }
   group.state = GroupState::kCreated;
   group.created_at = world.now;
+  group.last_failure = {};
   Requeue(world, id, Queueing::kNo);
   NoteClusterChange(world);
   context.Report(HappeningKind::kGroupPlaced, id);
@@ -108,7 +123,8 @@ void CreateGroup(const Context& context, GroupId plan_id) {
   const GroupId id = world.latest_group[plan_id];
   Group& group = world.groups[id];
   group.submitted_at = world.now;
-  if (plan.rejection || IsRayNameTaken(world, plan.spec().ray_name)) {
+  group.failed_precondition = !plan.rejection && !MeetsPrecondition(world, plan);
+  if (plan.rejection || group.failed_precondition || IsRayNameTaken(world, plan.spec().ray_name)) {
     group.state = GroupState::kRejected;
     context.Report(HappeningKind::kGroupRejected, id);
     return AnswerGroup(world, id);
@@ -122,11 +138,7 @@ void CreateGroup(const Context& context, GroupId plan_id) {
 }
 
 AttemptRequest RequestFor(const World& world, GroupId id) {
-  AttemptRequest request{
-      .id = id, .group = &world.GroupPlanOf(id).request, .resource_ranks = world.resource_ranks};
-  request.nodes.reserve(world.groups[id].bundles.size());
-  for (const Bundle& bundle : world.groups[id].bundles) request.nodes.push_back(bundle.node);
-  return request;
+  return {id, &world.GroupPlanOf(id).request, world.groups[id].Nodes(), world.resource_ranks};
 }
 
 int32_t ReserveBundles(Cluster& cluster, const GroupRequest& request, std::span<const NodeId> nodes,
@@ -159,20 +171,20 @@ int32_t ReserveBundles(Cluster& cluster, const GroupRequest& request, std::span<
 void AttemptGroup(const Context& context, GroupId id) {
   World& world = context.world;
   Group& group = world.groups[id];
-  const Attempt attempt = AttemptPlacement(world.cluster, RequestFor(world, id), context.chooser);
-  if (attempt.status == AttemptStatus::kInfeasible) {
-    Requeue(world, id, Queueing::kParked);
-    return context.Report(HappeningKind::kGroupInfeasible, id, attempt.stuck_bundle);
-  }
-  if (attempt.status == AttemptStatus::kFailed) {
-    context.Report(HappeningKind::kGroupFailed, id, attempt.stuck_bundle);
-  } else {
-    const int32_t refused =
+  Attempt attempt = AttemptPlacement(world.cluster, RequestFor(world, id), context.chooser);
+  if (attempt.status == AttemptStatus::kPlaced) {
+    attempt.stuck_bundle =
         ReserveBundles(world.cluster, world.GroupPlanOf(id).request, attempt.nodes, group.bundles);
-    if (refused == kNone) return Commit(context, id);
-    context.Report(HappeningKind::kGroupRefused, id, attempt.nodes[refused]);
+    if (attempt.stuck_bundle == kNone) return Commit(context, id);
+    context.Report(HappeningKind::kGroupRefused, id, attempt.nodes[attempt.stuck_bundle]);
+  } else {
+    const bool failed = attempt.status == AttemptStatus::kFailed;
+    context.Report(failed ? HappeningKind::kGroupFailed : HappeningKind::kGroupInfeasible, id,
+                   attempt.stuck_bundle);
   }
   group.tried_at_version = world.queue.version;
+  group.last_failure = std::move(attempt);
+  if (group.last_failure.status == AttemptStatus::kInfeasible) return Requeue(world, id, Queueing::kParked);
   Requeue(world, id, group.state == GroupState::kRescheduling ? Queueing::kSpinning : Queueing::kBackedOff);
 }
 

@@ -27,7 +27,7 @@ void LeaveLine(World& world, WorkId id) {
   (work.previous == kNone ? line.head : world.work[work.previous].next) = work.next;
   (work.next == kNone ? line.tail : world.work[work.next].previous) = work.previous;
   if (--line.size == 0) world.lines.erase(entry);
-  work.in_line = false;
+  work.in_line = work.jostled = false;
   work.queued_at = work.previous = work.next = kNone;
 }
 

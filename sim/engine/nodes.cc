@@ -48,6 +48,9 @@ bool KillNode(const Context& context, NodeId node) {
       LoseWorker(context, id, cause);
     } else if (work.state == WorkState::kFinished && work.node == node) {
       KillChildren(context, id, Cause::kOwnerDied);
+    } else if (work.queued_at == node && context.program.PlanOf(id).kind == WorkKind::kActor) {
+      // Ray counts an actor as lost with the node that it only queued on, preempted or not.
+      LoseWorker(context, id, Cause::kNodeDied);
     } else if (work.queued_at == node) {
       WithdrawWork(world, id);
       world.agenda.others.push_back({EventKind::kResubmit, id});

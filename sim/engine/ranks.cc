@@ -64,33 +64,48 @@ int LowestGpu(const Work& work) {
   return ids.empty() ? 0 : ids.front();
 }
 
+std::vector<WorkId> InRankOrder(const Context& context, int32_t ranking) {
+  const World& world = context.world;
+  const RankingPlan& plan = context.program.rankings[ranking];
+  if (plan.spec->node_keys.empty()) return plan.workers;
+  WorkersByNode left;
+  for (const WorkId worker : plan.workers) left[world.work[worker].node].push_back(worker);
+  std::vector<WorkId> ordered;
+  while (!left.empty()) {
+    std::vector<WorkId> workers = std::move(
+        left.extract(NextNode(context, ranking, left, static_cast<int32_t>(ordered.size()))).mapped());
+    if (plan.spec->by_gpu_within_node) {
+      std::stable_sort(workers.begin(), workers.end(), [&](WorkId a, WorkId b) {
+        return LowestGpu(world.work[a]) < LowestGpu(world.work[b]);
+      });
+    }
+    ordered.insert(ordered.end(), workers.begin(), workers.end());
+  }
+  return ordered;
+}
+
 }  // namespace
 
 bool AssignRanks(const Context& context, int32_t ranking) {
   World& world = context.world;
   const RankingPlan& plan = context.program.rankings[ranking];
   world.rankings[ranking].clear();
-  WorkersByNode left;
-  for (const WorkId worker : plan.workers) left[world.work[worker].node].push_back(worker);
-  if (left.contains(kNone)) return false;
+  const auto has_node = [&](WorkId worker) { return world.work[worker].node != kNone; };
+  if (!std::all_of(plan.workers.begin(), plan.workers.end(), has_node)) return false;
 
-  std::vector<Rank> ranks;
   std::map<std::string, Rank> next_on_machine;
-  while (!left.empty()) {
-    const NodeId node = NextNode(context, ranking, left, static_cast<int32_t>(ranks.size()));
-    std::vector<WorkId> workers = std::move(left.extract(node).mapped());
-    if (plan.spec->by_gpu_within_node) {
-      std::stable_sort(workers.begin(), workers.end(), [&](WorkId a, WorkId b) {
-        return LowestGpu(world.work[a]) < LowestGpu(world.work[b]);
-      });
-    }
-    const NodeInfo& info = context.program.topology.nodes[node];
-    const std::string machine = plan.spec->local_by_address && !info.ip.empty() ? info.ip : "<" + info.name;
+  for (const WorkId worker : InRankOrder(context, ranking)) {
+    const NodeInfo& node = context.program.topology.nodes[world.work[worker].node];
+    const LocalRanks local = plan.spec->local_ranks;
+    const std::string machine =
+        local == LocalRanks::kByAddress && !node.ip.empty() ? node.ip : "<" + node.name;
     const Rank first{.node_rank = static_cast<int32_t>(next_on_machine.size())};
     Rank& next = next_on_machine.try_emplace(machine, first).first->second;
-    for (const WorkId worker : workers) ranks.push_back({worker, next.local_rank++, next.node_rank});
+    const int32_t position = next.local_rank++;
+    world.rankings[ranking].push_back(
+        {worker, local == LocalRanks::kByBundle ? context.program.PlanOf(worker).BundleOf(worker) : position,
+         next.node_rank});
   }
-  world.rankings[ranking] = std::move(ranks);
   context.Report(HappeningKind::kRanked, ranking);
   return true;
 }

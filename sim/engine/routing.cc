@@ -25,11 +25,6 @@ std::optional<Candidate> ViewOfBundles(const Group& group, std::span<const int32
   return candidate;
 }
 
-NodeId CallerNode(const World& world, WorkId id) {
-  const WorkId owner = world.program->OwnerOf(id);
-  return owner == kNone ? kHead : world.work[owner].node;
-}
-
 // An actor that asks for nothing goes anywhere, whatever its strategy prefers.
 bool Scatters(const WorkPlan& plan) {
   return plan.kind == WorkKind::kActor && plan.placement.empty() && plan.group == kNone &&
@@ -46,7 +41,7 @@ std::vector<Candidate> CandidatesFor(const World& world, WorkId id, FilterId fil
       candidates.push_back(*candidate);
   };
   if (plan.policy == WorkPolicy::kAffinity && !Scatters(plan)) {
-    consider(plan.beside_caller ? CallerNode(world, id) : plan.target);
+    consider(AffinityTarget(world, id));
     const bool impatient = plan.affinity.spill_on_unavailable || plan.affinity.fail_on_unavailable;
     if (impatient && !candidates.empty() && !candidates[0].available) candidates.clear();
     if (!candidates.empty() || !plan.affinity.soft) return candidates;
@@ -104,6 +99,18 @@ NodeId PickAmong(const Context& context, WorkId id, const std::vector<Candidate>
 }
 
 }  // namespace
+
+NodeId AffinityTarget(const World& world, WorkId id) {
+  const WorkPlan& plan = world.program->PlanOf(id);
+  if (!plan.beside_rank) return plan.beside_caller ? CallerNode(world, id) : plan.target;
+  const std::vector<Rank>& ranks = world.rankings[plan.beside_rank->owner];
+  return ranks.empty() ? kNone : world.work[ranks[plan.beside_rank->index].work].node;
+}
+
+NodeId CallerNode(const World& world, WorkId id) {
+  const WorkId owner = world.program->OwnerOf(id);
+  return owner == kNone ? kHead : world.work[owner].node;
+}
 
 std::optional<Candidate> ViewOf(const World& world, WorkId id, NodeId node, FilterId filter) {
   const WorkPlan& plan = world.program->PlanOf(id);

@@ -9,6 +9,12 @@
 
 namespace pgsim::sim {
 
+// Where the driver or parent that submitted the work runs.
+NodeId CallerNode(const World& world, WorkId work);
+
+// kNone if it has no affinity, or the node is unknown.
+NodeId AffinityTarget(const World& world, WorkId work);
+
 // Empty if the node is not feasible for the work under this selector.
 std::optional<Candidate> ViewOf(const World& world, WorkId work, NodeId node, FilterId filter);
 // Under any of its selectors.

@@ -11,41 +11,70 @@
 namespace pgsim::sim {
 namespace {
 
-// The task that runs the script, if a task does: only a task gives its CPU back while it waits.
-WorkId TaskOf(const Program& program, ScriptId script) {
-  const WorkId owner = program.scripts[script].owner;
-  return owner != kNone && program.PlanOf(owner).kind == WorkKind::kTask ? owner : kNone;
+// The task that gives its CPU back during the script's current wait. Only a task does, and only in `ray.get`.
+WorkId LendingTask(const World& world, ScriptId script) {
+  const Instruction& wait = world.CurrentInstruction(script);
+  const WorkId owner = world.program->scripts[script].owner;
+  const bool is_get = std::any_of(wait.awaited.begin(), wait.awaited.end(), [&](const SubjectRange& range) {
+    return AwaitedKind(wait, range.first.kind) != Awaited::kWholeGroup;
+  });
+  return is_get && owner != kNone && world.program->PlanOf(owner).kind == WorkKind::kTask ? owner : kNone;
 }
 
 void CompleteOne(World& world, ScriptId id) {
   Script& script = world.scripts[id];
   if (--script.outstanding > 0) return;
-  const bool wakes = script.state == ScriptState::kWaiting && TaskOf(*world.program, id) != kNone;
-  ResumeScript(world, id);
-  if (wakes) script.state = ScriptState::kWaking;
+  if (script.state != ScriptState::kWaiting || LendingTask(world, id) == kNone)
+    return ResumeScript(world, id);
+  script.state = ScriptState::kWaking;
+  world.agenda.wakes.push_back(id);
+}
+
+void ForgetWaits(World& world, ScriptId id) {
+  const Instruction& wait = world.CurrentInstruction(id);
+  for (const Subject& subject : Flatten(wait.awaited))
+    world.waits.erase({AwaitedKind(wait, subject.kind), subject.index, id});
+}
+
+// Whether waiting for it raises, which ends the wait for everything else too.
+bool Raises(const World& world, Awaited kind, int32_t target) {
+  if (kind == Awaited::kWork)
+    return world.work[target].state == WorkState::kDead || world.work[target].state == WorkState::kRejected;
+  const GroupState state = world.groups[world.latest_group[target]].state;
+  return state == GroupState::kRejected || (kind == Awaited::kWholeGroup && state == GroupState::kRemoved);
 }
 
 void EndWaits(World& world, Awaited kind, int32_t target) {
-  auto wait = world.waits.lower_bound({kind, target, kNone});
-  while (wait != world.waits.end() && wait->kind == kind && wait->target == target) {
-    CompleteOne(world, wait->script);
-    wait = world.waits.erase(wait);
+  while (true) {
+    const auto wait = world.waits.lower_bound({kind, target, kNone});
+    if (wait == world.waits.end() || wait->kind != kind || wait->target != target) return;
+    const ScriptId script = wait->script;
+    world.waits.erase(wait);
+    if (Raises(world, kind, target)) {
+      ForgetWaits(world, script);
+      world.scripts[script].outstanding = 1;
+    }
+    CompleteOne(world, script);
   }
 }
 
 void BeginWait(const Context& context, ScriptId id, const Instruction& instruction) {
   World& world = context.world;
   Script& script = world.scripts[id];
-  if (!context.program.scripts[id].may_block) return ResumeScript(world, id);
-  for (const Subject& subject : Flatten(instruction.awaited)) {
+  const std::vector<Subject> subjects = Flatten(instruction.awaited);
+  const auto raises = [&](const Subject& s) {
+    return Raises(world, AwaitedKind(instruction, s.kind), s.index);
+  };
+  if (!context.program.scripts[id].may_block || std::any_of(subjects.begin(), subjects.end(), raises))
+    return ResumeScript(world, id);
+  for (const Subject& subject : subjects) {
     const Awaited kind = AwaitedKind(instruction, subject.kind);
-    if (!IsAnswered(world, kind, subject.index) && world.waits.insert({kind, subject.index, id}).second) {
+    if (!IsAnswered(world, kind, subject.index) && world.waits.insert({kind, subject.index, id}).second)
       ++script.outstanding;
-    }
   }
   if (script.outstanding == 0) return ResumeScript(world, id);
   script.state = ScriptState::kWaiting;
-  const WorkId task = TaskOf(context.program, id);
+  const WorkId task = LendingTask(world, id);
   if (task != kNone && world.work[task].blocked++ == 0) {
     LendCpu(world, task);
     context.Report(HappeningKind::kWorkBlocked, task);
@@ -53,7 +82,7 @@ void BeginWait(const Context& context, ScriptId id, const Instruction& instructi
 }
 
 void Wake(const Context& context, ScriptId id) {
-  const WorkId task = TaskOf(context.program, id);
+  const WorkId task = LendingTask(context.world, id);
   if (--context.world.work[task].blocked == 0) {
     context.world.work[task].woke = true;
     ReclaimCpu(context.world, task);
@@ -89,8 +118,7 @@ void EndScript(const Context& context, ScriptId id) {
 }
 
 bool KillActor(const Context& context, WorkId actor, bool no_restart) {
-  const Work& work = context.world.work[actor];
-  if (no_restart ? !work.IsActive() : work.state != WorkState::kRunning) return false;
+  if (!context.world.work[actor].IsActive()) return false;
   (no_restart ? KillWork : LoseWorker)(context, actor, Cause::kKilled);
   return true;
 }
@@ -159,7 +187,9 @@ void StopScript(World& world, ScriptId id) {
   if (id == kNone || world.scripts[id].state == ScriptState::kIdle) return;
   Script& script = world.scripts[id];
   if (script.state == ScriptState::kWaiting) {
-    absl::erase_if(world.waits, [&](const Wait& wait) { return wait.script == id; });
+    ForgetWaits(world, id);
+  } else if (script.state == ScriptState::kWaking) {
+    std::erase(world.agenda.wakes, id);
   } else if (script.state == ScriptState::kSleeping) {
     world.timers.erase({script.wakes_at, EventKind::kStep, id});
   } else if (script.state == ScriptState::kBusy && world.CurrentInstruction(id).op == Op::kFork) {
@@ -211,9 +241,8 @@ Awaited AwaitedKind(const Instruction& wait, SubjectKind subject) {
 bool IsAnswered(const World& world, Awaited kind, int32_t target) {
   if (kind == Awaited::kWork) return world.work[target].answered;
   const Group& group = world.groups[world.latest_group[target]];
-  if (group.state == GroupState::kRejected) return true;
-  if (kind == Awaited::kWholeGroup)
-    return group.state == GroupState::kCreated || group.state == GroupState::kRemoved;
+  if (Raises(world, kind, target)) return true;
+  if (kind == Awaited::kWholeGroup) return group.state == GroupState::kCreated;
   // `pg.ready()` is a task that asks for nothing, in any bundle.
   return std::any_of(group.placed.begin(), group.placed.end(),
                      [&](int32_t bundle) { return world.cluster.IsUsable(group.bundles[bundle].node); });

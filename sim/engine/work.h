@@ -13,7 +13,7 @@ void FinishWork(const Context& context, WorkId work);
 
 // Ends active work for good.
 void KillWork(const Context& context, WorkId work, Cause cause);
-// Running work loses its worker, and is submitted again if it has retries left.
+// Active work loses its worker, and is submitted again if it has retries left.
 void LoseWorker(const Context& context, WorkId work, Cause cause);
 // Children share the fate of the process that submitted them, unless detached.
 void KillChildren(const Context& context, WorkId owner, Cause cause);

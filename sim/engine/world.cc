@@ -21,7 +21,16 @@ std::span<const int32_t> Group::PlacedOn(NodeId node) const {
   return {from(node), from(node + 1)};
 }
 
+std::vector<NodeId> Group::Nodes() const {
+  std::vector<NodeId> nodes;
+  nodes.reserve(bundles.size());
+  for (const Bundle& bundle : bundles) nodes.push_back(bundle.node);
+  return nodes;
+}
+
 Event Agenda::operator[](size_t position) const {
+  if (position < wakes.size()) return {EventKind::kStep, wakes[position]};
+  position -= wakes.size();
   if (!starts.empty()) return starts[position];
   if (position < others.size()) return others[position];
   return {EventKind::kAttempt, attempts[position - others.size()]};
@@ -29,7 +38,9 @@ Event Agenda::operator[](size_t position) const {
 
 Event Agenda::Take(size_t position) {
   const Event event = (*this)[position];
-  if (!starts.empty()) {
+  if (position < wakes.size()) {
+    SwapRemove(wakes, position);
+  } else if (position -= wakes.size(); !starts.empty()) {
     SwapRemove(starts, position);
   } else if (position < others.size()) {
     SwapRemove(others, position);

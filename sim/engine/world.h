@@ -10,6 +10,7 @@
 #include "absl/container/inlined_vector.h"
 #include "sim/model/cluster.h"
 #include "sim/model/order.h"
+#include "sim/placement/bundle_policy.h"
 #include "sim/placement/work_policy.h"
 #include "sim/scenario/program.h"
 
@@ -41,8 +42,10 @@ struct Group {
   GroupId plan = kNone;
   GroupState state = GroupState::kNotSubmitted;
   Queueing queueing = Queueing::kNo;
+  bool failed_precondition = false;
   // A retry on an unchanged cluster breaks ties as before, so it is not made.
   int64_t tried_at_version = kNone;
+  Attempt last_failure;  // For explanations. If it is kPlaced, a node refused its `stuck_bundle`.
   std::vector<Bundle> bundles;
   std::vector<int32_t> placed;       // Bundles that hold resources, by node and then index.
   std::vector<Order> charge_orders;  // One for each resource that index -1 work has been charged for.
@@ -50,6 +53,8 @@ struct Group {
   Time created_at = kNever;
 
   std::span<const int32_t> PlacedOn(NodeId node) const;
+  // For each bundle.
+  std::vector<NodeId> Nodes() const;
 };
 
 enum class WorkState : uint8_t { kNotSubmitted, kPending, kRunning, kFinished, kDead, kRejected };
@@ -81,7 +86,8 @@ struct Work {
   Cause cause = Cause::kNone;
   bool answered = false;  // Whether a wait for it would return.
   bool in_line = false;
-  int32_t blocked = 0;  // Its scripts that are waiting. A blocked task has given its CPU back.
+  bool jostled = false;  // It has lost its turn among the jostled work at the front of its line.
+  int32_t blocked = 0;   // Its scripts that are waiting. A blocked task has given its CPU back.
   int32_t losses = 0;
   int32_t retries_used = 0;
   bool woke = false;  // Whether it has taken its CPU back since it started.
@@ -176,8 +182,12 @@ struct Agenda {
   std::vector<Event> starts;
   std::vector<Event> others;
   std::vector<GroupId> attempts;
+  // A child's result reaches its parent about when its CPU is freed, so waking races with the starts too.
+  std::vector<ScriptId> wakes;
 
-  size_t size() const { return starts.empty() ? others.size() + attempts.size() : starts.size(); }
+  size_t size() const {
+    return wakes.size() + (starts.empty() ? others.size() + attempts.size() : starts.size());
+  }
   Event operator[](size_t position) const;
   Event Take(size_t position);
 };

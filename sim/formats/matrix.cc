@@ -94,7 +94,10 @@ class Substituter {
     size_t done = 0;
     for (size_t open = text.find("${"); open != std::string::npos && at.ok(); open = text.find("${", done)) {
       const size_t close = text.find('}', open);
-      if (close == std::string::npos) break;
+      if (close == std::string::npos) {
+        at.Fail("a \"${\" has no closing brace");
+        break;
+      }
       Value found = Look(text.substr(open + 2, close - open - 2), at);
       if (open == 0 && close + 1 == text.size()) return found;
       if (!found.is_scalar() || found.kind == Value::Kind::kNull)

@@ -12,11 +12,12 @@ void ReadBounds(const Input& input, const std::string& resource, std::vector<Bou
   const auto read = [&](const Input& value) { return resource.empty() ? value.Seconds() : value.Quantity(); };
   if (!input.is_map()) return bounds.push_back({resource, Comparison::kEqual, read(input)});
   const Fields fields(input, {std::begin(kComparisonSigns), std::end(kComparisonSigns)});
-  if (input.value().keys.empty()) input.Fail("a bound needs a comparison, such as {\">=\": 1}");
+  const size_t before = bounds.size();
   for (size_t sign = 0; sign < std::size(kComparisonSigns); ++sign) {
     if (const auto value = fields[kComparisonSigns[sign]])
       bounds.push_back({resource, static_cast<Comparison>(sign), read(*value)});
   }
+  if (bounds.size() == before) input.Fail("a bound needs a comparison, such as {\">=\": 1}");
 }
 
 // The claims that are made about `of` or `of_node`.

@@ -3,10 +3,11 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "sim/formats/json.h"
+#include "sim/base/limits.h"
+#include "sim/document/json.h"
+#include "sim/document/text_file.h"
 #include "sim/formats/matrix.h"
 #include "sim/formats/read_step.h"
-#include "sim/formats/text_file.h"
 
 namespace pgsim::sim {
 namespace {
@@ -16,6 +17,21 @@ constexpr int kFormatVersion = 1;
 std::string StemOf(const std::string& file) {
   const std::string base = file.substr(file.rfind('/') + 1);
   return base.substr(0, base.rfind('.'));
+}
+
+NodeSpec ReadNodeGroup(const Input& input) {
+  std::vector<std::string> known = NodeFields();
+  known.insert(known.end(), {"min_count", "max_count", "price"});
+  const Fields fields(input, known);
+  NodeSpec node = ReadNode(fields);
+  if (const auto least = fields["min_count"]) node.min_count = least->Integer(0, kMaxNodes);
+  if (const auto most = fields["max_count"])
+    node.max_count = most->Integer(node.min_count.value_or(0), kMaxNodes);
+  if (node.min_count && !node.max_count) input.Fail("min_count needs a max_count");
+  if (node.max_count && !node.count) node.count = node.min_count.value_or(0);
+  node.price = fields.QuantityIfSet("price");
+  if (node.price.value_or(0) < 0) fields.Required("price").Fail("a price cannot be negative");
+  return node;
 }
 
 }  // namespace
@@ -42,7 +58,9 @@ std::vector<absl::StatusOr<Value>> ReadDocuments(const std::string& file, std::s
   return documents;
 }
 
-absl::StatusOr<Scenario> ReadScenario(const std::string& file, const Value& document, const Bugs& bugs) {
+absl::StatusOr<Scenario> ReadScenario(const std::string& file, const Value& document,
+                                      const ReadOptions& options) {
+  const Bugs& bugs = options.bugs;
   Reading reading{file};
   const Input input(document, reading);
   // Before the fields, which a newer format would add to.
@@ -57,8 +75,7 @@ absl::StatusOr<Scenario> ReadScenario(const std::string& file, const Value& docu
                     .description = ReadDescription(fields),
                     .place = input.place(),
                     .bugs = bugs};
-  for (const Input& node : fields.Required("nodes").Items())
-    scenario.nodes.push_back(ReadNode(Fields(node, NodeFields())));
+  for (const Input& node : fields.Required("nodes").Items()) scenario.nodes.push_back(ReadNodeGroup(node));
   if (const auto steps = fields["steps"]) scenario.steps = ReadSteps(*steps, bugs);
   if (const auto horizon = fields["horizon"]) scenario.horizon = horizon->Seconds();
   if (const auto waive = fields["waive"]) {

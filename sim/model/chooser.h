@@ -22,6 +22,8 @@ enum class ChoiceKind : uint8_t {
   kRankOrder,     // Whose workers come next in the ranking `subject`, from the rank `detail`.
   // Options are bundles.
   kBundleOrder,  // Which comes first when the group `subject` is charged for the resource `detail`.
+  // Options are work.
+  kNextInLine,  // Which of the actors that have lost their order goes next.
   // Options are positions.
   kTopK,           // Which of the best nodes the work `subject` takes.
   kResourceOrder,  // Where the resource `subject`, named after an unknown address, hashes among the others.
@@ -56,6 +58,19 @@ class Chooser {
 int32_t ChooseAmong(Chooser& chooser, ChoiceKind kind, int32_t subject, std::span<const int32_t> options,
                     int32_t detail = kNone);
 size_t ChoosePosition(Chooser& chooser, ChoiceKind kind, int32_t subject, size_t count);
+
+// For asking what would happen, where any answer will do.
+class FirstChooser final : public Chooser {
+ public:
+  size_t Choose(const Choice& /*choice*/) override {
+    was_asked_ = true;
+    return 0;
+  }
+  bool was_asked() const { return was_asked_; }
+
+ private:
+  bool was_asked_ = false;
+};
 
 class SeededChooser final : public Chooser {
  public:

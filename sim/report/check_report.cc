@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "sim/base/words.h"
+#include "sim/report/diagnosis_report.h"
 #include "sim/report/placement_report.h"
 #include "sim/search/assumptions.h"
 
@@ -87,9 +88,11 @@ std::string CheckText(const CheckReport& report, const Style& style) {
   std::string text = absl::StrCat(style.Verdict(NameOf(result.verdict)), "  ",
                                   style.Bold(Printable(report.program->scenario->name)), "  ",
                                   style.Dim("(" + Coverage(result) + ")"), "\n");
+  if (report.explained() != nullptr) text += WarningText(report.explained()->explanation, style);
   if (result.verdict == Verdict::kAlways && style.brief && report.outcomes.empty()) return text;
   text += ExpectationTable(report, style);
   if (report.failing) text += FailingRunText(report, *report.failing, style);
+  if (report.passing && !report.failing) text += DiagnosisText(report.passing->explanation, style);
   if (report.failing) absl::StrAppend(&text, "\n  failing run: ", report.failing->replay_command(), "\n");
   if (report.failing && report.passing)
     absl::StrAppend(&text, "  passing run: ", report.passing->replay_command(), "\n");
@@ -124,6 +127,7 @@ std::string CheckJson(const CheckReport& report) {
     });
     WriteWitness("passing", report.passing, json);
     WriteWitness("failing", report.failing, json);
+    if (const RunReport* run = report.explained()) WriteExplanation(run->world(), run->explanation, json);
     if (report.outcomes.empty()) return;
     json.Field("outcomes_complete", result.outcomes_are_complete);
     json.Maps("outcomes", report.outcomes, [&](const RunReport& run) {

@@ -15,6 +15,9 @@ struct CheckReport {
   std::optional<RunReport> passing;
   std::optional<RunReport> failing;
   std::vector<RunReport> outcomes;
+
+  // The run whose diagnoses and warnings are shown; null if no run passed or failed.
+  const RunReport* explained() const { return failing ? &*failing : passing ? &*passing : nullptr; }
 };
 
 std::string CheckText(const CheckReport& report, const Style& style);

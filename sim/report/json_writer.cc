@@ -1,6 +1,5 @@
 #include "sim/report/json_writer.h"
 
-#include "absl/strings/str_cat.h"
 #include "sim/base/words.h"
 
 namespace pgsim::sim {
@@ -18,19 +17,7 @@ JsonWriter& JsonWriter::Key(std::string_view key) {
   return *this;
 }
 
-JsonWriter& JsonWriter::Put(std::string_view text) {
-  Raw("\"");
-  for (const char c : ValidUtf8(text)) {
-    if (static_cast<unsigned char>(c) < ' ') {
-      absl::StrAppend(&text_, "\\u", absl::Hex(c, absl::kZeroPad4));
-      continue;
-    }
-    if (c == '"' || c == '\\') text_ += '\\';
-    text_ += c;
-  }
-  text_ += '"';
-  return *this;
-}
+JsonWriter& JsonWriter::Put(std::string_view text) { return Raw(JsonText(text)); }
 
 JsonWriter& JsonWriter::Put(double number) { return Raw(Decimal(number)); }
 

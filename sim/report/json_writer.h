@@ -12,10 +12,16 @@
 
 namespace pgsim::sim {
 
+inline std::optional<std::string> TextOrNull(const std::string& text) {
+  return text.empty() ? std::nullopt : std::optional(text);
+}
+
 // Writes one line of JSON as it goes. A tree of a million bundles would take gigabytes.
 class JsonWriter {
  public:
   JsonWriter& Key(std::string_view key);
+  // A value that is already JSON.
+  JsonWriter& Raw(std::string_view token);
 
   JsonWriter& Put(std::string_view text);
   JsonWriter& Put(const char* text) { return Put(std::string_view(text)); }
@@ -62,8 +68,6 @@ class JsonWriter {
   std::string Finish() && { return std::move(text_) + "\n"; }
 
  private:
-  JsonWriter& Raw(std::string_view token);
-
   template <typename Body>
   JsonWriter& Nest(char open, const Body& body, char close) {
     Raw({&open, 1});

@@ -1,6 +1,5 @@
 #include "sim/report/narration.h"
 
-#include <map>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -117,6 +116,10 @@ std::string DescribeChoice(const World& world, const Choice& choice, size_t pick
                           GroupName(world, choice.subject), "'s bundles ",
                           OptionList(choice, [](int32_t bundle) { return std::to_string(bundle); }), ": ",
                           option);
+    case ChoiceKind::kNextInLine:
+      return absl::StrCat("next of the waiting ",
+                          OptionList(choice, [&](WorkId id) { return program.WorkName(id); }), ": ",
+                          program.WorkName(option));
     case ChoiceKind::kTopK:
       return absl::StrCat(program.WorkName(choice.subject), " takes one of the best ", choice.count,
                           " nodes: number ", option + 1);
@@ -132,17 +135,6 @@ std::string DescribeChoice(const World& world, const Choice& choice, size_t pick
              : absl::StrCat("first of ", choice.count, " concurrent events: ", DescribeEvent(world, event));
 }
 
-std::string DescribePlacement(const World& world, GroupId id) {
-  const Group& group = world.groups[id];
-  std::map<NodeId, std::vector<int>> bundles;
-  for (const int32_t bundle : group.placed) bundles[group.bundles[bundle].node].push_back(bundle);
-  std::vector<std::string> parts;
-  parts.reserve(bundles.size());
-  for (const auto& [node, indices] : bundles)
-    parts.push_back(RangesOf(indices) + " on " + world.program->NodeName(node));
-  return "is CREATED: bundles " + ListOf(parts);
-}
-
 std::string DescribeGroupHappening(const World& world, const Happening& happening) {
   const std::string bundle =
       happening.detail == kNone ? "all its bundles" : absl::StrCat("bundle ", happening.detail);
@@ -150,7 +142,7 @@ std::string DescribeGroupHappening(const World& world, const Happening& happenin
     case HappeningKind::kGroupRejected:
       return "is REJECTED";
     case HappeningKind::kGroupPlaced:
-      return DescribePlacement(world, happening.subject);
+      return "is CREATED: bundles " + PlacementText(*world.program, world.groups[happening.subject].Nodes());
     case HappeningKind::kGroupFailed:
       return "FAILED: no node has room for " + bundle;
     case HappeningKind::kGroupRefused:

@@ -12,10 +12,6 @@ std::optional<double> SecondsOrNull(std::optional<Time> time) {
   return time && *time != kNever ? std::optional(ToSeconds(*time)) : std::nullopt;
 }
 
-std::optional<std::string> TextOrNull(const std::string& text) {
-  return text.empty() ? std::nullopt : std::optional(text);
-}
-
 void WriteNode(const World& world, NodeId node, JsonWriter& json) {
   json.Field("node", node == kNone ? std::nullopt : TextOrNull(world.program->NodeName(node)));
 }
@@ -64,7 +60,7 @@ void WriteWork(const World& world, WorkId id, JsonWriter& json) {
       .Field("state", NameOf(work.state));
   json.Field("placement_group",
              plan.group == kNone ? std::nullopt : TextOrNull(world.program->groups[plan.group].name));
-  json.Field("bundle_index", plan.BundleOf(id));
+  json.Field("bundle_index", plan.BundleOf(id)).Field("bundles", BundlesOf(world, id));
   WriteWhere(world, work, json);
   json.Field("holds", work.node == kNone ? Quantities() : HoldingsOf(world, id));
   WriteTiming(world, {work.submitted_at, work.started_at}, json);
@@ -73,6 +69,7 @@ void WriteWork(const World& world, WorkId id, JsonWriter& json) {
 
 void WriteRanks(const World& world, JsonWriter& json) {
   for (int32_t ranking = 0; ranking < std::ssize(world.rankings); ++ranking) {
+    const std::vector<std::string> visible = VisibleDevices(world, ranking);
     for (int32_t position = 0; position < std::ssize(world.rankings[ranking]); ++position) {
       const Rank& rank = world.rankings[ranking][position];
       json.Map([&] {
@@ -82,6 +79,7 @@ void WriteRanks(const World& world, JsonWriter& json) {
             .Field("node_rank", rank.node_rank)
             .Field("work", world.program->WorkName(rank.work));
         WriteWhere(world, world.work[rank.work], json);
+        json.Field("bundles", BundlesOf(world, rank.work)).Field("visible_devices", visible[position]);
       });
     }
   }

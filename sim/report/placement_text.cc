@@ -81,11 +81,8 @@ std::string GroupTable(const World& world, const Style& style) {
 std::string BundleCell(const World& world, WorkId id) {
   const Work& work = world.work[id];
   if (work.group == kNone) return "";
-  std::vector<int> bundles;
-  if (const int32_t index = world.program->PlanOf(id).BundleOf(id); index != kAnyBundle)
-    bundles.push_back(index);
-  for (const Charge& charge : work.charges) bundles.push_back(charge.bundle);
-  return absl::StrCat(world.GroupPlanOf(work.group).name, "[", bundles.empty() ? "-1" : GpuCell(bundles),
+  const std::vector<int> bundles = BundlesOf(world, id);
+  return absl::StrCat(world.GroupPlanOf(work.group).name, "[", bundles.empty() ? "any" : RangesOf(bundles),
                       "]");
 }
 
@@ -126,16 +123,19 @@ std::string WorkTable(const World& world, const Style& style) {
 }
 
 std::string RankTable(const World& world, const Style& style) {
-  Table table(style, {"RANK", "STATE", "LOCAL", "BUNDLE", "NODE", "IP", "GPUS", "STARTED", "WAITED", ""});
+  Table table(style,
+              {"RANK", "STATE", "LOCAL", "BUNDLE", "NODE", "IP", "GPUS", "VISIBLE", "STARTED", "WAITED", ""});
   for (int32_t ranking = 0; ranking < std::ssize(world.rankings); ++ranking) {
+    const std::vector<std::string> visible = VisibleDevices(world, ranking);
     for (int32_t position = 0; position < std::ssize(world.rankings[ranking]); ++position) {
       const Rank& rank = world.rankings[ranking][position];
       const Work& work = world.work[rank.work];
       const Timing timing{work.submitted_at, work.started_at};
       table.Add({world.program->NameOf({SubjectKind::kRank, ranking, position}), NameOf(work.state),
                  std::to_string(rank.local_rank), BundleCell(world, rank.work), NodeCell(world, work.node),
-                 IpCell(world, work.node), GpuCell(GpuIdsOf(work)), TimeCell(world, timing.started_at),
-                 TimeCell(world, timing.Waited(world.now)), NoteCell(work)});
+                 IpCell(world, work.node), GpuCell(GpuIdsOf(work)), visible[position],
+                 TimeCell(world, timing.started_at), TimeCell(world, timing.Waited(world.now)),
+                 NoteCell(work)});
     }
   }
   return table.Render();

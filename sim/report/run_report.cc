@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "sim/base/words.h"
+#include "sim/report/diagnosis_report.h"
 #include "sim/report/failures.h"
 #include "sim/report/placement_report.h"
 
@@ -39,7 +40,10 @@ std::string Subtitle(const RunReport& report) {
 }  // namespace
 
 std::string ProblemText(const RunReport& report, const Style& style) {
-  return FailureText(FailuresOf(report.story.run), style);
+  std::vector<Failure> failures = FailuresOf(report.story.run);
+  // A diagnosis says more.
+  std::erase_if(failures, [](const Failure& failure) { return failure.kind == Failure::Kind::kEndState; });
+  return FailureText(failures, style) + DiagnosisText(report.explanation, style);
 }
 
 std::string RunText(const RunReport& report, const Style& style) {
@@ -47,6 +51,7 @@ std::string RunText(const RunReport& report, const Style& style) {
   std::string text = absl::StrCat(style.Verdict(NameOf(verdict)), "  ",
                                   style.Bold(Printable(report.world().program->scenario->name)), "  ",
                                   style.Dim(Subtitle(report)), "\n");
+  text += WarningText(report.explanation, style);
   if (verdict == RunVerdict::kPass && style.brief && report.story.lines.empty()) return text;
   text += ProblemText(report, style);
   if (verdict != RunVerdict::kPass) absl::StrAppend(&text, "\n  replay: ", report.replay_command(), "\n");
@@ -75,6 +80,7 @@ std::string RunJson(const RunReport& report) {
       WriteExpectationFields(*program.expect_steps[source++], json);
       json.Field("holds", mark == Mark::kUnreached ? std::nullopt : std::optional(mark == Mark::kHeld));
     });
+    WriteExplanation(report.world(), report.explanation, json);
     WritePlacement(report.world(), json);
     if (report.story.lines.empty()) return;
     json.Maps("trace", report.story.lines, [&](const StoryLine& line) {

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "sim/diagnosis/diagnosis.h"
 #include "sim/report/json_writer.h"
 #include "sim/report/layout.h"
 #include "sim/report/narration.h"
@@ -14,6 +15,7 @@ struct RunReport {
   Route route;
   // Up to the token: `pgsim run job.json --replay`.
   std::string replay_prefix;
+  Explanation explanation;
 
   const World& world() const { return story.run.state.world; }
   std::string token() const { return TokenOf(*world().program, route); }

@@ -115,6 +115,11 @@ class Compiler {
     PGSIM_ASSIGN_OR_RETURN(WorkPlan plan, planner_.PlanWork(*instruction.step, script, named_group));
     const auto id = static_cast<PlanId>(program_.plans.size());
     const ScopeId scope = ScopeOf(script);
+    if (spec.scheduling && spec.scheduling->beside_rank) {
+      PGSIM_ASSIGN_OR_RETURN(const Selection rank,
+                             symbols_.names.Resolve(*spec.scheduling->beside_rank, scope));
+      plan.beside_rank = rank.front().first;
+    }
     const bool has_scopes = plan.numbered && !spec.steps.empty();
     plan.name = symbols_.names.FullName(scope, spec.name);
     PGSIM_RETURN_IF_ERROR(symbols_.names.Declare(spec.name, *instruction.step,

@@ -65,7 +65,34 @@ ScopeId NameTable::OpenScope(ScopeId outer, std::string prefix) {
   return next_scope() - 1;
 }
 
+// `w-1` also names copy 1 of `w`, so it cannot name something else.
+absl::Status NameTable::RefuseDashClash(const std::string& name, const Step& step,
+                                        const Symbol& symbol) const {
+  const auto clashes = [](const std::string& dashed, const std::string& base, const Step& of_base,
+                          int32_t size) {
+    const auto* work = std::get_if<WorkStep>(&of_base.action);
+    int32_t index = 0;
+    return work != nullptr && (work->count || work->each_bundle) &&
+           absl::SimpleAtoi(dashed.substr(base.size() + 1), &index) && index >= 0 && index < size;
+  };
+  const auto fault = [&](const std::string& dashed, const std::string& base) {
+    return step.place.Error(
+        absl::StrCat("the name ", Quoted(dashed), " is already used by a copy of ", Quoted(base)));
+  };
+  const auto base = declarations_.find(name.substr(0, name.rfind('-')));
+  if (base != declarations_.end() && base->first != name &&
+      clashes(name, base->first, *base->second.step, base->second.symbols[0].size)) {
+    return fault(name, base->first);
+  }
+  for (auto other = declarations_.lower_bound(name + "-");
+       other != declarations_.end() && other->first.starts_with(name + "-"); ++other) {
+    if (clashes(other->first, name, step, symbol.size)) return fault(other->first, name);
+  }
+  return absl::OkStatus();
+}
+
 absl::Status NameTable::Declare(const std::string& name, const Step& step, const Symbol& symbol) {
+  PGSIM_RETURN_IF_ERROR(RefuseDashClash(name, step, symbol));
   Declaration& declaration = declarations_[name];
   if (declaration.step != nullptr && declaration.step != &step) {
     return step.place.Error(absl::StrCat("the name ", Quoted(name), " is already used by ",

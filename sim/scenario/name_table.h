@@ -47,6 +47,7 @@ class NameTable {
 
   absl::Status Collect(const Ref& ref, const std::string& text, ScopeId scope, bool look_outward,
                        Selection& selection) const;
+  absl::Status RefuseDashClash(const std::string& name, const Step& step, const Symbol& symbol) const;
   absl::Status Unknown(const Ref& ref, const std::string& name) const;
 
   std::vector<Scope> scopes_ = {Scope{}};

@@ -70,6 +70,9 @@ absl::Status NodeTable::Declare(const NodeSpec& spec) {
   if (count > 1 && !spec.ip.empty() && !first_address) {
     return spec.place.Error(absl::StrCat("with a count, ip must be an IPv4 address, not ", Quoted(spec.ip)));
   }
+  if (first_address && int64_t{*first_address} + count - 1 > UINT32_MAX) {
+    return spec.place.Error(absl::StrCat(count, " addresses from ", spec.ip, " run past 255.255.255.255"));
+  }
   for (int copy = 0; copy < count; ++copy) {
     Entry entry{spec.name, copy > 0 && first_address ? FormatIpv4(*first_address + copy) : spec.ip, &spec};
     if (spec.count) {
@@ -103,7 +106,9 @@ absl::StatusOr<Quantities> NodeTable::ResolveAddresses(const Quantities& quantit
   Quantities resolved;
   for (const auto& [resource, quantity] : quantities) {
     absl::string_view name = resource;
-    if (absl::ConsumePrefix(&name, "node:<") && absl::ConsumeSuffix(&name, ">")) {
+    if (resource == kDriverAddress) {
+      resolved[AddressResource(entries_[kHead].name, entries_[kHead].ip)] += quantity;
+    } else if (absl::ConsumePrefix(&name, "node:<") && absl::ConsumeSuffix(&name, ">")) {
       PGSIM_ASSIGN_OR_RETURN(const NodeId node, ResolveOne({std::string(name), place}));
       resolved[AddressResource(entries_[node].name, entries_[node].ip)] += quantity;
     } else {

@@ -55,6 +55,7 @@ absl::StatusOr<GroupPlan> Planner::PlanGroup(const Step& step, ScriptId script) 
   const auto& spec = std::get<GroupStep>(step.action);
   GroupPlan plan{.step = &step, .script = script, .rejection = CheckGroupCall(spec)};
   if (spec.lifetime != "detached") plan.ends_with = LifetimeOwner(script);
+  if (spec.precondition) program_.topology.resources.Intern(spec.precondition->resource);
   GroupRequest& request = plan.request;
   for (const Strategy strategy : kStrategies) {
     if (spec.strategy == NameOf(strategy)) request.strategy = strategy;
@@ -105,7 +106,8 @@ absl::Status Planner::PlanScheduling(const WorkStep& spec, WorkPlan& plan) {
   plan.policy = scheduling.policy;
   plan.affinity = scheduling.affinity;
   plan.beside_caller = scheduling.beside_caller;
-  if (plan.policy == WorkPolicy::kAffinity && !plan.beside_caller && !IsForeignNodeId(scheduling.node.text)) {
+  if (plan.policy == WorkPolicy::kAffinity && !plan.beside_caller && !scheduling.beside_rank &&
+      !IsForeignNodeId(scheduling.node.text)) {
     PGSIM_ASSIGN_OR_RETURN(plan.target, nodes_.ResolveOne(scheduling.node));
   }
   plan.preferred = InternFilter(scheduling.soft);
@@ -121,7 +123,7 @@ int32_t Planner::ClassOf(const WorkPlan& plan) {
   Digest key =
       DigestOf(plan.kind, plan.group, plan.captures, plan.depth, plan.policy, plan.target, plan.preferred,
                plan.affinity.soft, plan.affinity.spill_on_unavailable, plan.affinity.fail_on_unavailable);
-  key.AddText(plan.spec().function).Add(plan.beside_caller ? plan.script : kNone);
+  key.AddText(plan.spec().function).Add(plan.target == kNone && plan.HasHardAffinity() ? plan.first : kNone);
   for (const Demand* demand : {&plan.placement, &plan.held}) {
     for (const Need& need : *demand) key.Add(need.resource).Add(need.amount);
     key.Add(demand->size());

@@ -73,6 +73,7 @@ struct WorkPlan {
   WorkPolicy policy = WorkPolicy::kDefault;
   NodeId target = kNone;
   bool beside_caller = false;
+  std::optional<Subject> beside_rank;
   Affinity affinity;
   std::vector<FilterId> filters;  // Its selector, then the fallbacks.
   FilterId preferred = kAnyNode;

@@ -27,6 +27,10 @@ struct NodeSpec {
   Labels labels;
   std::string ip;
   std::optional<int> count;
+  // The range within which `size` may choose the count, and what one node costs.
+  std::optional<int> min_count;
+  std::optional<int> max_count;
+  std::optional<double> price;
   Place place;
 };
 
@@ -34,6 +38,17 @@ struct BundleSpec {
   Quantities resources;
   int count = 1;
 };
+
+// A framework's own test before it asks for a group: that enough is free just then.
+struct Precondition {
+  std::string resource;
+  double quantity = 0;
+  bool on_callers_node = false;  // Otherwise summed over the cluster.
+  Rejection rejection;
+};
+
+// In a bundle, stands for `node:<ip>` of the head, where drivers run.
+inline constexpr const char* kDriverAddress = "node:[driver]";
 
 struct GroupStep {
   std::string name;
@@ -45,6 +60,7 @@ struct GroupStep {
   std::string ray_name;
   // A fault in the call that the fields above cannot express.
   std::optional<Rejection> rejection;
+  std::optional<Precondition> precondition;
 };
 
 enum class WorkKind : uint8_t { kTask, kActor, kJob };
@@ -66,7 +82,8 @@ struct Affinity {
 struct SchedulingSpec {
   WorkPolicy policy = WorkPolicy::kDefault;
   Ref node;
-  bool beside_caller = false;  // The affinity is to the caller's own node.
+  bool beside_caller = false;      // The affinity is to the caller's own node.
+  std::optional<Ref> beside_rank;  // Or to the node of a rank that has been given.
   Affinity affinity;
   Labels hard;
   Labels soft;
@@ -158,14 +175,24 @@ enum class RankKey : uint8_t {
   kFirstCreated,  // Equal workers start in any order, so this one is a choice.
 };
 
-// Gives ranks to running workers, node by node.
+enum class LocalRanks : uint8_t { kByNode, kByAddress, kByBundle };
+
+// Which GPUs a worker's visible-devices variable lists.
+enum class Visibility : uint8_t {
+  kOwn,
+  kSharedAsText,  // All that the ranking's workers hold on its node, sorted as text.
+  kSharedAsNumbers,
+};
+
+// Gives ranks to running workers: node by node, or without `node_keys` in the order of the workers.
 struct RankStep {
   std::string name;
   std::vector<Ref> workers;
   std::optional<Ref> anchor;  // Unset: the driver.
   std::vector<RankKey> node_keys;
   bool by_gpu_within_node = false;
-  bool local_by_address = false;  // Nodes that share an address count as one for local ranks.
+  LocalRanks local_ranks = LocalRanks::kByNode;
+  Visibility visibility = Visibility::kOwn;
 };
 
 struct Step {
@@ -174,6 +201,7 @@ struct Step {
       action;
   Place place;
   std::string description;
+  bool excused = false;    // How it ends is no failure; for trying a fix to something else.
   bool generated = false;  // By a framework; the user cannot edit it.
 };
 

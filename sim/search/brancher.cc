@@ -58,13 +58,15 @@ std::vector<uint32_t> Brancher::DistinctOptions(const Choice& choice) const {
   const Fingerprint print(*world_, *relevance_);
   std::vector<Digest> nodes;
   if (IsAmongNodes(choice.kind)) nodes = NodesWithTentativeBundles(*world_, print, choice);
+  const auto digest_of = [&](int32_t option) {
+    if (IsAmongNodes(choice.kind)) return nodes[option];
+    if (choice.kind == ChoiceKind::kBundleOrder) return print.OfBundle(choice.subject, option);
+    return choice.kind == ChoiceKind::kNextInLine ? print.OfWork(option)
+                                                  : print.OfEvent(world_->agenda[option]);
+  };
   absl::flat_hash_set<Digest> seen;
   for (uint32_t position = 0; position < choice.count; ++position) {
-    const int32_t option = choice.option(position);
-    const Digest digest = IsAmongNodes(choice.kind)                 ? nodes[option]
-                          : choice.kind == ChoiceKind::kBundleOrder ? print.OfBundle(choice.subject, option)
-                                                                    : print.OfEvent(world_->agenda[position]);
-    if (seen.insert(digest).second) positions.push_back(position);
+    if (seen.insert(digest_of(choice.option(position))).second) positions.push_back(position);
   }
   return positions;
 }

@@ -145,13 +145,13 @@ class Checker {
 
   absl::StatusOr<CheckResult> Run() && {
     PGSIM_RETURN_IF_ERROR(Decide());
-    if (!options_.stop_at_failure) {
+    if (options_.goal == Goal::kEverything) {
       PGSIM_RETURN_IF_ERROR(DecideExpectations());
       if (options_.list_outcomes) PGSIM_RETURN_IF_ERROR(ListOutcomes());
       PGSIM_RETURN_IF_ERROR(Shorten());
-      result_.timed_out = allowance_.IsPastDeadline();
-      PGSIM_RETURN_IF_ERROR(Sample());
     }
+    result_.timed_out = allowance_.IsPastDeadline();
+    if (options_.goal != Goal::kAlwaysOrNot) PGSIM_RETURN_IF_ERROR(Sample());
     if (result_.met_horizon) {
       // A run that stopped at the horizon might have gone either way.
       result_.scenario.is_complete = false;
@@ -180,7 +180,7 @@ class Checker {
 
   absl::Status Decide() {
     VerdictSeeker seeker(program_, result_, failing_depth_);
-    seeker.stop_at_failure = options_.stop_at_failure;
+    seeker.stop_at_failure = options_.goal == Goal::kAlwaysOrNot;
     PGSIM_ASSIGN_OR_RETURN(const bool finished, WalkWith(seeker));
     result_.scenario.is_complete = finished && !seeker.HasSeenEnough();
     if (result_.scenario.is_complete && !seeker.has_skipped) CompleteExpectations();
@@ -219,7 +219,8 @@ class Checker {
   bool IsAnythingOpen() const {
     const auto is_open = [](const Seen& seen) { return !seen.is_complete && !IsSettled(seen); };
     return is_open(result_.scenario) ||
-           std::any_of(result_.expectations.begin(), result_.expectations.end(), is_open);
+           (options_.goal == Goal::kEverything &&
+            std::any_of(result_.expectations.begin(), result_.expectations.end(), is_open));
   }
 
   // A depth-first search that runs out has seen only runs that begin alike. These do not.

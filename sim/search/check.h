@@ -13,13 +13,18 @@ enum class Verdict : uint8_t { kAlways, kSometimes, kNever, kUnknown };
 
 const char* NameOf(Verdict verdict);
 
+enum class Goal : uint8_t {
+  kEverything,  // A verdict for each expectation too, and the shortest failing run.
+  kVerdict,
+  kAlwaysOrNot,  // Stop at the first run that does not pass.
+};
+
 struct CheckOptions {
   // States to visit. Unset, it shrinks as the scenario grows, so that time and memory stay level.
   std::optional<int64_t> budget;
   std::optional<double> timeout_seconds;
   bool list_outcomes = false;
-  // Stop at the first run that does not pass; for when only `always` is of interest.
-  bool stop_at_failure = false;
+  Goal goal = Goal::kEverything;
   // Off, the search tries every option in every order: the slow twin that tests compare with.
   bool reduce = true;
 };

@@ -37,6 +37,10 @@ bool HasAnyLeft(const Bundle& bundle, ResourceId resource) {
   });
 }
 
+bool IsRetried(const Group& group) {
+  return group.queueing == Queueing::kBackedOff || group.queueing == Queueing::kSpinning;
+}
+
 bool IsOnAWork(const World& world, const Event& event) {
   if (event.kind != EventKind::kMember)
     return event.kind == EventKind::kFinish || event.kind == EventKind::kResubmit;
@@ -86,7 +90,7 @@ void Fingerprint::AddQueuePositions() {
   for (const auto& [key, line] : world_.lines) {
     int32_t position = 0;
     for (WorkId id = line.head; id != kNone; id = world_.work[id].next)
-      work_[id].Insert(DigestOf(Tag::kLine, position++));
+      work_[id].Insert(DigestOf(Tag::kLine, world_.work[id].jostled ? kNone : position++));
   }
   // Among one class of tasks, the oldest gets the next worker.
   std::vector<std::tuple<LineKey, int64_t, WorkId>> tasks;
@@ -248,8 +252,7 @@ void Fingerprint::AddGroup(GroupId id) {
   Digest summary = DigestOf(Tag::kGroup, name, renaming_.Group(group.plan), group.state,
                             world_.latest_group[group.plan] == id);
   if (!is_over_)
-    summary.Add(group.queueing)
-        .Add(group.queueing != Queueing::kNo && group.tried_at_version == world_.queue.version);
+    summary.Add(group.queueing).Add(IsRetried(group) && group.tried_at_version == world_.queue.version);
   if (relevance_.times_are_seen) summary.Add(group.submitted_at).Add(group.created_at);
   rest_.Insert(summary);
 
@@ -325,8 +328,12 @@ Digest Fingerprint::OfEvent(const Event& event) const {
     return digest.Add(event.subject).Add(event.member);
   }
   if (is_member && renaming_.IsUntouchedCopy(world_, id)) return digest.Add(program_.plan_of[id]);
+  return digest.Add(OfWork(id));
+}
+
+Digest Fingerprint::OfWork(WorkId id) const {
   const Parent parent = ParentOf(id);
-  digest.Add(work_[id]);
+  Digest digest = work_[id];
   NodeId node = parent.node;
   if (parent.group != kNone) {
     digest.Add(OfBundle(parent.group, parent.bundle));

@@ -24,6 +24,8 @@ class Fingerprint {
   const Digest& OfBundle(GroupId group, int32_t bundle) const {
     return bundles_[first_bundle_[group] + bundle];
   }
+  // These two include all that the thing hangs under.
+  Digest OfWork(WorkId id) const;
   Digest OfEvent(const Event& event) const;
 
  private:

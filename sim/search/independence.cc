@@ -9,16 +9,6 @@
 namespace pgsim::sim {
 namespace {
 
-class TieDetector final : public Chooser {
- public:
-  size_t Choose(const Choice& /*choice*/) override {
-    met_tie = true;
-    return 0;
-  }
-
-  bool met_tie = false;
-};
-
 bool ExceedsAllFreeRoom(const World& world, GroupId id) {
   const GroupRequest& request = world.GroupPlanOf(id).request;
   std::map<ResourceId, AmountSum> missing;
@@ -41,11 +31,26 @@ bool IsFutileAttempt(const World& world, const Relevance& relevance, GroupId id)
   if (group.queueing != Queueing::kBackedOff && group.queueing != Queueing::kSpinning) return false;
   // A later attempt might park it instead, which takes its next chance away.
   if (relevance.has_restarts && (!relevance.is_calm || !world.draining.empty())) return false;
-  TieDetector detector;
+  FirstChooser detector;
   const AttemptStatus status = AttemptPlacement(world.cluster, RequestFor(world, id), detector).status;
   if (status == AttemptStatus::kInfeasible)
     return group.queueing == Queueing::kBackedOff && !relevance.has_joins;
-  return status == AttemptStatus::kFailed && (!detector.met_tie || ExceedsAllFreeRoom(world, id));
+  return status == AttemptStatus::kFailed && (!detector.was_asked() || ExceedsAllFreeRoom(world, id));
+}
+
+// An error ends a wait early. In a calm scenario, what a script has itself submitted without one stays sound,
+// unless Ray gives up on it or its group is removed.
+bool MayRaise(const Program& program, ScriptId script, const Instruction& wait) {
+  return std::any_of(wait.awaited.begin(), wait.awaited.end(), [&](const SubjectRange& range) {
+    if (range.first.kind == SubjectKind::kGroup) return program.groups[range.first.index].script != script;
+    if (range.count == 0) return false;
+    const WorkPlan& plan = program.PlanOf(range.first.index);
+    const bool is_in_foreign_group = plan.group != kNone && program.groups[plan.group].script != script &&
+                                     program.groups[plan.group].script != kRootScript;
+    const bool is_alone = wait.awaited.size() == 1;
+    return !is_alone &&
+           (plan.script != script || plan.HasHardAffinity() || plan.pinned_by_label || is_in_foreign_group);
+  });
 }
 
 // Answers, for one piece of work in its own bundle, whether anything else could get in its way.
@@ -125,6 +130,7 @@ class BundleWatch {
       return std::any_of(current.members.begin(), current.members.end(),
                          [&](ScriptId strand) { return IsHeldUp(strand, depth + 1); });
     }
+    if (current.op != Op::kWait || MayRaise(program_, id, current)) return false;
     if (world_.waits.contains({Awaited::kWork, work_, id})) return true;
     for (WorkId owner = program_.OwnerOf(work_); owner != kNone; owner = program_.OwnerOf(owner)) {
       if (world_.waits.contains({Awaited::kWork, owner, id}) &&
@@ -217,7 +223,9 @@ bool IsUnwatchedJob(const Program& program, WorkId work) {
 // Whether only the script itself, or the end of its own job, can take away what it waits for.
 bool AwaitsLastingThings(const Program& program, ScriptId script, const Instruction& wait) {
   return std::all_of(wait.awaited.begin(), wait.awaited.end(), [&](const SubjectRange& range) {
-    return range.first.kind == SubjectKind::kWork || program.groups[range.first.index].script == script;
+    if (range.first.kind == SubjectKind::kGroup) return program.groups[range.first.index].script == script;
+    // An actor that answers and then dies would end a later wait, but not an earlier one.
+    return range.count == 0 || program.PlanOf(range.first.index).script == script;
   });
 }
 

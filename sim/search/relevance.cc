@@ -127,6 +127,8 @@ class Surveyor {
   void SurveyPlan(const WorkPlan& plan) {
     NoteDemand(plan.placement);
     NameNode(plan.target);
+    if (plan.beside_rank) Paint(*plan.beside_rank, ColourOfStep(plan.step));
+    if (plan.beside_caller) NameNode(kHead);
     const WorkId owner = program_.scripts[plan.script].owner;
     // The head is where drivers run, and the node that they prefer. It also stands in for a dead owner's
     // node.
@@ -145,7 +147,7 @@ class Surveyor {
     const std::vector<RankKey>& keys = plan.spec->node_keys;
     const auto uses = [&](RankKey key) { return std::find(keys.begin(), keys.end(), key) != keys.end(); };
     if (plan.anchor == kNone && uses(RankKey::kAnchorFirst)) NameNode(kHead);
-    addresses_matter_ |= uses(RankKey::kAddressText) || plan.spec->local_by_address;
+    addresses_matter_ |= uses(RankKey::kAddressText) || plan.spec->local_ranks == LocalRanks::kByAddress;
     const std::vector<Digest>& colours = relevance_.rank_colours[ranking];
     const bool ranks_differ =
         std::adjacent_find(colours.begin(), colours.end(), std::not_equal_to()) != colours.end();
@@ -176,6 +178,10 @@ class Surveyor {
     const GroupPlan& group = program_.groups[id];
     std::vector<Digest>& colours = relevance_.groups[id].bundle_colours;
     NameNode(group.request.soft_target);
+    if (const std::optional<Precondition>& precondition = group.spec().precondition) {
+      asked_.insert(program_.topology.resources.Find(precondition->resource));
+      if (precondition->on_callers_node) NameNode(kHead);
+    }
     for (const BundleShape& shape : group.request.shapes) NoteDemand(shape.demand);
     for (int32_t bundle = 0; bundle < group.request.size(); ++bundle)
       colours[bundle].Add(group.request.shape_of[bundle]);

@@ -44,7 +44,7 @@ void CollectMade(const std::vector<Step>& steps, std::vector<Ref>& made) {
 Step WaitForAll(const std::vector<Step>& steps, const Place& place) {
   WaitStep wait{.whole_group = true};
   CollectMade(steps, wait.targets);
-  return {std::move(wait), place, "", true};
+  return {.action = std::move(wait), .place = place, .generated = true};
 }
 
 // The scenario's own steps never block, but a job that ends things does so once it has had them.
@@ -90,7 +90,8 @@ absl::StatusOr<std::vector<Scenario>> KillEachNode(const Scenario& scenario) {
     const std::string others =
         kind.size() == 1 ? "" : absl::StrCat(" or any of ", kind.size() - 1, " like it");
     absl::StrAppend(&variant.name, "[kill ", name, others, "]");
-    variant.steps.push_back({KillNodeStep{{name, scenario.place}}, scenario.place, "", true});
+    variant.steps.push_back(
+        {.action = KillNodeStep{{name, scenario.place}}, .place = scenario.place, .generated = true});
   }
   return variants;
 }
@@ -112,7 +113,7 @@ absl::StatusOr<Scenario> WithCopies(Scenario scenario, int copies) {
                .count = copies,
                .steps = AsJobSteps(std::move(copied), scenario.place)};
   scenario.steps = std::move(before);
-  scenario.steps.push_back({std::move(job), scenario.place, "", true});
+  scenario.steps.push_back({.action = std::move(job), .place = scenario.place, .generated = true});
   std::move(after.begin(), after.end(), std::back_inserter(scenario.steps));
   absl::StrAppend(&scenario.name, "[", copies, copies == 1 ? " copy]" : " copies]");
   return scenario;

@@ -8,7 +8,7 @@ Recipe::Recipe(const Fields& settings, const Bugs& bugs)
     : settings_(settings), bugs_(bugs), name_(settings.Name()), place_(settings.input().place()) {}
 
 Step Recipe::Make(decltype(Step::action) action, std::string reason) const {
-  return {std::move(action), place_, std::move(reason), true};
+  return {.action = std::move(action), .place = place_, .description = std::move(reason), .generated = true};
 }
 
 WorkStep Recipe::Actor(const std::string& part, const Quantities& shape, const std::string& group) const {

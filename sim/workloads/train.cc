@@ -100,7 +100,7 @@ std::vector<Step> TrainV2(const Recipe& recipe, Scaling scaling) {
                            .workers = {recipe.RefTo("worker")},
                            .node_keys = {RankKey::kLowestBundle},
                            .by_gpu_within_node = true,
-                           .local_by_address = true})};
+                           .local_ranks = LocalRanks::kByAddress})};
 
   std::vector<Step> steps = {recipe.Make(std::move(controller), "the controller, on the driver's node")};
   AddEnding(recipe, "controller", steps);

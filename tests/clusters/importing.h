@@ -9,7 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "sim/base/status.h"
 #include "sim/clusters/cluster_file.h"
-#include "sim/formats/text_file.h"
+#include "sim/document/text_file.h"
 
 namespace pgsim::sim::cluster_tests {
 

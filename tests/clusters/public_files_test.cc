@@ -2,7 +2,7 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "sim/formats/json.h"
+#include "sim/document/json.h"
 #include "tests/clusters/importing.h"
 
 namespace pgsim::sim::cluster_tests {

@@ -17,6 +17,8 @@ constexpr const char* kFooter = R"(Examples:
   pgsim run job.json --trace               one run, with every decision
   pgsim check job.json                     always, sometimes or never?
   pgsim check job.json --copies 2          can two copies deadlock?
+  pgsim fit job.json                       is it Ray, or the cluster?
+  pgsim size job.json                      the cheapest cluster that always works
   pgsim check scenarios/ --format junit    a folder of scenarios, for CI
 
 Exit status: 0 passed, 1 did not, 2 bad input or usage, 3 undecided.)";
@@ -69,13 +71,26 @@ std::map<const CLI::App*, Question> AddCommands(CLI::App& app, Arguments& argume
   check->add_option("--timeout", options.timeout, "Seconds to spend on each scenario before saying unknown");
   check->add_flag("--outcomes", options.outcomes, "List the distinct end states");
 
+  CLI::App* fit = AddCommand(app, "fit", "Could any scheduler place all the groups at once?", arguments);
+  fit->add_option("--timeout", options.timeout, "Seconds to spend on each scenario before saying unknown");
+
+  CLI::App* size =
+      AddCommand(app, "size", "Find the cheapest cluster on which the scenario always passes", arguments);
+  size->add_option("--budget", options.budget, "Clusters to try before settling for an unproven answer");
+
   const CLI::App* expand = AddCommand(
       app, "expand", "Print each scenario as one line of plain JSON, with its matrix applied", arguments);
+  for (CLI::App* command : {run, check, fit, size}) AddReportOptions(command, arguments);
   for (CLI::App* command : {run, check}) {
-    AddReportOptions(command, arguments);
     AddWhatIfs(command, options);
+    command->add_flag_callback(
+        "--no-fixes", [&] { options.fixes = false; }, "Diagnose, but do not search for fixes");
   }
-  return {{run, Question::kRun}, {check, Question::kCheck}, {expand, Question::kExpand}};
+  return {{run, Question::kRun},
+          {check, Question::kCheck},
+          {fit, Question::kFit},
+          {size, Question::kSize},
+          {expand, Question::kExpand}};
 }
 
 int Main(int argc, char** argv) {

@@ -1,4 +1,4 @@
-#include "sim/formats/text_file.h"
+#include "sim/document/text_file.h"
 
 #include <algorithm>
 #include <array>

@@ -1,4 +1,4 @@
-#include "sim/formats/json.h"
+#include "sim/document/json.h"
 
 #include <algorithm>
 #include <iterator>
@@ -7,6 +7,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "sim/base/limits.h"
 #include "sim/base/place.h"
 #include "sim/base/words.h"
@@ -212,6 +213,13 @@ std::vector<absl::StatusOr<Value>> ParseJsonDocuments(const std::string& file, s
   const size_t start = SkipBlank(text, 0);
   if (start == text.size()) {
     documents.emplace_back(Place{file}.Error("there is nothing in it"));
+    return documents;
+  }
+  if (text.find('\n') == text.npos && text.find('\r') != text.npos) {
+    return ParseJsonDocuments(file, absl::StrReplaceAll({text.data(), text.size()}, {{"\r", "\n"}}));
+  }
+  if (text[start] == '[') {
+    documents.push_back(ParseJson(file, text));
     return documents;
   }
   const size_t first_end = std::min(text.find('\n', start), text.size());

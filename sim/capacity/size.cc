@@ -1,0 +1,179 @@
+#include "sim/capacity/size.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "sim/capacity/cheapest.h"
+#include "sim/capacity/fit_problem.h"
+#include "sim/scenario/compile.h"
+#include "sim/search/check.h"
+
+namespace pgsim::sim {
+namespace {
+
+constexpr int64_t kDefaultClusters = 3000;
+constexpr int64_t kStatesPerCluster = 5000;
+
+absl::StatusOr<std::shared_ptr<const Program>> CompileSized(Scenario scenario,
+                                                            const std::vector<int>& counts) {
+  for (size_t type = 0; type < counts.size(); ++type) {
+    if (scenario.nodes[type].max_count) scenario.nodes[type].count = counts[type];
+  }
+  return Compile(std::move(scenario));
+}
+
+// What must have a place at the same time at the end, and what needs one only for a while.
+struct Requests {
+  std::vector<GroupRequest> lasting;
+  std::vector<GroupRequest> passing;
+  std::set<NodeId> lost_nodes;
+};
+
+Requests RequestsOf(const Program& program) {
+  Requests requests;
+  std::set<GroupId> removed;
+  std::set<PlanId> killed;
+  for (const ScriptPlan& script : program.scripts) {
+    for (const Instruction& step : script.instructions) {
+      for (const int32_t member : step.members) {
+        if (step.op == Op::kRemoveGroup) removed.insert(member);
+        if (step.op == Op::kKillActor) killed.insert(program.plan_of[member]);
+        if (step.op == Op::kKillNode) requests.lost_nodes.insert(member);
+      }
+    }
+  }
+  for (GroupId id = 0; id < std::ssize(program.groups); ++id) {
+    const GroupPlan& group = program.groups[id];
+    if (!group.rejection)
+      (group.ends_with == kNone && !removed.contains(id) ? requests.lasting : requests.passing)
+          .push_back(group.request);
+  }
+  for (PlanId id = 0; id < std::ssize(program.plans); ++id) {
+    const WorkPlan& plan = program.plans[id];
+    if (plan.group != kNone || plan.rejection || plan.placement.empty() || plan.count == 0) continue;
+    const FilterId filter = plan.filters.size() == 1 ? plan.filters[0] : kAnyNode;
+    requests.passing.push_back({.shapes = {{plan.placement, filter}}, .shape_of = {0}});
+    const bool lasts = plan.kind == WorkKind::kActor && !plan.duration && !killed.contains(id) &&
+                       program.scripts[plan.script].owner == kNone;
+    if (lasts && !plan.held.empty())
+      requests.lasting.push_back(
+          {.shapes = {{plan.held, filter}}, .shape_of = std::vector<int32_t>(plan.count)});
+  }
+  return requests;
+}
+
+absl::StatusOr<std::optional<bool>> CouldFit(const Program& program) {
+  const Requests requests = RequestsOf(program);
+  Cluster cluster(program.topology);
+  for (NodeId node = 0; node < cluster.node_count(); ++node) cluster.SetState(node, NodeState::kAlive);
+  std::vector<FitProblem> problems;
+  for (const GroupRequest& request : requests.passing) problems.emplace_back(cluster).AddGroup(request);
+  for (const NodeId node : requests.lost_nodes) cluster.SetState(node, NodeState::kDead);
+  problems.emplace_back(cluster);
+  for (const GroupRequest& request : requests.lasting) problems.back().AddGroup(request);
+  std::optional<bool> fits = true;
+  for (const FitProblem& problem : problems) {
+    PGSIM_ASSIGN_OR_RETURN(const FitProblem::Answer answer, problem.Solve(kQuickFit));
+    if (answer.fits == false) return answer.fits;
+    if (!answer.fits) fits.reset();
+  }
+  return fits;
+}
+
+absl::StatusOr<std::optional<bool>> AlwaysPasses(const Program& program) {
+  SeededChooser chooser(1);
+  PGSIM_ASSIGN_OR_RETURN(const RunResult sample, RunOnce(program, chooser));
+  if (sample.verdict == RunVerdict::kFail) return std::optional(false);
+  PGSIM_ASSIGN_OR_RETURN(const CheckResult result,
+                         Check(program, {.budget = kStatesPerCluster, .goal = Goal::kAlwaysOrNot}));
+  if (result.verdict == Verdict::kAlways || result.scenario.broke)
+    return std::optional(!result.scenario.broke);
+  return std::optional<bool>();
+}
+
+bool ExpectsSomethingToWait(const Scenario& scenario) {
+  bool found = false;
+  ForEachStep(scenario.steps, [&](const Step& step) {
+    const auto* expect = std::get_if<ExpectStep>(&step.action);
+    found = found || (expect != nullptr &&
+                      std::any_of(expect->claims.begin(), expect->claims.end(), [](const ClaimSpec& claim) {
+                        return claim.kind == ClaimKind::kState && claim.word != "CREATED" &&
+                               claim.word != "RUNNING" && claim.word != "FINISHED";
+                      }));
+  });
+  return found;
+}
+
+// The totals that any answer must have, beyond what joins later.
+Quantities LastingTotals(const Program& program) {
+  Quantities totals;
+  for (const GroupRequest& request : RequestsOf(program).lasting) {
+    for (const int32_t shape : request.shape_of) {
+      for (const Need& need : request.shapes[shape].demand)
+        totals[program.topology.resources.name(need.resource)] += ToDouble(need.amount);
+    }
+  }
+  std::erase_if(totals, [](const auto& entry) { return entry.first.starts_with("node:"); });
+  for (NodeId node = program.initial_nodes; node < program.topology.node_count(); ++node) {
+    for (const auto& [name, total] : program.node_specs[node]->resources) totals[name] -= total;
+  }
+  return totals;
+}
+
+absl::StatusOr<std::vector<Offer>> OffersOf(const Scenario& scenario, bool has_prices) {
+  std::vector<Offer> offers;
+  for (const NodeSpec& node : scenario.nodes) {
+    if (has_prices && node.max_count && !node.price)
+      return node.place.Error("other node types have a price, so this one needs one too");
+    // The head stays the head.
+    const int least = node.max_count ? std::max(node.min_count.value_or(0), offers.empty() ? 1 : 0)
+                                     : node.count.value_or(1);
+    offers.push_back({least, std::max(least, node.max_count.value_or(least)),
+                      node.price.value_or(has_prices ? 0 : 1), node.resources});
+  }
+  if (std::none_of(scenario.nodes.begin(), scenario.nodes.end(),
+                   [](const NodeSpec& node) { return node.max_count.has_value(); })) {
+    return scenario.place.Error(
+        "there is nothing to size: give at least one entry of \"nodes\" a \"max_count\"");
+  }
+  return offers;
+}
+
+}  // namespace
+
+absl::StatusOr<SizeResult> Size(const Scenario& scenario, std::optional<int64_t> budget) {
+  SizeResult result;
+  result.has_prices = std::any_of(scenario.nodes.begin(), scenario.nodes.end(),
+                                  [](const NodeSpec& node) { return node.price.has_value(); });
+  PGSIM_ASSIGN_OR_RETURN(std::vector<Offer> offers, OffersOf(scenario, result.has_prices));
+
+  // More nodes of a type than there are bundles and workers cannot all be used.
+  std::vector<int> named;
+  named.reserve(offers.size());
+  for (size_t type = 0; type < offers.size(); ++type) {
+    named.push_back(std::clamp(std::max(1, scenario.nodes[type].count.value_or(1)), offers[type].least,
+                               offers[type].most));
+  }
+  PGSIM_ASSIGN_OR_RETURN(const auto sample, CompileSized(scenario, named));
+  const int64_t useful = sample->bundle_count + sample->work_count() + sample->topology.node_count();
+  for (Offer& offer : offers)
+    offer.most = static_cast<int>(std::clamp<int64_t>(useful, offer.least, offer.most));
+
+  const auto search = [&](const Quantities& totals, const auto& test) {
+    return FindCheapest(offers, totals, budget.value_or(kDefaultClusters),
+                        [&](const std::vector<int>& counts) -> absl::StatusOr<std::optional<bool>> {
+                          ++result.clusters_tried;
+                          const auto program = CompileSized(scenario, counts);
+                          // Too few nodes can leave a step naming one that is not there.
+                          return program.ok() ? test(**program) : std::optional(false);
+                        });
+  };
+  const Quantities totals = LastingTotals(*sample);
+  PGSIM_ASSIGN_OR_RETURN(result.fits, search(totals, CouldFit));
+  PGSIM_ASSIGN_OR_RETURN(result.always,
+                         search(ExpectsSomethingToWait(scenario) ? Quantities() : totals, AlwaysPasses));
+  return result;
+}
+
+}  // namespace pgsim::sim

@@ -1,0 +1,28 @@
+// The cheapest cluster for a scenario, among node types with limits and prices.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "sim/base/status.h"
+#include "sim/scenario/scenario.h"
+
+namespace pgsim::sim {
+
+struct SizedCluster {
+  std::optional<std::vector<int>> counts;  // For each entry of `nodes`; empty if none was found.
+  double cost = 0;
+  bool is_proven = false;  // That nothing cheaper works; without counts, that nothing does.
+};
+
+struct SizeResult {
+  SizedCluster always;  // Under Ray's real policy.
+  SizedCluster fits;    // Under any scheduler.
+  bool has_prices = false;
+  int64_t clusters_tried = 0;
+};
+
+// `budget` is the number of clusters to simulate for each of the two answers.
+absl::StatusOr<SizeResult> Size(const Scenario& scenario, std::optional<int64_t> budget);
+
+}  // namespace pgsim::sim

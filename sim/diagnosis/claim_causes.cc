@@ -1,0 +1,112 @@
+#include <algorithm>
+#include <numeric>
+
+#include "absl/strings/str_cat.h"
+#include "sim/analysis/facts.h"
+#include "sim/base/words.h"
+#include "sim/diagnosis/causes.h"
+#include "sim/placement/bundle_order.h"
+
+namespace pgsim::sim {
+namespace {
+
+// The bundle that decided where the subject is, if one did.
+std::optional<Subject> DecidingBundle(const World& world, const Subject& subject) {
+  if (subject.kind == SubjectKind::kBundle) return subject;
+  const WorkId work = WorkOf(world, subject);
+  const WorkPlan& plan = world.program->PlanOf(work);
+  if (plan.BundleOf(work) != kAnyBundle)
+    return Subject{SubjectKind::kBundle, plan.group, plan.BundleOf(work)};
+  const Charges& charges = world.work[work].charges;
+  if (plan.group == kNone || charges.empty()) return std::nullopt;
+  return Subject{SubjectKind::kBundle, plan.group, charges.front().bundle};
+}
+
+// For each bundle, its turn in Ray's pass, from 1.
+std::vector<int32_t> TurnsOf(const World& world, const GroupRequest& request) {
+  std::vector<int32_t> order(request.size());
+  std::iota(order.begin(), order.end(), 0);
+  SortBundles(request, world.resource_ranks, order);
+  std::vector<int32_t> turns(order.size());
+  for (int32_t turn = 0; turn < request.size(); ++turn) turns[order[turn]] = turn + 1;
+  return turns;
+}
+
+std::string HowItGotThere(const World& world, const Subject& subject) {
+  const Program& program = *world.program;
+  const std::string node = program.NodeName(NodeOf(world, subject));
+  if (subject.kind == SubjectKind::kBundle) {
+    const GroupRequest& request = program.groups[subject.owner].request;
+    return absl::StrCat(NameOf(request.strategy), " put it on ", node,
+                        request.strategy == Strategy::kStrictPack
+                            ? ""
+                            : absl::StrCat(", as number ", TurnsOf(world, request)[subject.index], " of ",
+                                           request.size(), " in Ray's order"));
+  }
+  const WorkId work = WorkOf(world, subject);
+  const WorkPlan& plan = program.PlanOf(work);
+  const std::optional<Subject> bundle = DecidingBundle(world, subject);
+  if (plan.BundleOf(work) != kAnyBundle)
+    return absl::StrCat("is tied to ", program.NameOf(*bundle), ": ", HowItGotThere(world, *bundle));
+  if (plan.group != kNone) {
+    return absl::StrCat("has bundle index -1, so any bundle would do; Ray chose ",
+                        bundle ? program.NameOf(*bundle) + " on " : "", node);
+  }
+  constexpr const char* kPolicies[] = {"the default policy", "SPREAD's round-robin", "its node affinity",
+                                       "a random pick among its labels"};
+  const bool scatters = plan.kind == WorkKind::kActor && plan.placement.empty() && !plan.HasHardAffinity();
+  return absl::StrCat("is in no placement group; ",
+                      scatters ? "a random pick" : kPolicies[static_cast<int>(plan.policy)], " chose ", node);
+}
+
+std::string WhyApart(const World& world, const Subject& a, const Subject& b) {
+  const GroupRequest& request = world.program->groups[a.owner].request;
+  if (request.strategy == Strategy::kStrictSpread) return "STRICT_SPREAD keeps bundles apart";
+  if (request.strategy == Strategy::kSpread)
+    return "SPREAD takes an unused node for each bundle while there is one";
+  const std::vector<int32_t> turns = TurnsOf(world, request);
+  const auto& [first, second] = turns[a.index] < turns[b.index] ? std::pair{a, b} : std::pair{b, a};
+  constexpr int32_t kLongestStableSort = 16;
+  return absl::StrCat("PACK fills one node at a time, and ", world.program->NodeName(NodeOf(world, first)),
+                      ", which has bundle ", first.index, ", had no room for bundle ", second.index,
+                      request.size() > kLongestStableSort
+                          ? "; from 17 bundles on, Ray's sort does not keep neighbours together"
+                          : "");
+}
+
+// The decision that parted, or joined, the two.
+std::string Decision(const World& world, const Subject& a, const Subject& b) {
+  const std::optional<Subject> first = DecidingBundle(world, a);
+  const std::optional<Subject> second = DecidingBundle(world, b);
+  if (!first || !second) return "each was placed without regard to the other";
+  if (first->owner != second->owner) return "Ray places each group without regard to the others";
+  if (first->index == second->index) return "both were given room in " + world.program->NameOf(*first);
+  if (NodeOf(world, *first) != NodeOf(world, *second)) return WhyApart(world, *first, *second);
+  const Strategy strategy = world.program->groups[first->owner].request.strategy;
+  return strategy == Strategy::kSpread
+             ? "SPREAD reuses a node once no unused one has room"
+             : absl::StrCat(NameOf(strategy), " puts bundles together while they fit");
+}
+
+}  // namespace
+
+std::optional<Diagnosis> DiagnoseClaim(const World& world, const BrokenClaim& broken) {
+  const ClaimSpec& spec = *broken.claim->spec;
+  std::vector<Subject> witnesses = broken.breach.witnesses;
+  const bool all_placed = std::none_of(witnesses.begin(), witnesses.end(),
+                                       [&](const Subject& s) { return NodeOf(world, s) == kNone; });
+  if (!IsAboutPlace(spec.kind) || spec.about_nodes || !all_placed) return std::nullopt;
+  const Step* step = world.program->expect_steps[world.program->expectations[broken.expectation].source];
+  Diagnosis diagnosis{.code = Code::kInvariantBroken,
+                      .step = step,
+                      .broken = &broken,
+                      .subject = DescribeExpectation(*step),
+                      .summary = broken.happened};
+  witnesses.resize(std::min<size_t>(witnesses.size(), 2));
+  for (const Subject& subject : witnesses)
+    diagnosis.notes.emplace_back(world.program->NameOf(subject), HowItGotThere(world, subject));
+  if (witnesses.size() == 2) diagnosis.notes.emplace_back("why", Decision(world, witnesses[0], witnesses[1]));
+  return diagnosis;
+}
+
+}  // namespace pgsim::sim

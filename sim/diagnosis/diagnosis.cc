@@ -1,0 +1,142 @@
+#include "sim/diagnosis/diagnosis.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <tuple>
+#include <utility>
+
+#include "sim/analysis/facts.h"
+#include "sim/diagnosis/causes.h"
+#include "sim/diagnosis/fixes.h"
+#include "sim/diagnosis/warnings.h"
+
+namespace pgsim::sim {
+namespace {
+
+constexpr int64_t kMostDiagnoses = 200;
+// Each diagnosis reads the whole state, so a large one gets fewer.
+constexpr int64_t kDiagnosisEffort = 4'000'000;
+
+constexpr std::pair<const char*, const char*> kCodeNames[] = {
+    {"rejected", "rejected"},
+    {"target-gone", "target gone"},
+    {"never-fits", "never fits"},
+    {"fragmented-devices", "fragmented devices"},
+    {"does-not-fit-together", "does not fit together"},
+    {"queue-blocked", "queue blocked"},
+    {"heuristic-miss", "Ray's heuristic misses a placement"},
+    {"wrong-bundle", "wrong bundle"},
+    {"deadlock", "deadlock"},
+    {"held-by-others", "held by others"},
+    {"invariant-broken", "invariant broken"},
+};
+
+// The group whose own diagnosis covers this work: one that is rejected, or has yet to place its bundle.
+GroupId GroupToBlame(const World& world, WorkId id) {
+  const Work& work = world.work[id];
+  if (work.group == kNone) return kNone;
+  const Group& group = world.groups[work.group];
+  if (group.state == GroupState::kRejected) return work.group;
+  const int32_t index = world.program->PlanOf(id).BundleOf(id);
+  const bool lacks_bundle = index == kAnyBundle || group.bundles[index].node == kNone;
+  return work.state == WorkState::kPending && IsWaiting(group) && lacks_bundle ? work.group : kNone;
+}
+
+// Copies of one step that ended alike.
+struct Batch {
+  std::vector<WorkId> copies;
+  GroupId blamed = kNone;
+  bool is_expected = true;
+};
+
+class Explainer {
+ public:
+  explicit Explainer(const RunResult& run) : run_(run), world_(run.state.world), program_(*world_.program) {
+    for (const LooseEnd& end : FindLooseEnds(world_)) unexpected_.insert({end.group, end.work, end.script});
+  }
+
+  absl::StatusOr<Explanation> Run() && {
+    std::map<std::tuple<PlanId, WorkState, GroupId>, Batch> batches;
+    for (const LooseEnd& end : FindBadEnds(world_)) {
+      if (end.work != kNone) {
+        const GroupId blamed = GroupToBlame(world_, end.work);
+        Batch& batch = batches[{program_.plan_of[end.work], world_.work[end.work].state, blamed}];
+        batch.copies.push_back(end.work);
+        batch.blamed = blamed;
+        batch.is_expected = batch.is_expected && IsExpected(end);
+      } else if (HasRoom()) {
+        PGSIM_ASSIGN_OR_RETURN(Diagnosis diagnosis, end.group != kNone ? DiagnoseGroup(world_, end.group)
+                                                                       : DiagnoseWait(world_, end.script));
+        Add(std::move(diagnosis), end, IsExpected(end));
+      }
+    }
+    for (const auto& [key, batch] : batches) AddBatch(batch);
+    for (const BrokenClaim& broken : run_.broken) {
+      if (std::optional<Diagnosis> diagnosis = DiagnoseClaim(world_, broken); diagnosis && HasRoom()) {
+        explanation_.diagnoses.push_back(*std::move(diagnosis));
+      }
+    }
+    std::stable_partition(explanation_.diagnoses.begin(), explanation_.diagnoses.end(),
+                          [](const Diagnosis& d) { return !d.is_expected; });
+    explanation_.warnings = FindWarnings(world_);
+    return std::move(explanation_);
+  }
+
+ private:
+  bool IsExpected(const LooseEnd& end) const {
+    return !unexpected_.contains({end.group, end.work, end.script});
+  }
+
+  bool HasRoom() {
+    const int64_t most = std::clamp<int64_t>(kDiagnosisEffort / program_.size(), 3, kMostDiagnoses);
+    if (std::ssize(explanation_.diagnoses) < most) return true;
+    ++explanation_.undiagnosed;
+    return false;
+  }
+
+  void Add(Diagnosis diagnosis, const LooseEnd& end, bool is_expected) {
+    diagnosis.step = &StepOf(world_, end);
+    diagnosis.is_expected = is_expected;
+    explanation_.diagnoses.push_back(std::move(diagnosis));
+  }
+
+  void AddBatch(const Batch& batch) {
+    std::vector<Diagnosis>& diagnoses = explanation_.diagnoses;
+    const auto cause = std::find_if(diagnoses.begin(), diagnoses.end(),
+                                    [&](const Diagnosis& d) { return d.party.group == batch.blamed; });
+    if (batch.blamed != kNone && cause != diagnoses.end()) {
+      cause->affected.push_back(NameCopies(program_, batch.copies));
+      cause->affected_steps.push_back(program_.PlanOf(batch.copies.front()).step);
+      cause->is_expected = cause->is_expected && batch.is_expected;
+    } else if (HasRoom()) {
+      Diagnosis diagnosis = DiagnoseWork(world_, batch.copies.front());
+      diagnosis.subject = NameCopies(program_, batch.copies);
+      Add(std::move(diagnosis), {.work = batch.copies.front()}, batch.is_expected);
+    }
+  }
+
+  const RunResult& run_;
+  const World& world_;
+  const Program& program_;
+  std::set<std::tuple<GroupId, WorkId, ScriptId>> unexpected_;
+  Explanation explanation_;
+};
+
+}  // namespace
+
+const char* NameOf(Code code) { return kCodeNames[static_cast<int>(code)].first; }
+
+const char* TitleOf(Code code) { return kCodeNames[static_cast<int>(code)].second; }
+
+std::string NameOf(const World& world, const Party& party) {
+  return party.group != kNone ? GroupName(world, party.group) : world.program->WorkName(party.work);
+}
+
+absl::StatusOr<Explanation> Explain(const RunResult& run, bool with_fixes) {
+  PGSIM_ASSIGN_OR_RETURN(Explanation explanation, Explainer(run).Run());
+  if (with_fixes) PGSIM_RETURN_IF_ERROR(FindFixes(run, explanation.diagnoses));
+  return explanation;
+}
+
+}  // namespace pgsim::sim

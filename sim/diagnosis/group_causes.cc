@@ -1,0 +1,247 @@
+#include <algorithm>
+#include <map>
+
+#include "absl/strings/str_cat.h"
+#include "sim/analysis/facts.h"
+#include "sim/base/words.h"
+#include "sim/capacity/fit_problem.h"
+#include "sim/diagnosis/causes.h"
+#include "sim/diagnosis/holders.h"
+#include "sim/diagnosis/obstacles.h"
+
+namespace pgsim::sim {
+namespace {
+
+class GroupDoctor {
+ public:
+  GroupDoctor(const World& world, GroupId id)
+      : world_(world),
+        topology_(world.program->topology),
+        group_(world.groups[id]),
+        plan_(world.GroupPlanOf(id)),
+        request_(plan_.request),
+        diagnosis_{.party = {.group = id}, .subject = GroupName(world, id), .state = NameOf(group_.state)} {
+    for (int32_t bundle = 0; bundle < request_.size(); ++bundle) {
+      if (group_.bundles[bundle].node == kNone) unplaced_.push_back(bundle);
+    }
+  }
+
+  absl::StatusOr<Diagnosis> Run() && {
+    if (Rejected() || SomeBundleHasNoNode() || DevicesRefused()) return std::move(diagnosis_);
+    PGSIM_ASSIGN_OR_RETURN(const bool conflicts, ConflictsOnEmptyCluster());
+    if (conflicts || QueueBlocked()) return std::move(diagnosis_);
+    PGSIM_ASSIGN_OR_RETURN(const bool missed, HeuristicMissed());
+    if (!missed) HeldByOthers();
+    return std::move(diagnosis_);
+  }
+
+ private:
+  // `8 x {GPU 1} and {CPU 2}`.
+  std::string Shapes(const std::vector<int>& bundles) const {
+    std::map<int32_t, int> counts;
+    for (const int bundle : bundles) ++counts[request_.shape_of[bundle]];
+    std::vector<std::string> parts;
+    parts.reserve(counts.size());
+    for (const auto& [shape, count] : counts)
+      parts.push_back((count > 1 ? absl::StrCat(count, " x ") : "") + FormatQuantities(plan_.written[shape]));
+    return ListOf(parts, 4);
+  }
+
+  std::string Whole() const {
+    return absl::StrCat(NameOf(request_.strategy), " ", Shapes(unplaced_),
+                        group_.state == GroupState::kRescheduling ? ", which it lost," : "");
+  }
+
+  NodeRequest RequestOf(const std::vector<int>& bundles) const {
+    NodeRequest sum;
+    for (const int bundle : bundles) {
+      for (const Need& need : request_.bundle(bundle).demand) AddTo(sum.demand, need);
+      if (sum.filters.empty() || sum.filters.back() != request_.bundle(bundle).filter)
+        sum.filters.push_back(request_.bundle(bundle).filter);
+    }
+    return sum;
+  }
+
+  // What one node is asked for when the group gets stuck.
+  NodeRequest StuckRequest() const {
+    if (request_.strategy == Strategy::kStrictPack) return RequestOf(unplaced_);
+    const int32_t stuck = group_.last_failure.stuck_bundle;
+    return RequestOf({stuck != kNone ? stuck : unplaced_.front()});
+  }
+
+  std::string Needs() const {
+    const char* where = request_.strategy == Strategy::kStrictPack     ? " on one node"
+                        : request_.strategy == Strategy::kStrictSpread ? " over "
+                                                                       : " in all";
+    return absl::StrCat(
+        Whole(), " needs ", DemandText(topology_, RequestOf(unplaced_).demand), where,
+        request_.strategy == Strategy::kStrictSpread ? CountOf(std::ssize(unplaced_), "node") : "");
+  }
+
+  // Where the bundles would fit now, if anywhere.
+  absl::Status FindPlacement() {
+    FitProblem problem(world_.cluster);
+    problem.AddGroup(request_, group_.Nodes());
+    PGSIM_ASSIGN_OR_RETURN(const FitProblem::Answer answer, problem.Solve(kQuickFit));
+    if (answer.fits == true) {
+      diagnosis_.placement = answer.nodes.front();
+      diagnosis_.notes.emplace_back("fits as",
+                                    "bundles " + PlacementText(*world_.program, diagnosis_.placement));
+    }
+    is_undecided_ = !answer.fits.has_value();
+    return absl::OkStatus();
+  }
+
+  bool Rejected() {
+    if (group_.state != GroupState::kRejected) return false;
+    const Rejection taken{"name-taken",
+                          "a live group named " + Quoted(plan_.spec().ray_name) + " already exists"};
+    const std::optional<Precondition>& precondition = plan_.spec().precondition;
+    const Rejection rejection = precondition && group_.failed_precondition ? precondition->rejection
+                                                                           : plan_.rejection.value_or(taken);
+    diagnosis_.code = Code::kRejected;
+    diagnosis_.rule = rejection.rule;
+    diagnosis_.summary = rejection.cause;
+    return true;
+  }
+
+  bool SomeBundleHasNoNode() {
+    std::vector<bool> seen(request_.shapes.size());
+    for (const int first : unplaced_) {
+      const int32_t shape = request_.shape_of[first];
+      if (seen[shape]) continue;
+      seen[shape] = true;
+      if (!ExplainNoFeasibleNode(world_, RequestOf({first}), diagnosis_)) continue;
+      std::copy_if(unplaced_.begin(), unplaced_.end(), std::back_inserter(diagnosis_.bundles),
+                   [&](int bundle) { return request_.shape_of[bundle] == shape; });
+      diagnosis_.summary =
+          absl::StrCat("no ", diagnosis_.code == Code::kTargetGone ? "live " : "", "node can hold bundle ",
+                       RangesOf(diagnosis_.bundles), ", ", FormatQuantities(plan_.written[shape]));
+      NoteWhetherTheRestFit();
+      return true;
+    }
+    return false;
+  }
+
+  void NoteWhetherTheRestFit() {
+    const auto others = std::ssize(unplaced_) - std::ssize(diagnosis_.bundles);
+    if (others == 0 || request_.strategy == Strategy::kStrictSpread) return;
+    std::vector<NodeId> placed = group_.Nodes();
+    for (const int bundle : diagnosis_.bundles) placed[bundle] = kHead;
+    FitProblem problem(world_.cluster);
+    problem.AddGroup(request_, placed);
+    if (problem.Solve(kQuickFit).value_or(FitProblem::Answer()).fits == true) {
+      diagnosis_.notes.emplace_back("the rest", others == 1
+                                                    ? "the other bundle fits"
+                                                    : absl::StrCat("the other ", others, " bundles fit"));
+    }
+  }
+
+  bool DevicesRefused() {
+    const Attempt& attempt = group_.last_failure;
+    if (attempt.status != AttemptStatus::kPlaced || group_.tried_at_version != world_.queue.version)
+      return false;
+    const NodeId node = attempt.nodes[attempt.stuck_bundle];
+    Cluster partial = world_.cluster;
+    for (const int bundle : unplaced_) {
+      if (attempt.nodes[bundle] == node) diagnosis_.bundles.push_back(bundle);
+      Shares shares;
+      if (attempt.nodes[bundle] != node || bundle >= attempt.stuck_bundle ||
+          !partial.Pick(node, request_.bundle(bundle).demand, shares))
+        continue;
+      for (const Share& share : shares) partial.Take(node, share);
+    }
+    for (const Need& need : request_.bundle(attempt.stuck_bundle).demand) {
+      if (Shares shares; partial.Pick(node, {need}, shares)) continue;
+      diagnosis_.obstacles.push_back(
+          DeviceObstacle(world_, node, need, partial.FreeByDevice(node, need.resource)));
+      diagnosis_.obstacles.back().text += absl::StrCat(" to bundle ", attempt.stuck_bundle);
+      diagnosis_.resource = topology_.resources.name(need.resource);
+    }
+    diagnosis_.code = Code::kFragmentedDevices;
+    diagnosis_.summary = absl::StrCat("Ray sees only totals, and keeps sending ", Shapes(diagnosis_.bundles),
+                                      " to ", topology_.nodes[node].name, ", which refuses");
+    FindPlacement().IgnoreError();
+    return true;
+  }
+
+  absl::StatusOr<bool> ConflictsOnEmptyCluster() {
+    Cluster empty = Emptied(world_.cluster);
+    for (const int32_t bundle : group_.placed) {
+      for (const Stock& stock : group_.bundles[bundle].stock)
+        empty.Take(group_.bundles[bundle].node, stock.reserved);
+    }
+    FitProblem problem(empty);
+    problem.AddGroup(request_, group_.Nodes());
+    PGSIM_ASSIGN_OR_RETURN(const std::optional<FitConflict> conflict, problem.FindConflict(kQuickFit));
+    if (!conflict) return false;
+    diagnosis_.code = Code::kDoesNotFitTogether;
+    diagnosis_.summary = Needs() + ", which even the empty cluster cannot give";
+    diagnosis_.bundles = conflict->bundles.at(0);
+    diagnosis_.resource = conflict->resource;
+    diagnosis_.notes.emplace_back("conflict",
+                                  absl::StrCat("bundles ", RangesOf(diagnosis_.bundles),
+                                               " alone are too much: ", Shapes(diagnosis_.bundles),
+                                               conflict->is_smallest ? "" : "; a smaller set may be too"));
+    if (!conflict->limit.empty()) diagnosis_.notes.emplace_back("limit", conflict->limit);
+    ListObstacles(world_, StuckRequest(), diagnosis_);
+    return true;
+  }
+
+  bool QueueBlocked() {
+    if (world_.queue.spinning.empty() || group_.queueing == Queueing::kSpinning) return false;
+    std::vector<std::string> names;
+    for (const GroupId front : world_.queue.spinning) {
+      diagnosis_.culprits.push_back({.group = front});
+      names.push_back(GroupName(world_, front));
+    }
+    diagnosis_.code = Code::kQueueBlocked;
+    diagnosis_.summary = absl::StrCat("Ray tries no other group while ", ListOf(names),
+                                      names.size() == 1 ? " is" : " are", " RESCHEDULING and finds no room");
+    FindPlacement().IgnoreError();
+    return true;
+  }
+
+  absl::StatusOr<bool> HeuristicMissed() {
+    PGSIM_RETURN_IF_ERROR(FindPlacement());
+    if (diagnosis_.placement.empty()) return false;
+    const Attempt& attempt = group_.last_failure;
+    diagnosis_.code = Code::kHeuristicMiss;
+    diagnosis_.summary = Whole() +
+                         " fits now, but Ray takes the largest bundle first, puts it on the emptiest node, "
+                         "and never goes back";
+    if (attempt.stuck_bundle == kNone) return true;
+    diagnosis_.bundles = {attempt.stuck_bundle};
+    diagnosis_.notes.emplace_back(
+        "Ray tries", absl::StrCat("bundles ", PlacementText(*world_.program, attempt.nodes),
+                                  ", which leaves no room for bundle ", attempt.stuck_bundle, ", ",
+                                  Shapes(diagnosis_.bundles)));
+    return true;
+  }
+
+  void HeldByOthers() {
+    diagnosis_.summary = Needs();
+    ListObstacles(world_, StuckRequest(), diagnosis_);
+    BlameHolders(world_, diagnosis_);
+    if (is_undecided_)
+      diagnosis_.notes.emplace_back(
+          "unsure", "a quick search did not settle whether a placement exists now; try pgsim fit");
+  }
+
+  const World& world_;
+  const Topology& topology_;
+  const Group& group_;
+  const GroupPlan& plan_;
+  const GroupRequest& request_;
+  Diagnosis diagnosis_;
+  std::vector<int> unplaced_;
+  bool is_undecided_ = false;
+};
+
+}  // namespace
+
+absl::StatusOr<Diagnosis> DiagnoseGroup(const World& world, GroupId group) {
+  return GroupDoctor(world, group).Run();
+}
+
+}  // namespace pgsim::sim

@@ -1,0 +1,110 @@
+#include <algorithm>
+#include <set>
+
+#include "absl/strings/str_cat.h"
+#include "sim/base/words.h"
+#include "sim/diagnosis/edits.h"
+
+namespace pgsim::sim {
+namespace {
+
+void RecordBundles(Draft& draft, const GroupPlan& plan) {
+  draft.Record(plan.step->place, "bundles", JsonOf(draft.GroupFor(plan).bundles));
+}
+
+Edit RenameEdit(const GroupPlan& plan, const std::string& from, const std::string& to) {
+  return {"rename", 1, [&plan, from, to](Draft& draft, int) {
+            for (BundleSpec& bundle : draft.GroupFor(plan).bundles) {
+              if (auto entry = bundle.resources.extract(from)) bundle.resources[to] += entry.mapped();
+            }
+            draft.Say(absl::StrCat("ask for ", to, ", not ", from));
+            RecordBundles(draft, plan);
+          }};
+}
+
+// Caps the resource in every bundle, and in the work that would then no longer fit one.
+Edit CapEdit(const Program& program, const GroupPlan& plan, const std::string& resource, double largest) {
+  const std::vector<double> caps = LowerAmounts(resource, largest);
+  return {"lower", static_cast<int>(caps.size()), [&program, &plan, resource, caps](Draft& draft, int size) {
+            const double cap = caps[size];
+            bool is_every_bundle = true;
+            for (BundleSpec& bundle : draft.GroupFor(plan).bundles) {
+              const auto amount = bundle.resources.find(resource);
+              const bool exceeds = amount != bundle.resources.end() && amount->second > cap;
+              if (exceeds) amount->second = cap;
+              is_every_bundle = is_every_bundle && exceeds;
+            }
+            draft.Say(absl::StrCat("ask for ", is_every_bundle ? "" : "at most ", Quantify(resource, cap),
+                                   " a bundle in ", plan.spec().name));
+            RecordBundles(draft, plan);
+            std::set<const Step*> capped;
+            for (const PlanId user : plan.users) {
+              const WorkPlan& work = program.plans[user];
+              const bool exceeds =
+                  ToDouble(AmountIn(work.held, program.topology.resources.Find(resource))) > cap;
+              if (!exceeds || work.step->generated || !capped.insert(work.step).second) continue;
+              SetAsked(draft, work, resource, cap);
+              draft.Say(" and for " + work.spec().name);
+            }
+          }};
+}
+
+// A node hands out devices in the order of the bundles, and large shares first leave the least waste.
+Edit ReorderEdit(const GroupPlan& plan, const std::string& resource) {
+  return {"reorder", 1, [&plan, resource](Draft& draft, int) {
+            const auto amount = [&](const BundleSpec& bundle) {
+              return bundle.resources.contains(resource) ? bundle.resources.at(resource) : 0;
+            };
+            std::vector<BundleSpec>& bundles = draft.GroupFor(plan).bundles;
+            std::stable_sort(bundles.begin(), bundles.end(),
+                             [&](const BundleSpec& a, const BundleSpec& b) { return amount(a) > amount(b); });
+            draft.Say(absl::StrCat("list the bundles of ", plan.spec().name, " with the largest ", resource,
+                                   " first"));
+            RecordBundles(draft, plan);
+          }};
+}
+
+void AddPinEdits(const Program& program, const GroupPlan& plan, const std::vector<NodeId>& placement,
+                 std::vector<Edit>& edits) {
+  constexpr int32_t kMostSinglePins = 8;
+  for (int32_t bundle = 0; bundle < std::min(plan.request.size(), kMostSinglePins); ++bundle) {
+    std::vector<NodeId> one(placement.size(), kNone);
+    one[bundle] = placement[bundle];
+    edits.push_back(PinEdit(program, plan, one));
+  }
+  edits.push_back(PinEdit(program, plan, placement));
+}
+
+}  // namespace
+
+void AddGroupEdits(const World& world, GroupId group, const Diagnosis& diagnosis, std::vector<Edit>& edits) {
+  const Program& program = *world.program;
+  const GroupPlan& plan = world.GroupPlanOf(group);
+  if (plan.step->generated) return;
+  const bool is_subject = diagnosis.party.group == group;
+  if (is_subject) {
+    for (const std::string& name : diagnosis.similar)
+      edits.push_back(RenameEdit(plan, diagnosis.resource, name));
+    if (diagnosis.code == Code::kFragmentedDevices && !plan.spec().selectors)
+      edits.push_back(ReorderEdit(plan, diagnosis.resource));
+  }
+  std::vector<std::string> strategies;
+  for (const Strategy strategy : kStrategies) strategies.emplace_back(NameOf(strategy));
+  const std::vector<std::string> meant = Similar(plan.spec().strategy, strategies);
+  for (const Strategy strategy : kStrategies) {
+    const bool is_wanted = diagnosis.rule == "strategy" ? !meant.empty() && meant.front() == NameOf(strategy)
+                                                        : strategy != plan.request.strategy;
+    if (is_wanted) edits.push_back(StrategyEdit(plan, strategy));
+  }
+  if (is_subject && !diagnosis.placement.empty()) AddPinEdits(program, plan, diagnosis.placement, edits);
+
+  Quantities largest;
+  for (const BundleSpec& bundle : plan.spec().bundles) {
+    for (const auto& [resource, quantity] : bundle.resources)
+      largest[resource] = std::max(largest[resource], quantity);
+  }
+  for (const auto& [resource, quantity] : largest)
+    edits.push_back(CapEdit(program, plan, resource, quantity));
+}
+
+}  // namespace pgsim::sim

@@ -1,0 +1,31 @@
+// What stands between one request and each node.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sim/diagnosis/diagnosis.h"
+
+namespace pgsim::sim {
+
+struct NodeRequest {
+  Demand demand;
+  std::vector<FilterId> filters;  // All must admit the node.
+
+  bool IsFeasibleOn(const Cluster& cluster, NodeId node) const;
+};
+
+// Fills in the obstacles, alike nodes together and the nearest first.
+void ListObstacles(const World& world, const NodeRequest& request, Diagnosis& diagnosis);
+
+// If no usable node is feasible, makes the diagnosis kTargetGone or kNeverFits and returns true.
+bool ExplainNoFeasibleNode(const World& world, const NodeRequest& request, Diagnosis& diagnosis);
+
+// `free` is what each of the node's devices has left.
+Obstacle DeviceObstacle(const World& world, NodeId node, const Need& need, std::span<const Amount> free);
+
+std::string AmountText(const Topology& topology, ResourceId resource, Amount amount);
+// `GPU 8 and CPU 24`.
+std::string DemandText(const Topology& topology, const Demand& demand);
+
+}  // namespace pgsim::sim

@@ -1,0 +1,75 @@
+#include <gtest/gtest.h>
+
+#include "absl/strings/str_cat.h"
+#include "tests/support/random_scenario.h"
+#include "tests/support/scenarios.h"
+
+namespace pgsim::sim {
+namespace {
+
+// Whether `full` saw something that `proof` claims cannot happen.
+bool Refutes(const Seen& full, const Seen& proof) {
+  return proof.is_complete && ((full.held && !proof.held) || (full.broke && !proof.broke));
+}
+
+std::string Disagreement(const CheckResult& a, const CheckResult& b) {
+  if (Refutes(a.scenario, b.scenario) || Refutes(b.scenario, a.scenario))
+    return absl::StrCat(NameOf(a.verdict), " against ", NameOf(b.verdict));
+  for (size_t i = 0; i < a.expectations.size(); ++i) {
+    if (Refutes(a.expectations[i], b.expectations[i]) || Refutes(b.expectations[i], a.expectations[i])) {
+      return absl::StrCat("expectation ", i, ": ", NameOf(a.expectations[i].verdict()), " against ",
+                          NameOf(b.expectations[i].verdict()));
+    }
+  }
+  return "";
+}
+
+TEST(ReducedSearch, GivesTheSameVerdictsAsTheNaiveOne) {
+  int decided = 0;
+  int open = 0;
+  ForRandomScenarios(400, {.nodes = 3, .steps = 4}, [&](const std::string& text) {
+    const auto program = CompileText(text);
+    const CheckResult naive = Must(Check(*program, {.budget = 1000, .reduce = false}));
+    decided += naive.verdict != Verdict::kUnknown ? 1 : 0;
+    for (const Seen& seen : naive.expectations) open += seen.verdict() == Verdict::kSometimes ? 1 : 0;
+    return Disagreement(Must(Check(*program, {.budget = 1000})), naive);
+  });
+  EXPECT_GT(decided, 200);
+  EXPECT_GT(open, 10);
+}
+
+TEST(ReducedSearch, IsNeverRefutedByASeededRun) {
+  ForRandomScenarios(200, {.nodes = 4, .steps = 7}, [](const std::string& text) {
+    const auto program = CompileText(text);
+    CheckResult sampled{.expectations = std::vector<Seen>(program->expect_steps.size())};
+    for (uint64_t seed = 1; seed <= 20; ++seed) {
+      const RunResult run = RunWithSeed(*program, seed);
+      (run.verdict == RunVerdict::kPass ? sampled.scenario.held : sampled.scenario.broke) = true;
+      const std::vector<Mark> marks = MarksBySource(run.state);
+      for (size_t i = 0; i < marks.size(); ++i) {
+        sampled.expectations[i].held |= marks[i] == Mark::kHeld;
+        sampled.expectations[i].broke |= marks[i] == Mark::kBroken;
+      }
+    }
+    return Disagreement(Must(Check(*program, {.budget = 1000})), sampled);
+  });
+}
+
+TEST(ReducedSearch, ItsWitnessesReplay) {
+  ForRandomScenarios(150, {.nodes = 4, .steps = 5}, [](const std::string& text) -> std::string {
+    const auto program = CompileText(text);
+    const CheckResult result = Must(Check(*program, {.budget = 300}));
+    for (const auto& [route, verdict] :
+         {std::pair{result.passing, RunVerdict::kPass}, {result.failing, RunVerdict::kFail}}) {
+      if (!route) continue;
+      const Route parsed = Must(ParseToken(TokenOf(*program, *route)));
+      RouteChooser chooser(parsed);
+      if (Must(RunOnce(*program, chooser)).verdict != verdict || chooser.went_astray())
+        return absl::StrCat("no replay of ", NameOf(verdict));
+    }
+    return "";
+  });
+}
+
+}  // namespace
+}  // namespace pgsim::sim
