@@ -4,19 +4,23 @@
 
 namespace pgsim::sim {
 
+double ReadBundleAmount(const std::string& resource, const Input& field) {
+  const double quantity = field.Quantity();
+  if (quantity < 0)
+    field.Fail("Ray accepts a negative amount in a bundle only by accident, and miscounts it");
+  if (quantity > 0 && ToAmount(quantity) == 0) {
+    field.Fail("Ray accepts an amount below 0.0001 in a bundle only by accident, and reserves nothing");
+  }
+  if (quantity != 0 && resource == "object_store_memory") {
+    field.Fail("Ray accepts object_store_memory in a bundle only by accident, and can crash on removing it");
+  }
+  return quantity;
+}
+
 Quantities ReadBundle(const Input& input) {
   Quantities bundle = input.Quantities();
   for (const auto& [resource, field] : input.Entries()) {
-    const double quantity = field.is_null() ? 0 : bundle[resource];
-    if (quantity < 0)
-      field.Fail("Ray accepts a negative amount in a bundle only by accident, and miscounts it");
-    if (quantity > 0 && ToAmount(quantity) == 0) {
-      field.Fail("Ray accepts an amount below 0.0001 in a bundle only by accident, and reserves nothing");
-    }
-    if (quantity != 0 && resource == "object_store_memory") {
-      field.Fail(
-          "Ray accepts object_store_memory in a bundle only by accident, and can crash on removing it");
-    }
+    if (!field.is_null()) bundle[resource] = ReadBundleAmount(resource, field);
   }
   return bundle;
 }
@@ -43,6 +47,10 @@ std::vector<Labels> ReadSelectors(const Input& input) {
   std::vector<Labels> selectors;
   for (const Input& item : input.Items()) selectors.push_back(item.is_null() ? Labels() : item.Texts());
   return selectors;
+}
+
+Quantities AcceleratorShare(const std::optional<Input>& type) {
+  return type ? Quantities{{"accelerator_type:" + type->Text(), 0.001}} : Quantities();
 }
 
 Quantities WithoutZeros(Quantities quantities) {

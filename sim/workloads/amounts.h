@@ -1,6 +1,8 @@
 // Bundles as users and frameworks write them.
 #pragma once
 
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "sim/document/input.h"
@@ -8,11 +10,14 @@
 
 namespace pgsim::sim {
 
-// Refuses what Ray accepts in a bundle only by accident.
+// These refuse what Ray accepts in a bundle only by accident.
+double ReadBundleAmount(const std::string& resource, const Input& field);
 Quantities ReadBundle(const Input& input);
 // Fills in `bundles`, or `rejection` where Ray would raise at their form.
 void ReadBundles(const Input& input, GroupStep& group);
 std::vector<Labels> ReadSelectors(const Input& input);
+// The sliver of `accelerator_type:<type>` that steers a request to such a node; nothing if no type is given.
+Quantities AcceleratorShare(const std::optional<Input>& type);
 
 Quantities WithoutZeros(Quantities quantities);
 Quantities Sum(Quantities a, const Quantities& b);

@@ -1,8 +1,19 @@
 #include "sim/workloads/framework.h"
 
+#include <numeric>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
+
 namespace pgsim::sim {
+
+std::string Numbered(const std::string& part, int index) { return absl::StrCat(part, "-", index); }
+
+std::vector<int> FirstIndices(int count) {
+  std::vector<int> indices(count);
+  std::iota(indices.begin(), indices.end(), 0);
+  return indices;
+}
 
 Recipe::Recipe(const Fields& settings, const Bugs& bugs)
     : settings_(settings), bugs_(bugs), name_(settings.Name()), place_(settings.input().place()) {}
@@ -28,12 +39,77 @@ WorkStep Recipe::Actor(const std::string& part, const Quantities& shape, const s
   return actor;
 }
 
+std::vector<Ref> Recipe::AddWorkers(std::vector<Step>& steps, WorkStep worker,
+                                    const std::vector<int>& bundles, int group_size,
+                                    const std::string& reason) const {
+  const std::string name = worker.name;
+  if (std::ssize(bundles) == group_size) {
+    worker.each_bundle = true;
+    AddAndWait(steps, std::move(worker), reason);
+    return {{name, place_}};
+  }
+  std::vector<Ref> workers;
+  for (const int bundle : bundles) {
+    worker.name = Numbered(name, static_cast<int>(workers.size()));
+    worker.bundle_index = bundle;
+    workers.push_back({worker.name, place_});
+    AddAndWait(steps, worker, reason);
+  }
+  return workers;
+}
+
+void Recipe::AddRanks(std::vector<Step>& steps, RankStep ranks, bool is_main) const {
+  steps.push_back(Make(ranks));
+  if (!is_main || ranks.name == NameOf("rank")) return;
+  ranks.name = NameOf("rank");
+  steps.push_back(Make(std::move(ranks)));
+}
+
 void Recipe::AddInvariant(std::vector<Step>& steps, ClaimKind kind, const std::vector<std::string>& parts,
                           const std::string& reason, int number) const {
   if (!settings_.FlagOr("invariants", true)) return;
   ClaimSpec claim{.kind = kind, .place = place_, .number = number};
   for (const std::string& part : parts) claim.subjects.push_back(RefTo(part));
   steps.push_back(Make(ExpectStep{{std::move(claim)}, true}, reason));
+}
+
+void Recipe::AddTensorGroups(std::vector<Step>& steps, const std::string& ranking, int size,
+                             const std::string& setting) const {
+  if (size == 1) return;
+  AddInvariant(steps, ClaimKind::kSameNodeBlocks, {ranking},
+               absl::StrCat("every tensor-parallel group (", setting, " ", size, ") is on one node"), size);
+}
+
+void Recipe::AddColocation(std::vector<Step>& steps, const std::vector<Members>& parts,
+                           const std::string& reason) const {
+  for (int index = 0;; ++index) {
+    std::vector<std::string> sharers;
+    for (const Members& members : parts) {
+      if (index < members.size) sharers.push_back(absl::StrCat(members.part, "[", index, "]"));
+    }
+    if (sharers.size() < 2) return;
+    AddInvariant(steps, ClaimKind::kSameGpu, sharers, reason);
+  }
+}
+
+std::vector<Step> Recipe::ForDuration(std::vector<Step> steps) const {
+  if (!duration()) return steps;
+  std::vector<Step> outer;
+  AddAndWait(outer,
+             WorkStep{.kind = WorkKind::kJob,
+                      .name = NameOf("driver"),
+                      .duration = duration(),
+                      .steps = std::move(steps)},
+             "the driver, which ends after duration");
+  return outer;
+}
+
+std::vector<Step> Recipe::Refuse(Rejection rejection, std::vector<Step> steps) const {
+  return {Make(WorkStep{.kind = WorkKind::kJob,
+                        .name = NameOf("driver"),
+                        .steps = std::move(steps),
+                        .rejection = std::move(rejection)},
+               "the driver, which raises at these settings")};
 }
 
 std::optional<double> Recipe::duration() const {
@@ -43,6 +119,9 @@ std::optional<double> Recipe::duration() const {
 
 std::vector<std::string> CommonSettings() { return {"name", "duration", "invariants"}; }
 
-std::vector<Framework> Frameworks() { return {TrainFramework()}; }
+std::vector<Framework> Frameworks() {
+  return {TrainFramework(), TuneFramework(), ServeFramework(),
+          VllmFramework(),  VerlFramework(), OpenRlhfFramework()};
+}
 
 }  // namespace pgsim::sim

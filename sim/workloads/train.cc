@@ -12,6 +12,7 @@ struct Scaling {
   int workers = 1;
   Quantities worker;
   GroupStep group;
+  Visibility visibility = Visibility::kOwn;
 };
 
 Scaling ReadScaling(const Recipe& recipe) {
@@ -27,10 +28,10 @@ Scaling ReadScaling(const Recipe& recipe) {
   if (use_gpu) {
     scaling.worker.try_emplace("GPU", 1);
   } else if (scaling.worker.contains("GPU")) {
-    scaling.group.rejection = {"framework", "use_gpu is false, but resources_per_worker asks for a GPU"};
+    scaling.group.rejection = FrameworkError("use_gpu is false, but resources_per_worker asks for a GPU");
   }
-  if (const auto type = settings["accelerator_type"])
-    scaling.worker.try_emplace("accelerator_type:" + type->Text(), 0.001);
+  scaling.worker.merge(AcceleratorShare(settings["accelerator_type"]));
+  if (settings.FlagOr("share_cuda_visible_devices", true)) scaling.visibility = Visibility::kSharedAsText;
   return scaling;
 }
 
@@ -65,7 +66,8 @@ std::vector<Step> TrainV1(const Recipe& recipe, Scaling scaling) {
                                         .workers = {recipe.RefTo("worker")},
                                         .anchor = recipe.RefTo("trainer"),
                                         .node_keys = {RankKey::kAnchorFirst, RankKey::kFirstCreated},
-                                        .by_gpu_within_node = true})};
+                                        .by_gpu_within_node = true,
+                                        .visibility = scaling.visibility})};
   recipe.AddInvariant(trainer.steps, ClaimKind::kSameNode, {"trainer", "rank[0]"},
                       "the trainer is with rank 0");
 
@@ -80,7 +82,7 @@ std::vector<Step> TrainV1(const Recipe& recipe, Scaling scaling) {
 std::vector<Step> TrainV2(const Recipe& recipe, Scaling scaling) {
   const Fields& settings = recipe.settings();
   if (settings["trainer_resources"])
-    scaling.group.rejection = {"framework", "Train v2 does not take trainer_resources"};
+    scaling.group.rejection = FrameworkError("Train v2 does not take trainer_resources");
   scaling.group.bundles = {{scaling.worker, scaling.workers}};
   if (const auto selector = settings["label_selector"]) {
     scaling.group.selectors =
@@ -100,7 +102,8 @@ std::vector<Step> TrainV2(const Recipe& recipe, Scaling scaling) {
                            .workers = {recipe.RefTo("worker")},
                            .node_keys = {RankKey::kLowestBundle},
                            .by_gpu_within_node = true,
-                           .local_ranks = LocalRanks::kByAddress})};
+                           .local_ranks = LocalRanks::kByAddress,
+                           .visibility = scaling.visibility})};
 
   std::vector<Step> steps = {recipe.Make(std::move(controller), "the controller, on the driver's node")};
   AddEnding(recipe, "controller", steps);
@@ -118,7 +121,7 @@ std::vector<Step> TrainSteps(const Recipe& recipe) {
 Framework TrainFramework() {
   return {"train",
           {"version", "num_workers", "use_gpu", "resources_per_worker", "trainer_resources",
-           "placement_strategy", "accelerator_type", "label_selector"},
+           "placement_strategy", "accelerator_type", "label_selector", "share_cuda_visible_devices"},
           TrainSteps};
 }
 

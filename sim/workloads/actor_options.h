@@ -1,0 +1,17 @@
+// The actors that users describe to Tune and Serve, with the options of `ray.remote`.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sim/workloads/framework.h"
+
+namespace pgsim::sim {
+
+// Reads `num_cpus`, `num_gpus`, `memory`, `resources` and `accelerator_type`, and allows `more_keys`.
+WorkStep ReadActorOptions(const Input& input, const std::vector<std::string>& more_keys = {});
+
+// Has `parent` start the actors of the setting `children`, if any, and wait for them.
+void AddChildren(const Recipe& recipe, const std::string& part, WorkStep& parent);
+
+}  // namespace pgsim::sim

@@ -1,0 +1,88 @@
+// vLLM's Ray executor, as at commit 016b964ce5.
+#include "sim/workloads/vllm.h"
+
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "sim/base/words.h"
+
+namespace pgsim::sim {
+namespace {
+
+std::vector<Step> VllmSteps(const Recipe& recipe) {
+  const Fields& settings = recipe.settings();
+  const VllmExecutor executor{
+      .parallelism = ReadParallelism(settings),
+      .engine = "engine",
+      .gpus_per_worker = settings.QuantityIfSet("VLLM_RAY_PER_WORKER_GPUS").value_or(1)};
+  GroupStep group{
+      .name = recipe.NameOf("pg"),
+      .bundles = {{{{"GPU", 1}, {kDriverAddress, 0.001}}},
+                  {{{"GPU", 1}}, executor.parallelism.workers() - 1}},
+      .precondition = Precondition{
+          .resource = "GPU",
+          .quantity = 1,
+          .on_callers_node = true,
+          .rejection = FrameworkError("vLLM needs a free GPU on the driver's node, and there is none")}};
+
+  // Ray has no such actor. In the pinned bundle it is where the engine is, and it never runs if vLLM raised.
+  WorkStep engine = recipe.Actor("engine", {}, "pg");
+  engine.bundle_index = 0;
+  AddVllmWorkers(recipe, executor, group.bundles, engine.steps);
+
+  std::vector<Step> steps;
+  recipe.AddAndWait(
+      steps, std::move(group),
+      "tensor_parallel_size x pipeline_parallel_size bundles; the first is pinned to the driver's node");
+  steps.push_back(
+      recipe.Make(std::move(engine), "stands for the engine process on the driver's node; takes nothing"));
+  steps.back().excused = true;
+  steps.push_back(recipe.WaitFor("engine"));
+  return recipe.ForDuration(std::move(steps));
+}
+
+}  // namespace
+
+Parallelism ReadParallelism(const Fields& settings) {
+  return {settings.IntegerOr("tensor_parallel_size", 1, 1, kMaxFrameworkWidth),
+          settings.IntegerOr("pipeline_parallel_size", 1, 1, kMaxFrameworkWidth)};
+}
+
+std::optional<Rejection> AddVllmWorkers(const Recipe& recipe, const VllmExecutor& executor,
+                                        const std::vector<BundleSpec>& bundles, std::vector<Step>& steps) {
+  const int wanted = executor.parallelism.workers();
+  std::optional<Rejection> rejection;
+  std::vector<int> used;
+  int group_size = 0;
+  for (const BundleSpec& bundle : bundles) {
+    const double gpus = bundle.count > 0 && bundle.resources.contains("GPU") ? bundle.resources.at("GPU") : 0;
+    if (gpus > 1) rejection = FrameworkError("vLLM cannot use a bundle with more than one GPU");
+    for (int copy = 0; gpus > 0 && copy < bundle.count && std::ssize(used) < wanted; ++copy)
+      used.push_back(group_size + copy);
+    group_size += bundle.count;
+  }
+  if (!rejection && std::ssize(used) < wanted) {
+    rejection = FrameworkError(absl::StrCat("vLLM needs ", CountOf(wanted, "bundle"),
+                                            " with a GPU, and the group has ", used.size()));
+  }
+  // The workers of a refused engine never start, but their names must exist.
+  if (rejection) used = FirstIndices(wanted);
+
+  const std::string& prefix = executor.prefix;
+  RankStep ranks{.name = recipe.NameOf(prefix + "rank"),
+                 .anchor = recipe.RefTo(executor.engine),
+                 .node_keys = {RankKey::kAnchorFirst, RankKey::kFewerWorkers, RankKey::kAddressText},
+                 .visibility = Visibility::kSharedAsNumbers};
+  ranks.workers = recipe.AddWorkers(
+      steps, recipe.Actor(prefix + "worker", {{"GPU", executor.gpus_per_worker}}, prefix + "pg"), used,
+      group_size, "tensor_parallel_size x pipeline_parallel_size workers, each tied to a bundle");
+  recipe.AddRanks(steps, std::move(ranks), executor.is_main);
+  recipe.AddTensorGroups(steps, prefix + "rank", executor.parallelism.tensor, "tensor_parallel_size");
+  return rejection;
+}
+
+Framework VllmFramework() {
+  return {"vllm", {"tensor_parallel_size", "pipeline_parallel_size", "VLLM_RAY_PER_WORKER_GPUS"}, VllmSteps};
+}
+
+}  // namespace pgsim::sim
