@@ -9,6 +9,7 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_FLAGS_SANITIZE "-Og")
 
 # Parsing headers is most of the cost of compiling and linting, so each target is compiled as one file.
 if(NOT DEFINED CMAKE_UNITY_BUILD)

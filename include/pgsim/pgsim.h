@@ -25,7 +25,8 @@ enum class Question : uint8_t {
   kCheck,   // What happens in every run that Ray allows?
   kFit,     // Could any scheduler place all the groups?
   kSize,    // Which is the cheapest cluster on which it always passes?
-  kExpand,  // What does the file come to, once its matrix is applied?
+  kExpand,  // Which groups and actors does it submit?
+  kImport,  // What is in these cluster files? The sources are cluster files, not scenarios.
 };
 
 struct Source {
@@ -42,6 +43,14 @@ struct Options {
   bool full = false;  // Every row of every table, and details for passing scenarios too.
   bool fixes = true;  // Search for changes that cure each diagnosis.
   int threads = 0;    // 0: one for each core. Results do not depend on it.
+
+  // Cluster files, which take the place of each scenario's nodes. With these, the sources may be empty.
+  std::vector<Source> cluster{};
+  std::vector<std::string> overrides{};  // `GROUP.FIELD=VALUE`.
+  std::string cluster_name{};            // Where the files hold several.
+  std::vector<Source> instance_types{};  // CSV tables that extend the built-in one.
+  // One more step for each scenario: an op and `SETTING=VALUE` words, or one word of JSON.
+  std::vector<std::string> job{};
 
   std::string only{};               // Take just the scenarios of this name.
   std::vector<std::string> bugs{};  // From HistoricalBugs().

@@ -9,6 +9,7 @@ namespace {
 
 // An audit reads the whole state. Up to this size every step gets one; beyond, their cost a step stays level.
 constexpr int64_t kAuditedSizePerStep = 5000;
+constexpr size_t kMostKeptWorlds = 4;
 
 }  // namespace
 
@@ -26,8 +27,10 @@ void Judge::OnExpectation(const World& world, int32_t expectation) {
     if (!breach) continue;
     mark = Mark::kBroken;
     state_.has_broken_claim = true;
-    if (broken_ != nullptr)
-      broken_->push_back({expectation, &claim, *breach, DescribeBreach(world, claim, *breach)});
+    if (broken_ == nullptr) break;
+    const bool keeps_world = broken_->size() < kMostKeptWorlds && IsAboutPlace(claim.spec->kind);
+    broken_->push_back({expectation, &claim, *breach, DescribeBreach(world, claim, *breach),
+                        keeps_world ? std::make_shared<World>(world) : nullptr});
     break;
   }
   if (listener_ != nullptr) listener_->OnExpectation(world, expectation);

@@ -1,6 +1,7 @@
 // One run of a scenario, judged.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,7 @@ struct BrokenClaim {
   const Claim* claim = nullptr;
   Breach breach;
   std::string happened;
+  std::shared_ptr<const World> world;  // As it was then; kept for the first few only.
 };
 
 // Judges expectations as a run reaches them, and audits it after each step.

@@ -8,6 +8,8 @@
 #include "sim/base/limits.h"
 #include "sim/base/words.h"
 #include "sim/document/text_file.h"
+#include "sim/formats/imported.h"
+#include "sim/formats/job_words.h"
 #include "sim/formats/read_scenario.h"
 #include "sim/report/layout.h"
 #include "sim/scenario/compile.h"
@@ -33,6 +35,8 @@ std::vector<std::string> HistoricalBugs() {
 namespace sim {
 namespace {
 
+std::string ShownName(const std::string& file) { return file == "-" ? "<stdin>" : file; }
+
 absl::StatusOr<Bugs> ReadBugs(const std::vector<std::string>& names) {
   Bugs bugs;
   for (const std::string& name : names) {
@@ -56,6 +60,51 @@ absl::Status ValidateOptions(const Options& options) {
   return options.replay.empty() ? absl::OkStatus() : ParseToken(options.replay).status();
 }
 
+absl::StatusOr<std::vector<ClusterFile>> ReadAll(const std::vector<Source>& sources) {
+  std::vector<ClusterFile> files;
+  for (const Source& source : sources) {
+    PGSIM_ASSIGN_OR_RETURN(std::string bytes, source.text ? *source.text : ReadFile(source.name));
+    files.push_back({ShownName(source.name), std::move(bytes)});
+  }
+  return files;
+}
+
+absl::StatusOr<ReadOptions> ReadOptionsOf(const Options& options) {
+  PGSIM_RETURN_IF_ERROR(ValidateOptions(options));
+  ReadOptions read{.import = {.overrides = options.overrides, .cluster_name = options.cluster_name}};
+  PGSIM_ASSIGN_OR_RETURN(read.bugs, ReadBugs(options.bugs));
+  PGSIM_ASSIGN_OR_RETURN(const std::vector<ClusterFile> tables, ReadAll(options.instance_types));
+  for (const ClusterFile& table : tables)
+    PGSIM_RETURN_IF_ERROR(read.import.instance_types.AddCsv(table.name, table.bytes));
+  if (!options.cluster.empty()) {
+    PGSIM_ASSIGN_OR_RETURN(const std::vector<ClusterFile> files, ReadAll(options.cluster));
+    PGSIM_ASSIGN_OR_RETURN(read.cluster, ImportCluster(files, read.import));
+  }
+  if (!options.job.empty()) {
+    PGSIM_ASSIGN_OR_RETURN(read.job, ParseJobWords(options.job));
+  }
+  return read;
+}
+
+// Each file is a cluster of its own, except that dumps of placement groups belong with the nodes beside them.
+std::vector<Case> ImportCases(const std::vector<Source>& sources, const ReadOptions& read) {
+  const auto import = [&](const std::vector<Source>& together) -> absl::StatusOr<Scenario> {
+    PGSIM_ASSIGN_OR_RETURN(const std::vector<ClusterFile> files, ReadAll(together));
+    PGSIM_ASSIGN_OR_RETURN(const ImportedCluster cluster, ImportCluster(files, read.import));
+    Scenario scenario{.name = cluster.name.empty() ? files.front().name : cluster.name, .autoscaling = false};
+    UseCluster(cluster, scenario);
+    return scenario;
+  };
+  std::vector<Case> cases;
+  cases.reserve(sources.size());
+  for (const Source& source : sources) cases.push_back({source.name, import({source})});
+  const bool has_groups_alone = std::any_of(cases.begin(), cases.end(), [](const Case& one) {
+    return one.scenario.ok() && one.scenario->nodes.empty();
+  });
+  if (cases.size() > 1 && has_groups_alone) return {{sources.front().name, import(sources)}};
+  return cases;
+}
+
 absl::StatusOr<std::vector<Scenario>> VariantsOf(absl::StatusOr<Scenario> scenario, const Options& options) {
   if (scenario.ok() && options.copies > 0) scenario = WithCopies(*std::move(scenario), options.copies);
   PGSIM_RETURN_IF_ERROR(scenario.status());
@@ -67,8 +116,16 @@ absl::StatusOr<std::vector<Scenario>> VariantsOf(absl::StatusOr<Scenario> scenar
 
 class Loader {
  public:
-  Loader(Question question, const Options& options, const Bugs& bugs)
-      : question_(question), options_(options), bugs_(bugs) {}
+  Loader(Question question, const Options& options, const ReadOptions& read)
+      : question_(question), options_(options), read_(read) {}
+
+  // A scenario that is nothing but the cluster and the job on the command line.
+  void AddImplied() {
+    const std::string name = read_.job ? read_.job->Find("name")->text : options_.cluster.front().name;
+    // Only the head's address shows in what a job submits.
+    const char* nodes = read_.cluster ? "" : R"(, "nodes": [{"name": "head", "resources": {}}])";
+    AddFile("", absl::StrCat("{\"name\": ", JsonText(name), nodes, "}"));
+  }
 
   void AddSource(const Source& source) {
     if (source.text) return AddFile(source.name, *source.text);
@@ -86,10 +143,10 @@ class Loader {
  private:
   void AddFile(const std::string& file, absl::StatusOr<std::string> bytes) {
     if (!bytes.ok()) return cases_.push_back({file, bytes.status()});
-    const std::string shown = file == "-" ? "<stdin>" : file;
+    const std::string shown = file.empty() ? "<command line>" : ShownName(file);
     for (absl::StatusOr<Value>& document : ReadDocuments(shown, *std::move(bytes))) {
       absl::StatusOr<std::vector<Scenario>> variants =
-          document.ok() ? VariantsOf(ReadScenario(shown, *document, {bugs_}), options_) : document.status();
+          document.ok() ? VariantsOf(ReadScenario(shown, *document, read_), options_) : document.status();
       if (variants.ok()) {
         for (Scenario& variant : *variants)
           cases_.push_back({file, std::move(variant), question_ == Question::kExpand ? *document : Value()});
@@ -131,23 +188,41 @@ class Loader {
 
   Question question_;
   const Options& options_;
-  Bugs bugs_;
+  const ReadOptions& read_;
   std::vector<Case> cases_;
 };
 
 }  // namespace
 
 std::vector<Case> LoadCases(Question question, const std::vector<Source>& sources, const Options& options) {
-  const absl::StatusOr<Bugs> bugs = ReadBugs(options.bugs);
-  if (const absl::Status status = bugs.ok() ? ValidateOptions(options) : bugs.status(); !status.ok())
-    return {{"", status}};
-  Loader loader(question, options, *bugs);
+  const absl::StatusOr<ReadOptions> read = ReadOptionsOf(options);
+  if (!read.ok()) return {{"", read.status()}};
+  if (question == Question::kImport) return ImportCases(sources, *read);
+  Loader loader(question, options, *read);
   for (const Source& source : sources) loader.AddSource(source);
+  if (sources.empty()) {
+    if (!read->cluster && !(question == Question::kExpand && read->job)) {
+      return {{"", absl::InvalidArgumentError("give a scenario file, or --cluster FILE and --job OP")}};
+    }
+    if (read->cluster && read->cluster->groups.empty())
+      return {{"", absl::InvalidArgumentError("--cluster needs the nodes too, as from `ray list nodes`")}};
+    loader.AddImplied();
+  }
   return std::move(loader).Finish();
 }
 
 std::string ReplayPrefix(const std::string& file, const Options& options) {
-  std::string command = "pgsim run " + ShellQuoted(file);
+  std::string command = file.empty() ? "pgsim run" : "pgsim run " + ShellQuoted(file);
+  for (const Source& source : options.cluster)
+    absl::StrAppend(&command, " --cluster ", ShellQuoted(source.name));
+  for (const Source& source : options.instance_types)
+    absl::StrAppend(&command, " --instance-types ", ShellQuoted(source.name));
+  for (const std::string& setting : options.overrides)
+    absl::StrAppend(&command, " --set ", ShellQuoted(setting));
+  if (!options.cluster_name.empty())
+    absl::StrAppend(&command, " --cluster-name ", ShellQuoted(options.cluster_name));
+  if (!options.job.empty()) command += " --job";
+  for (const std::string& word : options.job) absl::StrAppend(&command, " ", ShellQuoted(word));
   for (const std::string& bug : options.bugs) absl::StrAppend(&command, " --bug ", bug);
   if (options.copies > 0) absl::StrAppend(&command, " --copies ", options.copies);
   return absl::StrCat(command, options.kill_each_node ? " --kill-each-node" : "", " --replay");

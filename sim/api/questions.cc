@@ -4,6 +4,7 @@
 
 #include "sim/report/capacity_report.h"
 #include "sim/report/check_report.h"
+#include "sim/report/import_report.h"
 #include "sim/report/run_report.h"
 #include "sim/scenario/compile.h"
 #include "sim/search/assumptions.h"
@@ -106,10 +107,17 @@ absl::Status AnswerSize(const Scenario& scenario, const Options& options, const 
 }
 
 absl::Status AnswerExpand(const Task& task, Result& result) {
-  JsonWriter json;
-  json.Put(task.source.document);
   result.status = Status::kPassed;
-  result.text = result.json = std::move(json).Finish();
+  if (task.options.text) result.text = ExpandText(task.program, {task.style.colour, true});
+  if (task.options.json) result.json = ExpandJson(task.program, task.source.document);
+  return absl::OkStatus();
+}
+
+absl::Status AnswerImport(const Scenario& scenario, const Options& options, const Style& style,
+                          Result& result) {
+  result.status = Status::kPassed;
+  if (options.text) result.text = ImportText(scenario, style);
+  if (options.json) result.json = ImportJson(scenario);
   return absl::OkStatus();
 }
 
@@ -131,9 +139,11 @@ std::vector<std::string> NotesOn(const Program& program, const Options& options)
 absl::Status Fill(Question question, Case& one, const Options& options, const Style& style, Result& result) {
   PGSIM_RETURN_IF_ERROR(one.scenario.status());
   result.name = one.scenario->name;
+  for (const std::string& note : one.scenario->notes) result.notes.push_back(Printable(note));
+  if (question == Question::kImport) return AnswerImport(*one.scenario, options, style, result);
   if (question == Question::kSize) return AnswerSize(*one.scenario, options, style, result);
   PGSIM_ASSIGN_OR_RETURN(const auto program, Compile(*std::move(one.scenario)));
-  result.notes = NotesOn(*program, options);
+  for (std::string& note : NotesOn(*program, options)) result.notes.push_back(std::move(note));
   const Task task{*program, one, options, style};
   switch (question) {
     case Question::kRun:

@@ -20,6 +20,7 @@ absl::StatusOr<std::shared_ptr<const Program>> CompileSized(Scenario scenario,
   for (size_t type = 0; type < counts.size(); ++type) {
     if (scenario.nodes[type].max_count) scenario.nodes[type].count = counts[type];
   }
+  scenario.autoscaling = false;
   return Compile(std::move(scenario));
 }
 

@@ -11,6 +11,11 @@ absl::StatusOr<Diagnosis> DiagnoseGroup(const World& world, GroupId group);
 Diagnosis DiagnoseWork(const World& world, WorkId work);
 Diagnosis DiagnoseWait(const World& world, ScriptId script);
 // Empty where the claim is not about places, or fails only because something has none.
-std::optional<Diagnosis> DiagnoseClaim(const World& world, const BrokenClaim& broken);
+std::optional<Diagnosis> DiagnoseClaim(const BrokenClaim& broken);
+
+// Where the autoscaler has a part in it, says so, and changes the code.
+void ConsiderAutoscaler(const World& world, Diagnosis& diagnosis);
+// For what waited for new nodes, and got them.
+std::vector<Diagnosis> DiagnoseScaleUps(const World& world);
 
 }  // namespace pgsim::sim

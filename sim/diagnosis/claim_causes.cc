@@ -15,11 +15,11 @@ std::optional<Subject> DecidingBundle(const World& world, const Subject& subject
   if (subject.kind == SubjectKind::kBundle) return subject;
   const WorkId work = WorkOf(world, subject);
   const WorkPlan& plan = world.program->PlanOf(work);
-  if (plan.BundleOf(work) != kAnyBundle)
-    return Subject{SubjectKind::kBundle, plan.group, plan.BundleOf(work)};
-  const Charges& charges = world.work[work].charges;
-  if (plan.group == kNone || charges.empty()) return std::nullopt;
-  return Subject{SubjectKind::kBundle, plan.group, charges.front().bundle};
+  const std::vector<int> bundles = BundlesOf(world, work);
+  if (plan.group == kNone || bundles.empty()) return std::nullopt;
+  // The bundle may have been lost, or have moved, since the work ran.
+  const Subject bundle{SubjectKind::kBundle, plan.group, bundles.front()};
+  return NodeOf(world, bundle) == NodeOf(world, subject) ? std::optional(bundle) : std::nullopt;
 }
 
 // For each bundle, its turn in Ray's pass, from 1.
@@ -46,8 +46,10 @@ std::string HowItGotThere(const World& world, const Subject& subject) {
   const WorkId work = WorkOf(world, subject);
   const WorkPlan& plan = program.PlanOf(work);
   const std::optional<Subject> bundle = DecidingBundle(world, subject);
-  if (plan.BundleOf(work) != kAnyBundle)
-    return absl::StrCat("is tied to ", program.NameOf(*bundle), ": ", HowItGotThere(world, *bundle));
+  if (plan.BundleOf(work) != kAnyBundle) {
+    return bundle ? absl::StrCat("is tied to ", program.NameOf(*bundle), ": ", HowItGotThere(world, *bundle))
+                  : "ran on " + node + ", where its bundle then was";
+  }
   if (plan.group != kNone) {
     return absl::StrCat("has bundle index -1, so any bundle would do; Ray chose ",
                         bundle ? program.NameOf(*bundle) + " on " : "", node);
@@ -90,7 +92,9 @@ std::string Decision(const World& world, const Subject& a, const Subject& b) {
 
 }  // namespace
 
-std::optional<Diagnosis> DiagnoseClaim(const World& world, const BrokenClaim& broken) {
+std::optional<Diagnosis> DiagnoseClaim(const BrokenClaim& broken) {
+  if (broken.world == nullptr) return std::nullopt;
+  const World& world = *broken.world;
   const ClaimSpec& spec = *broken.claim->spec;
   std::vector<Subject> witnesses = broken.breach.witnesses;
   const bool all_placed = std::none_of(witnesses.begin(), witnesses.end(),

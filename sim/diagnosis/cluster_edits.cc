@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "sim/base/limits.h"
 #include "sim/base/words.h"
 #include "sim/diagnosis/edits.h"
 
@@ -20,8 +21,11 @@ std::optional<size_t> EntryOf(const Program& program, NodeId node) {
 }
 
 Edit GrowEdit(const Program& program, size_t entry, const std::string& resource, double step) {
-  constexpr int kMostSteps = 64;
-  return {"grow-node", kMostSteps, [&program, entry, resource, step](Draft& draft, int size) {
+  constexpr double kMostSteps = 64;
+  const Quantities& totals = program.scenario->nodes[entry].resources;
+  const double room = kMaxQuantity - (totals.contains(resource) ? totals.at(resource) : 0);
+  return {"grow-node", static_cast<int>(std::min(kMostSteps, room / step)),
+          [&program, entry, resource, step](Draft& draft, int size) {
             const double total = draft.scenario().nodes[entry].resources[resource] += step * (size + 1);
             const NodeSpec& node = program.scenario->nodes[entry];
             draft.Say(absl::StrCat("give ", node.count.value_or(1) > 1 ? "each " : "", node.name, " ",
@@ -36,7 +40,8 @@ Edit AddNodesEdit(const Program& program, size_t entry) {
             std::vector<NodeSpec>& nodes = draft.scenario().nodes;
             const NodeSpec& like = program.scenario->nodes[entry];
             draft.Say(absl::StrCat("add ", CountOf(size + 1, "node"), " like ", like.name));
-            if (like.count && like.ip.empty()) {
+            if (like.count && like.ip.empty() &&
+                (!like.max_count || !program.scenario->autoscaling || *like.count + size < *like.max_count)) {
               nodes[entry].count = *like.count + size + 1;
               return draft.Record(like.place, "count", std::to_string(*like.count + size + 1));
             }
@@ -44,6 +49,7 @@ Edit AddNodesEdit(const Program& program, size_t entry) {
                              .resources = like.resources,
                              .labels = like.labels,
                              .count = size + 1,
+                             .open = like.open,
                              .place = like.place});
             const auto label = [](std::string* out, const auto& pair) {
               absl::StrAppend(out, JsonText(pair.first), ":", JsonText(pair.second));
@@ -55,10 +61,35 @@ Edit AddNodesEdit(const Program& program, size_t entry) {
           }};
 }
 
+// The maximums of the groups that are too small, and the cluster's own if it then is.
+Edit RaiseMaximumEdit(const Program& program, const std::vector<std::string>& names) {
+  const auto most = static_cast<int>(std::min(kMostAddedNodes, program.bundle_count + program.work_count()));
+  return {"raise-maximum", most, [&program, names](Draft& draft, int size) {
+            std::vector<std::string> parts;
+            int64_t all = -1;
+            for (NodeSpec& node : draft.scenario().nodes) {
+              if (node.max_count && std::count(names.begin(), names.end(), node.name) > 0) {
+                *node.max_count += size + 1;
+                parts.push_back(absl::StrCat("the maximum of ", node.name, " to ", *node.max_count));
+                draft.Record(node.place, "max_count", std::to_string(*node.max_count));
+              }
+              all += node.max_count.value_or(node.count.value_or(1));
+            }
+            if (std::optional<int>& workers = draft.scenario().max_workers; workers && *workers < all) {
+              *workers += size + 1;
+              parts.push_back(absl::StrCat("max_workers to ", *workers));
+              draft.Record(program.scenario->place, "max_workers", std::to_string(*workers));
+            }
+            draft.Say("raise " + ListOf(parts));
+          }};
+}
+
 }  // namespace
 
 void AddClusterEdits(const World& world, const Diagnosis& diagnosis, std::vector<Edit>& edits) {
   const Program& program = *world.program;
+  if (diagnosis.code == Code::kExceedsMaximum)
+    return edits.push_back(RaiseMaximumEdit(program, diagnosis.node_groups));
   std::vector<size_t> entries;
   for (const Obstacle& obstacle : diagnosis.obstacles) {
     const std::optional<size_t> entry = EntryOf(program, obstacle.nodes.front());

@@ -30,6 +30,9 @@ constexpr std::pair<const char*, const char*> kCodeNames[] = {
     {"deadlock", "deadlock"},
     {"held-by-others", "held by others"},
     {"invariant-broken", "invariant broken"},
+    {"starts-after-scaling", "starts after nodes are added"},
+    {"exceeds-maximum", "exceeds a maximum"},
+    {"autoscaler-stall", "autoscaler stall"},
 };
 
 // The group whose own diagnosis covers this work: one that is rejected, or has yet to place its bundle.
@@ -73,12 +76,14 @@ class Explainer {
     }
     for (const auto& [key, batch] : batches) AddBatch(batch);
     for (const BrokenClaim& broken : run_.broken) {
-      if (std::optional<Diagnosis> diagnosis = DiagnoseClaim(world_, broken); diagnosis && HasRoom()) {
+      if (std::optional<Diagnosis> diagnosis = DiagnoseClaim(broken); diagnosis && HasRoom()) {
         explanation_.diagnoses.push_back(*std::move(diagnosis));
       }
     }
     std::stable_partition(explanation_.diagnoses.begin(), explanation_.diagnoses.end(),
                           [](const Diagnosis& d) { return !d.is_expected; });
+    for (Diagnosis& diagnosis : DiagnoseScaleUps(world_))
+      explanation_.diagnoses.push_back(std::move(diagnosis));
     explanation_.warnings = FindWarnings(world_);
     return std::move(explanation_);
   }
@@ -96,6 +101,7 @@ class Explainer {
   }
 
   void Add(Diagnosis diagnosis, const LooseEnd& end, bool is_expected) {
+    if (end.script == kNone) ConsiderAutoscaler(world_, diagnosis);
     diagnosis.step = &StepOf(world_, end);
     diagnosis.is_expected = is_expected;
     explanation_.diagnoses.push_back(std::move(diagnosis));

@@ -22,6 +22,10 @@ enum class Code : uint8_t {
   kDeadlock,
   kHeldByOthers,
   kInvariantBroken,
+  // With an autoscaler, the last two take the place of the code that would apply without one.
+  kStartsAfterScaling,
+  kExceedsMaximum,
+  kAutoscalerStall,
 };
 
 // `never-fits`: stable, for programs.
@@ -86,6 +90,8 @@ struct Diagnosis {
   std::vector<Party> culprits;    // The holders, the group in front, or the work that took its bundle.
   std::vector<Party> to_remove;
   std::vector<std::string> cycle;
+  std::vector<std::string> node_groups;  // That grow, or that are at their maximum.
+  std::vector<NodeId> added_nodes;
   std::vector<std::string> affected;  // What waits, or died, only because of this.
   std::vector<const Step*> affected_steps;
 

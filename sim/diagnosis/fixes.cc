@@ -52,7 +52,7 @@ class FixFinder {
  private:
   std::vector<Edit> JobEdits() const {
     std::vector<Edit> edits;
-    if (diagnosis_.broken != nullptr) AddClaimEdits(world_, diagnosis_, edits);
+    if (diagnosis_.broken != nullptr) AddClaimEdits(*diagnosis_.broken->world, diagnosis_, edits);
     std::vector<Party> parties = diagnosis_.to_remove.empty() ? diagnosis_.culprits : diagnosis_.to_remove;
     parties.resize(std::min(parties.size(), kMostCulprits));
     // Work that took a bundle by luck is the one to tie down.
@@ -96,7 +96,8 @@ class FixFinder {
 
   void SetAside(Draft& draft) const {
     for (const Diagnosis& other : all_) {
-      const bool is_another_problem = &other != &diagnosis_ && other.step != diagnosis_.step;
+      const bool is_another_problem =
+          other.step != diagnosis_.step && other.code != Code::kStartsAfterScaling;
       // A problem that the scenario expects is no business of a fix to one that it does not.
       if (!is_another_problem || !(sets_others_aside_ || (other.is_expected && !diagnosis_.is_expected)))
         continue;
@@ -150,6 +151,7 @@ class FixFinder {
 
 absl::Status FindFixes(const RunResult& run, std::vector<Diagnosis>& diagnoses) {
   for (size_t i = 0; i < std::min(diagnoses.size(), kMostFixed); ++i) {
+    if (diagnoses[i].code == Code::kStartsAfterScaling) break;
     PGSIM_ASSIGN_OR_RETURN(diagnoses[i].fixes, FixFinder(run, diagnoses, diagnoses[i]).Run());
   }
   return absl::OkStatus();

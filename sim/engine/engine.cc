@@ -6,6 +6,7 @@
 #include "sim/engine/dispatch.h"
 #include "sim/engine/groups.h"
 #include "sim/engine/nodes.h"
+#include "sim/engine/scaling.h"
 #include "sim/engine/scripts.h"
 #include "sim/engine/work.h"
 #include "sim/placement/bundle_order.h"
@@ -25,6 +26,8 @@ void Apply(const Context& context, const Event& event) {
       return RouteWork(context, event.subject);
     case EventKind::kAttempt:
       return AttemptGroup(context, event.subject);
+    case EventKind::kBoot:
+      return FinishBoot(context, event.subject);
     case EventKind::kStart:
       return StartFromLine(context, event.line);
     case EventKind::kMove:
@@ -50,13 +53,31 @@ bool FireTimers(const Context& context, Time limit) {
   return true;
 }
 
+// Lets time pass up to the next thing that it brings, if that is by `limit`. The autoscaler looks first. Idle
+// timeouts alone keep the clock going only `within_advance`.
+bool PassTime(const Context& context, Time limit, bool within_advance) {
+  World& world = context.world;
+  if (context.program.pools.empty()) return FireTimers(context, limit);
+  const bool has_future =
+      within_advance || std::any_of(world.timers.begin(), world.timers.end(),
+                                    [](const Timer& t) { return t.kind != EventKind::kBoot; });
+  if (RunAutoscaler(context, has_future)) return true;
+  const Time idle = NextIdleDeadline(world);
+  if (!has_future || idle == kNever || idle > limit ||
+      (!world.timers.empty() && world.timers.begin()->at <= idle))
+    return FireTimers(context, limit);
+  world.now = idle;
+  context.Report(HappeningKind::kClock);
+  return true;
+}
+
 // The scenario's own steps and the clock go on only from rest.
 bool LeaveRest(const Context& context) {
   World& world = context.world;
   context.observer.OnRest(world);
   Script& root = world.scripts[kRootScript];
   if (root.state == ScriptState::kSleeping) {
-    if (FireTimers(context, root.wakes_at)) return true;
+    if (PassTime(context, root.wakes_at, true)) return true;
     if (world.now != root.wakes_at) {
       world.now = root.wakes_at;
       context.Report(HappeningKind::kClock);
@@ -68,7 +89,7 @@ bool LeaveRest(const Context& context) {
     TakeStep(context, kRootScript);
     return true;
   }
-  if (FireTimers(context, context.program.horizon)) return true;
+  if (PassTime(context, context.program.horizon, false)) return true;
   world.reached_horizon = !world.timers.empty();
   if (world.reached_horizon) world.now = std::max(world.now, context.program.horizon);
   return false;
@@ -82,6 +103,7 @@ bool Advance(World& world, Chooser& chooser, Observer& observer) {
     world.started = true;
     world.resource_ranks =
         RankResources(context.program.topology.resources, context.program.unknown_addresses, chooser);
+    PlaceStartingGroups(context);
   } else if (const size_t count = world.agenda.size(); count > 0) {
     Apply(context, world.agenda.Take(ChoosePosition(chooser, ChoiceKind::kNextEvent, kNone, count)));
   } else if (!LeaveRest(context)) {

@@ -27,6 +27,8 @@ enum class HappeningKind : uint8_t {
   kWorkLost,
   kWorkEnded,
   // `subject` is a node.
+  kNodeLaunched,
+  kNodeIdledOut,
   kNodeJoined,
   kNodeDraining,
   kNodeRefusedDrain,

@@ -82,7 +82,7 @@ void Commit(const Context& context, GroupId id) {
   NodeId last = kNone;
   for (const int32_t bundle : group.placed) {
     const NodeId node = group.bundles[bundle].node;
-    ++world.occupants[node];
+    world.Occupy(node);
     if (node != std::exchange(last, node)) ReviewLines(world, kNone, kAnyBundle, node);
   }
   group.state = GroupState::kCreated;
@@ -116,6 +116,7 @@ void EndWorkIn(const Context& context, GroupId id) {
 void CreateGroup(const Context& context, GroupId plan_id) {
   World& world = context.world;
   const GroupPlan& plan = context.program.groups[plan_id];
+  if (!plan.starts_on.empty()) return;
   if (world.groups[world.latest_group[plan_id]].state != GroupState::kNotSubmitted) {
     world.latest_group[plan_id] = static_cast<GroupId>(world.groups.size());
     world.groups.push_back({.plan = plan_id, .bundles = std::vector<Bundle>(plan.request.size())});
@@ -137,6 +138,21 @@ void CreateGroup(const Context& context, GroupId plan_id) {
   if (group.queueing == Queueing::kFresh) context.Report(HappeningKind::kGroupBlocked, id);
 }
 
+void PlaceStartingGroups(const Context& context) {
+  World& world = context.world;
+  for (GroupId id = 0; id < std::ssize(world.groups); ++id) {
+    const GroupPlan& plan = context.program.groups[id];
+    if (plan.starts_on.empty()) continue;
+    Group& group = world.groups[id];
+    group.submitted_at = 0;
+    ReserveBundles(world.cluster, plan.request, plan.starts_on, group.bundles);
+    Commit(context, id);
+    if (group.placed.size() == group.bundles.size()) continue;
+    group.state = GroupState::kRescheduling;
+    Requeue(world, id, Queueing::kSpinning);
+  }
+}
+
 AttemptRequest RequestFor(const World& world, GroupId id) {
   return {id, &world.GroupPlanOf(id).request, world.groups[id].Nodes(), world.resource_ranks};
 }
@@ -146,7 +162,7 @@ int32_t ReserveBundles(Cluster& cluster, const GroupRequest& request, std::span<
   std::vector<int32_t> reserved;
   for (int32_t index = 0; index < request.size(); ++index) {
     Bundle& bundle = bundles[index];
-    if (bundle.node != kNone) continue;
+    if (bundle.node != kNone || nodes[index] == kNone) continue;
     Shares shares;
     if (!cluster.Pick(nodes[index], request.bundle(index).demand, shares)) {
       for (const int32_t undone : reserved) {

@@ -6,6 +6,8 @@
 
 namespace pgsim::sim {
 
+// Those that a live cluster already has.
+void PlaceStartingGroups(const Context& context);
 void CreateGroup(const Context& context, GroupId plan);
 void AttemptGroup(const Context& context, GroupId group);
 // Returns false if there was nothing to remove.

@@ -141,7 +141,7 @@ void StartWork(const Context& context, WorkId id, NodeId node) {
   ChargeWork(context, id, node);
   world.work[id].state = WorkState::kRunning;
   world.work[id].started_at = world.now;
-  ++world.occupants[node];
+  world.Occupy(node);
   if (plan.IsInstant()) ++world.scripts[plan.script].instants;
   context.Report(HappeningKind::kWorkStarted, id);
   if (plan.bodies.empty()) {

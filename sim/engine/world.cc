@@ -54,6 +54,7 @@ World::World(const Program& source)
     : program(&source),
       cluster(source.topology),
       occupants(source.topology.node_count()),
+      scaled(source.pool_of.size()),
       groups(source.groups.size()),
       work(source.work_count()),
       scripts(source.scripts.size()),

@@ -157,6 +157,7 @@ enum class EventKind : uint8_t {
   kFinish,    // The work `subject` ends.
   kResubmit,  // It is submitted again after losing its worker or its node.
   kAttempt,   // The group `subject` is tried.
+  kBoot,      // The node `subject`, which the autoscaler started, joins.
   kStart,     // The head of `line` starts where it waits.
   kMove,      // It leaves for another node.
 };
@@ -207,6 +208,19 @@ struct Rank {
   int32_t node_rank = 0;
 };
 
+struct ScaledNode {
+  bool is_booting = false;
+  Time idle_since = kNever;
+};
+
+// Nodes that the autoscaler started together, and what it then had room for.
+struct ScaleUp {
+  Time at = 0;
+  std::vector<NodeId> nodes;
+  std::vector<GroupId> groups;
+  std::vector<WorkId> work;
+};
+
 struct World {
   explicit World(const Program& source);
 
@@ -218,6 +232,8 @@ struct World {
   Cluster cluster;
   std::vector<int32_t> occupants;  // Bundles and running work on each node.
   std::vector<NodeId> draining;
+  std::vector<ScaledNode> scaled;  // For each node, if there is an autoscaler.
+  std::vector<ScaleUp> scale_ups;
   NodeKeys keys;
   Order addresses{ChoiceKind::kAddressOrder};
   std::vector<int32_t> resource_ranks;
@@ -241,6 +257,10 @@ struct World {
   std::vector<std::vector<Rank>> rankings;
   Agenda agenda;
 
+  void Occupy(NodeId node) {
+    ++occupants[node];
+    if (!scaled.empty()) scaled[node].idle_since = kNever;
+  }
   const GroupPlan& GroupPlanOf(GroupId group) const { return program->groups[groups[group].plan]; }
   LineKey LineOf(WorkId id, NodeId node) const {
     const WorkPlan& plan = program->PlanOf(id);

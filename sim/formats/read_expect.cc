@@ -30,8 +30,7 @@ void ReadProperty(const Input& input, ClaimSpec& claim) {
       claim.nodes = {ReadRef(input)};
       break;
     case ClaimKind::kNodes:
-      for (const Input& node : input.Items())
-        claim.nodes.push_back(node.is_null() ? std::nullopt : std::optional(ReadRef(node)));
+      claim.nodes = ReadOptionalRefs(input);
       break;
     case ClaimKind::kGpuIds:
       for (const Input& id : input.Items()) claim.gpu_ids.push_back(id.Integer(0, kMaxDevicesPerNode));

@@ -1,11 +1,16 @@
 #include "sim/formats/read_scenario.h"
 
+#include <algorithm>
+#include <filesystem>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "sim/base/limits.h"
+#include "sim/base/status.h"
 #include "sim/document/json.h"
 #include "sim/document/text_file.h"
+#include "sim/formats/imported.h"
+#include "sim/formats/job_words.h"
 #include "sim/formats/matrix.h"
 #include "sim/formats/read_step.h"
 
@@ -19,19 +24,46 @@ std::string StemOf(const std::string& file) {
   return base.substr(0, base.rfind('.'));
 }
 
-NodeSpec ReadNodeGroup(const Input& input) {
-  std::vector<std::string> known = NodeFields();
-  known.insert(known.end(), {"min_count", "max_count", "price"});
-  const Fields fields(input, known);
-  NodeSpec node = ReadNode(fields);
-  if (const auto least = fields["min_count"]) node.min_count = least->Integer(0, kMaxNodes);
-  if (const auto most = fields["max_count"])
-    node.max_count = most->Integer(node.min_count.value_or(0), kMaxNodes);
-  if (node.min_count && !node.max_count) input.Fail("min_count needs a max_count");
-  if (node.max_count && !node.count) node.count = node.min_count.value_or(0);
-  node.price = fields.QuantityIfSet("price");
-  if (node.price.value_or(0) < 0) fields.Required("price").Fail("a price cannot be negative");
-  return node;
+// Paths are relative to the scenario's own file.
+absl::StatusOr<ImportedCluster> ImportNamedCluster(const std::string& file, const Input& paths,
+                                                   const ImportOptions& options) {
+  std::vector<ClusterFile> files;
+  for (const Input& written : paths.OneOrMore()) {
+    const std::string path = (std::filesystem::path(file).parent_path() / written.Text()).string();
+    absl::StatusOr<std::string> bytes = ReadFile(path);
+    if (!bytes.ok()) return written.place().Error(MessageOf(bytes.status()));
+    files.push_back({path, *std::move(bytes)});
+  }
+  return ImportCluster(files, options);
+}
+
+absl::Status ReadCluster(const std::string& file, const Fields& fields, const ReadOptions& options,
+                         Scenario& scenario) {
+  const std::optional<Input> named = fields["cluster"];
+  const bool is_replaced = options.cluster && !options.cluster->groups.empty();
+  if (fields["nodes"] || (!named && !is_replaced)) {
+    for (const Input& node : fields.Required("nodes").Items())
+      scenario.nodes.push_back(ReadNodeGroup(node, options.import.instance_types));
+  }
+  // The head is there from the start.
+  if (!scenario.nodes.empty() && scenario.nodes[0].max_count > 0)
+    scenario.nodes[0].count = std::max(1, scenario.nodes[0].count.value_or(0));
+  if (!fields.input().ok()) return absl::OkStatus();
+  if (named && !is_replaced) {
+    PGSIM_ASSIGN_OR_RETURN(const ImportedCluster cluster, ImportNamedCluster(file, *named, options.import));
+    if (!cluster.groups.empty() && !scenario.nodes.empty())
+      named->Fail("this file has nodes too; give them here or in \"nodes\", not both");
+    UseCluster(cluster, scenario);
+  }
+  if (is_replaced && (named || !scenario.nodes.empty()))
+    scenario.notes.push_back(file + ": --cluster takes the place of this scenario's own nodes");
+  if (options.cluster) UseCluster(*options.cluster, scenario);
+  if (!named && !options.cluster && !options.import.overrides.empty()) {
+    return scenario.place.Error("--set changes a cluster file, and this scenario uses none");
+  }
+  scenario.autoscaling = fields.FlagOr("autoscaling", scenario.autoscaling);
+  if (const auto most = fields["max_workers"]) scenario.max_workers = most->Integer(0, kMaxNodes);
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -60,7 +92,6 @@ std::vector<absl::StatusOr<Value>> ReadDocuments(const std::string& file, std::s
 
 absl::StatusOr<Scenario> ReadScenario(const std::string& file, const Value& document,
                                       const ReadOptions& options) {
-  const Bugs& bugs = options.bugs;
   Reading reading{file};
   const Input input(document, reading);
   // Before the fields, which a newer format would add to.
@@ -69,14 +100,20 @@ absl::StatusOr<Scenario> ReadScenario(const std::string& file, const Value& docu
     version->Fail(absl::StrCat("this pgsim reads format version ", kFormatVersion,
                                "; a newer file needs a newer pgsim"));
   }
-  const Fields fields(
-      input, {"name", "description", "version", "nodes", "steps", "matrix", "horizon", "waive", "$schema"});
+  const Fields fields(input, {"name", "description", "version", "nodes", "steps", "matrix", "horizon",
+                              "waive", "cluster", "autoscaling", "max_workers", "$schema"});
   Scenario scenario{.name = fields.TextOr("name", ""),
                     .description = ReadDescription(fields),
                     .place = input.place(),
-                    .bugs = bugs};
-  for (const Input& node : fields.Required("nodes").Items()) scenario.nodes.push_back(ReadNodeGroup(node));
-  if (const auto steps = fields["steps"]) scenario.steps = ReadSteps(*steps, bugs);
+                    .bugs = options.bugs};
+
+  if (const auto steps = fields["steps"]) scenario.steps = ReadSteps(*steps, options);
+  if (options.job) {
+    Reading words{kJobSource};
+    scenario.steps.push_back(ReadStep(Input(*options.job, words), options));
+    PGSIM_RETURN_IF_ERROR(words.status);
+  }
+  PGSIM_RETURN_IF_ERROR(ReadCluster(file, fields, options, scenario));
   if (const auto horizon = fields["horizon"]) scenario.horizon = horizon->Seconds();
   if (const auto waive = fields["waive"]) {
     for (const Input& code : waive->Items())

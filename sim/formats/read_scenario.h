@@ -1,9 +1,12 @@
 #pragma once
 
+#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "sim/clusters/cluster_file.h"
 #include "sim/document/value.h"
 #include "sim/scenario/scenario.h"
 
@@ -12,8 +15,12 @@ namespace pgsim::sim {
 // The documents in a file's bytes, one for each scenario and matrix case. A bad one leaves the rest whole.
 std::vector<absl::StatusOr<Value>> ReadDocuments(const std::string& file, std::string bytes);
 
+// What the command line adds to every scenario.
 struct ReadOptions {
   Bugs bugs;
+  ImportOptions import;
+  std::optional<ImportedCluster> cluster;  // It takes the place of the scenario's own.
+  std::optional<Value> job;                // One more step, after the scenario's.
 };
 
 absl::StatusOr<Scenario> ReadScenario(const std::string& file, const Value& document,

@@ -1,7 +1,6 @@
 #include "sim/formats/read_step.h"
 
 #include <algorithm>
-#include <cmath>
 #include <functional>
 #include <utility>
 
@@ -19,10 +18,10 @@ using Action = decltype(Step::action);
 struct OpReader {
   std::string op;
   std::vector<std::string> fields;
-  std::function<Action(const Fields&, const Bugs&)> read;
+  std::function<Action(const Fields&, const ReadOptions&)> read;
 };
 
-Action ReadGroup(const Fields& fields, const Bugs& /*bugs*/) {
+Action ReadGroup(const Fields& fields, const ReadOptions& /*options*/) {
   GroupStep group{.name = fields.Name(),
                   .strategy = fields.TextOr("strategy", "PACK"),
                   .ray_name = fields.TextOr("ray_name", "")};
@@ -30,10 +29,11 @@ Action ReadGroup(const Fields& fields, const Bugs& /*bugs*/) {
   if (const auto selectors = fields["bundle_label_selector"]) group.selectors = ReadSelectors(*selectors);
   if (const auto lifetime = fields["lifetime"]) group.lifetime = lifetime->Text();
   if (const auto target = fields["_soft_target_node_id"]) group.soft_target = ReadRef(*target);
+  if (const auto nodes = fields["bundle_nodes"]) group.bundle_nodes = ReadOptionalRefs(*nodes);
   return group;
 }
 
-Action ReadDrain(const Fields& fields, const Bugs& /*bugs*/) {
+Action ReadDrain(const Fields& fields, const ReadOptions& /*options*/) {
   DrainNodeStep drain{ReadRef(fields.Required("name"))};
   if (const auto reason = fields["reason"]) {
     drain.only_if_idle = reason
@@ -44,20 +44,22 @@ Action ReadDrain(const Fields& fields, const Bugs& /*bugs*/) {
   return drain;
 }
 
-Action ReadWait(const Fields& fields, const Bugs& /*bugs*/) {
+Action ReadWait(const Fields& fields, const ReadOptions& /*options*/) {
   const auto form = fields["using"];
   return WaitStep{ReadRefs(fields.Required("for")), form && form->OneOf({"ready", "wait"}) == "wait"};
 }
 
 OpReader WorkReader(WorkKind kind) {
-  return {NameOf(kind), WorkFields(kind),
-          [kind](const Fields& fields, const Bugs& bugs) { return ReadWork(kind, fields, bugs); }};
+  return {NameOf(kind), WorkFields(kind), [kind](const Fields& fields, const ReadOptions& options) {
+            return ReadWork(kind, fields, options);
+          }};
 }
 
 OpReader FrameworkReader(const Framework& framework) {
-  OpReader reader{framework.op, CommonSettings(), [framework](const Fields& fields, const Bugs& bugs) {
-                    return FrameworkStep{framework.op, fields.Name(), framework.steps(Recipe(fields, bugs))};
-                  }};
+  OpReader reader{
+      framework.op, CommonSettings(), [framework](const Fields& fields, const ReadOptions& options) {
+        return FrameworkStep{framework.op, fields.Name(), framework.steps(Recipe(fields, options.bugs))};
+      }};
   reader.fields.insert(reader.fields.end(), framework.settings.begin(), framework.settings.end());
   return reader;
 }
@@ -67,37 +69,44 @@ std::vector<OpReader> MakeOpReaders() {
   std::vector<OpReader> readers = {
       {"placement_group",
        {"name", "bundles", "strategy", "bundle_label_selector", "lifetime", "_soft_target_node_id",
-        "ray_name"},
+        "ray_name", "bundle_nodes"},
        ReadGroup},
       WorkReader(WorkKind::kTask),
       WorkReader(WorkKind::kActor),
       WorkReader(WorkKind::kJob),
       {"remove_placement_group",
        {"name"},
-       [=](const Fields& f, const Bugs&) { return RemoveGroupStep{named(f)}; }},
+       [=](const Fields& f, const ReadOptions&) { return RemoveGroupStep{named(f)}; }},
       {"kill_actor",
        {"name", "no_restart"},
-       [=](const Fields& f, const Bugs&) { return KillActorStep{named(f), f.FlagOr("no_restart", true)}; }},
-      {"add_node", NodeFields(), [](const Fields& f, const Bugs&) { return AddNodeStep{ReadNode(f)}; }},
-      {"kill_node", {"name"}, [=](const Fields& f, const Bugs&) { return KillNodeStep{named(f)}; }},
+       [=](const Fields& f, const ReadOptions&) {
+         return KillActorStep{named(f), f.FlagOr("no_restart", true)};
+       }},
+      {"add_node", NodeFields(),
+       [](const Fields& f, const ReadOptions& options) {
+         return AddNodeStep{ReadNode(f, options.import.instance_types)};
+       }},
+      {"kill_node", {"name"}, [=](const Fields& f, const ReadOptions&) { return KillNodeStep{named(f)}; }},
       {"drain_node", {"name", "reason"}, ReadDrain},
       {"wait", {"for", "using"}, ReadWait},
       {"concurrent",
        {"steps"},
-       [](const Fields& f, const Bugs& bugs) {
-         return ConcurrentStep{ReadSteps(f.Required("steps"), bugs)};
+       [](const Fields& f, const ReadOptions& options) {
+         return ConcurrentStep{ReadSteps(f.Required("steps"), options)};
        }},
       {"advance",
        {"seconds"},
-       [](const Fields& f, const Bugs&) { return AdvanceStep{f.Required("seconds").Seconds()}; }},
-      {"expect", ExpectFields(), [](const Fields& f, const Bugs&) { return ReadExpect(f); }},
+       [](const Fields& f, const ReadOptions&) { return AdvanceStep{f.Required("seconds").Seconds()}; }},
+      {"expect", ExpectFields(), [](const Fields& f, const ReadOptions&) { return ReadExpect(f); }},
   };
   for (const Framework& framework : Frameworks()) readers.push_back(FrameworkReader(framework));
   for (OpReader& reader : readers) reader.fields.insert(reader.fields.end(), {"op", "description"});
   return readers;
 }
 
-Step ReadStep(const Input& input, const Bugs& bugs) {
+}  // namespace
+
+Step ReadStep(const Input& input, const ReadOptions& options) {
   static const auto* const kReaders = new std::vector<OpReader>(MakeOpReaders());
   const std::optional<Input> op = input.Find("op");
   if (!op) {
@@ -117,40 +126,15 @@ Step ReadStep(const Input& input, const Bugs& bugs) {
   }
   const Fields fields(input, reader->fields);
   if (!input.ok()) return {};
-  return {reader->read(fields, bugs), input.place(), ReadDescription(fields)};
+  return {reader->read(fields, options), input.place(), ReadDescription(fields)};
 }
 
-}  // namespace
-
-std::vector<Step> ReadSteps(const Input& input, const Bugs& bugs) {
+std::vector<Step> ReadSteps(const Input& input, const ReadOptions& options) {
   std::vector<Step> steps;
   for (const Input& item : input.Items()) {
-    if (input.ok()) steps.push_back(ReadStep(item, bugs));
+    if (input.ok()) steps.push_back(ReadStep(item, options));
   }
   return steps;
-}
-
-std::vector<std::string> NodeFields() { return {"name", "resources", "labels", "ip", "count"}; }
-
-NodeSpec ReadNode(const Fields& fields) {
-  NodeSpec node{.name = fields.Name(), .ip = fields.TextOr("ip", ""), .place = fields.input().place()};
-  const Input resources = fields.Required("resources");
-  node.resources = resources.Quantities();
-  for (const auto& [name, field] : resources.Entries()) {
-    const double total = field.is_null() ? 0 : node.resources[name];
-    if (total < 0) field.Fail("a node cannot have a negative amount");
-    if (IsDeviceResource(name) && (total != std::floor(total) || total > kMaxDevicesPerNode)) {
-      field.FailType(absl::StrCat("a whole number of devices, at most ", kMaxDevicesPerNode));
-    }
-  }
-  if (const auto labels = fields["labels"]) {
-    node.labels = labels->Texts();
-    for (const auto& [key, field] : labels->Entries()) {
-      if (const auto fault = LabelFault(key, field.value().text)) field.Fail(*fault);
-    }
-  }
-  if (const auto count = fields["count"]) node.count = count->Integer(0, kMaxNodes);
-  return node;
 }
 
 std::string ReadDescription(const Fields& fields) {
@@ -160,6 +144,13 @@ std::string ReadDescription(const Fields& fields) {
 }
 
 Ref ReadRef(const Input& input) { return {input.Text(), input.place()}; }
+
+std::vector<std::optional<Ref>> ReadOptionalRefs(const Input& input) {
+  std::vector<std::optional<Ref>> refs;
+  for (const Input& item : input.Items())
+    refs.push_back(item.is_null() ? std::nullopt : std::optional(ReadRef(item)));
+  return refs;
+}
 
 std::vector<Ref> ReadRefs(const Input& input) {
   std::vector<Ref> refs;

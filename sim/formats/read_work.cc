@@ -98,7 +98,7 @@ std::vector<std::string> WorkFields(WorkKind kind) {
   return fields;
 }
 
-WorkStep ReadWork(WorkKind kind, const Fields& fields, const Bugs& bugs) {
+WorkStep ReadWork(WorkKind kind, const Fields& fields, const ReadOptions& options) {
   WorkStep work{.kind = kind, .name = fields.Name(), .function = fields.TextOr("function", "")};
   if (const auto count = fields["count"]) work.count = count->Integer(0, kMaxWork);
   ReadRequest(fields, work);
@@ -108,7 +108,7 @@ WorkStep ReadWork(WorkKind kind, const Fields& fields, const Bugs& bugs) {
     work.retries = retries->Integer(INT32_MIN, INT32_MAX);
   if (const auto lifetime = fields["lifetime"]) work.lifetime = lifetime->Text();
   if (const auto duration = fields["duration"]) work.duration = duration->Seconds();
-  if (const auto steps = fields["steps"]) work.steps = ReadSteps(*steps, bugs);
+  if (const auto steps = fields["steps"]) work.steps = ReadSteps(*steps, options);
   if (work.scheduling && (work.each_bundle || work.bundle_index != -1 || work.capture)) {
     fields.input().Fail(
         "bundle_index and capture_child_tasks belong to a placement group, not to this scheduling_strategy");

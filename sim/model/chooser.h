@@ -19,6 +19,7 @@ enum class ChoiceKind : uint8_t {
   kAddressOrder,  // Which comes first in the order of addresses.
   kRandomNode,    // Where the work `subject` goes.
   kDecidingNode,  // Which node chooses for the work `subject`.
+  kIdleNode,      // Which the autoscaler stops, where its minimum keeps some.
   kRankOrder,     // Whose workers come next in the ranking `subject`, from the rank `detail`.
   // Options are bundles.
   kBundleOrder,  // Which comes first when the group `subject` is charged for the resource `detail`.

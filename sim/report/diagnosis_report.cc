@@ -28,8 +28,10 @@ std::string OneDiagnosisText(const Diagnosis& diagnosis, const Style& style) {
     table.Add({&fix == diagnosis.fixes.data() ? "fix" : "or",
                absl::StrCat(style.Bold(fix.text), " ", style.Dim(Checked(diagnosis, fix)))});
   }
-  return absl::StrCat("\n  ", style.Bold(headline), diagnosis.is_expected ? style.Dim(" (as expected)") : "",
-                      "\n", is_claim ? "" : "    " + diagnosis.summary + "\n", table.Render(4));
+  return absl::StrCat(
+      "\n  ", style.Bold(headline),
+      diagnosis.is_expected && diagnosis.code != Code::kStartsAfterScaling ? style.Dim(" (as expected)") : "",
+      "\n", is_claim ? "" : "    " + diagnosis.summary + "\n", table.Render(4));
 }
 
 void WriteNames(const char* key, const World& world, const std::vector<Party>& parties, JsonWriter& json) {
@@ -65,6 +67,8 @@ void WriteDiagnosis(const World& world, const Diagnosis& diagnosis, JsonWriter& 
         .Field("text", obstacle.text);
   });
   WriteNodeNames("placement", world, diagnosis.placement, json);
+  WriteNodeNames("added_nodes", world, diagnosis.added_nodes, json);
+  json.Field("node_groups", diagnosis.node_groups);
   WriteNames("culprits", world, diagnosis.culprits, json);
   WriteNames("remove", world, diagnosis.to_remove, json);
   json.Field("cycle", diagnosis.cycle).Field("affected", diagnosis.affected);

@@ -82,6 +82,8 @@ std::string DescribeEvent(const World& world, const Event& event) {
       return program.WorkName(event.subject) + " finishes";
     case EventKind::kResubmit:
       return "resubmit " + program.WorkName(event.subject);
+    case EventKind::kBoot:
+      return program.NodeName(event.subject) + " joins";
     case EventKind::kAttempt:
       return "retry " + GroupName(world, event.subject);
     default:
@@ -108,6 +110,8 @@ std::string DescribeChoice(const World& world, const Choice& choice, size_t pick
     case ChoiceKind::kDecidingNode:
       return absl::StrCat(program.WorkName(choice.subject), " is scheduled by any of ",
                           OptionList(choice, node), ": ", node(option));
+    case ChoiceKind::kIdleNode:
+      return absl::StrCat("the autoscaler stops one of ", OptionList(choice, node), ": ", node(option));
     case ChoiceKind::kRankOrder:
       return absl::StrCat(program.rankings[choice.subject].name, "[", choice.detail, "] is on any of ",
                           OptionList(choice, node), ": ", node(option));
@@ -189,6 +193,10 @@ std::string DescribeHappening(const World& world, const Happening& happening) {
       return DescribeStep(world, program.scripts[kRootScript].instructions[happening.subject]);
     case HappeningKind::kClock:
       return "the clock reads " + Decimal(ToSeconds(world.now)) + " s";
+    case HappeningKind::kNodeLaunched:
+      return "the autoscaler starts " + program.NodeName(happening.subject);
+    case HappeningKind::kNodeIdledOut:
+      return "the autoscaler stops " + program.NodeName(happening.subject) + ", which is idle";
     case HappeningKind::kNodeJoined:
       return program.NodeName(happening.subject) + " joins";
     case HappeningKind::kNodeDraining:

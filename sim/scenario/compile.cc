@@ -10,6 +10,7 @@
 #include "sim/base/limits.h"
 #include "sim/base/overloaded.h"
 #include "sim/base/words.h"
+#include "sim/scenario/cluster_plan.h"
 #include "sim/scenario/link.h"
 #include "sim/scenario/plans.h"
 
@@ -51,6 +52,9 @@ class Compiler {
     symbols_.nodes.BuildTopology(program_);
     program_.unknown_addresses = UnknownAddresses(program_);
     if (scenario.horizon) program_.horizon = ToTime(*scenario.horizon);
+    ListPools(program_);
+    PGSIM_RETURN_IF_ERROR(CheckOpenResources(program_));
+    PGSIM_RETURN_IF_ERROR(CheckStartingNodes(program_));
     return Link(symbols_, program_);
   }
 
@@ -66,6 +70,9 @@ class Compiler {
       const auto* add = std::get_if<AddNodeStep>(&step.action);
       if (add != nullptr && status.ok()) status = symbols_.nodes.Declare(add->node);
     });
+    for (const NodeSpec& node : scenario.nodes) {
+      if (status.ok()) status = symbols_.nodes.DeclareSpares(node, SpareCount(scenario, node));
+    }
     return status;
   }
 

@@ -56,24 +56,35 @@ absl::Status NodeTable::Name(const std::string& name, NodeId first, int count, c
 }
 
 absl::Status NodeTable::Declare(const NodeSpec& spec) {
-  const int count = spec.count.value_or(1);
+  PGSIM_RETURN_IF_ERROR(Name(spec.name, size(), spec.count.value_or(1), spec.place));
+  return AddCopies(spec, 0, spec.count.value_or(1));
+}
+
+absl::Status NodeTable::DeclareSpares(const NodeSpec& spec, int count) {
+  return AddCopies(spec, spec.count.value_or(0), count);
+}
+
+absl::Status NodeTable::AddCopies(const NodeSpec& spec, int first, int count) {
   if (size() + int64_t{count} > kMaxNodes) {
     return spec.place.Error(absl::StrCat("more than the limit of ", kMaxNodes, " nodes"));
   }
   for (const auto& [name, total] : spec.resources) {
-    if (IsDeviceResource(name)) devices_ += count * static_cast<int64_t>(total);
+    if (!IsDeviceResource(name)) continue;
+    if (total > kMaxDevicesPerNode)
+      return spec.place.Error(
+          absl::StrCat("more than the limit of ", kMaxDevicesPerNode, " devices on a node"));
+    devices_ += count * static_cast<int64_t>(total);
   }
   if (devices_ > kMaxDevices)
     return spec.place.Error(absl::StrCat("more than the limit of ", kMaxDevices, " devices"));
-  PGSIM_RETURN_IF_ERROR(Name(spec.name, size(), count, spec.place));
   const std::optional<uint32_t> first_address = ParseIpv4(spec.ip);
-  if (count > 1 && !spec.ip.empty() && !first_address) {
+  if (first + count > 1 && !spec.ip.empty() && !first_address) {
     return spec.place.Error(absl::StrCat("with a count, ip must be an IPv4 address, not ", Quoted(spec.ip)));
   }
-  if (first_address && int64_t{*first_address} + count - 1 > UINT32_MAX) {
+  if (first_address && int64_t{*first_address} + first + count - 1 > UINT32_MAX) {
     return spec.place.Error(absl::StrCat(count, " addresses from ", spec.ip, " run past 255.255.255.255"));
   }
-  for (int copy = 0; copy < count; ++copy) {
+  for (int copy = first; copy < first + count; ++copy) {
     Entry entry{spec.name, copy > 0 && first_address ? FormatIpv4(*first_address + copy) : spec.ip, &spec};
     if (spec.count) {
       absl::StrAppend(&entry.name, "-", copy);

@@ -18,6 +18,8 @@ std::string AddressResource(const std::string& name, const std::string& ip);
 class NodeTable {
  public:
   absl::Status Declare(const NodeSpec& spec);
+  // More copies, which have not joined, for the autoscaler to start.
+  absl::Status DeclareSpares(const NodeSpec& spec, int count);
 
   NodeId size() const { return static_cast<NodeId>(entries_.size()); }
   // One node, or all that a `count` made.
@@ -38,6 +40,7 @@ class NodeTable {
     const NodeSpec* spec = nullptr;
   };
 
+  absl::Status AddCopies(const NodeSpec& spec, int first, int count);
   absl::Status Name(const std::string& name, NodeId first, int count, const Place& place);
 
   std::vector<Entry> entries_;

@@ -51,6 +51,23 @@ WorkId Planner::LifetimeOwner(ScriptId script) const {
   return owner;
 }
 
+absl::Status Planner::PlanStartingNodes(GroupPlan& plan) const {
+  const std::vector<std::optional<Ref>>& nodes = plan.spec().bundle_nodes;
+  if (nodes.empty() || plan.rejection) return absl::OkStatus();
+  if (plan.script != kRootScript)
+    return plan.step->place.Error("bundle_nodes can stand only in the scenario's own steps");
+  if (std::ssize(nodes) != plan.request.size()) {
+    return plan.step->place.Error(
+        absl::StrCat("bundle_nodes lists ", nodes.size(), " for ", plan.request.size(), " bundles"));
+  }
+  for (const std::optional<Ref>& node : nodes) {
+    plan.starts_on.push_back(kNone);
+    if (!node) continue;
+    PGSIM_ASSIGN_OR_RETURN(plan.starts_on.back(), nodes_.ResolveOne(*node));
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<GroupPlan> Planner::PlanGroup(const Step& step, ScriptId script) {
   const auto& spec = std::get<GroupStep>(step.action);
   GroupPlan plan{.step = &step, .script = script, .rejection = CheckGroupCall(spec)};
@@ -85,6 +102,7 @@ absl::StatusOr<GroupPlan> Planner::PlanGroup(const Step& step, ScriptId script) 
       left -= run;
     }
   }
+  PGSIM_RETURN_IF_ERROR(PlanStartingNodes(plan));
   return plan;
 }
 

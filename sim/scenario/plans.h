@@ -21,6 +21,7 @@ class Planner {
  private:
   FilterId InternFilter(const Labels& written, const Labels& more = {});
   WorkId LifetimeOwner(ScriptId script) const;
+  absl::Status PlanStartingNodes(GroupPlan& plan) const;
   void InheritGroup(const WorkStep& spec, GroupId named_group, WorkPlan& plan) const;
   absl::Status PlanScheduling(const WorkStep& spec, WorkPlan& plan);
   int32_t ClassOf(const WorkPlan& plan);

@@ -44,6 +44,7 @@ struct GroupPlan {
   ScriptId script = kNone;
   GroupRequest request;
   std::vector<Quantities> written;  // For each shape.
+  std::vector<NodeId> starts_on;    // For each bundle, if the group is there from the start.
   WorkId ends_with = kNone;         // The job or detached actor whose end removes it.
   std::vector<PlanId> users;        // The work aimed at it.
   std::optional<Rejection> rejection;
@@ -148,11 +149,24 @@ struct ScriptPlan {
   bool may_block = false;
 };
 
+inline constexpr double kDefaultBootSeconds = 60;
+inline constexpr double kDefaultIdleSeconds = 300;
+
+// Nodes of one type that the autoscaler may start and stop.
+struct Pool {
+  const NodeSpec* spec = nullptr;
+  std::vector<NodeId> nodes;  // All that it could come to use.
+  Time boot_time = 0;
+  Time idle_timeout = 0;
+};
+
 struct Program {
   std::shared_ptr<const Scenario> scenario;
   Topology topology;
   NodeId initial_nodes = 0;
   std::vector<const NodeSpec*> node_specs;  // For each node.
+  std::vector<Pool> pools;                  // Empty without an autoscaler.
+  std::vector<int32_t> pool_of;             // For each node, with one.
   // Address resources of nodes without an `ip`, where their order can matter.
   std::vector<ResourceId> unknown_addresses;
 

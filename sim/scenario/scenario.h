@@ -1,6 +1,7 @@
 // A scenario as plain data: what the user wrote, with names still names. docs/scenarios.md explains it.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <variant>
@@ -27,10 +28,21 @@ struct NodeSpec {
   Labels labels;
   std::string ip;
   std::optional<int> count;
-  // The range within which `size` may choose the count, and what one node costs.
+  // What a cluster file leaves to detection, and so is unknown; and how the user can state it.
+  std::map<std::string, std::string> open;
+
+  // The range within which the autoscaler, or `size`, may choose the count.
   std::optional<int> min_count;
   std::optional<int> max_count;
   std::optional<double> price;
+  std::optional<double> boot_time;
+  std::optional<double> idle_timeout;
+  int nodes_per_replica = 1;
+  // What the autoscaler believes a new node has, where that differs.
+  std::optional<Quantities> autoscaler_resources;
+  std::optional<Labels> autoscaler_labels;
+  int autoscaler_position = 0;  // In its list of types, which breaks ties.
+
   Place place;
 };
 
@@ -58,6 +70,8 @@ struct GroupStep {
   std::optional<std::string> lifetime;
   std::optional<Ref> soft_target;
   std::string ray_name;
+  // For a group that a live cluster already has: where each bundle is, if anywhere.
+  std::vector<std::optional<Ref>> bundle_nodes;
   // A fault in the call that the fields above cannot express.
   std::optional<Rejection> rejection;
   std::optional<Precondition> precondition;
@@ -222,6 +236,9 @@ struct Scenario {
   std::vector<NodeSpec> nodes;
   std::vector<Step> steps;
   std::optional<double> horizon;
+  bool autoscaling = true;  // Of the nodes that have a `max_count`.
+  std::optional<int> max_workers;
+  std::vector<std::string> notes;  // What was assumed in reading it.
   std::vector<std::string> waived;
   Bugs bugs;
 };

@@ -66,6 +66,15 @@ std::vector<std::string> AssumptionsOf(const Program& program) {
   }
   if (UsesOp(program, Op::kKillNode))
     list.emplace_back("a node's death is noticed at once, and never during a reservation");
+  if (!program.pools.empty()) {
+    list.emplace_back(
+        "autoscaler v2 sees all that waits before the clock moves, and every node that it asks for arrives");
+    if (std::any_of(program.pools.begin(), program.pools.end(),
+                    [](const Pool& pool) { return !pool.spec->boot_time; })) {
+      list.push_back(
+          absl::StrCat("a node takes ", kDefaultBootSeconds, " s to boot, where no boot_time is given"));
+    }
+  }
   return list;
 }
 

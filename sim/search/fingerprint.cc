@@ -48,7 +48,12 @@ bool IsOnAWork(const World& world, const Event& event) {
   return op == Op::kSubmit || op == Op::kKillActor;
 }
 
+NodeId NodeOfEvent(const Event& event) {
+  return event.kind == EventKind::kBoot ? event.subject : event.member;
+}
+
 bool IsOnANode(const World& world, const Event& event) {
+  if (event.kind == EventKind::kBoot) return true;
   return event.kind == EventKind::kMember && !IsOnAWork(world, event) &&
          world.CurrentInstruction(event.subject).op != Op::kRemoveGroup;
 }
@@ -115,10 +120,13 @@ void Fingerprint::AddEventsAndWaits() {
     if (IsOnAWork(world_, event)) {
       work_[is_member ? event.member : event.subject].Insert(mark);
     } else if (IsOnANode(world_, event)) {
-      nodes_[event.member].Insert(mark);
+      nodes_[NodeOfEvent(event)].Insert(mark);
     } else if (is_member) {
       rest_.Insert(DigestOf(mark, renaming_.Group(event.member)));
     }
+  }
+  for (const Timer& timer : world_.timers) {
+    if (timer.kind == EventKind::kBoot) nodes_[timer.subject].Insert(DigestOf(Tag::kEvent, timer.at));
   }
   for (const Wait& wait : world_.waits) {
     const Digest mark = DigestOf(Tag::kWait, wait.kind, renaming_.Script(wait.script));
@@ -286,6 +294,8 @@ void Fingerprint::AddGroup(GroupId id) {
 
 // What is free on a node follows from what hangs under it.
 void Fingerprint::AddNode(NodeId node) {
+  if (!world_.scaled.empty() && !is_over_)
+    nodes_[node].Add(program_.pool_of[node]).Add(world_.scaled[node].idle_since);
   const bool is_named = world_.scripts[kRootScript].next < relevance_.named_until[node];
   nodes_[node]
       .Add(relevance_.node_colours[node])
@@ -320,7 +330,7 @@ Digest Fingerprint::OfState(const RunState& state) const {
 Digest Fingerprint::OfEvent(const Event& event) const {
   const bool is_member = event.kind == EventKind::kMember;
   Digest digest = DigestOf(event.kind, is_member ? event.subject : kNone);
-  if (IsOnANode(world_, event)) return digest.Add(nodes_[event.member]);
+  if (IsOnANode(world_, event)) return digest.Add(nodes_[NodeOfEvent(event)]);
   WorkId id = is_member ? event.member : event.subject;
   if (event.kind == EventKind::kStart || event.kind == EventKind::kMove) {
     id = world_.lines.at(event.line).head;

@@ -28,6 +28,13 @@ class Surveyor {
     for (const WorkPlan& plan : program_.plans) SurveyPlan(plan);
     for (int32_t ranking = 0; ranking < std::ssize(program_.rankings); ++ranking) SurveyRanking(ranking);
     for (GroupId group = 0; group < std::ssize(program_.groups); ++group) SurveyGroup(group);
+    if (!program_.pools.empty()) {
+      // The autoscaler weighs every resource, and never stops the head.
+      for (ResourceId resource = 0; resource < program_.topology.resources.size(); ++resource)
+        asked_.insert(resource);
+      NameNode(kHead);
+      relevance_.has_joins = true;
+    }
     ColourNodes();
   }
 

@@ -71,7 +71,9 @@ absl::StatusOr<std::vector<Scenario>> KillEachNode(const Scenario& scenario) {
   std::map<Digest, size_t> kind_of;
   std::vector<std::vector<NodeId>> kinds;
   for (NodeId node = kHead + 1; node < program->topology.node_count(); ++node) {
-    if (already_killed.contains(node)) continue;
+    const bool is_spare =
+        node >= program->initial_nodes && !program->pool_of.empty() && program->pool_of[node] != kNone;
+    if (already_killed.contains(node) || is_spare) continue;
     const Digest colour =
         DigestOf(relevance.node_colours[node], relevance.named_until[node] > 0 ? node : kNone);
     if (kind_of.try_emplace(colour, kinds.size()).second) kinds.emplace_back();

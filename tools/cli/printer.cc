@@ -65,7 +65,8 @@ bool Printer::Print(const Result& result, Progress progress) {
 
 int Printer::Finish() {
   if (format_ == "junit") Write(JunitReport("pgsim " + command_, results_));
-  if (format_ == "text" && results_.size() > 1 && command_ != "expand") Write(Summary(results_, options_));
+  if (format_ == "text" && results_.size() > 1 && command_ != "expand" && command_ != "import")
+    Write(Summary(results_, options_));
   if (write_error_ == 0) return static_cast<int>(status_);
   std::cerr << "error: cannot write the results: " << std::generic_category().message(write_error_) << "\n";
   return static_cast<int>(Status::kBadInput);

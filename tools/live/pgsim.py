@@ -45,10 +45,10 @@ class Pgsim:
 
     def expand(self, path: str) -> list[Json]:
         """The scenarios of a file or folder (`-` is standard input), as plain JSON."""
-        return self._call(["expand", path], None)
+        return self._call(["expand", "--format", "json", path], None)
 
     def validate(self, source: Json) -> None:
-        self._call(["expand", "-"], scenario.one_line(source))
+        self._call(["expand", "--format", "json", "-"], scenario.one_line(source))
 
     def judge(self, recording: Json) -> Judgement:
         results = self._call(["check", "--format", "json", "-"], scenario.one_line(recording))

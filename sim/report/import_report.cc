@@ -1,0 +1,165 @@
+#include "sim/report/import_report.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "sim/analysis/claims.h"
+#include "sim/base/limits.h"
+#include "sim/base/words.h"
+#include "sim/report/json_writer.h"
+#include "sim/scenario/ray_rules.h"
+
+namespace pgsim::sim {
+namespace {
+
+std::vector<std::string> OpenResources(const NodeSpec& node) {
+  std::vector<std::string> names;
+  names.reserve(node.open.size());
+  for (const auto& [resource, remedy] : node.open) names.push_back(resource);
+  return names;
+}
+
+void WriteLabels(const Labels& labels, JsonWriter& json) {
+  json.Map([&] {
+    for (const auto& [key, value] : labels) json.Field(key, value);
+  });
+}
+
+void WriteNodeGroup(const NodeSpec& node, JsonWriter& json) {
+  json.Field("name", node.name).Field("count", node.count.value_or(1)).Field("resources", node.resources);
+  WriteLabels(node.labels, json.Key("labels"));
+  if (!node.ip.empty()) json.Field("ip", node.ip);
+  if (!node.open.empty()) json.Field("open", OpenResources(node));
+  if (!node.max_count) return;
+  json.Field("min_count", node.min_count)
+      .Field("max_count", std::max(*node.max_count, node.count.value_or(0)))
+      .Field("idle_timeout", node.idle_timeout);
+  if (node.nodes_per_replica > 1) json.Field("nodes_per_replica", node.nodes_per_replica);
+  if (node.autoscaler_resources) json.Field("autoscaler_resources", node.autoscaler_resources);
+  if (node.autoscaler_labels) WriteLabels(*node.autoscaler_labels, json.Key("autoscaler_labels"));
+}
+
+void WriteBundles(const GroupStep& group, JsonWriter& json) {
+  json.Field("name", group.name).Field("strategy", group.strategy).Field("lifetime", group.lifetime);
+  json.Maps("bundles", group.bundles, [&](const BundleSpec& bundle) {
+    json.Field("count", bundle.count).Field("resources", bundle.resources);
+  });
+  if (!group.selectors) return;
+  json.Key("bundle_label_selector").List([&] {
+    for (const Labels& selector : *group.selectors) WriteLabels(selector, json);
+  });
+}
+
+std::string BundlesText(const GroupStep& group) {
+  std::vector<BundleSpec> runs;
+  for (const BundleSpec& bundle : group.bundles) {
+    if (!runs.empty() && runs.back().resources == bundle.resources) {
+      runs.back().count += bundle.count;
+    } else if (bundle.count > 0) {
+      runs.push_back(bundle);
+    }
+  }
+  std::vector<std::string> parts;
+  parts.reserve(runs.size());
+  for (const BundleSpec& run : runs)
+    parts.push_back((run.count > 1 ? absl::StrCat(run.count, " x ") : "") + FormatQuantities(run.resources));
+  return group.strategy + " " + ListOf(parts, 4);
+}
+
+std::string IndexText(const WorkStep& work) {
+  return work.each_bundle ? "each" : std::to_string(work.bundle_index);
+}
+
+std::string WorkText(const WorkStep& work) {
+  const std::string copies = work.count.value_or(1) > 1 ? absl::StrCat(*work.count, " x ") : "";
+  if (work.kind == WorkKind::kJob) return copies + "a driver";
+  return absl::StrCat(copies, FormatQuantities(RequestsOf(work).held),
+                      work.group ? absl::StrCat(" in ", work.group->text, "[", IndexText(work), "]") : "");
+}
+
+void WriteSubmitted(const Step& step, JsonWriter& json) {
+  const auto* group = std::get_if<GroupStep>(&step.action);
+  const auto* work = std::get_if<WorkStep>(&step.action);
+  if (group == nullptr && work == nullptr) return;
+  json.Map([&] {
+    json.Field("op", group != nullptr ? "placement_group" : NameOf(work->kind))
+        .Field("reason", TextOrNull(step.description));
+    if (group != nullptr) return WriteBundles(*group, json);
+    json.Field("name", work->name).Field("count", work->count).Field("resources", RequestsOf(*work).held);
+    json.Field("placement_group", work->group ? std::optional(work->group->text) : std::nullopt)
+        .Key("bundle_index");
+    work->each_bundle ? json.Put("each") : json.Put(work->bundle_index);
+  });
+}
+
+}  // namespace
+
+std::string ImportText(const Scenario& scenario, const Style& style) {
+  Table nodes(style, {"GROUP", "NODES", scenario.autoscaling ? "AUTOSCALES" : "LIMITS", "IP", "RESOURCES",
+                      "LEFT OPEN", "LABELS"});
+  for (const NodeSpec& node : scenario.nodes) {
+    const std::string most = node.max_count >= kMaxNodes ? "any" : std::to_string(node.max_count.value_or(0));
+    nodes.Add({node.name, std::to_string(node.count.value_or(1)),
+               node.max_count == node.min_count ? "" : absl::StrCat(node.min_count.value_or(0), " to ", most),
+               node.ip, FormatQuantities(node.resources), absl::StrJoin(OpenResources(node), ", "),
+               absl::StrJoin(node.labels, ", ", absl::PairFormatter("="))});
+  }
+  Table groups(style, {"PLACEMENT GROUP", "BUNDLES"});
+  for (const Step& step : scenario.steps)
+    groups.Add({std::get<GroupStep>(step.action).name, BundlesText(std::get<GroupStep>(step.action))});
+  return absl::StrCat(style.Bold(Printable(scenario.name)), "\n", nodes.Render(),
+                      scenario.steps.empty() ? "" : "\n", groups.Render());
+}
+
+std::string ImportJson(const Scenario& scenario) {
+  JsonWriter json;
+  json.Map([&] {
+    json.Field("name", scenario.name).Maps("nodes", scenario.nodes, [&](const NodeSpec& node) {
+      WriteNodeGroup(node, json);
+    });
+    json.Field("autoscaling", scenario.autoscaling).Field("max_workers", scenario.max_workers);
+    json.Maps("steps", scenario.steps, [&](const Step& step) {
+      const auto& group = std::get<GroupStep>(step.action);
+      WriteBundles(group, json.Field("op", "placement_group"));
+      if (group.bundle_nodes.empty()) return;
+      json.Key("bundle_nodes").List([&] {
+        for (const std::optional<Ref>& node : group.bundle_nodes)
+          node ? json.Put(node->text) : json.Put(std::nullopt);
+      });
+    });
+  });
+  return std::move(json).Finish();
+}
+
+std::string ExpandText(const Program& program, const Style& style) {
+  Table table(style, {"KIND", "NAME", "ASKS FOR", "BECAUSE OF"});
+  ForEachStep(program.scenario->steps, [&](const Step& step) {
+    const std::string reason = Printable(step.description);
+    if (const auto* group = std::get_if<GroupStep>(&step.action))
+      table.Add({"group", group->name, BundlesText(*group), reason});
+    if (const auto* work = std::get_if<WorkStep>(&step.action))
+      table.Add({NameOf(work->kind), work->name, WorkText(*work), reason});
+    if (step.generated && std::holds_alternative<ExpectStep>(step.action))
+      table.Add({"invariant", "", DescribeExpectation(step), reason});
+  });
+  return style.Bold(Printable(program.scenario->name)) + "\n" + table.Render();
+}
+
+std::string ExpandJson(const Program& program, const Value& document) {
+  bool has_framework = false;
+  ForEachStep(program.scenario->steps,
+              [&](const Step& step) { has_framework = has_framework || step.generated; });
+  JsonWriter json;
+  json.Map([&] {
+    for (size_t entry = 0; entry < document.keys.size(); ++entry)
+      json.Field(document.keys[entry].text, document.items[entry]);
+    if (has_framework)
+      json.Key("submits").List([&] {
+        ForEachStep(program.scenario->steps, [&](const Step& step) { WriteSubmitted(step, json); });
+      });
+  });
+  return std::move(json).Finish();
+}
+
+}  // namespace pgsim::sim

@@ -1,0 +1,117 @@
+#include "sim/scenario/cluster_plan.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "absl/strings/str_cat.h"
+#include "sim/base/limits.h"
+#include "sim/base/words.h"
+#include "sim/model/cluster.h"
+
+namespace pgsim::sim {
+namespace {
+
+// An upper bound on the nodes that the steps could ask for, or lose.
+int64_t NodesWanted(const std::vector<Step>& steps) {
+  int64_t wanted = 0;
+  for (const Step& step : steps) {
+    const std::vector<Step>* nested = NestedSteps(step);
+    int64_t own = nested == nullptr ? 0 : NodesWanted(*nested);
+    if (const auto* group = std::get_if<GroupStep>(&step.action)) {
+      for (const BundleSpec& bundle : group->bundles) own += bundle.count;
+    } else if (const auto* work = std::get_if<WorkStep>(&step.action)) {
+      own = (own + (work->group ? 0 : 1)) *
+            (work->each_bundle ? std::max<int64_t>(wanted, 1) : work->count.value_or(1));
+    } else if (std::holds_alternative<KillNodeStep>(step.action) ||
+               std::holds_alternative<DrainNodeStep>(step.action)) {
+      own = 1;
+    }
+    wanted = std::min(kMaxNodes, wanted + own);
+  }
+  return wanted;
+}
+
+bool Autoscales(const Scenario& scenario) {
+  return scenario.autoscaling && std::any_of(scenario.nodes.begin(), scenario.nodes.end(),
+                                             [](const NodeSpec& node) { return node.max_count.has_value(); });
+}
+
+}  // namespace
+
+int SpareCount(const Scenario& scenario, const NodeSpec& node) {
+  if (!scenario.autoscaling || !node.max_count) return 0;
+  const int64_t useful =
+      NodesWanted(scenario.steps) + node.min_count.value_or(0) + node.nodes_per_replica - 1;
+  // One beyond the maximum, so that the replacement for a dead node gets a name of its own.
+  return static_cast<int>(std::clamp<int64_t>(*node.max_count - node.count.value_or(0) + 1, 0, useful));
+}
+
+void ListPools(Program& program) {
+  if (!Autoscales(*program.scenario)) return;
+  for (const NodeSpec& spec : program.scenario->nodes) {
+    if (!spec.max_count) continue;
+    program.pools.push_back({.spec = &spec,
+                             .boot_time = ToTime(spec.boot_time.value_or(kDefaultBootSeconds)),
+                             .idle_timeout = ToTime(spec.idle_timeout.value_or(kDefaultIdleSeconds))});
+  }
+  std::stable_sort(program.pools.begin(), program.pools.end(), [](const Pool& a, const Pool& b) {
+    return a.spec->autoscaler_position < b.spec->autoscaler_position;
+  });
+  std::map<const NodeSpec*, int32_t> pool_of_spec;
+  for (const Pool& pool : program.pools) pool_of_spec.try_emplace(pool.spec, pool_of_spec.size());
+  for (NodeId node = 0; node < program.topology.node_count(); ++node) {
+    const auto found = pool_of_spec.find(program.node_specs[node]);
+    program.pool_of.push_back(found == pool_of_spec.end() ? kNone : found->second);
+    if (found != pool_of_spec.end()) program.pools[found->second].nodes.push_back(node);
+  }
+}
+
+absl::Status CheckOpenResources(const Program& program) {
+  std::map<std::string, std::string> askers;
+  const auto note = [&](const Demand& demand, const std::string& name) {
+    for (const Need& need : demand) askers.try_emplace(program.topology.resources.name(need.resource), name);
+  };
+  for (const GroupPlan& group : program.groups) {
+    for (const BundleShape& shape : group.request.shapes) note(shape.demand, group.name);
+  }
+  for (const WorkPlan& plan : program.plans) note(plan.placement, plan.name);
+  for (const NodeSpec& node : program.scenario->nodes) {
+    const bool can_exist = node.count.value_or(1) > 0 || SpareCount(*program.scenario, node) > 1;
+    for (const auto& [resource, remedy] : node.open) {
+      if (!can_exist || !askers.contains(resource)) continue;
+      return node.place.Error(absl::StrCat(askers[resource], " asks for ", resource,
+                                           ", and the file leaves the ", resource, " of ", node.name,
+                                           " open; state it with ", remedy));
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckStartingNodes(const Program& program) {
+  std::optional<Cluster> cluster;
+  for (const GroupPlan& group : program.groups) {
+    std::set<NodeId> used;
+    for (int32_t bundle = 0; bundle < std::ssize(group.starts_on); ++bundle) {
+      const NodeId node = group.starts_on[bundle];
+      if (node == kNone) continue;
+      const BundleShape& shape = group.request.bundle(bundle);
+      Cluster& room = cluster ? *cluster : cluster.emplace(program.topology);
+      const bool is_first_here = used.insert(node).second;
+      const Strategy strategy = group.request.strategy;
+      const bool breaks_strategy = (strategy == Strategy::kStrictSpread && !is_first_here) ||
+                                   (strategy == Strategy::kStrictPack && used.size() > 1);
+      Shares shares;
+      if (node >= program.initial_nodes || breaks_strategy || !program.topology.Admits(shape.filter, node) ||
+          !room.Pick(node, shape.demand, shares)) {
+        return group.step->place.Error(absl::StrCat(
+            "bundle ", bundle, " of ", Quoted(group.name), " cannot be on ", program.NodeName(node),
+            ": the node's room, its labels or the strategy rules it out"));
+      }
+      for (const Share& share : shares) room.Take(node, share);
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace pgsim::sim

@@ -1,0 +1,18 @@
+// What the compiler works out about the cluster as a whole.
+#pragma once
+
+#include "sim/base/status.h"
+#include "sim/scenario/program.h"
+
+namespace pgsim::sim {
+
+// How many more nodes of this entry the autoscaler could come to start. A maximum is often "no limit".
+int SpareCount(const Scenario& scenario, const NodeSpec& node);
+void ListPools(Program& program);
+
+// What a cluster file leaves open is not zero, so nothing may ask for it.
+absl::Status CheckOpenResources(const Program& program);
+// Groups that are there from the start must fit where they are said to be.
+absl::Status CheckStartingNodes(const Program& program);
+
+}  // namespace pgsim::sim

@@ -1,0 +1,65 @@
+# Shared by the scripts in this folder: installs what is missing, and builds.
+# Progress goes to standard error, so that standard output holds only results.
+# shellcheck shell=bash
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+build_packages=(g++ cmake ninja-build libabsl-dev nlohmann-json3-dev libcli11-dev libyaml-cpp-dev coinor-libcbc-dev)
+test_packages=(libgtest-dev libgmock-dev librapidcheck-dev)
+bench_packages=(libbenchmark-dev)
+
+fail() {
+  echo "error: $*" >&2
+  exit 2
+}
+
+as_root() {
+  if [ "$(id -u)" = 0 ]; then
+    "$@"
+  elif command -v sudo >/dev/null; then
+    sudo "$@"
+  else
+    fail "this needs root, and there is no sudo. As root, run: $*"
+  fi
+}
+
+install_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian or Ubuntu; assuming that the equivalents of these are installed: $*" >&2
+    return
+  fi
+  local package missing=()
+  for package in "$@"; do
+    dpkg-query -W -f '${Status}\n' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  echo "Installing ${missing[*]}" >&2
+  as_root apt-get update -qq >&2 </dev/null || echo "Could not update the package lists; trying with the old ones." >&2
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" \
+    >/dev/null </dev/null || fail "could not install ${missing[*]}"
+}
+
+# conda_environment NAME PACKAGE...: makes build/NAME from conda-forge, once.
+conda_environment() {
+  local prefix="$root/build/$1" manager
+  shift
+  [ "$(cat "$prefix/.packages" 2>/dev/null)" != "$*" ] || return 0
+  manager=$(command -v micromamba || command -v mamba || command -v conda) ||
+    fail "installing $* needs micromamba, mamba or conda"
+  echo "Installing $* from conda-forge" >&2
+  rm -rf "$prefix"
+  "$manager" create -q -y -p "$prefix" --override-channels -c conda-forge "$@" >&2 </dev/null
+  echo "$*" >"$prefix/.packages"
+}
+
+# build DIRECTORY TARGET CMAKE_OPTION...: quiet when there is nothing to do.
+build() {
+  local directory="$root/$1" target=$2 log
+  shift 2
+  if [ ! -f "$directory/build.ninja" ] || [ $# -gt 0 ]; then
+    log=$(cmake -S "$root" -B "$directory" -G Ninja "$@" 2>&1) || fail "$log"
+  fi
+  [ -e "$directory/pgsim" ] || echo "Building pgsim; the first time takes a few minutes" >&2
+  # Each compiler takes up to a gigabyte, so no more of them than there are cores.
+  ninja -C "$directory" -j "$(nproc)" "$target" </dev/null | { grep -vE '^(ninja: |\[0/)' >&2 || true; }
+}
