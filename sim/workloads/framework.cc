@@ -73,10 +73,10 @@ void Recipe::AddInvariant(std::vector<Step>& steps, ClaimKind kind, const std::v
   steps.push_back(Make(ExpectStep{{std::move(claim)}, true}, reason));
 }
 
-void Recipe::AddTensorGroups(std::vector<Step>& steps, const std::string& ranking, int size,
+void Recipe::AddTensorGroups(std::vector<Step>& steps, const std::vector<std::string>& ranks, int size,
                              const std::string& setting) const {
   if (size == 1) return;
-  AddInvariant(steps, ClaimKind::kSameNodeBlocks, {ranking},
+  AddInvariant(steps, ClaimKind::kSameNodeBlocks, ranks,
                absl::StrCat("every tensor-parallel group (", setting, " ", size, ") is on one node"), size);
 }
 
@@ -110,6 +110,12 @@ std::vector<Step> Recipe::Refuse(Rejection rejection, std::vector<Step> steps) c
                         .steps = std::move(steps),
                         .rejection = std::move(rejection)},
                "the driver, which raises at these settings")};
+}
+
+bool Recipe::AllowsWorkers(int64_t workers) const {
+  if (workers <= kMaxFrameworkWorkers) return true;
+  settings_.input().Fail(absl::StrCat(workers, " workers are more than the limit of ", kMaxFrameworkWorkers));
+  return false;
 }
 
 std::optional<double> Recipe::duration() const {

@@ -14,6 +14,7 @@ namespace pgsim::sim {
 // Bounds on sizes in settings, so that the steps made from them stay few enough to hold.
 inline constexpr int kMaxFrameworkCount = 10'000;  // Of nodes, trials, replicas or engines.
 inline constexpr int kMaxFrameworkWidth = 256;     // Of GPUs in a node, or along one axis of parallelism.
+inline constexpr int kMaxFrameworkWorkers = 200'000;
 
 // What the framework itself raises.
 inline Rejection FrameworkError(std::string cause) { return {"framework", std::move(cause)}; }
@@ -61,7 +62,7 @@ class Recipe {
   void AddInvariant(std::vector<Step>& steps, ClaimKind kind, const std::vector<std::string>& parts,
                     const std::string& reason, int number = 0) const;
   // The invariant that each run of `size` ranks, which exchange tensors at every layer, is on one node.
-  void AddTensorGroups(std::vector<Step>& steps, const std::string& ranking, int size,
+  void AddTensorGroups(std::vector<Step>& steps, const std::vector<std::string>& ranks, int size,
                        const std::string& setting) const;
   // The invariant that the i-th members of all these parts hold the same GPU, for each i below their size.
   void AddColocation(std::vector<Step>& steps, const std::vector<Members>& parts,
@@ -72,6 +73,9 @@ class Recipe {
   std::vector<Step> ForDuration(std::vector<Step> steps) const;
   // Puts the steps in the job `driver`, which raises before the first. Their names can still be referred to.
   std::vector<Step> Refuse(Rejection rejection, std::vector<Step> steps) const;
+
+  // Fails the input if that is more workers than the limit.
+  bool AllowsWorkers(int64_t workers) const;
 
   // Seconds for which the job runs once started; unset, it stays.
   std::optional<double> duration() const;

@@ -59,6 +59,7 @@ class PpoLauncher {
     const ModelRole ref = ReadRole("ref");
     const ModelRole critic = ReadRole("critic");
     const ModelRole reward = ReadRole("reward");
+    if (!recipe_.AllowsWorkers(actor.size() + ref.size() + critic.size() + reward.size())) return {};
     const bool has_ref = !settings_["algo.kl.init_coef"] || settings_["algo.kl.init_coef"]->Quantity() > 0;
     const bool has_critic =
         !settings_["algo.advantage.estimator"] || settings_["algo.advantage.estimator"]->Text() == "gae";
@@ -84,7 +85,7 @@ class PpoLauncher {
     if (has_reward) AddRole(reward, shared);
     FinishSharing(shared);
     recipe_.AddAndWait(steps_, WorkStep{.kind = WorkKind::kActor, .name = recipe_.NameOf("trainer")},
-                       "the PPO trainer, which needs a CPU outside the groups to start, and then holds none");
+                       "the PPO trainer, outside the groups; holds nothing");
     return rejection_ ? recipe_.Refuse(*rejection_, std::move(steps_))
                       : recipe_.ForDuration(std::move(steps_));
   }
@@ -153,7 +154,7 @@ class PpoLauncher {
       ranks.workers = {recipe_.RefTo(role.name)};
     }
     recipe_.AddRanks(steps_, std::move(ranks), role.name == "actor");
-    recipe_.AddTensorGroups(steps_, ranking,
+    recipe_.AddTensorGroups(steps_, {ranking},
                             settings_.IntegerOr("ds.tensor_parallel_size", 1, 1, kMaxFrameworkWidth),
                             "ds.tensor_parallel_size");
   }
@@ -162,7 +163,7 @@ class PpoLauncher {
     const int engines = settings_.IntegerOr("vllm.num_engines", 0, 0, kMaxFrameworkCount);
     const int width = settings_.IntegerOr("vllm.tensor_parallel_size", 1, 1, kMaxFrameworkWidth);
     const int size = engines * width;
-    if (engines == 0) return;
+    if (engines == 0 || !recipe_.AllowsWorkers(size)) return;
     const std::string sized_by = "vllm.num_engines x vllm.tensor_parallel_size";
     if (shared != nullptr && shared->size != size) {
       Raise(FrameworkError(absl::StrCat("with colocate_all, ", sized_by, " (", size,
@@ -184,7 +185,7 @@ class PpoLauncher {
       recipe_.AddAndWait(steps_, std::move(engine),
                          "one of vllm.num_engines, beside its first worker; takes nothing");
     }
-    recipe_.AddTensorGroups(steps_, "vllm.rank", width, "vllm.tensor_parallel_size");
+    recipe_.AddTensorGroups(steps_, {"vllm.rank"}, width, "vllm.tensor_parallel_size");
   }
 
   const Recipe& recipe_;

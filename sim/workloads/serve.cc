@@ -2,7 +2,6 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "sim/base/limits.h"
 #include "sim/base/words.h"
 #include "sim/scenario/node_table.h"
 #include "sim/scenario/ray_rules.h"
@@ -59,8 +58,6 @@ Deployment ReadDeployment(const Fields& settings) {
   deployment.replica.num_cpus = deployment.replica.num_cpus.value_or(1);
   if (const auto engine = settings["engine_kwargs"]) {
     deployment.llm = ReadParallelism(Fields(*engine, {"tensor_parallel_size", "pipeline_parallel_size"}));
-    if (int64_t{deployment.replicas} * deployment.llm->workers() > kMaxSteps)
-      engine->Fail(absl::StrCat("more than the limit of ", kMaxSteps, " workers"));
     ReadLlmGroup(settings, deployment);
     return deployment;
   }
@@ -128,6 +125,8 @@ std::optional<Rejection> AddReplicasInGroups(const Recipe& recipe, const Deploym
 
 std::vector<Step> ServeSteps(const Recipe& recipe) {
   Deployment deployment = ReadDeployment(recipe.settings());
+  if (deployment.llm && !recipe.AllowsWorkers(int64_t{deployment.replicas} * deployment.llm->workers()))
+    return {};
   std::optional<Rejection> rejection = CheckDeployment(recipe.settings(), deployment);
   WorkStep controller = recipe.Actor("controller", {{kHeadResource, 0.001}}, "");
   // A deployment outlives its driver, unless that one shuts Serve down.

@@ -37,6 +37,8 @@ struct ResourcePool {
   std::string GroupPart(int index) const { return Numbered(prefix + "pg", index); }
 };
 
+std::string WorkersPart(const std::string& role, int group) { return Numbered(role + "worker", group); }
+
 ResourcePool ReadPool(const DottedSettings& settings, const std::string& section, std::string prefix) {
   ResourcePool pool{
       .section = section,
@@ -49,6 +51,7 @@ ResourcePool ReadPool(const DottedSettings& settings, const std::string& section
   return pool;
 }
 
+// The prefix of each worker group's parts; never none.
 std::vector<std::string> ReadWorkerGroups(const DottedSettings& settings) {
   const std::optional<Input> given = settings["worker_groups"];
   if (!given) return {""};
@@ -62,6 +65,7 @@ std::vector<std::string> ReadWorkerGroups(const DottedSettings& settings) {
       item.Fail(absl::StrCat("more than the limit of ", kMostColocated, " worker groups"));
     if (item.ok()) roles.push_back(role + ".");
   }
+  if (roles.empty()) roles.emplace_back();
   return roles;
 }
 
@@ -82,22 +86,37 @@ void AddPool(const Recipe& recipe, const ResourcePool& pool, std::optional<Preco
   steps.push_back(recipe.Make(std::move(all_ready)));
 }
 
-// Returns the step that ranks the workers.
-RankStep AddWorkerGroup(const Recipe& recipe, const ResourcePool& pool, const std::string& prefix,
-                        std::vector<Step>& steps) {
-  RankStep ranks{.name = recipe.NameOf(prefix + "rank"),
+void AddWorkerGroup(const Recipe& recipe, const ResourcePool& pool, const std::string& role, bool is_main,
+                    std::vector<Step>& steps) {
+  RankStep ranks{.name = recipe.NameOf(role + "rank"),
                  .node_keys = {RankKey::kAddressText},
                  .local_ranks = LocalRanks::kByBundle};
   for (int index = 0; index < pool.groups; ++index) {
-    const std::string part = Numbered(prefix + "worker", index);
-    WorkStep workers =
-        recipe.Actor(part, {{"CPU", 1}, {"GPU", 1.0 / pool.colocate_count}}, pool.GroupPart(index));
+    WorkStep workers = recipe.Actor(WorkersPart(role, index),
+                                    {{"CPU", 1}, {"GPU", 1.0 / pool.colocate_count}}, pool.GroupPart(index));
     workers.each_bundle = true;
+    ranks.workers.push_back(recipe.RefTo(WorkersPart(role, index)));
     recipe.AddAndWait(steps, std::move(workers),
                       "n_gpus_per_node workers, each with 1/max_colocate_count of its bundle's GPU");
-    ranks.workers.push_back(recipe.RefTo(part));
   }
-  return ranks;
+  recipe.AddRanks(steps, std::move(ranks), is_main);
+}
+
+// Where it means the same, these name workers and not ranks, so that the order of addresses cannot matter.
+void AddPoolInvariants(const Recipe& recipe, const ResourcePool& pool, const std::vector<std::string>& roles,
+                       int width, std::vector<Step>& steps) {
+  std::vector<std::string> in_group_order;
+  for (int index = 0; index < pool.groups; ++index) {
+    std::vector<Members> colocated;
+    colocated.reserve(roles.size());
+    for (const std::string& role : roles)
+      colocated.push_back({WorkersPart(role, index), pool.gpus_per_group});
+    recipe.AddColocation(steps, colocated, "equal ranks of the worker_groups share a GPU");
+    in_group_order.push_back(colocated.front().part);
+  }
+  recipe.AddTensorGroups(steps,
+                         pool.gpus_per_group % width == 0 ? in_group_order : std::vector<std::string>{"rank"},
+                         width, "tensor_model_parallel_size");
 }
 
 std::vector<Step> VerlSteps(const Recipe& recipe) {
@@ -106,6 +125,8 @@ std::vector<Step> VerlSteps(const Recipe& recipe) {
   const ResourcePool reward = ReadPool(settings, "reward_model", "reward_model.");
   const bool has_reward_pool = settings.FlagOr("reward_model.enable_resource_pool", false);
   const int wanted = main.gpus() + (has_reward_pool ? reward.gpus() : 0);
+  const std::vector<std::string> roles = ReadWorkerGroups(settings);
+  if (!recipe.AllowsWorkers(wanted + main.gpus() * (std::ssize(roles) - 1))) return {};
 
   WorkStep runner = recipe.Actor("task_runner", {{"CPU", 1}}, "");
   AddPool(recipe, main,
@@ -115,17 +136,13 @@ std::vector<Step> VerlSteps(const Recipe& recipe) {
                            "verl wants ", CountOf(wanted, "GPU"),
                            " (nnodes x n_gpus_per_node), and fewer are free in the whole cluster"))},
           runner.steps);
-  std::vector<Members> colocated;
-  for (const std::string& prefix : ReadWorkerGroups(settings)) {
-    recipe.AddRanks(runner.steps, AddWorkerGroup(recipe, main, prefix, runner.steps), colocated.empty());
-    colocated.push_back({prefix + "rank", main.gpus()});
-  }
-  recipe.AddColocation(runner.steps, colocated, "equal ranks of the worker_groups share a GPU");
-  recipe.AddTensorGroups(runner.steps, "rank", settings.IntegerOr(kRolloutWidth, 1, 1, kMaxFrameworkWidth),
-                         "tensor_model_parallel_size");
+  for (const std::string& role : roles)
+    AddWorkerGroup(recipe, main, role, role == roles.front(), runner.steps);
+  AddPoolInvariants(recipe, main, roles, settings.IntegerOr(kRolloutWidth, 1, 1, kMaxFrameworkWidth),
+                    runner.steps);
   if (has_reward_pool) {
     AddPool(recipe, reward, std::nullopt, runner.steps);
-    recipe.AddRanks(runner.steps, AddWorkerGroup(recipe, reward, reward.prefix, runner.steps), false);
+    AddWorkerGroup(recipe, reward, reward.prefix, false, runner.steps);
   }
   std::vector<Step> steps;
   recipe.AddAndWait(steps, std::move(runner), "verl's TaskRunner, which takes one CPU outside the groups");

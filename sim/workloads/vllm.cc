@@ -9,12 +9,19 @@
 namespace pgsim::sim {
 namespace {
 
+double ReadGpusPerWorker(const Fields& settings) {
+  const std::optional<Input> field = settings["VLLM_RAY_PER_WORKER_GPUS"];
+  if (!field) return 1;
+  const double gpus = field->Quantity();
+  if (gpus < 0.0001 || gpus > 1) field->FailType("a share of the bundle's one GPU, from 0.0001 to 1");
+  return gpus;
+}
+
 std::vector<Step> VllmSteps(const Recipe& recipe) {
   const Fields& settings = recipe.settings();
-  const VllmExecutor executor{
-      .parallelism = ReadParallelism(settings),
-      .engine = "engine",
-      .gpus_per_worker = settings.QuantityIfSet("VLLM_RAY_PER_WORKER_GPUS").value_or(1)};
+  const VllmExecutor executor{.parallelism = ReadParallelism(settings),
+                              .engine = "engine",
+                              .gpus_per_worker = ReadGpusPerWorker(settings)};
   GroupStep group{
       .name = recipe.NameOf("pg"),
       .bundles = {{{{"GPU", 1}, {kDriverAddress, 0.001}}},
@@ -77,7 +84,7 @@ std::optional<Rejection> AddVllmWorkers(const Recipe& recipe, const VllmExecutor
       steps, recipe.Actor(prefix + "worker", {{"GPU", executor.gpus_per_worker}}, prefix + "pg"), used,
       group_size, "tensor_parallel_size x pipeline_parallel_size workers, each tied to a bundle");
   recipe.AddRanks(steps, std::move(ranks), executor.is_main);
-  recipe.AddTensorGroups(steps, prefix + "rank", executor.parallelism.tensor, "tensor_parallel_size");
+  recipe.AddTensorGroups(steps, {prefix + "rank"}, executor.parallelism.tensor, "tensor_parallel_size");
   return rejection;
 }
 

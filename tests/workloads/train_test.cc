@@ -101,6 +101,7 @@ TEST(Train, RanksAgreeWithTheRunsOfBothVersions) {
       const Value& rank = At(run, "ranks." + At(seen, "world").text);
       EXPECT_EQ(At(rank, "local_rank").number, At(seen, "local").number) << text;
       EXPECT_EQ(At(rank, "node_rank").number, At(seen, "node_rank").number) << text;
+      EXPECT_EQ(At(rank, "visible_devices").text, At(seen, "CUDA_VISIBLE_DEVICES").text) << text;
     }
   }
 }
