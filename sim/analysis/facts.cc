@@ -85,18 +85,25 @@ Timing TimingOf(const World& world, const Subject& subject) {
   return work == kNone ? Timing() : Timing{world.work[work].submitted_at, world.work[work].started_at};
 }
 
-std::vector<std::vector<NodeId>> GatherAlike(const World& world, const std::vector<NodeId>& nodes,
-                                             bool singly) {
+std::vector<std::vector<NodeId>> GatherBy(const std::vector<NodeId>& nodes,
+                                          absl::FunctionRef<Digest(NodeId)> key_of) {
   std::map<Digest, size_t> position_of;
   std::vector<std::vector<NodeId>> kinds;
   for (const NodeId node : nodes) {
-    Digest key =
-        DigestOf(world.program->topology.nodes[node].type, world.cluster.state(node), singly ? node : kNone);
-    for (const Amount free : world.cluster.Row(node)) key.Add(free);
-    const auto [position, added] = position_of.try_emplace(key, kinds.size());
+    const auto [position, added] = position_of.try_emplace(key_of(node), kinds.size());
     (added ? kinds.emplace_back() : kinds[position->second]).push_back(node);
   }
   return kinds;
+}
+
+std::vector<std::vector<NodeId>> GatherAlike(const World& world, const std::vector<NodeId>& nodes,
+                                             bool singly) {
+  return GatherBy(nodes, [&](NodeId node) {
+    Digest key =
+        DigestOf(world.program->topology.nodes[node].type, world.cluster.state(node), singly ? node : kNone);
+    for (const Amount free : world.cluster.Row(node)) key.Add(free);
+    return key;
+  });
 }
 
 std::string NameNodes(const Program& program, const std::vector<NodeId>& nodes) {
@@ -120,10 +127,13 @@ std::string PlacementText(const Program& program, const std::vector<NodeId>& nod
     if (nodes[bundle] != kNone) bundles[nodes[bundle]].push_back(bundle);
   }
   std::vector<std::string> parts;
-  parts.reserve(bundles.size());
-  for (const auto& [node, indices] : bundles)
-    parts.push_back(RangesOf(indices) + " on " + program.NodeName(node));
-  return ListOf(parts, most_nodes);
+  size_t count = 0;
+  for (int bundle = 0; bundle < std::ssize(nodes); ++bundle) {
+    if (nodes[bundle] == kNone || bundles[nodes[bundle]].front() != bundle) continue;
+    parts.push_back(RangesOf(bundles[nodes[bundle]]) + " on " + program.NodeName(nodes[bundle]));
+    count += bundles[nodes[bundle]].size();
+  }
+  return (count == 1 ? "bundle " : "bundles ") + ListOf(parts, most_nodes);
 }
 
 std::string GroupName(const World& world, GroupId group) {

@@ -33,7 +33,10 @@ struct Timing {
 
 Timing TimingOf(const World& world, const Subject& subject);
 
-// Nodes of one type and state with the same amounts free, in the order of their first; or each by itself.
+// Nodes with equal keys, in the order of their first.
+std::vector<std::vector<NodeId>> GatherBy(const std::vector<NodeId>& nodes,
+                                          absl::FunctionRef<Digest(NodeId)> key_of);
+// Nodes of one type and state with the same amounts free; or each by itself.
 std::vector<std::vector<NodeId>> GatherAlike(const World& world, const std::vector<NodeId>& nodes,
                                              bool singly = false);
 // `a`, `a and b`, or `a and 7 like it`.
@@ -41,7 +44,7 @@ std::string NameNodes(const Program& program, const std::vector<NodeId>& nodes);
 // `w`, `w[3]` or `w[0-3,7]`, for ascending copies of one step.
 std::string NameCopies(const Program& program, const std::vector<WorkId>& copies);
 
-// `0-3 on a and 4,5 on b`, for the bundles that have a node.
+// `bundles 0-3 on a and 4,5 on b`, for the bundles that have a node.
 std::string PlacementText(const Program& program, const std::vector<NodeId>& nodes, size_t most_nodes = 6);
 
 // A group that a restarted parent has made again is told from its successor.

@@ -24,10 +24,13 @@ struct Route {
 
 class RouteChooser final : public Chooser {
  public:
-  explicit RouteChooser(const Route& route) : route_(route), seeded_(route.seed.value_or(0)) {}
+  explicit RouteChooser(const Route& route, bool forgets_orders = false)
+      : route_(route), seeded_(route.seed.value_or(0)), forgets_orders_(forgets_orders) {}
 
   size_t Choose(const Choice& choice) override;
   std::optional<uint64_t> order_seed() const override { return route_.seed; }
+
+  bool forgets_orders() const override { return forgets_orders_; }
 
   // Whether the last choice was one that matters; every seeded one does.
   bool last_mattered() const { return last_mattered_; }
@@ -37,6 +40,7 @@ class RouteChooser final : public Chooser {
  private:
   const Route& route_;
   SeededChooser seeded_;
+  bool forgets_orders_;
   size_t next_ = 0;
   bool last_mattered_ = false;
   bool astray_ = false;

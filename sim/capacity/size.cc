@@ -1,6 +1,7 @@
 #include "sim/capacity/size.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <utility>
 
@@ -27,7 +28,7 @@ absl::StatusOr<std::shared_ptr<const Program>> CompileSized(Scenario scenario,
 // What must have a place at the same time at the end, and what needs one only for a while.
 struct Requests {
   std::vector<GroupRequest> lasting;
-  std::vector<GroupRequest> passing;
+  std::vector<std::vector<GroupRequest>> passing;  // Each list at one time.
   std::set<NodeId> lost_nodes;
 };
 
@@ -44,17 +45,25 @@ Requests RequestsOf(const Program& program) {
       }
     }
   }
+  std::map<WorkId, std::vector<GroupRequest>> kept_by_job;
   for (GroupId id = 0; id < std::ssize(program.groups); ++id) {
     const GroupPlan& group = program.groups[id];
-    if (!group.rejection)
-      (group.ends_with == kNone && !removed.contains(id) ? requests.lasting : requests.passing)
-          .push_back(group.request);
+    if (group.rejection) continue;
+    if (removed.contains(id)) {
+      requests.passing.push_back({group.request});
+    } else {
+      (group.ends_with == kNone ? requests.lasting : kept_by_job[group.ends_with]).push_back(group.request);
+    }
+  }
+  std::set<const Step*> counted_jobs;
+  for (auto& [job, groups] : kept_by_job) {
+    if (counted_jobs.insert(program.PlanOf(job).step).second) requests.passing.push_back(std::move(groups));
   }
   for (PlanId id = 0; id < std::ssize(program.plans); ++id) {
     const WorkPlan& plan = program.plans[id];
     if (plan.group != kNone || plan.rejection || plan.placement.empty() || plan.count == 0) continue;
     const FilterId filter = plan.filters.size() == 1 ? plan.filters[0] : kAnyNode;
-    requests.passing.push_back({.shapes = {{plan.placement, filter}}, .shape_of = {0}});
+    requests.passing.push_back({GroupRequest{.shapes = {{plan.placement, filter}}, .shape_of = {0}}});
     const bool lasts = plan.kind == WorkKind::kActor && !plan.duration && !killed.contains(id) &&
                        program.scripts[plan.script].owner == kNone;
     if (lasts && !plan.held.empty())
@@ -69,7 +78,10 @@ absl::StatusOr<std::optional<bool>> CouldFit(const Program& program) {
   Cluster cluster(program.topology);
   for (NodeId node = 0; node < cluster.node_count(); ++node) cluster.SetState(node, NodeState::kAlive);
   std::vector<FitProblem> problems;
-  for (const GroupRequest& request : requests.passing) problems.emplace_back(cluster).AddGroup(request);
+  for (const std::vector<GroupRequest>& together : requests.passing) {
+    problems.emplace_back(cluster);
+    for (const GroupRequest& request : together) problems.back().AddGroup(request);
+  }
   for (const NodeId node : requests.lost_nodes) cluster.SetState(node, NodeState::kDead);
   problems.emplace_back(cluster);
   for (const GroupRequest& request : requests.lasting) problems.back().AddGroup(request);
@@ -128,8 +140,9 @@ absl::StatusOr<std::vector<Offer>> OffersOf(const Scenario& scenario, bool has_p
     if (has_prices && node.max_count && !node.price)
       return node.place.Error("other node types have a price, so this one needs one too");
     // The head stays the head.
-    const int least = node.max_count ? std::max(node.min_count.value_or(0), offers.empty() ? 1 : 0)
-                                     : node.count.value_or(1);
+    const int least =
+        node.max_count ? std::max(node.min_count.value_or(0), offers.empty() && *node.max_count > 0 ? 1 : 0)
+                       : node.count.value_or(1);
     offers.push_back({least, std::max(least, node.max_count.value_or(least)),
                       node.price.value_or(has_prices ? 0 : 1), node.resources});
   }
@@ -156,7 +169,15 @@ absl::StatusOr<SizeResult> Size(const Scenario& scenario, std::optional<int64_t>
     named.push_back(std::clamp(std::max(1, scenario.nodes[type].count.value_or(1)), offers[type].least,
                                offers[type].most));
   }
-  PGSIM_ASSIGN_OR_RETURN(const auto sample, CompileSized(scenario, named));
+  auto compiled = CompileSized(scenario, named);
+  if (!compiled.ok()) {
+    // A step may name a node that only a larger cluster has.
+    constexpr int kLargeSample = 1000;
+    for (size_t type = 0; type < offers.size(); ++type)
+      named[type] = std::clamp(kLargeSample, named[type], offers[type].most);
+    compiled = CompileSized(scenario, named);
+  }
+  PGSIM_ASSIGN_OR_RETURN(const auto sample, std::move(compiled));
   const int64_t useful = sample->bundle_count + sample->work_count() + sample->topology.node_count();
   for (Offer& offer : offers)
     offer.most = static_cast<int>(std::clamp<int64_t>(useful, offer.least, offer.most));

@@ -109,7 +109,13 @@ std::optional<Diagnosis> DiagnoseClaim(const BrokenClaim& broken) {
   witnesses.resize(std::min<size_t>(witnesses.size(), 2));
   for (const Subject& subject : witnesses)
     diagnosis.notes.emplace_back(world.program->NameOf(subject), HowItGotThere(world, subject));
-  if (witnesses.size() == 2) diagnosis.notes.emplace_back("why", Decision(world, witnesses[0], witnesses[1]));
+  if (IsAboutDevices(spec.kind) && NodeOf(world, witnesses.front()) == NodeOf(world, witnesses.back())) {
+    diagnosis.notes.emplace_back(
+        "why",
+        "a node gives a share the fullest GPU that has room, and a whole request the lowest idle ones");
+  } else if (witnesses.size() == 2) {
+    diagnosis.notes.emplace_back("why", Decision(world, witnesses[0], witnesses[1]));
+  }
   return diagnosis;
 }
 

@@ -20,13 +20,15 @@ std::optional<size_t> EntryOf(const Program& program, NodeId node) {
   return program.node_specs[node] - program.scenario->nodes.data();
 }
 
-Edit GrowEdit(const Program& program, size_t entry, const std::string& resource, double step) {
-  constexpr double kMostSteps = 64;
+Edit GrowEdit(const Program& program, size_t entry, const std::string& resource, double shortfall) {
+  constexpr double kGibibyte = 1 << 30;
+  const double step = IsMemoryResource(resource) && shortfall >= kGibibyte ? kGibibyte : 1;
+  constexpr double kMostSteps = 4096;
   const Quantities& totals = program.scenario->nodes[entry].resources;
   const double room = kMaxQuantity - (totals.contains(resource) ? totals.at(resource) : 0);
-  return {"grow-node", static_cast<int>(std::min(kMostSteps, room / step)),
-          [&program, entry, resource, step](Draft& draft, int size) {
-            const double total = draft.scenario().nodes[entry].resources[resource] += step * (size + 1);
+  return {"grow-node", static_cast<int>(std::clamp((room - shortfall) / step + 1, 0.0, kMostSteps)),
+          [&program, entry, resource, shortfall, step](Draft& draft, int size) {
+            const double total = draft.scenario().nodes[entry].resources[resource] += shortfall + step * size;
             const NodeSpec& node = program.scenario->nodes[entry];
             draft.Say(absl::StrCat("give ", node.count.value_or(1) > 1 ? "each " : "", node.name, " ",
                                    Quantify(resource, total)));
@@ -96,8 +98,8 @@ void AddClusterEdits(const World& world, const Diagnosis& diagnosis, std::vector
     if (!entry) continue;
     entries.push_back(*entry);
     // A node can be given more of what it has, but devices come with the machine.
-    const bool can_grow =
-        obstacle.total > 0 && obstacle.shortfall > 0 && !IsDeviceResource(obstacle.resource);
+    const bool can_grow = (obstacle.total > 0 || obstacle.resource == "CPU") && obstacle.shortfall > 0 &&
+                          !IsDeviceResource(obstacle.resource);
     if (can_grow)
       edits.push_back(GrowEdit(program, *entry, obstacle.resource, std::ceil(obstacle.shortfall)));
   }

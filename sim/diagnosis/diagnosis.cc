@@ -19,7 +19,7 @@ constexpr int64_t kMostDiagnoses = 200;
 constexpr int64_t kDiagnosisEffort = 4'000'000;
 
 constexpr std::pair<const char*, const char*> kCodeNames[] = {
-    {"rejected", "rejected"},
+    {"rejected", "rejected at the call"},
     {"target-gone", "target gone"},
     {"never-fits", "never fits"},
     {"fragmented-devices", "fragmented devices"},
@@ -68,7 +68,7 @@ class Explainer {
         batch.copies.push_back(end.work);
         batch.blamed = blamed;
         batch.is_expected = batch.is_expected && IsExpected(end);
-      } else if (HasRoom()) {
+      } else if (!JoinsAnEqualGroup(end) && HasRoom()) {
         PGSIM_ASSIGN_OR_RETURN(Diagnosis diagnosis, end.group != kNone ? DiagnoseGroup(world_, end.group)
                                                                        : DiagnoseWait(world_, end.script));
         Add(std::move(diagnosis), end, IsExpected(end));
@@ -93,6 +93,27 @@ class Explainer {
     return !unexpected_.contains({end.group, end.work, end.script});
   }
 
+  // Pending groups that ask for the same wait for the same reason, unless each is in a cycle of its own.
+  bool JoinsAnEqualGroup(const LooseEnd& end) {
+    if (end.group == kNone || world_.groups[end.group].state != GroupState::kPending) return false;
+    const GroupPlan& plan = world_.GroupPlanOf(end.group);
+    for (Diagnosis& other : explanation_.diagnoses) {
+      if (other.party.group == kNone || other.state != "PENDING" || !other.cycle.empty() ||
+          other.is_expected != IsExpected(end))
+        continue;
+      const GroupPlan& first = world_.GroupPlanOf(other.party.group);
+      const bool is_equal =
+          first.written == plan.written && first.request.shape_of == plan.request.shape_of &&
+          first.spec().strategy == plan.spec().strategy && first.spec().selectors == plan.spec().selectors;
+      if (!is_equal) continue;
+      other.alike.push_back(GroupName(world_, end.group));
+      other.affected_steps.push_back(plan.step);
+      diagnosed_with_[end.group] = other.party.group;
+      return true;
+    }
+    return false;
+  }
+
   bool HasRoom() {
     const int64_t most = std::clamp<int64_t>(kDiagnosisEffort / program_.size(), 3, kMostDiagnoses);
     if (std::ssize(explanation_.diagnoses) < most) return true;
@@ -109,8 +130,10 @@ class Explainer {
 
   void AddBatch(const Batch& batch) {
     std::vector<Diagnosis>& diagnoses = explanation_.diagnoses;
-    const auto cause = std::find_if(diagnoses.begin(), diagnoses.end(),
-                                    [&](const Diagnosis& d) { return d.party.group == batch.blamed; });
+    const auto cause = std::find_if(diagnoses.begin(), diagnoses.end(), [&](const Diagnosis& d) {
+      return d.party.group ==
+             (diagnosed_with_.contains(batch.blamed) ? diagnosed_with_.at(batch.blamed) : batch.blamed);
+    });
     if (batch.blamed != kNone && cause != diagnoses.end()) {
       cause->affected.push_back(NameCopies(program_, batch.copies));
       cause->affected_steps.push_back(program_.PlanOf(batch.copies.front()).step);
@@ -126,6 +149,7 @@ class Explainer {
   const World& world_;
   const Program& program_;
   std::set<std::tuple<GroupId, WorkId, ScriptId>> unexpected_;
+  std::map<GroupId, GroupId> diagnosed_with_;
   Explanation explanation_;
 };
 

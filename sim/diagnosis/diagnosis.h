@@ -92,6 +92,7 @@ struct Diagnosis {
   std::vector<std::string> cycle;
   std::vector<std::string> node_groups;  // That grow, or that are at their maximum.
   std::vector<NodeId> added_nodes;
+  std::vector<std::string> alike;     // Groups that ask for the same, and share this diagnosis.
   std::vector<std::string> affected;  // What waits, or died, only because of this.
   std::vector<const Step*> affected_steps;
 

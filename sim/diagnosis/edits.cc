@@ -56,8 +56,8 @@ Edit PinEdit(const Program& program, const GroupPlan& plan, std::vector<NodeId> 
               };
               written.push_back("{" + absl::StrJoin(pinned[bundle], ",", entry) + "}");
             }
-            draft.Say(absl::StrCat("pin bundles of ", plan.spec().name, " with the label ", kNodeIdLabel,
-                                   ": ", PlacementText(program, nodes)));
+            draft.Say(absl::StrCat("pin ", plan.spec().name, " with the label ", kNodeIdLabel, ": ",
+                                   PlacementText(program, nodes)));
             draft.Record(plan.step->place, "bundle_label_selector", "[" + absl::StrJoin(written, ",") + "]");
           }};
 }
@@ -66,7 +66,7 @@ Edit IndexEdit(const WorkPlan& plan, int index) {
   return {"bundle-index", 1, [&plan, index](Draft& draft, int) {
             draft.WorkFor(plan).bundle_index = index;
             draft.Say(absl::StrCat("give ", plan.spec().name, " bundle index ", index));
-            draft.Record(plan.step->place, "bundle_index", std::to_string(index));
+            draft.Record(plan.step->place, plan.spec().index_field, std::to_string(index));
           }};
 }
 
@@ -78,12 +78,15 @@ std::vector<double> LowerAmounts(const std::string& resource, double quantity) {
   std::vector<double> amounts;
   for (auto steps = static_cast<int>(std::ceil(quantity / unit)) - 1; steps > 0; --steps)
     amounts.push_back(steps * unit);
-  // A share of a device is a real choice only for those who already share one.
-  if (IsMemoryResource(resource) || (IsDeviceResource(resource) && quantity >= 1)) return amounts;
+  // Only those who already share a CPU or a device are asked to take a smaller share.
   for (const double fraction : {0.5, 0.25}) {
-    if (fraction < quantity) amounts.push_back(fraction);
+    if (fraction < quantity && quantity < 1 && !IsMemoryResource(resource)) amounts.push_back(fraction);
   }
   return amounts;
+}
+
+void RecordBundles(Draft& draft, const GroupPlan& plan) {
+  draft.Record(plan.step->place, "bundles", JsonOf(draft.GroupFor(plan).bundles));
 }
 
 void SetAsked(Draft& draft, const WorkPlan& plan, const std::string& resource, double quantity) {

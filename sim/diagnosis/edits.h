@@ -51,8 +51,15 @@ Edit StrategyEdit(const GroupPlan& plan, Strategy strategy);
 // Ties the bundles that have a node in `nodes` to it.
 Edit PinEdit(const Program& program, const GroupPlan& plan, std::vector<NodeId> nodes);
 Edit IndexEdit(const WorkPlan& plan, int index);
+// `likely` indices come first.
+void AddIndexEdits(const Program& program, const WorkPlan& plan, const std::vector<int>& likely,
+                   std::vector<Edit>& edits);
+Edit JoinGroupEdit(const WorkPlan& plan, const GroupPlan& group, int index);
+Edit PinWorkEdit(const Program& program, const WorkPlan& plan, NodeId node);
+Edit SpreadEdit(const WorkPlan& plan);
 // Round amounts below `quantity`, in descending order.
 std::vector<double> LowerAmounts(const std::string& resource, double quantity);
+void RecordBundles(Draft& draft, const GroupPlan& plan);
 // Sets what the work asks for of one resource.
 void SetAsked(Draft& draft, const WorkPlan& plan, const std::string& resource, double quantity);
 // `2 CPUs`, `40 GiB of memory`, `X 3`.

@@ -21,6 +21,14 @@ constexpr int64_t kMostTrials = 400;
 constexpr int64_t kStateEffort = 400'000;
 constexpr int64_t kMostStates = 3000;
 
+// Each group, and each piece of work that is not tied to a bundle, is weighed against every node; and each
+// waiting group is tried again after every other.
+int64_t CostOfARun(const Program& program) {
+  int64_t decisions = std::ssize(program.groups) * (1 + std::ssize(program.groups) / 8);
+  for (const WorkPlan& plan : program.plans) decisions += plan.group == kNone ? plan.count : 0;
+  return program.size() + decisions * program.topology.node_count() / 64;
+}
+
 // An invariant should survive a fix. A claim that records where things were, or that they hang, cannot.
 bool SurvivesAFix(const ClaimSpec& claim) {
   return IsRelation(claim.kind) || claim.kind == ClaimKind::kMaxNodes ||
@@ -65,7 +73,7 @@ class FixFinder {
   }
 
   void TryEach(std::span<const Edit> edits, size_t most) {
-    trials_ = std::min(kMostTrials, kTrialEffort / world_.program->size());
+    trials_ = std::min(kMostTrials, kTrialEffort / CostOfARun(*world_.program));
     for (const Edit& edit : edits) {
       const bool has_kind =
           std::any_of(fixes_.begin(), fixes_.end(), [&](const Fix& fix) { return fix.kind == edit.kind; });
@@ -120,7 +128,7 @@ class FixFinder {
     SeededChooser chooser(1);
     PGSIM_ASSIGN_OR_RETURN(const RunResult sample, RunOnce(**program, chooser));
     if (sample.verdict != RunVerdict::kPass) return false;
-    const int64_t states = std::clamp<int64_t>(kStateEffort / (*program)->size(), 8, kMostStates);
+    const int64_t states = std::clamp<int64_t>(kStateEffort / CostOfARun(**program), 8, kMostStates);
     PGSIM_ASSIGN_OR_RETURN(const CheckResult result,
                            Check(**program, {.budget = states, .goal = Goal::kAlwaysOrNot}));
     return result.verdict == Verdict::kAlways;

@@ -43,7 +43,8 @@ class GroupDoctor {
     std::vector<std::string> parts;
     parts.reserve(counts.size());
     for (const auto& [shape, count] : counts)
-      parts.push_back((count > 1 ? absl::StrCat(count, " x ") : "") + FormatQuantities(plan_.written[shape]));
+      parts.push_back((count > 1 ? absl::StrCat(count, " x ") : "") + FormatQuantities(plan_.written[shape]) +
+                      SelectorText(topology_, request_.shapes[shape].filter));
     return ListOf(parts, 4);
   }
 
@@ -85,8 +86,7 @@ class GroupDoctor {
     PGSIM_ASSIGN_OR_RETURN(const FitProblem::Answer answer, problem.Solve(kQuickFit));
     if (answer.fits == true) {
       diagnosis_.placement = answer.nodes.front();
-      diagnosis_.notes.emplace_back("fits as",
-                                    "bundles " + PlacementText(*world_.program, diagnosis_.placement));
+      diagnosis_.notes.emplace_back("fits as", PlacementText(*world_.program, diagnosis_.placement));
     }
     is_undecided_ = !answer.fits.has_value();
     return absl::OkStatus();
@@ -115,8 +115,8 @@ class GroupDoctor {
       std::copy_if(unplaced_.begin(), unplaced_.end(), std::back_inserter(diagnosis_.bundles),
                    [&](int bundle) { return request_.shape_of[bundle] == shape; });
       diagnosis_.summary =
-          absl::StrCat("no ", diagnosis_.code == Code::kTargetGone ? "live " : "", "node can hold bundle ",
-                       RangesOf(diagnosis_.bundles), ", ", FormatQuantities(plan_.written[shape]));
+          absl::StrCat("no ", diagnosis_.code == Code::kTargetGone ? "live " : "", "node can hold ",
+                       BundlesNoun(diagnosis_.bundles), ", ", Shapes({first}));
       NoteWhetherTheRestFit();
       return true;
     }
@@ -162,29 +162,69 @@ class GroupDoctor {
     diagnosis_.summary = absl::StrCat("Ray sees only totals, and keeps sending ", Shapes(diagnosis_.bundles),
                                       " to ", topology_.nodes[node].name, ", which refuses");
     FindPlacement().IgnoreError();
+    if (OnEmptyCluster(false).Solve(kQuickFit).value_or(FitProblem::Answer()).fits == false) {
+      diagnosis_.notes.emplace_back("no fit", "no scheduler could place it, even on the empty cluster");
+    }
     return true;
   }
 
-  absl::StatusOr<bool> ConflictsOnEmptyCluster() {
+  // With nothing on the nodes but the group's own surviving bundles.
+  FitProblem OnEmptyCluster(bool with_lost_nodes) const {
     Cluster empty = Emptied(world_.cluster);
     for (const int32_t bundle : group_.placed) {
       for (const Stock& stock : group_.bundles[bundle].stock)
         empty.Take(group_.bundles[bundle].node, stock.reserved);
     }
+    for (const NodeId node : with_lost_nodes ? LostNodes() : std::vector<NodeId>())
+      empty.SetState(node, NodeState::kAlive);
     FitProblem problem(empty);
     problem.AddGroup(request_, group_.Nodes());
-    PGSIM_ASSIGN_OR_RETURN(const std::optional<FitConflict> conflict, problem.FindConflict(kQuickFit));
+    return problem;
+  }
+
+  std::vector<NodeId> LostNodes() const {
+    std::vector<NodeId> lost;
+    for (NodeId node = 0; node < world_.cluster.node_count(); ++node) {
+      const NodeState state = world_.cluster.state(node);
+      const auto suits = [&](const BundleShape& shape) {
+        return world_.cluster.IsFeasible(node, shape.demand, shape.filter);
+      };
+      if ((state == NodeState::kDead || state == NodeState::kDraining) &&
+          std::any_of(request_.shapes.begin(), request_.shapes.end(), suits))
+        lost.push_back(node);
+    }
+    return lost;
+  }
+
+  absl::StatusOr<bool> ConflictsOnEmptyCluster() {
+    PGSIM_ASSIGN_OR_RETURN(const std::optional<FitConflict> conflict,
+                           OnEmptyCluster(false).FindConflict(kQuickFit));
     if (!conflict) return false;
-    diagnosis_.code = Code::kDoesNotFitTogether;
-    diagnosis_.summary = Needs() + ", which even the empty cluster cannot give";
     diagnosis_.bundles = conflict->bundles.at(0);
     diagnosis_.resource = conflict->resource;
-    diagnosis_.notes.emplace_back("conflict",
-                                  absl::StrCat("bundles ", RangesOf(diagnosis_.bundles),
-                                               " alone are too much: ", Shapes(diagnosis_.bundles),
-                                               conflict->is_smallest ? "" : "; a smaller set may be too"));
-    if (!conflict->limit.empty()) diagnosis_.notes.emplace_back("limit", conflict->limit);
-    ListObstacles(world_, StuckRequest(), diagnosis_);
+    const std::vector<NodeId> lost = LostNodes();
+    if (!lost.empty() && OnEmptyCluster(true).Solve(kQuickFit).value_or(FitProblem::Answer()).fits == true) {
+      diagnosis_.code = Code::kTargetGone;
+      diagnosis_.summary = Needs() + ", which the nodes that are left cannot give";
+      ListGoneNodes(world_, lost, diagnosis_);
+    } else {
+      diagnosis_.code = Code::kDoesNotFitTogether;
+      diagnosis_.summary = Needs() + ", which even the empty cluster cannot give";
+      diagnosis_.notes.emplace_back(
+          "conflict", absl::StrCat("even ", BundlesNoun(diagnosis_.bundles),
+                                   " alone cannot be placed: ", Shapes(diagnosis_.bundles),
+                                   conflict->is_smallest ? "" : "; a smaller set may conflict too"));
+      if (!conflict->limit.empty()) diagnosis_.notes.emplace_back("limit", conflict->limit);
+    }
+    if (request_.strategy == Strategy::kStrictSpread && !group_.placed.empty()) {
+      diagnosis_.notes.emplace_back("excluded", "STRICT_SPREAD rules out the nodes of the surviving " +
+                                                    PlacementText(*world_.program, group_.Nodes()));
+      return true;
+    }
+    NodeRequest request = StuckRequest();
+    request.on_empty_nodes = true;
+    if (request_.strategy == Strategy::kStrictSpread) request.most_each = 1;
+    ListObstacles(world_, request, diagnosis_);
     return true;
   }
 
@@ -208,14 +248,14 @@ class GroupDoctor {
     const Attempt& attempt = group_.last_failure;
     diagnosis_.code = Code::kHeuristicMiss;
     diagnosis_.summary = Whole() +
-                         " fits now, but Ray takes the largest bundle first, puts it on the emptiest node, "
-                         "and never goes back";
+                         " fits now, but Ray takes GPU bundles first, then the largest, each to the emptiest "
+                         "node, and never goes back";
     if (attempt.stuck_bundle == kNone) return true;
     diagnosis_.bundles = {attempt.stuck_bundle};
     diagnosis_.notes.emplace_back(
-        "Ray tries", absl::StrCat("bundles ", PlacementText(*world_.program, attempt.nodes),
-                                  ", which leaves no room for bundle ", attempt.stuck_bundle, ", ",
-                                  Shapes(diagnosis_.bundles)));
+        "Ray tries",
+        absl::StrCat(PlacementText(*world_.program, attempt.nodes), ", which leaves no room for bundle ",
+                     attempt.stuck_bundle, ", ", Shapes(diagnosis_.bundles)));
     return true;
   }
 

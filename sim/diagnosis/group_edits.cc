@@ -2,15 +2,12 @@
 #include <set>
 
 #include "absl/strings/str_cat.h"
+#include "sim/analysis/facts.h"
 #include "sim/base/words.h"
 #include "sim/diagnosis/edits.h"
 
 namespace pgsim::sim {
 namespace {
-
-void RecordBundles(Draft& draft, const GroupPlan& plan) {
-  draft.Record(plan.step->place, "bundles", JsonOf(draft.GroupFor(plan).bundles));
-}
 
 Edit RenameEdit(const GroupPlan& plan, const std::string& from, const std::string& to) {
   return {"rename", 1, [&plan, from, to](Draft& draft, int) {
@@ -64,6 +61,46 @@ Edit ReorderEdit(const GroupPlan& plan, const std::string& resource) {
           }};
 }
 
+Edit DropSelectorsEdit(const GroupPlan& plan, const std::vector<int>& bundles) {
+  return {
+      "labels", 1, [&plan, bundles](Draft& draft, int) {
+        std::optional<std::vector<Labels>>& selectors = draft.GroupFor(plan).selectors;
+        for (const int bundle : selectors ? bundles : std::vector<int>()) {
+          (*selectors)[bundle].clear();
+          draft.Record(plan.step->place, absl::StrCat("bundle_label_selector[", bundle, "]"), "{}");
+        }
+        draft.Say(absl::StrCat("drop the label selector of ", plan.spec().name, "[", RangesOf(bundles), "]"));
+      }};
+}
+
+// Empty bundles, which Ray rejects, or the last ones if no work is tied to them or runs in them.
+void AddDropEdit(const World& world, GroupId id, std::vector<Edit>& edits) {
+  const GroupPlan& plan = world.GroupPlanOf(id);
+  int32_t used = 0;
+  for (const PlanId user : plan.users) {
+    const WorkPlan& work = world.program->plans[user];
+    for (WorkId member = work.first; member < work.first + work.count; ++member) {
+      const std::vector<int> bundles = BundlesOf(world, member);
+      used = bundles.empty() ? plan.request.size() : std::max(used, bundles.back() + 1);
+    }
+  }
+  std::vector<BundleSpec> kept;
+  int32_t position = 0;
+  for (const BundleSpec& bundle : plan.spec().bundles) {
+    const bool is_empty = std::all_of(bundle.resources.begin(), bundle.resources.end(),
+                                      [](const auto& entry) { return entry.second == 0; });
+    if (plan.rejection ? !is_empty : used == 0 || position < used) kept.push_back(bundle);
+    position += bundle.count;
+  }
+  if (kept.size() == plan.spec().bundles.size() || plan.spec().selectors) return;
+  edits.push_back({"drop-bundle", 1, [&plan, kept](Draft& draft, int) {
+                     draft.GroupFor(plan).bundles = kept;
+                     draft.Say(absl::StrCat("drop the ", plan.rejection ? "empty" : "unused", " bundles of ",
+                                            plan.spec().name));
+                     RecordBundles(draft, plan);
+                   }});
+}
+
 void AddPinEdits(const Program& program, const GroupPlan& plan, const std::vector<NodeId>& placement,
                  std::vector<Edit>& edits) {
   constexpr int32_t kMostSinglePins = 8;
@@ -80,7 +117,7 @@ void AddPinEdits(const Program& program, const GroupPlan& plan, const std::vecto
 void AddGroupEdits(const World& world, GroupId group, const Diagnosis& diagnosis, std::vector<Edit>& edits) {
   const Program& program = *world.program;
   const GroupPlan& plan = world.GroupPlanOf(group);
-  if (plan.step->generated) return;
+  if (plan.step->generated || !plan.starts_on.empty()) return;
   const bool is_subject = diagnosis.party.group == group;
   if (is_subject) {
     for (const std::string& name : diagnosis.similar)
@@ -88,6 +125,9 @@ void AddGroupEdits(const World& world, GroupId group, const Diagnosis& diagnosis
     if (diagnosis.code == Code::kFragmentedDevices && !plan.spec().selectors)
       edits.push_back(ReorderEdit(plan, diagnosis.resource));
   }
+  if (is_subject && diagnosis.code == Code::kNeverFits && plan.spec().selectors)
+    edits.push_back(DropSelectorsEdit(plan, diagnosis.bundles));
+  AddDropEdit(world, group, edits);
   std::vector<std::string> strategies;
   for (const Strategy strategy : kStrategies) strategies.emplace_back(NameOf(strategy));
   const std::vector<std::string> meant = Similar(plan.spec().strategy, strategies);

@@ -131,8 +131,13 @@ void AddAwaited(const World& world, WorkId owner, std::vector<Dependency>& depen
   }
 }
 
+WorkId MakerOf(const World& world, const Party& party) {
+  return party.work != kNone ? world.program->OwnerOf(party.work)
+                             : world.program->scripts[world.GroupPlanOf(party.group).script].owner;
+}
+
 // What must move before the party can start, or give back what it holds.
-std::vector<Dependency> DependenciesOf(const World& world, const Party& party) {
+std::vector<Dependency> DependenciesOf(const World& world, const Party& party, bool with_siblings) {
   const Program& program = *world.program;
   std::vector<Dependency> dependencies;
   const bool is_waiting = party.group != kNone ? IsWaiting(world.groups[party.group])
@@ -141,8 +146,11 @@ std::vector<Dependency> DependenciesOf(const World& world, const Party& party) {
     const GroupId group = party.work != kNone ? world.work[party.work].group : kNone;
     if (group != kNone && IsWaiting(world.groups[group]))
       dependencies.push_back({{.group = group}, "waits for"});
-    for (const Party& holder : HoldersAgainst(world, party))
-      dependencies.push_back({holder, "needs what is held by"});
+    for (const Party& holder : HoldersAgainst(world, party)) {
+      const bool is_sibling =
+          MakerOf(world, holder) != kNone && MakerOf(world, holder) == MakerOf(world, party);
+      if (with_siblings || !is_sibling) dependencies.push_back({holder, "needs what is held by"});
+    }
   } else if (party.group != kNone) {
     for (WorkId work = 0; work < program.work_count(); ++work) {
       const bool is_parent =
@@ -150,7 +158,7 @@ std::vector<Dependency> DependenciesOf(const World& world, const Party& party) {
       if (is_parent && world.work[work].group == party.group)
         dependencies.push_back({{.work = work}, "is kept for"});
     }
-    const WorkId maker = program.scripts[world.GroupPlanOf(party.group).script].owner;
+    const WorkId maker = MakerOf(world, party);
     if (maker != kNone) dependencies.push_back({{.work = maker}, "is kept by"});
   } else if (world.work[party.work].state == WorkState::kRunning) {
     AddAwaited(world, party.work, dependencies);
@@ -158,6 +166,28 @@ std::vector<Dependency> DependenciesOf(const World& world, const Party& party) {
     if (dependencies.empty() && owner != kNone) dependencies.push_back({{.work = owner}, "is kept by"});
   }
   return dependencies;
+}
+
+std::vector<std::string> ShortestCycle(const World& world, const Party& start, bool with_siblings,
+                                       std::vector<Party>& members) {
+  std::map<Party, Dependency> reached_from;
+  std::deque<Party> frontier = {start};
+  for (int64_t links = TrialsFor(world) * 4; !frontier.empty() && !reached_from.contains(start) && links > 0;
+       --links) {
+    for (const Dependency& next : DependenciesOf(world, frontier.front(), with_siblings)) {
+      if (reached_from.try_emplace(next.on, Dependency{frontier.front(), next.how}).second)
+        frontier.push_back(next.on);
+    }
+    frontier.pop_front();
+  }
+  std::vector<std::string> cycle;
+  for (Party at = start; reached_from.contains(start) && (cycle.empty() || at != start);
+       at = reached_from.at(at).on) {
+    const Dependency& link = reached_from.at(at);
+    cycle.insert(cycle.begin(), absl::StrCat(NameOf(world, link.on), " ", link.how, " ", NameOf(world, at)));
+    if (at != start) members.insert(members.begin(), at);
+  }
+  return cycle;
 }
 
 std::string NamesOf(const World& world, const std::vector<Party>& parties) {
@@ -220,24 +250,9 @@ std::vector<Party> HoldersAgainst(const World& world, const Party& waiting) {
 }
 
 std::vector<std::string> FindCycle(const World& world, const Party& start, std::vector<Party>& members) {
-  std::map<Party, Dependency> reached_from;
-  std::deque<Party> frontier = {start};
-  for (int64_t links = TrialsFor(world) * 4; !frontier.empty() && !reached_from.contains(start) && links > 0;
-       --links) {
-    for (const Dependency& next : DependenciesOf(world, frontier.front())) {
-      if (reached_from.try_emplace(next.on, Dependency{frontier.front(), next.how}).second)
-        frontier.push_back(next.on);
-    }
-    frontier.pop_front();
-  }
-  std::vector<std::string> cycle;
-  for (Party at = start; reached_from.contains(start) && (cycle.empty() || at != start);
-       at = reached_from.at(at).on) {
-    const Dependency& link = reached_from.at(at);
-    cycle.insert(cycle.begin(), absl::StrCat(NameOf(world, link.on), " ", link.how, " ", NameOf(world, at)));
-    if (at != start) members.insert(members.begin(), at);
-  }
-  return cycle;
+  // Two jobs that each hold half also each wait for themselves, which is not the story.
+  std::vector<std::string> cycle = ShortestCycle(world, start, false, members);
+  return cycle.empty() ? ShortestCycle(world, start, true, members) : cycle;
 }
 
 void BlameHolders(const World& world, Diagnosis& diagnosis) {

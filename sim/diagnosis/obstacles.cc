@@ -1,8 +1,10 @@
 #include "sim/diagnosis/obstacles.h"
 
 #include <algorithm>
+#include <map>
 #include <tuple>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "sim/analysis/facts.h"
@@ -36,21 +38,35 @@ std::tuple<bool, bool, double> Distance(const World& world, const NodeRequest& r
   return {FailedLabel(world.program->topology, request, node) != nullptr, !is_large_enough, missing};
 }
 
-std::string HoldersText(const World& world, NodeId node, ResourceId resource) {
-  std::vector<std::string> parts;
-  for (const auto& [party, amount] : HoldersOn(world, node, resource)) {
-    parts.push_back(NameOf(world, party) + " holds " + AmountText(world.program->topology, resource, amount));
+std::string HoldersText(const World& world, const std::vector<NodeId>& nodes, ResourceId resource) {
+  constexpr size_t kMostNodes = 8;
+  constexpr size_t kMostNamed = 3;
+  std::map<Party, Amount> most_held;
+  for (size_t at = 0; at < std::min(nodes.size(), kMostNodes); ++at) {
+    for (const auto& [party, amount] : HoldersOn(world, nodes[at], resource))
+      most_held[party] = std::max(most_held[party], amount);
   }
-  return parts.empty() ? "" : ": " + ListOf(parts, 3);
+  std::vector<std::pair<Party, Amount>> holders(most_held.begin(), most_held.end());
+  std::stable_sort(holders.begin(), holders.end(),
+                   [](const auto& a, const auto& b) { return a.second > b.second; });
+  std::vector<std::string> parts;
+  for (size_t at = 0; at < std::min(holders.size(), kMostNamed); ++at) {
+    parts.push_back(NameOf(world, holders[at].first) + " holds " +
+                    AmountText(world.program->topology, resource, holders[at].second));
+  }
+  if (holders.size() > kMostNamed) parts.emplace_back("others hold the rest");
+  return parts.empty() ? "" : ": " + ListOf(parts);
 }
 
-Obstacle ObstacleOn(const World& world, const NodeRequest& request, NodeId node) {
+Obstacle ObstacleOn(const World& world, const NodeRequest& request, const std::vector<NodeId>& alike) {
+  const NodeId node = alike.front();
   const Topology& topology = world.program->topology;
   if (const LabelConstraint* label = FailedLabel(topology, request, node)) {
     const std::string* value = topology.Label(node, label->key);
     return {.resource = label->Text(),
-            .text = absl::StrCat(value == nullptr ? "no " + label->key : label->key + "=" + *value,
-                                 ", against ", label->Text())};
+            .text = absl::StrCat("has ", value == nullptr
+                                             ? "no label " + label->key
+                                             : label->key + "=" + *value + ", not " + label->Text())};
   }
   const bool is_large_enough = world.cluster.IsFeasible(node, request.demand, kAnyNode);
   const auto room = [&](const Need& need) {
@@ -71,10 +87,16 @@ Obstacle ObstacleOn(const World& world, const NodeRequest& request, NodeId node)
   const auto text = [&](ResourceId resource, Amount amount) {
     return AmountText(topology, resource, amount);
   };
+  if (is_large_enough && request.on_empty_nodes) {
+    obstacle.text = absl::StrCat(obstacle.resource, " ", text(tightest.resource, total), ": room for ",
+                                 std::min(request.most_each, total / tightest.amount), " of ",
+                                 topology.Describe(request.demand));
+    return obstacle;
+  }
   if (is_large_enough) {
     obstacle.text =
         absl::StrCat(obstacle.resource, " ", text(tightest.resource, free), " of ",
-                     text(tightest.resource, total), " free", HoldersText(world, node, tightest.resource));
+                     text(tightest.resource, total), " free", HoldersText(world, alike, tightest.resource));
     return obstacle;
   }
   std::vector<std::string> parts;
@@ -88,6 +110,27 @@ Obstacle ObstacleOn(const World& world, const NodeRequest& request, NodeId node)
   }
   obstacle.text = absl::StrJoin(parts, "; ");
   return obstacle;
+}
+
+// Nodes that differ only in what the request does not ask for share a row.
+std::vector<std::vector<NodeId>> GatherByObstacle(const World& world, const NodeRequest& request,
+                                                  const std::vector<NodeId>& nodes) {
+  const Topology& topology = world.program->topology;
+  return GatherBy(nodes, [&](NodeId node) {
+    Digest key;
+    if (const LabelConstraint* label = FailedLabel(topology, request, node)) {
+      const std::string* value = topology.Label(node, label->key);
+      return key.AddText(label->key).AddText(value == nullptr ? "" : *value);
+    }
+    const bool shows_free =
+        !request.on_empty_nodes && world.cluster.IsFeasible(node, request.demand, kAnyNode);
+    for (const Need& need : request.demand) {
+      const Amount total = world.cluster.Total(node, need.resource);
+      key.Add(shows_free || request.on_empty_nodes ? total : std::min(total, need.amount))
+          .Add(shows_free ? world.cluster.Free(node, need.resource) : 0);
+    }
+    return key;
+  });
 }
 
 // The names that exist and that the user may have meant by one that no node has.
@@ -111,7 +154,12 @@ std::vector<std::string> SimilarResources(const World& world, const std::string&
       names.push_back(topology.resources.name(resource));
     }
   }
-  return Similar(unknown, names);
+  std::vector<std::string> similar = Similar(unknown, names);
+  // CPU, GPU and TPU are one letter apart, and not each other's misspellings.
+  std::erase_if(similar, [&](const std::string& name) {
+    return name.size() <= 3 && !absl::EqualsIgnoreCase(name, unknown);
+  });
+  return similar;
 }
 
 void NoteUnknownResource(const World& world, const NodeRequest& request, Diagnosis& diagnosis) {
@@ -141,9 +189,10 @@ bool NodeRequest::IsFeasibleOn(const Cluster& cluster, NodeId node) const {
 void ListObstacles(const World& world, const NodeRequest& request, Diagnosis& diagnosis) {
   std::vector<NodeId> usable;
   for (NodeId node = 0; node < world.cluster.node_count(); ++node) {
-    if (world.cluster.IsUsable(node)) usable.push_back(node);
+    if (world.cluster.IsUsable(node) && (request.only_node == kNone || node == request.only_node))
+      usable.push_back(node);
   }
-  std::vector<std::vector<NodeId>> kinds = GatherAlike(world, usable);
+  std::vector<std::vector<NodeId>> kinds = GatherByObstacle(world, request, usable);
   std::stable_sort(kinds.begin(), kinds.end(), [&](const auto& a, const auto& b) {
     return Distance(world, request, a[0]) < Distance(world, request, b[0]);
   });
@@ -152,11 +201,20 @@ void ListObstacles(const World& world, const NodeRequest& request, Diagnosis& di
       diagnosis.unlisted_nodes += std::ssize(alike);
       continue;
     }
-    Obstacle& obstacle = diagnosis.obstacles.emplace_back(ObstacleOn(world, request, alike.front()));
+    Obstacle& obstacle = diagnosis.obstacles.emplace_back(ObstacleOn(world, request, alike));
     obstacle.name = NameNodes(*world.program, alike);
     obstacle.nodes = std::move(alike);
   }
   if (diagnosis.resource.empty()) diagnosis.resource = diagnosis.obstacles.front().resource;
+}
+
+void ListGoneNodes(const World& world, const std::vector<NodeId>& gone, Diagnosis& diagnosis) {
+  for (std::vector<NodeId>& alike : GatherAlike(world, gone)) {
+    if (diagnosis.obstacles.size() == kMostObstacles / 2) break;
+    const std::string state = NameOf(world.cluster.state(alike.front()));
+    diagnosis.obstacles.push_back(
+        {.nodes = alike, .name = NameNodes(*world.program, alike), .text = "would do, but is " + state});
+  }
 }
 
 bool ExplainNoFeasibleNode(const World& world, const NodeRequest& request, Diagnosis& diagnosis) {
@@ -168,12 +226,7 @@ bool ExplainNoFeasibleNode(const World& world, const NodeRequest& request, Diagn
     gone.push_back(node);
   }
   diagnosis.code = gone.empty() ? Code::kNeverFits : Code::kTargetGone;
-  for (std::vector<NodeId>& alike : GatherAlike(world, gone)) {
-    if (diagnosis.obstacles.size() == kMostObstacles / 2) break;
-    const std::string state = NameOf(world.cluster.state(alike.front()));
-    diagnosis.obstacles.push_back(
-        {.nodes = alike, .name = NameNodes(*world.program, alike), .text = "would do, but is " + state});
-  }
+  ListGoneNodes(world, gone, diagnosis);
   NoteUnknownResource(world, request, diagnosis);
   ListObstacles(world, request, diagnosis);
   return true;
@@ -197,6 +250,17 @@ Obstacle DeviceObstacle(const World& world, NodeId node, const Need& need, std::
                                absl::StrJoin(parts, ", "), "] on its devices, which cannot give ",
                                Decimal(ToDouble(need.amount)));
   return obstacle;
+}
+
+std::string SelectorText(const Topology& topology, FilterId filter) {
+  std::string text;
+  for (const LabelConstraint& constraint : topology.filters[filter].selector)
+    text += (text.empty() ? " with " : ", ") + constraint.Text();
+  return text;
+}
+
+std::string BundlesNoun(const std::vector<int>& bundles) {
+  return (bundles.size() == 1 ? "bundle " : "bundles ") + RangesOf(bundles);
 }
 
 std::string AmountText(const Topology& topology, ResourceId resource, Amount amount) {

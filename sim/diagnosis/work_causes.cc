@@ -42,6 +42,7 @@ class WorkDoctor {
 
   std::string Asks() const {
     std::string text = program_.topology.Describe(plan_.placement);
+    text += SelectorText(program_.topology, plan_.filters.front());
     if (!plan_.spec().num_cpus && AmountIn(plan_.placement, kCpu) > 0) text += " (the CPU by default)";
     if (group_ == nullptr) return text;
     return absl::StrCat(
@@ -64,7 +65,10 @@ class WorkDoctor {
     const Rejection rejection =
         plan_.rejection.value_or(Rejection{"group-rejected", "its group was rejected"});
     diagnosis_.rule = rejection.rule;
-    return Conclude(Code::kRejected, rejection.cause);
+    const bool by_default =
+        rejection.rule == "fits-no-bundle" && !plan_.spec().num_cpus && AmountIn(plan_.held, kCpu) > 0;
+    return Conclude(Code::kRejected,
+                    rejection.cause + (by_default ? "; it asks for the CPU by default" : ""));
   }
 
   bool Died() {
@@ -117,8 +121,7 @@ class WorkDoctor {
           Code::kTargetGone,
           "it needs " + Asks() + ", and the bundles large enough are on nodes that take no new work");
     diagnosis_.resource = selector.front().Text();
-    return Conclude(Code::kNeverFits, "it needs " + Asks() + ", but its label selector " +
-                                          diagnosis_.resource + " rules out that node");
+    return Conclude(Code::kNeverFits, "it needs " + Asks() + ", and the bundle's node has other labels");
   }
 
   bool HasNoPlainNode() {
@@ -136,16 +139,17 @@ class WorkDoctor {
     if (!plan_.HasHardAffinity() || plan_.target == kNone ||
         request.IsFeasibleOn(world_.cluster, plan_.target))
       return false;
-    ListObstacles(world_, request, diagnosis_);
+    ListObstacles(world_, {plan_.placement, {plan_.filters.front()}, plan_.target}, diagnosis_);
     return Conclude(Code::kNeverFits, absl::StrCat("it is tied to ", program_.NodeName(plan_.target),
                                                    ", which cannot hold ", Asks()));
   }
 
-  bool Covers(int32_t bundle) const {
+  bool Covers(int32_t bundle, const Demand& demand) const {
     const Demand& has = world_.GroupPlanOf(work_.group).request.bundle(bundle).demand;
-    return std::all_of(plan_.placement.begin(), plan_.placement.end(),
+    return std::all_of(demand.begin(), demand.end(),
                        [&](const Need& need) { return AmountIn(has, need.resource) >= need.amount; });
   }
+  bool Covers(int32_t bundle) const { return Covers(bundle, plan_.placement); }
 
   bool HasRoomIn(int32_t bundle) const {
     return Covers(bundle) && std::all_of(plan_.held.begin(), plan_.held.end(), [&](const Need& need) {
@@ -186,6 +190,7 @@ class WorkDoctor {
       if (Shares shares; PickDevices(need.resource, need.amount, free, shares)) continue;
       diagnosis_.obstacles.push_back(DeviceObstacle(world_, node, need, free));
       diagnosis_.resource = diagnosis_.obstacles.back().resource;
+      diagnosis_.culprits = HoldersAgainst(world_, diagnosis_.party);
       FindRoom();
       return Conclude(Code::kFragmentedDevices, absl::StrCat("Ray sees only totals, and leaves ", Asks(),
                                                              " queued on ", program_.NodeName(node)));
@@ -220,12 +225,16 @@ class WorkDoctor {
         BundlesWhere([&](int32_t bundle) { return Covers(index_) ? HasRoomIn(bundle) : Covers(bundle); });
     std::vector<Party> intruders = HoldersAgainst(world_, diagnosis_.party);
     std::erase_if(intruders, [&](const Party& holder) {
-      return program_.PlanOf(holder.work).BundleOf(holder.work) != kAnyBundle;
+      const WorkPlan& plan = program_.PlanOf(holder.work);
+      const auto could_take_it = [&](int32_t bundle) {
+        return bundle != index_ && Covers(bundle, plan.held);
+      };
+      return plan.BundleOf(holder.work) != kAnyBundle || BundlesWhere(could_take_it).empty();
     });
     if (diagnosis_.bundles.empty() && intruders.empty() && Covers(index_)) return false;
     ListBundles();
     if (!diagnosis_.bundles.empty())
-      diagnosis_.notes.emplace_back("fits in", "bundle " + RangesOf(diagnosis_.bundles));
+      diagnosis_.notes.emplace_back("fits in", BundlesNoun(diagnosis_.bundles));
     if (!Covers(index_))
       return Conclude(
           Code::kWrongBundle,

@@ -90,7 +90,9 @@ NodeId PickAmong(const Context& context, WorkId id, const std::vector<Candidate>
   const WorkPlan& plan = context.program.PlanOf(id);
   if (candidates.size() == 1 && plan.policy != WorkPolicy::kSpread) return candidates[0].node;
   WorkChoice choice{context.world.cluster, context.world.keys, context.chooser, id, kNone};
-  if (Scatters(plan)) return PickAtRandom(choice, candidates, kAnyNode).node;
+  // In a group, work changes no score, so without a lasting order little is lost by allowing every node.
+  const bool is_free = context.chooser.forgets_orders() && plan.group != kNone;
+  if (Scatters(plan) || is_free) return PickAtRandom(choice, candidates, kAnyNode).node;
   if (plan.policy == WorkPolicy::kLabels) return PickAtRandom(choice, candidates, plan.preferred).node;
   choice.decider = DeciderOf(context, id);
   if (plan.policy == WorkPolicy::kSpread) return PickRoundRobin(choice, candidates).node;

@@ -230,7 +230,14 @@ void ActOnMember(const Context& context, ScriptId id, int32_t member) {
   if (!Act(context, context.world.CurrentInstruction(id), member))
     context.Report(HappeningKind::kNoEffect, id);
   // The step may have ended the very job or parent that took it.
-  if (context.world.scripts[id].state == ScriptState::kBusy) CompleteOne(context.world, id);
+  Script& script = context.world.scripts[id];
+  if (script.state != ScriptState::kBusy) return;
+  // A framework that fails its own test raises, and goes no further.
+  const World& world = context.world;
+  const bool has_raised = world.CurrentInstruction(id).op == Op::kCreateGroup &&
+                          world.groups[world.latest_group[member]].failed_precondition;
+  CompleteOne(context.world, id);
+  if (has_raised) script.next = static_cast<int32_t>(context.program.scripts[id].instructions.size());
 }
 
 Awaited AwaitedKind(const Instruction& wait, SubjectKind subject) {

@@ -95,7 +95,7 @@ class Substituter {
     for (size_t open = text.find("${"); open != std::string::npos && at.ok(); open = text.find("${", done)) {
       const size_t close = text.find('}', open);
       if (close == std::string::npos) {
-        at.Fail("a \"${\" has no closing brace");
+        at.Fail(Quoted(text.substr(open)) + " has no closing brace");
         break;
       }
       Value found = Look(text.substr(open + 2, close - open - 2), at);

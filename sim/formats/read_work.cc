@@ -18,7 +18,9 @@ bool HasAny(const Input& map, const std::vector<std::string>& keys) {
                      [&](const std::string& key) { return map.value().Find(key) != nullptr; });
 }
 
-void ReadGroupOptions(const Fields& fields, WorkStep& work) {
+void ReadGroupOptions(const Fields& fields, const std::string& prefix, WorkStep& work) {
+  work.index_field =
+      prefix + (fields["placement_group_bundle_index"] ? "placement_group_bundle_index" : "bundle_index");
   if (const auto group = fields["placement_group"]) {
     work.group = ReadRef(*group);
   } else if (HasAny(fields.input(), {"placement_group"})) {
@@ -52,7 +54,7 @@ void ReadStrategy(const Input& input, WorkStep& work) {
       input.Fail("the placement group's options are given both here and beside it");
     }
     work.no_group = true;
-    ReadGroupOptions(Fields(input, GroupFields()), work);
+    ReadGroupOptions(Fields(input, GroupFields()), "scheduling_strategy.", work);
   } else if (const auto wish = input.Find("soft"); HasAny(input, {"hard"}) || (wish && wish->is_map())) {
     const Fields fields(input, {"hard", "soft"});
     SchedulingSpec& scheduling = work.scheduling.emplace(SchedulingSpec{.policy = WorkPolicy::kLabels});
@@ -102,7 +104,7 @@ WorkStep ReadWork(WorkKind kind, const Fields& fields, const ReadOptions& option
   WorkStep work{.kind = kind, .name = fields.Name(), .function = fields.TextOr("function", "")};
   if (const auto count = fields["count"]) work.count = count->Integer(0, kMaxWork);
   ReadRequest(fields, work);
-  ReadGroupOptions(fields, work);
+  ReadGroupOptions(fields, "", work);
   if (const auto strategy = fields["scheduling_strategy"]) ReadStrategy(*strategy, work);
   if (const auto retries = fields.Either("max_retries", "max_restarts"))
     work.retries = retries->Integer(INT32_MIN, INT32_MAX);

@@ -54,6 +54,10 @@ class Chooser {
   // A chooser that samples draws each lasting order whole, from this seed, as Ray draws its ids. Without a
   // seed, orders are asked for piece by piece, when a decision first needs them.
   virtual std::optional<uint64_t> order_seed() const { return std::nullopt; }
+
+  // True lets every decision have an order of its own. That allows more than Ray does, in far fewer states:
+  // enough to prove that nothing goes wrong, but never to show that something does.
+  virtual bool forgets_orders() const { return false; }
 };
 
 int32_t ChooseAmong(Chooser& chooser, ChoiceKind kind, int32_t subject, std::span<const int32_t> options,

@@ -61,6 +61,7 @@ void Order::SortFront(std::span<int32_t> elements, size_t count, Chooser& choose
 }
 
 int32_t Order::Nth(std::span<int32_t> elements, size_t position, Chooser& chooser) {
+  if (chooser.forgets_orders()) return ChooseAmong(chooser, kind_, subject_, elements, detail_);
   if (const std::optional<uint64_t> seed = chooser.order_seed()) {
     std::nth_element(elements.begin(), elements.begin() + static_cast<ptrdiff_t>(position), elements.end(),
                      DrawnLess(*seed));

@@ -32,9 +32,16 @@ NodeId PickLowScore(const WorkChoice& choice, std::vector<NodeId> nodes) {
     return choice.decider;
   }
   const size_t top = std::clamp<size_t>(choice.cluster.up_count() / kTopKDivisor, 1, nodes.size());
-  const size_t position = ChoosePosition(choice.chooser, ChoiceKind::kTopK, choice.work, top);
+  // Without a lasting order, any node that scores no worse than the last of the best may be among them.
+  const bool forgets = choice.chooser.forgets_orders();
+  const size_t position =
+      forgets ? top - 1 : ChoosePosition(choice.chooser, ChoiceKind::kTopK, choice.work, top);
   std::nth_element(scores.begin(), scores.begin() + static_cast<ptrdiff_t>(position), scores.end());
   const float score = scores[position];
+  if (forgets) {
+    std::erase_if(nodes, [&](NodeId node) { return HybridScore(choice.cluster, node) > score; });
+    return ChooseAmong(choice.chooser, ChoiceKind::kRandomNode, choice.work, nodes);
+  }
   const auto better = std::count_if(scores.begin(), scores.end(), [&](float other) { return other < score; });
   std::erase_if(nodes, [&](NodeId node) { return HybridScore(choice.cluster, node) != score; });
   return choice.keys.order.Nth(nodes, position - better, choice.chooser);

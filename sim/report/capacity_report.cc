@@ -21,7 +21,7 @@ std::string ClusterText(const Scenario& scenario, const SizeResult& size, const 
   std::vector<std::string> parts;
   for (size_t type = 0; type < scenario.nodes.size(); ++type) {
     if ((*cluster.counts)[type] > 0)
-      parts.push_back(absl::StrCat((*cluster.counts)[type], " ", scenario.nodes[type].name));
+      parts.push_back(absl::StrCat((*cluster.counts)[type], " of ", scenario.nodes[type].name));
   }
   return absl::StrCat(ListOf(parts, SIZE_MAX), ": ",
                       size.has_prices ? "cost " + Decimal(Rounded(cluster.cost))
@@ -61,9 +61,11 @@ std::string FitText(const World& world, const ScenarioFit& fit, const Style& sty
   for (size_t group = 0; group < fit.answer.nodes.size(); ++group) {
     const bool is_missed = IsWaiting(world.groups[fit.groups[group]]);
     table.Add({GroupName(world, fit.groups[group]),
-               "bundles " + PlacementText(*world.program, fit.answer.nodes[group], style.most_rows()),
+               PlacementText(*world.program, fit.answer.nodes[group], style.most_rows()),
                is_missed ? "(Ray left it waiting; see pgsim check)" : ""});
   }
+  if (fit.groups.empty() && fit.rejected.empty() && !world.groups.empty())
+    table.Add({"note", "every group was removed or ended with its job, so there was nothing to place"});
   for (const GroupId group : fit.rejected) table.Add({GroupName(world, group), "is REJECTED; see pgsim run"});
   if (const std::optional<FitConflict>& conflict = fit.conflict) {
     std::vector<std::string> parts;
@@ -115,6 +117,7 @@ std::string SizeText(const Scenario& scenario, const SizeResult& size, const Sty
   Table table(style, {});
   table.Add({"always passes on Ray", ClusterText(scenario, size, size.always)});
   table.Add({"could fit at all", ClusterText(scenario, size, size.fits)});
+  if (!size.always.counts) table.Add({"why", "pgsim check explains what stays stuck"});
   return absl::StrCat(style.Verdict(SizeVerdict(size)), "  ", style.Bold(Printable(scenario.name)), "  ",
                       style.Dim("(" + CountOf(size.clusters_tried, "cluster") + " tried)"), "\n",
                       table.Render());

@@ -23,6 +23,7 @@ std::string OneDiagnosisText(const Diagnosis& diagnosis, const Style& style) {
   if (diagnosis.unlisted_nodes > 0)
     table.Add({"...", CountOf(diagnosis.unlisted_nodes, "other node") + ", no nearer"});
   for (const auto& [label, text] : diagnosis.notes) table.Add({label, text});
+  if (!diagnosis.alike.empty()) table.Add({"likewise", ListOf(diagnosis.alike)});
   if (!diagnosis.affected.empty()) table.Add({"holds up", ListOf(diagnosis.affected)});
   for (const Fix& fix : diagnosis.fixes) {
     table.Add({&fix == diagnosis.fixes.data() ? "fix" : "or",
@@ -71,7 +72,7 @@ void WriteDiagnosis(const World& world, const Diagnosis& diagnosis, JsonWriter& 
   json.Field("node_groups", diagnosis.node_groups);
   WriteNames("culprits", world, diagnosis.culprits, json);
   WriteNames("remove", world, diagnosis.to_remove, json);
-  json.Field("cycle", diagnosis.cycle).Field("affected", diagnosis.affected);
+  json.Field("cycle", diagnosis.cycle).Field("alike", diagnosis.alike).Field("affected", diagnosis.affected);
   json.Maps("notes", diagnosis.notes,
             [&](const auto& note) { json.Field("label", note.first).Field("text", note.second); });
   json.Maps("fixes", diagnosis.fixes, [&](const Fix& fix) {

@@ -146,7 +146,7 @@ std::string DescribeGroupHappening(const World& world, const Happening& happenin
     case HappeningKind::kGroupRejected:
       return "is REJECTED";
     case HappeningKind::kGroupPlaced:
-      return "is CREATED: bundles " + PlacementText(*world.program, world.groups[happening.subject].Nodes());
+      return "is CREATED: " + PlacementText(*world.program, world.groups[happening.subject].Nodes());
     case HappeningKind::kGroupFailed:
       return "FAILED: no node has room for " + bundle;
     case HappeningKind::kGroupRefused:

@@ -51,7 +51,8 @@ struct BundleSpec {
   int count = 1;
 };
 
-// A framework's own test before it asks for a group: that enough is free just then.
+// A framework's own test before it asks for a group: that enough is free just then. If not, the group is
+// rejected and the steps after it are skipped.
 struct Precondition {
   std::string resource;
   double quantity = 0;
@@ -119,6 +120,7 @@ struct WorkStep {
   bool no_group = false;  // Ray's `placement_group=None`, which escapes capture.
   int bundle_index = -1;
   bool each_bundle = false;
+  std::string index_field = "bundle_index";  // As this step spells it, for suggesting a change.
   std::optional<bool> capture;
   std::optional<SchedulingSpec> scheduling;
   Labels selector;

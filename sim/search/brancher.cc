@@ -6,6 +6,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "sim/search/fingerprint.h"
 #include "sim/search/independence.h"
+#include "sim/search/saturation.h"
 
 namespace pgsim::sim {
 namespace {
@@ -21,6 +22,21 @@ std::vector<Digest> NodesWithTentativeBundles(const World& world, const Fingerpr
       nodes[choice.tentative[bundle]].Insert(print.OfBundle(choice.subject, bundle));
   }
   return nodes;
+}
+
+// Where any node with room may be taken, placements commute, so it is enough to try nodes that together have
+// more places than will stay empty.
+std::vector<uint32_t> NodesOfWhichOneMustFill(const Saturation& saturation, const Choice& choice) {
+  const auto places = [&](uint32_t position) { return saturation.places[choice.option(position)]; };
+  std::vector<uint32_t> positions(choice.count);
+  std::iota(positions.begin(), positions.end(), 0);
+  std::stable_sort(positions.begin(), positions.end(),
+                   [&](uint32_t a, uint32_t b) { return places(a) < places(b); });
+  size_t enough = 0;
+  for (int64_t sum = 0; sum <= saturation.slack && enough < positions.size(); ++enough)
+    sum += places(positions[enough]);
+  positions.resize(enough);
+  return positions;
 }
 
 bool AreRemainingRanksAlike(const Relevance& relevance, const Choice& choice) {
@@ -43,6 +59,15 @@ size_t Brancher::Choose(const Choice& choice) {
 }
 
 std::vector<uint32_t> Brancher::DistinctOptions(const Choice& choice) const {
+  const bool is_about_place = choice.kind == ChoiceKind::kTopK || choice.kind == ChoiceKind::kNodeOrder ||
+                              choice.kind == ChoiceKind::kRandomNode ||
+                              choice.kind == ChoiceKind::kBundleOrder;
+  if (const auto saturation =
+          relevance_ != nullptr && is_about_place ? SaturationOf(*world_, *relevance_) : std::nullopt) {
+    if (saturation->slack == 0) return {0};
+    if (forgets_orders_ && choice.kind == ChoiceKind::kRandomNode)
+      return NodesOfWhichOneMustFill(*saturation, choice);
+  }
   std::vector<uint32_t> positions;
   if (relevance_ == nullptr || choice.kind == ChoiceKind::kTopK ||
       choice.kind == ChoiceKind::kResourceOrder) {

@@ -12,11 +12,13 @@ namespace pgsim::sim {
 class Brancher final : public Chooser {
  public:
   // Without `relevance`, every option counts: the slow twin.
-  explicit Brancher(const Relevance* relevance) : relevance_(relevance) {}
+  explicit Brancher(const Relevance* relevance, bool forgets_orders = false)
+      : relevance_(relevance), forgets_orders_(forgets_orders) {}
 
   // Call it before each play of the event, with the world that it is played on.
   void Begin(const World& world);
   size_t Choose(const Choice& choice) override;
+  bool forgets_orders() const override { return forgets_orders_; }
 
   // After a play: whether there are others, its picks, and on to the next; false when all have been played.
   bool has_branches() const;
@@ -33,6 +35,7 @@ class Brancher final : public Chooser {
   std::vector<uint32_t> DistinctOptions(const Choice& choice) const;
 
   const Relevance* relevance_;
+  bool forgets_orders_;
   const World* world_ = nullptr;
   std::vector<Dial> dials_;
   size_t asked_ = 0;

@@ -63,6 +63,8 @@ class Recorder : public Visitor {
 
 bool IsSettled(const Seen& seen) { return seen.held && seen.broke; }
 
+bool IsOpen(const Seen& seen) { return !seen.is_complete && !IsSettled(seen); }
+
 // Once one run has failed, only a passing one can change the verdict.
 class VerdictSeeker final : public Recorder {
  public:
@@ -80,6 +82,15 @@ class VerdictSeeker final : public Recorder {
 
   bool stop_at_failure = false;
   bool has_skipped = false;
+};
+
+// Covers more runs than Ray allows, so it can only prove: it gives up once the scenario has gone both ways.
+class LooseProver final : public Recorder {
+ public:
+  using Recorder::Recorder;
+
+  bool HasSeenEnough() const override { return IsSettled(result_.scenario) || result_.met_horizon; }
+  bool ForgetsOrders() const override { return true; }
 };
 
 class ExpectationSeeker final : public Recorder {
@@ -178,18 +189,54 @@ class Checker {
     for (Seen& seen : result_.expectations) seen.is_complete = true;
   }
 
-  absl::Status Decide() {
+  absl::StatusOr<bool> WalkWithin(int64_t states, Visitor& visitor) {
+    const int64_t kept = allowance_.states - std::min(states, allowance_.states);
+    allowance_.states -= kept;
+    absl::StatusOr<bool> finished = WalkWith(visitor);
+    allowance_.states += kept;
+    return finished;
+  }
+
+  // Returns whether the walk ended by itself.
+  absl::StatusOr<bool> SeekVerdict(int64_t states) {
     VerdictSeeker seeker(program_, result_, failing_depth_);
     seeker.stop_at_failure = options_.goal == Goal::kAlwaysOrNot;
-    PGSIM_ASSIGN_OR_RETURN(const bool finished, WalkWith(seeker));
+    PGSIM_ASSIGN_OR_RETURN(const bool finished, WalkWithin(states, seeker));
     result_.scenario.is_complete = finished && !seeker.HasSeenEnough();
     if (result_.scenario.is_complete && !seeker.has_skipped) CompleteExpectations();
+    return finished;
+  }
+
+  // What no run of a looser model does, no run of Ray does.
+  absl::Status ProveLoosely() {
+    CheckResult loose{.expectations = std::vector<Seen>(result_.expectations.size())};
+    int32_t unused_depth = INT32_MAX;
+    LooseProver prover(program_, loose, unused_depth);
+    PGSIM_ASSIGN_OR_RETURN(const bool finished, WalkWithin(allowance_.states / 2, prover));
+    if (!finished || prover.HasSeenEnough()) return absl::OkStatus();
+    const auto adopt = [](const Seen& bound, Seen& seen) {
+      seen.is_complete = bound.held == seen.held && bound.broke == seen.broke;
+    };
+    adopt(loose.scenario, result_.scenario);
+    for (size_t source = 0; source < loose.expectations.size(); ++source)
+      adopt(loose.expectations[source], result_.expectations[source]);
     return absl::OkStatus();
+  }
+
+  absl::Status Decide() {
+    constexpr int64_t kFirstTry = 2000;
+    PGSIM_ASSIGN_OR_RETURN(
+        const bool is_over,
+        SeekVerdict(options_.reduce ? std::min(kFirstTry, allowance_.states / 4) : allowance_.states));
+    if (is_over || !options_.reduce) return absl::OkStatus();
+    PGSIM_RETURN_IF_ERROR(ProveLoosely());
+    return result_.scenario.is_complete ? absl::OkStatus() : SeekVerdict(allowance_.states).status();
   }
 
   absl::Status DecideExpectations() {
     ExpectationSeeker seeker(program_, result_, failing_depth_);
-    if (seeker.HasSeenEnough() || result_.expectations.front().is_complete || allowance_.IsSpent())
+    if (std::none_of(result_.expectations.begin(), result_.expectations.end(), IsOpen) ||
+        allowance_.IsSpent())
       return absl::OkStatus();
     PGSIM_ASSIGN_OR_RETURN(const bool finished, WalkWith(seeker));
     if (finished) CompleteExpectations();
@@ -217,10 +264,9 @@ class Checker {
   }
 
   bool IsAnythingOpen() const {
-    const auto is_open = [](const Seen& seen) { return !seen.is_complete && !IsSettled(seen); };
-    return is_open(result_.scenario) ||
+    return IsOpen(result_.scenario) ||
            (options_.goal == Goal::kEverything &&
-            std::any_of(result_.expectations.begin(), result_.expectations.end(), is_open));
+            std::any_of(result_.expectations.begin(), result_.expectations.end(), IsOpen));
   }
 
   // A depth-first search that runs out has seen only runs that begin alike. These do not.

@@ -79,7 +79,7 @@ class Walker final : public Observer {
   // and the state then follows it up to that event.
   void Descend(RunState state, int32_t depth, const Digest& arrival) {
     RunState scout = state;
-    Brancher brancher(relevance_);
+    Brancher brancher(relevance_, visitor_.ForgetsOrders());
     Route straight;
     int64_t events = 0;
     for (;; ++events) {
@@ -97,7 +97,7 @@ class Walker final : public Observer {
       was_cut_short_ |= allowance_.IsPastDeadline();
       if (was_cut_short_) return;
     }
-    RouteChooser follower(straight);
+    RouteChooser follower(straight, visitor_.ForgetsOrders());
     for (int64_t event = 0; event < events; ++event) Play(state, follower);
     if (events > 0 && relevance_ != nullptr) {
       const Digest digest = DigestOfState(state);

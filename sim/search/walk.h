@@ -31,6 +31,8 @@ class Visitor {
   virtual bool HasSeenEnough() const { return false; }
   // Whether a state is worth a second visit when a shorter way leads to it.
   virtual bool WantsShortest() const { return false; }
+  // See Chooser::forgets_orders.
+  virtual bool ForgetsOrders() const { return false; }
 };
 
 // Returns whether the walk covered all that the visitor wanted. Without `relevance` it reduces and merges

@@ -1,0 +1,47 @@
+#!/usr/bin/env bash
+# The command as a shell sees it: exit codes, and which stream gets what.   command_line.sh PROGRAM
+set -uo pipefail
+pgsim=$1
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+failures=0
+
+# expect CODE STREAM FRAGMENT ARGUMENT...
+expect() {
+  local code=$1 stream=$2 fragment=$3
+  shift 3
+  "$pgsim" "$@" >"$scratch/out" 2>"$scratch/err"
+  local actual=$?
+  if [ "$actual" != "$code" ] || ! grep -qF -- "$fragment" "$scratch/$stream" || grep -q $'\x1b' "$scratch/out"; then
+    echo "FAILED: pgsim $* gave $actual, not $code with '$fragment' on std$stream and no colour"
+    cat "$scratch/out" "$scratch/err"
+    failures=$((failures + 1))
+  fi
+}
+
+good=scenarios/zero_resource.json
+echo '{"nodes": [{"name": "a", "resources": {}}], "steps": [{"op": "task", "name": "t"}]}' >"$scratch/stuck.json"
+echo '{"nodes": [{"name": "a", "resources": {}}], "steps": [{"op": "tsak"}]}' >"$scratch/bad.json"
+echo '{"horizon": 1, "nodes": [{"name": "a", "resources": {"CPU": 1}}],
+       "steps": [{"op": "task", "name": "t", "count": 2, "duration": 9}]}' >"$scratch/slow.json"
+
+expect 0 out 'pass  zero_resource' run "$good"
+expect 0 out '"verdict":"always"' check --format json - <"$good"
+expect 0 out '"fits":true' fit "$good" --format json
+expect 0 out '<testcase classname="scenarios/zero_resource.json"' run "$good" --format junit
+expect 1 out "replay: pgsim run $good --bug zero-resource-ignores-group --replay" run --bug zero-resource-ignores-group "$good"
+expect 3 out 'unknown  slow' run "$scratch/slow.json"
+expect 1 out '3 scenarios: 1 pass, 1 unknown, 1 fail' run "$good" "$scratch/slow.json" "$scratch/stuck.json"
+expect 2 err 'bad.json:1:62: steps[0].op: unknown op "tsak"; did you mean "task"?' run "$scratch/bad.json" "$scratch/stuck.json"
+expect 2 out 'fail  stuck' run "$scratch/bad.json" "$scratch/stuck.json"
+expect 2 err 'cannot read it' run "$scratch/absent.json"
+expect 2 err 'give a scenario file' check
+expect 2 err 'unknown command "chek"' chek "$good"
+expect 2 err '--seed' run "$good" --seed -1
+expect 0 out 'modelling Ray 2.54' --version
+
+if "$pgsim" run "$good" >/dev/full 2>/dev/null; then
+  echo "FAILED: a full disk passed"
+  failures=$((failures + 1))
+fi
+[ "$failures" = 0 ]

@@ -21,7 +21,9 @@ class ScenarioDrawer {
     std::vector<std::string> nodes;
     for (int left = 1 + Below(size_.nodes); left > 0;) {
       const int count = 1 + Below(left);
-      nodes.push_back("{" + Node(count) + "}");
+      const std::string limits =
+          OneIn(8) ? absl::StrCat(", 'max_count': ", count + 2, ", 'boot_time': 5, 'idle_timeout': 3") : "";
+      nodes.push_back("{" + Node(count) + limits + "}");
       left -= count;
     }
     std::vector<std::string> steps = Steps(1 + Below(size_.steps), 0);

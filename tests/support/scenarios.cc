@@ -4,6 +4,7 @@
 #include "sim/document/json.h"
 #include "sim/document/text_file.h"
 #include "sim/formats/read_scenario.h"
+#include "sim/report/json_writer.h"
 #include "sim/scenario/compile.h"
 
 namespace pgsim::sim {
@@ -53,6 +54,13 @@ Result Ask(Question question, const std::string& text, Options options) {
 Value JsonOf(const Result& result) {
   if (result.status == Status::kBadInput) throw std::runtime_error(result.error);
   return Must(ParseJson("result", result.json));
+}
+
+std::string ToJson(const Value& value) {
+  JsonWriter json;
+  json.Put(value);
+  const std::string line = std::move(json).Finish();
+  return line.substr(0, line.size() - 1);
 }
 
 const Value& At(const Value& value, const std::string& path) {

@@ -31,6 +31,7 @@ std::string VerdictOf(const Program& program);
 // Through the public API, with both text and JSON, for a file named t.json that holds one scenario.
 Result Ask(Question question, const std::string& text, Options options = {});
 Value JsonOf(const Result& result);
+std::string ToJson(const Value& value);
 // The value at a path such as "work.0.node".
 const Value& At(const Value& value, const std::string& path);
 

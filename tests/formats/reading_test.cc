@@ -1,0 +1,49 @@
+#include <gmock/gmock.h>
+
+#include "absl/strings/str_replace.h"
+#include "sim/document/json.h"
+#include "sim/document/text_file.h"
+#include "tests/support/scenarios.h"
+
+namespace pgsim::sim {
+namespace {
+
+TEST(BadInput, GetsAnErrorThatNamesItsPlaceAndCause) {
+  const std::string file = "tests/data/bad_input.jsonl";
+  for (absl::StatusOr<Value>& line : ParseJsonDocuments(file, Must(ReadFile(ProjectPath(file))))) {
+    const Value one = Must(std::move(line));
+    std::string errors;
+    for (const Result& result : Answer(Question::kRun, {{"t.json", At(one, "text").text}}))
+      errors += result.error;
+    EXPECT_THAT(errors, testing::HasSubstr(At(one, "error").text)) << At(one, "name").text;
+  }
+}
+
+TEST(FilesAsPeopleSaveThem, GiveTheSameResult) {
+  const std::string clean =
+      "{\"nodes\": [{\"name\": \"a\", \"resources\": {\"CPU\": 2}}],\n// one task\n\"steps\": [{\"op\": "
+      "\"task\", \"name\": \"t\"}]}\n";
+  std::string utf16 = "\xff\xfe";
+  for (const char c : clean) utf16 += {c, '\0'};
+  const std::string expected = Ask(Question::kRun, clean).json;
+  ASSERT_THAT(expected, testing::HasSubstr("\"pass\""));
+  for (const std::string& variant :
+       {"\xef\xbb\xbf" + clean, utf16, absl::StrReplaceAll(clean, {{"\n", "\r\n"}}),
+        absl::StrReplaceAll(clean, {{"\n", "\r"}}), absl::StrReplaceAll(clean, {{"}]", "},]"}}),
+        absl::StrReplaceAll(clean, {{"2", "\"2\""}}), absl::StrReplaceAll(clean, {{"2", "\"2000m\""}})}) {
+    EXPECT_EQ(Ask(Question::kRun, variant).json, expected) << variant;
+  }
+}
+
+TEST(JsonLines, ABadLineLeavesTheOthersWhole) {
+  const std::string good = R"({"nodes": [{"name": "a", "resources": {}}]})";
+  const std::vector<Result> results =
+      Answer(Question::kRun, {{"t.jsonl", good + "\n{\"nodes\": 3}\n" + good}});
+  ASSERT_EQ(results.size(), 3);
+  EXPECT_EQ(results[0].verdict, "pass");
+  EXPECT_THAT(results[1].error, testing::StartsWith("t.jsonl:2:11: nodes: expected a list"));
+  EXPECT_EQ(results[2].name, "t:3");
+}
+
+}  // namespace
+}  // namespace pgsim::sim
