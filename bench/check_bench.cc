@@ -18,9 +18,11 @@ Source IndexedActors() {
 Source ColocateTrainer() { return {PGSIM_SOURCE_DIR "/scenarios/colocate_trainer.json"}; }
 
 Source TrainJob(int nodes) {
-  return {"train", R"({"nodes": [{"name": "gpu", "count": )" + std::to_string(nodes) + R"(, "resources": {"CPU": 64, "GPU": 8}}],
+  return {"train", R"({"nodes": [{"name": "gpu", "count": )" + std::to_string(nodes) +
+                       R"(, "resources": {"CPU": 64, "GPU": 8}}],
     "steps": [
-      {"op": "train", "name": "j", "use_gpu": true, "num_workers": )" + std::to_string(8 * nodes) + R"(},
+      {"op": "train", "name": "j", "use_gpu": true, "num_workers": )" +
+                       std::to_string(8 * nodes) + R"(},
       {"op": "expect", "same_node": ["j.trainer", "j.rank[0]"]}]})"};
 }
 

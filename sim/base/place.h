@@ -15,6 +15,8 @@ struct Place {
 
   // `file:line:column`, as editors read it.
   std::string Position() const;
+  // `line 7`, or the source itself if it has no lines.
+  std::string Line() const;
   absl::Status Error(const std::string& cause) const;
 };
 

@@ -35,9 +35,15 @@ struct Requests {
 Requests RequestsOf(const Program& program) {
   Requests requests;
   std::set<GroupId> removed;
+  std::set<GroupId> awaited;
   std::set<PlanId> killed;
   for (const ScriptPlan& script : program.scripts) {
     for (const Instruction& step : script.instructions) {
+      for (const SubjectRange& range : step.awaited) {
+        const Subject& first = range.first;
+        if (range.count > 0)
+          awaited.insert(first.kind == SubjectKind::kGroup ? first.index : program.PlanOf(first.index).group);
+      }
       for (const int32_t member : step.members) {
         if (step.op == Op::kRemoveGroup) removed.insert(member);
         if (step.op == Op::kKillActor) killed.insert(program.plan_of[member]);
@@ -48,7 +54,8 @@ Requests RequestsOf(const Program& program) {
   std::map<WorkId, std::vector<GroupRequest>> kept_by_job;
   for (GroupId id = 0; id < std::ssize(program.groups); ++id) {
     const GroupPlan& group = program.groups[id];
-    if (group.rejection) continue;
+    // A job may end without ever having had a group that it does not wait for.
+    if (group.rejection || (group.ends_with != kNone && !awaited.contains(id))) continue;
     if (removed.contains(id)) {
       requests.passing.push_back({group.request});
     } else {
@@ -195,6 +202,10 @@ absl::StatusOr<SizeResult> Size(const Scenario& scenario, std::optional<int64_t>
   PGSIM_ASSIGN_OR_RETURN(result.fits, search(totals, CouldFit));
   PGSIM_ASSIGN_OR_RETURN(result.always,
                          search(ExpectsSomethingToWait(scenario) ? Quantities() : totals, AlwaysPasses));
+  // What works on Ray fits, whatever the scenario turns out not to need.
+  if (result.always.counts && (!result.fits.counts || result.always.cost < result.fits.cost)) {
+    result.fits = {result.always.counts, result.always.cost, false};
+  }
   return result;
 }
 

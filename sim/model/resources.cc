@@ -61,7 +61,11 @@ ResourceId ResourceTable::Find(const std::string& name) const {
 }
 
 std::string FormatQuantity(const std::string& resource, double quantity) {
-  if (!IsMemoryResource(resource) || std::abs(quantity) < 1024) return Decimal(quantity);
+  // One digit beyond Ray's precision.
+  constexpr double kShown = 10 * kUnit;
+  if (std::abs(quantity) < 1024)
+    return Decimal(std::abs(quantity) * kUnit < 1 ? quantity : std::round(quantity * kShown) / kShown);
+  if (!IsMemoryResource(resource)) return Decimal(quantity);
   const char* unit = "";
   for (const char* larger : {" KiB", " MiB", " GiB", " TiB"}) {
     if (std::abs(quantity) < 1024) break;

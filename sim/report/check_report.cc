@@ -1,5 +1,8 @@
 #include "sim/report/check_report.h"
 
+#include <set>
+#include <tuple>
+
 #include "absl/strings/str_cat.h"
 #include "sim/base/words.h"
 #include "sim/report/diagnosis_report.h"
@@ -29,12 +32,16 @@ std::string Coverage(const CheckResult& result) {
 
 std::string ExpectationTable(const CheckReport& report, const Style& style) {
   Table table(style, {});
+  std::set<std::tuple<int, std::string, Verdict>> shown;
   for (size_t source = 0; source < report.result.expectations.size(); ++source) {
     const Seen& seen = report.result.expectations[source];
     const Step& step = *report.program->expect_steps[source];
-    if (WasNeverReached(seen)) continue;
-    table.Add({style.Verdict(NameOf(seen.verdict())), style.Dim(absl::StrCat("line ", step.place.line)),
-               DescribeExpectation(step)});
+    // A framework may state one invariant once for each rank.
+    const bool is_repeat =
+        step.generated && !shown.emplace(step.place.line, step.description, seen.verdict()).second;
+    if (WasNeverReached(seen) || is_repeat) continue;
+    table.Add({style.Verdict(NameOf(seen.verdict())), style.Dim(step.place.Line()),
+               step.generated ? step.description : DescribeExpectation(step)});
   }
   const std::string rows = table.Render();
   return rows.empty() ? "" : "\n" + rows;

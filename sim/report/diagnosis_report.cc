@@ -16,7 +16,7 @@ std::string Checked(const Diagnosis& diagnosis, const Fix& fix) {
 std::string OneDiagnosisText(const Diagnosis& diagnosis, const Style& style) {
   const bool is_claim = diagnosis.code == Code::kInvariantBroken;
   const std::string headline =
-      is_claim ? absl::StrCat("line ", diagnosis.step->place.line, ": ", TitleOf(diagnosis.code))
+      is_claim ? absl::StrCat(Printable(diagnosis.step->place.Line()), ": ", TitleOf(diagnosis.code))
                : absl::StrCat(diagnosis.subject, " is ", diagnosis.state, ": ", TitleOf(diagnosis.code));
   Table table(style, {});
   for (const Obstacle& obstacle : diagnosis.obstacles) table.Add({obstacle.name, obstacle.text});

@@ -76,6 +76,7 @@ std::vector<uint32_t> Brancher::DistinctOptions(const Choice& choice) const {
     return positions;
   }
   if (choice.kind == ChoiceKind::kRankOrder && AreRemainingRanksAlike(*relevance_, choice)) return {0};
+  if (choice.kind == ChoiceKind::kAddressOrder && !relevance_->addresses_are_seen) return {0};
   if (choice.kind == ChoiceKind::kNextEvent) {
     if (const std::optional<size_t> alone = FindIndependentEvent(*world_, *relevance_))
       return {static_cast<uint32_t>(*alone)};

@@ -113,6 +113,8 @@ Digest ProgressOf(const World& world, const Family& family, int32_t copy) {
   each(family.groups, [&](GroupId id) {
     const Group& group = world.groups[id];
     progress.Add(group.state).Add(group.tried_at_version == world.queue.version);
+    if (group.state != GroupState::kCreated) return;
+    for (const Bundle& bundle : group.bundles) progress.Add(bundle.node);
   });
   each(family.work, [&](WorkId id) { progress.Insert(DigestOf(world.work[id].state)); });
   return progress;

@@ -14,7 +14,8 @@ enum class Mention : uint8_t { kReference, kIndexed, kEach, kRanked };
 
 class Surveyor {
  public:
-  Surveyor(const Program& program, Relevance& relevance) : program_(program), relevance_(relevance) {}
+  Surveyor(const Program& program, Relevance& relevance, bool sees_everything)
+      : program_(program), relevance_(relevance), sees_everything_(sees_everything) {}
 
   void Run() {
     for (ScriptId script = 0; script < std::ssize(program_.scripts); ++script) {
@@ -154,10 +155,12 @@ class Surveyor {
     const std::vector<RankKey>& keys = plan.spec->node_keys;
     const auto uses = [&](RankKey key) { return std::find(keys.begin(), keys.end(), key) != keys.end(); };
     if (plan.anchor == kNone && uses(RankKey::kAnchorFirst)) NameNode(kHead);
-    addresses_matter_ |= uses(RankKey::kAddressText) || plan.spec->local_ranks == LocalRanks::kByAddress;
     const std::vector<Digest>& colours = relevance_.rank_colours[ranking];
     const bool ranks_differ =
         std::adjacent_find(colours.begin(), colours.end(), std::not_equal_to()) != colours.end();
+    const bool uses_addresses =
+        uses(RankKey::kAddressText) || plan.spec->local_ranks == LocalRanks::kByAddress;
+    relevance_.addresses_are_seen |= uses_addresses && (ranks_differ || sees_everything_);
     const bool index_decides = uses(RankKey::kLowestBundle) || keys.empty() || relevance_.has_restarts ||
                                (relevance_.devices_are_seen && !plan.spec->by_gpu_within_node);
     for (const WorkId worker : plan.workers) {
@@ -219,7 +222,7 @@ class Surveyor {
         const std::string* value = topology.Label(node, key);
         value == nullptr ? colour.Add(kNone) : colour.AddText(*value);
       }
-      if (addresses_matter_) colour.AddText(topology.nodes[node].ip);
+      if (relevance_.addresses_are_seen) colour.AddText(topology.nodes[node].ip);
     }
   }
 
@@ -230,7 +233,7 @@ class Surveyor {
   std::set<ResourceId> asked_;
   std::set<PlanId> killed_;
   std::set<std::string> seen_labels_;
-  bool addresses_matter_ = false;
+  bool sees_everything_;
 };
 
 }  // namespace
@@ -256,7 +259,7 @@ Relevance::Relevance(const Program& program, bool sees_everything)
     groups.push_back({std::vector<Digest>(group.request.size()), sees_everything});
   }
   for (const RankingPlan& ranking : program.rankings) rank_colours.emplace_back(ranking.workers.size());
-  Surveyor(program, *this).Run();
+  Surveyor(program, *this, sees_everything).Run();
   devices_are_alike = devices_are_alike && !devices_are_seen;
   families = FindFamilies(program);
 }

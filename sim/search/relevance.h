@@ -35,6 +35,7 @@ struct Relevance {
   bool devices_are_seen = false;
   bool devices_are_alike = true;  // Only whole devices are asked for, so which ones cannot matter.
   bool times_are_seen = false;
+  bool addresses_are_seen = false;  // Through ranks that something tells apart.
   bool has_restarts = false;
   bool has_joins = false;
   // No job, parent or strand kills, drains or removes what is not its own.

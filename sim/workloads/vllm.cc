@@ -20,9 +20,8 @@ double ReadGpusPerWorker(const Fields& settings) {
 std::vector<Step> VllmSteps(const Recipe& recipe) {
   const Fields& settings = recipe.settings();
   const VllmExecutor executor{.parallelism = ReadParallelism(settings),
-                              .engine = "engine",
                               .gpus_per_worker = ReadGpusPerWorker(settings)};
-  GroupStep group{
+  const GroupStep group{
       .name = recipe.NameOf("pg"),
       .bundles = {{{{"GPU", 1}, {kDriverAddress, 0.001}}},
                   {{{"GPU", 1}}, executor.parallelism.workers() - 1}},
@@ -32,19 +31,11 @@ std::vector<Step> VllmSteps(const Recipe& recipe) {
           .on_callers_node = true,
           .rejection = FrameworkError("vLLM needs a free GPU on the driver's node, and there is none")}};
 
-  // Ray has no such actor. In the pinned bundle it is where the engine is, and it never runs if vLLM raised.
-  WorkStep engine = recipe.Actor("engine", {}, "pg");
-  engine.bundle_index = 0;
-  AddVllmWorkers(recipe, executor, group.bundles, engine.steps);
-
   std::vector<Step> steps;
   recipe.AddAndWait(
-      steps, std::move(group),
+      steps, group,
       "tensor_parallel_size x pipeline_parallel_size bundles; the first is pinned to the driver's node");
-  steps.push_back(
-      recipe.Make(std::move(engine), "stands for the engine process on the driver's node; takes nothing"));
-  steps.back().excused = true;
-  steps.push_back(recipe.WaitFor("engine"));
+  AddVllmWorkers(recipe, executor, group.bundles, steps);
   return recipe.ForDuration(std::move(steps));
 }
 
@@ -77,9 +68,9 @@ std::optional<Rejection> AddVllmWorkers(const Recipe& recipe, const VllmExecutor
 
   const std::string& prefix = executor.prefix;
   RankStep ranks{.name = recipe.NameOf(prefix + "rank"),
-                 .anchor = recipe.RefTo(executor.engine),
                  .node_keys = {RankKey::kAnchorFirst, RankKey::kFewerWorkers, RankKey::kAddressText},
                  .visibility = Visibility::kSharedAsNumbers};
+  if (executor.engine) ranks.anchor = recipe.RefTo(*executor.engine);
   ranks.workers = recipe.AddWorkers(
       steps, recipe.Actor(prefix + "worker", {{"GPU", executor.gpus_per_worker}}, prefix + "pg"), used,
       group_size, "tensor_parallel_size x pipeline_parallel_size workers, each tied to a bundle");

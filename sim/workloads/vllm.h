@@ -21,9 +21,9 @@ Parallelism ReadParallelism(const Fields& settings);
 
 struct VllmExecutor {
   Parallelism parallelism;
-  std::string prefix;   // Of the parts `pg`, `worker` and `rank`.
-  std::string engine;   // The part that runs the engine.
-  bool is_main = true;  // Whether its ranks are the job's.
+  std::string prefix;                 // Of the parts `pg`, `worker` and `rank`.
+  std::optional<std::string> engine;  // The part that runs the engine; unset, the driver does.
+  bool is_main = true;                // Whether its ranks are the job's.
   double gpus_per_worker = 1;
 };
 

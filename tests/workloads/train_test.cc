@@ -3,23 +3,16 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "sim/report/json_writer.h"
 #include "tests/support/scenarios.h"
 
 namespace pgsim::sim {
 namespace {
 
-std::string AsJson(const Value& value) {
-  JsonWriter json;
-  json.Put(value);
-  return std::move(json).Finish();
-}
-
 std::string NodesOfObservation(const Value& observation) {
   std::vector<std::string> nodes;
   for (const Value& node : At(observation, "cluster").items) {
-    nodes.push_back(absl::StrCat(R"({"name": )", AsJson(At(node, "name")),
-                                 R"(, "ip": "127.0.0.1", "resources": )", AsJson(At(node, "resources")),
+    nodes.push_back(absl::StrCat(R"({"name": )", ToJson(At(node, "name")),
+                                 R"(, "ip": "127.0.0.1", "resources": )", ToJson(At(node, "resources")),
                                  "}"));
   }
   return absl::StrCat(R"("nodes": [)", absl::StrJoin(nodes, ","), "]");
@@ -54,7 +47,7 @@ void ExpectAmongOutcomes(const Value& observation, const std::string& settings, 
 }
 
 std::string ExpectNodes(const std::string& of, const Value& nodes) {
-  return absl::StrCat(R"({"op": "expect", "of": ")", of, R"(", "nodes": )", AsJson(nodes), "}");
+  return absl::StrCat(R"({"op": "expect", "of": ")", of, R"(", "nodes": )", ToJson(nodes), "}");
 }
 
 TEST(Train, BundlesAndNodesAgreeWithTheColocationRuns) {
@@ -63,14 +56,14 @@ TEST(Train, BundlesAndNodesAgreeWithTheColocationRuns) {
   for (const Value& one : At(observation, "cases").items) {
     std::vector<std::string> settings;
     for (const char* key : {"trainer_resources", "resources_per_worker", "use_gpu", "num_workers"}) {
-      settings.push_back(absl::StrCat("\"", key, "\": ", AsJson(At(one, key))));
+      settings.push_back(absl::StrCat("\"", key, "\": ", ToJson(At(one, key))));
     }
     for (const Value& seen : At(one, "observed").items) {
       ExpectAmongOutcomes(observation, absl::StrJoin(settings, ","), At(one, "bundles"),
                           absl::StrCat(ExpectNodes("j.pg", At(seen, "bundle_nodes")), ",",
                                        ExpectNodes("j.rank", At(seen, "rank_nodes")),
                                        R"(, {"op": "expect", "of": "j.trainer", "node": )",
-                                       AsJson(At(seen, "trainer_node")), "}"));
+                                       ToJson(At(seen, "trainer_node")), "}"));
     }
   }
 }
@@ -78,17 +71,17 @@ TEST(Train, BundlesAndNodesAgreeWithTheColocationRuns) {
 TEST(Train, RanksAgreeWithTheRunsOfBothVersions) {
   const Value observation = LoadJson("tests/data/ray-train/ranks.json");
   for (const Value& one : At(observation, "cases").items) {
-    const std::string config = AsJson(At(one, "scaling_config"));
+    const std::string config = ToJson(At(one, "scaling_config"));
     const std::string settings =
-        absl::StrCat(config.substr(1, config.size() - 3), R"(, "version": )", AsJson(At(one, "train")));
+        absl::StrCat(config.substr(1, config.size() - 2), R"(, "version": )", ToJson(At(one, "train")));
     std::string expectations =
         absl::StrCat(ExpectNodes("j.pg", At(one, "bundle_nodes")), R"(, {"op": "expect", "of": ")",
                      At(one, "train").text == "v1" ? "j.trainer" : "j.controller", R"(", "node": )",
-                     AsJson(At(one, "trainer_or_controller_node")), "}");
+                     ToJson(At(one, "trainer_or_controller_node")), "}");
     for (const Value& rank : At(one, "ranks").items) {
       absl::StrAppend(&expectations, R"(, {"op": "expect", "of": "j.rank[)", At(rank, "world").text,
-                      R"(]", "node": )", AsJson(At(rank, "node")), R"(, "gpu_ids": )",
-                      AsJson(At(rank, "gpu_ids")), "}");
+                      R"(]", "node": )", ToJson(At(rank, "node")), R"(, "gpu_ids": )",
+                      ToJson(At(rank, "gpu_ids")), "}");
     }
     ExpectAmongOutcomes(observation, settings, At(one, "bundles"), expectations);
 

@@ -105,13 +105,15 @@ std::map<const CLI::App*, Question> AddCommands(CLI::App& app, Arguments& argume
       AddCommand(app, "size", "Find the cheapest cluster on which the scenario always passes", arguments);
   size->add_option("--budget", options.budget, "Clusters to try before settling for an unproven answer");
 
-  CLI::App* expand = AddCommand(app, "expand", "Show the groups and actors behind a job, and the settings that cause them", arguments);
+  CLI::App* expand = AddCommand(
+      app, "expand", "Show the groups and actors behind a job, and the settings that cause them", arguments);
   CLI::App* import = app.add_subcommand("import", "Show the nodes in a cluster file");
   import->add_option("files", arguments.paths, "Cluster files, or - for standard input")->required();
   AddImportOptions(import, arguments);
   import->add_flag("--full", options.full, "Print every row");
   for (CLI::App* command : {expand, import}) {
-    command->add_option("--format", arguments.format, "How to print results")->check(CLI::IsMember({"text", "json"}));
+    command->add_option("--format", arguments.format, "How to print results")
+        ->check(CLI::IsMember({"text", "json"}));
   }
   for (CLI::App* command : {run, check, fit, size}) AddReportOptions(command, arguments);
   for (CLI::App* command : {run, check}) {
@@ -119,11 +121,8 @@ std::map<const CLI::App*, Question> AddCommands(CLI::App& app, Arguments& argume
     command->add_flag_callback(
         "--no-fixes", [&] { options.fixes = false; }, "Diagnose, but do not search for fixes");
   }
-  return {{run, Question::kRun},
-          {check, Question::kCheck},
-          {fit, Question::kFit},
-          {size, Question::kSize},
-          {expand, Question::kExpand}, {import, Question::kImport}};
+  return {{run, Question::kRun},   {check, Question::kCheck},   {fit, Question::kFit},
+          {size, Question::kSize}, {expand, Question::kExpand}, {import, Question::kImport}};
 }
 
 int Main(int argc, char** argv) {
