@@ -31,7 +31,7 @@ struct Digest {
   }
   Digest& Add(const Digest& other) { return Add(other.low).Add(other.high); }
   Digest& AddText(std::string_view text) {
-    for (const char c : text) Add(c);
+    for (const char c : text) Add(static_cast<unsigned char>(c));
     return Add(text.size());
   }
 

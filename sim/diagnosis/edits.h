@@ -23,7 +23,7 @@ class Draft {
   WorkStep& WorkFor(const WorkPlan& plan) { return std::get<WorkStep>(StepFor(plan.step).action); }
 
   // Says what was done, in words and as a path with its new JSON value.
-  void Say(std::string text) { fix_.text += std::move(text); }
+  void Say(const std::string& text) { fix_.text += text; }
   void Record(const Place& place, const std::string& field, std::string value);
   Fix Finish(std::string kind) &&;
 

@@ -35,7 +35,8 @@ void CountRunningTask(World& world, WorkId id, NodeId node, int32_t by) {
   const WorkPlan& plan = world.program->PlanOf(id);
   if (plan.kind != WorkKind::kTask || plan.group != kNone || AmountIn(plan.held, kCpu) == 0) return;
   const std::pair key{node, plan.work_class};
-  if ((world.running_tasks[key] += by) == 0) world.running_tasks.erase(key);
+  world.running_tasks[key] += by;
+  if (world.running_tasks[key] == 0) world.running_tasks.erase(key);
 }
 
 // Frees whatever active work holds or waits in. `finishing` says that its own end is the current event.

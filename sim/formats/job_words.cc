@@ -33,7 +33,7 @@ absl::Status Assign(Value& step, const std::string& word) {
     return Place{kJobSource}.Error(Quoted(word) + " is not SETTING=VALUE; files go before --job");
   const std::string key = word.substr(0, equals);
   const std::string text = word.substr(equals + 1);
-  const absl::Status repeated = Place{.file = kJobSource, .path = key}.Error("this is set twice");
+  absl::Status repeated = Place{.file = kJobSource, .path = key}.Error("this is set twice");
   const std::vector<std::string> parts = absl::StrSplit(key, absl::MaxSplits('.', kMaxNesting));
   Value* at = &step;
   for (const std::string& part : parts) {

@@ -53,7 +53,7 @@ const char* FitVerdict(const ScenarioFit& fit) {
 }
 
 std::string FitText(const World& world, const ScenarioFit& fit, const Style& style) {
-  const std::string headline = absl::StrCat(
+  std::string headline = absl::StrCat(
       style.Verdict(FitVerdict(fit)), "  ", style.Bold(Printable(world.program->scenario->name)), "  ",
       style.Dim("(" + CountOf(std::ssize(fit.groups), "group") + " left at the end)"), "\n");
   if (style.brief && fit.answer.fits == true) return headline;

@@ -337,7 +337,8 @@ Digest Fingerprint::OfEvent(const Event& event) const {
   } else if (!IsOnAWork(world_, event)) {
     return digest.Add(event.subject).Add(event.member);
   }
-  if (is_member && renaming_.IsUntouchedCopy(world_, id)) return digest.Add(program_.plan_of[id]);
+  if (is_member && relevance_.is_calm && renaming_.IsUntouchedCopy(world_, id))
+    return digest.Add(program_.plan_of[id]);
   return digest.Add(OfWork(id));
 }
 

@@ -75,6 +75,8 @@ class Surveyor {
       if (!IsAboutPlace(spec.kind)) continue;
       if (subject.kind == SubjectKind::kWork)
         relevance_.place_is_seen[program_.plan_of[subject.index]] = true;
+      if (subject.kind == SubjectKind::kWork && program_.PlanOf(subject.index).kind == WorkKind::kJob)
+        NameNode(kHead);
       if (subject.kind == SubjectKind::kBundle) relevance_.groups[subject.owner].places_are_seen = true;
     }
   }
@@ -197,6 +199,9 @@ class Surveyor {
       colours[bundle].Add(group.request.shape_of[bundle]);
     for (size_t user = 0; user < group.users.size(); ++user) {
       const WorkPlan& plan = program_.plans[group.users[user]];
+      // Such work hangs under its bundle, which must then keep its place even once removed.
+      relevance_.groups[id].places_are_seen |=
+          plan.each_bundle && relevance_.place_is_seen[group.users[user]];
       if (plan.bundle_index != kAnyBundle)
         colours[plan.bundle_index].Insert(DigestOf(Mention::kIndexed, user));
       for (int32_t bundle = 0; plan.each_bundle && bundle < plan.count; ++bundle) {

@@ -51,13 +51,16 @@ std::optional<Saturation> SaturationOf(const World& world, const Relevance& rele
   // Devices would show which bundles gave one copy its several resources.
   if (!is_plain || !world.lines.empty() || (relevance.devices_are_seen && plan->held.size() > 1))
     return std::nullopt;
-  // The orders that these choices would fix must matter to nothing later.
   for (const WorkPlan& other : program.plans) {
-    const bool is_to_come =
-        std::any_of(world.work.begin() + other.first, world.work.begin() + other.first + other.count,
-                    [](const Work& work) { return work.state == WorkState::kNotSubmitted; });
-    if (&other != plan && is_to_come && (ChoosesAmongNodes(other) || other.group == plan->group))
-      return std::nullopt;
+    const auto count = [&](WorkState state) {
+      return std::count_if(world.work.begin() + other.first, world.work.begin() + other.first + other.count,
+                           [&](const Work& work) { return work.state == state; });
+    };
+    // No work is in line, so what is pending is being placed: that must be one of the batch.
+    if (count(WorkState::kPending) != (&other == plan ? 1 : 0)) return std::nullopt;
+    // The orders that these choices would fix must matter to nothing later.
+    const bool is_affected = ChoosesAmongNodes(other) || other.group == plan->group;
+    if (&other != plan && is_affected && count(WorkState::kNotSubmitted) > 0) return std::nullopt;
   }
   const auto colours = relevance.work_colours.begin() + plan->first;
   if (std::count(colours, colours + plan->count, *colours) != plan->count) return std::nullopt;

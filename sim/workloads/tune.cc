@@ -41,7 +41,7 @@ std::pair<GroupStep, Quantities> ReadFactory(const Recipe& recipe) {
   }
   std::erase_if(group.bundles, [](const BundleSpec& bundle) { return bundle.count == 0; });
   for (BundleSpec& bundle : group.bundles) bundle.resources = WithoutZeros(std::move(bundle.resources));
-  if (group.bundles.empty()) return {std::move(group), {}};
+  if (group.bundles.empty()) return {group, {}};
 
   Quantities head = group.bundles.front().resources;
   if (head.empty() && --group.bundles.front().count == 0) group.bundles.erase(group.bundles.begin());

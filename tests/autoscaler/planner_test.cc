@@ -29,7 +29,7 @@ ShapeRequest Shapes(int count, Quantities resources, const std::vector<Labels>& 
   return shape;
 }
 
-enum AwsScalable { kG4dnXlarge, kG4dn4xlarge, kG4dn12xlarge, kM5Xlarge };
+enum AwsScalable : uint8_t { kG4dnXlarge, kG4dn4xlarge, kG4dn12xlarge, kM5Xlarge };
 
 ScalableType AwsScalableType(double cpus, double gpus, double ram_gib) {
   Quantities resources = {{"CPU", cpus}, {"memory", std::floor(0.7 * ram_gib * kPlannerGiB)}};

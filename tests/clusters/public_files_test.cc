@@ -11,6 +11,7 @@ namespace {
 class PublicClusterFiles : public ::testing::Test {
  protected:
   void SetUp() override {
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing changes the environment.
     const char* folder = std::getenv("PGSIM_SHARED_DATA");
     folder_ = folder == nullptr ? "" : folder;
     if (folder_.empty() || !std::filesystem::exists(folder_ + "/cluster-files") ||
