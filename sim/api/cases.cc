@@ -87,7 +87,14 @@ absl::StatusOr<ReadOptions> ReadOptionsOf(const Options& options) {
 }
 
 // Each file is a cluster of its own, except that dumps of placement groups belong with the nodes beside them.
-std::vector<Case> ImportCases(const std::vector<Source>& sources, const ReadOptions& read) {
+std::vector<Case> ImportCases(const std::vector<Source>& named, const ReadOptions& read) {
+  std::vector<Source> sources;
+  for (const Source& source : named) {
+    const absl::StatusOr<std::vector<std::string>> files =
+        source.text ? std::vector{source.name} : ListFiles(source.name, {".yaml", ".yml", ".json"});
+    if (!files.ok()) return {{source.name, files.status()}};
+    for (const std::string& file : *files) sources.push_back({file, source.text});
+  }
   const auto import = [&](const std::vector<Source>& together) -> absl::StatusOr<Scenario> {
     PGSIM_ASSIGN_OR_RETURN(const std::vector<ClusterFile> files, ReadAll(together));
     PGSIM_ASSIGN_OR_RETURN(const ImportedCluster cluster, ImportCluster(files, read.import));
@@ -129,7 +136,7 @@ class Loader {
 
   void AddSource(const Source& source) {
     if (source.text) return AddFile(source.name, *source.text);
-    const absl::StatusOr<std::vector<std::string>> files = ListScenarioFiles(source.name);
+    const absl::StatusOr<std::vector<std::string>> files = ListFiles(source.name, {".json", ".jsonl"});
     if (!files.ok()) return cases_.push_back({source.name, files.status()});
     for (const std::string& file : *files) AddFile(file, ReadFile(file));
   }

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <set>
 #include <utility>
 
+#include "sim/base/limits.h"
 #include "sim/capacity/cheapest.h"
 #include "sim/capacity/fit_problem.h"
 #include "sim/scenario/compile.h"
@@ -23,6 +25,15 @@ absl::StatusOr<std::shared_ptr<const Program>> CompileSized(Scenario scenario,
   }
   scenario.autoscaling = false;
   return Compile(std::move(scenario));
+}
+
+// Beyond each type's own limits.
+bool IsAllowed(const Scenario& scenario, const std::vector<int>& counts) {
+  for (size_t type = 0; type < counts.size(); ++type) {
+    if (counts[type] % scenario.nodes[type].nodes_per_replica != 0) return false;
+  }
+  return std::accumulate(counts.begin(), counts.end(), int64_t{0}) - 1 <=
+         scenario.max_workers.value_or(INT32_MAX);
 }
 
 // What must have a place at the same time at the end, and what needs one only for a while.
@@ -186,12 +197,17 @@ absl::StatusOr<SizeResult> Size(const Scenario& scenario, std::optional<int64_t>
   }
   PGSIM_ASSIGN_OR_RETURN(const auto sample, std::move(compiled));
   const int64_t useful = sample->bundle_count + sample->work_count() + sample->topology.node_count();
-  for (Offer& offer : offers)
-    offer.most = static_cast<int>(std::clamp<int64_t>(useful, offer.least, offer.most));
+  for (size_t type = 0; type < offers.size(); ++type) {
+    Offer& offer = offers[type];
+    const int64_t allowed = std::min(useful + scenario.nodes[type].nodes_per_replica,
+                                     scenario.max_workers.value_or(kMaxNodes) + int64_t{1});
+    offer.most = static_cast<int>(std::clamp<int64_t>(allowed, offer.least, offer.most));
+  }
 
   const auto search = [&](const Quantities& totals, const auto& test) {
     return FindCheapest(offers, totals, budget.value_or(kDefaultClusters),
                         [&](const std::vector<int>& counts) -> absl::StatusOr<std::optional<bool>> {
+                          if (!IsAllowed(scenario, counts)) return std::optional(false);
                           ++result.clusters_tried;
                           const auto program = CompileSized(scenario, counts);
                           // Too few nodes can leave a step naming one that is not there.

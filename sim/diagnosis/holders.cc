@@ -149,7 +149,10 @@ std::vector<Dependency> DependenciesOf(const World& world, const Party& party, b
     for (const Party& holder : HoldersAgainst(world, party)) {
       const bool is_sibling =
           MakerOf(world, holder) != kNone && MakerOf(world, holder) == MakerOf(world, party);
-      if (with_siblings || !is_sibling) dependencies.push_back({holder, "needs what is held by"});
+      // Only a job frees what it made by getting on; any other maker that asks for too much just has a
+      // shortage.
+      if (!is_sibling || (with_siblings && program.PlanOf(MakerOf(world, holder)).kind == WorkKind::kJob))
+        dependencies.push_back({holder, "needs what is held by"});
     }
   } else if (party.group != kNone) {
     for (WorkId work = 0; work < program.work_count(); ++work) {

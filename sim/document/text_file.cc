@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "sim/base/limits.h"
 #include "sim/base/place.h"
+#include "sim/base/words.h"
 
 namespace pgsim::sim {
 namespace {
@@ -53,18 +54,20 @@ absl::StatusOr<std::string> FromUtf16(const std::string& file, const std::string
 
 }  // namespace
 
-absl::StatusOr<std::vector<std::string>> ListScenarioFiles(const std::string& path) {
+absl::StatusOr<std::vector<std::string>> ListFiles(const std::string& path,
+                                                   const std::vector<std::string>& extensions) {
   namespace fs = std::filesystem;
   std::error_code error;
   if (!fs::is_directory(path, error)) return std::vector{path};
   std::vector<std::string> files;
   for (fs::recursive_directory_iterator entry(path, error), end; !error && entry != end;
        entry.increment(error)) {
-    const fs::path extension = entry->path().extension();
-    if (extension == ".json" || extension == ".jsonl") files.push_back(entry->path().string());
+    if (std::count(extensions.begin(), extensions.end(), entry->path().extension().string()) > 0)
+      files.push_back(entry->path().string());
   }
   if (error) return FileError(path, "cannot list it: " + error.message());
-  if (files.empty()) return FileError(path, "this folder has no .json or .jsonl file");
+  if (files.empty())
+    return FileError(path, "this folder has no " + ListOf(extensions, extensions.size(), "or") + " file");
   std::sort(files.begin(), files.end());
   return files;
 }

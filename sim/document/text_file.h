@@ -7,8 +7,9 @@
 
 namespace pgsim::sim {
 
-// The path itself, or for a folder the scenario files below it, sorted.
-absl::StatusOr<std::vector<std::string>> ListScenarioFiles(const std::string& path);
+// The path itself, or for a folder the files below it that have one of the extensions, sorted.
+absl::StatusOr<std::vector<std::string>> ListFiles(const std::string& path,
+                                                   const std::vector<std::string>& extensions);
 
 // `-` is standard input.
 absl::StatusOr<std::string> ReadFile(const std::string& path);

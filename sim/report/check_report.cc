@@ -134,7 +134,9 @@ std::string CheckJson(const CheckReport& report) {
     });
     WriteWitness("passing", report.passing, json);
     WriteWitness("failing", report.failing, json);
-    if (const RunReport* run = report.explained()) WriteExplanation(run->world(), run->explanation, json);
+    const RunReport* run = report.explained();
+    run != nullptr ? WriteExplanation(run->world(), run->explanation, json)
+                   : WriteExplanation(World(*report.program), {}, json);
     if (report.outcomes.empty()) return;
     json.Field("outcomes_complete", result.outcomes_are_complete);
     json.Maps("outcomes", report.outcomes, [&](const RunReport& run) {

@@ -11,7 +11,7 @@ namespace {
 
 std::vector<std::string> RuleTopics() {
   std::vector<std::string> topics;
-  for (const std::string& path : Must(ListScenarioFiles(ProjectPath("tests/data/rules"))))
+  for (const std::string& path : Must(ListFiles(ProjectPath("tests/data/rules"), {".jsonl"})))
     topics.push_back(std::filesystem::path(path).stem());
   return topics;
 }
