@@ -155,7 +155,8 @@ Quantities LastingTotals(const Program& program) {
 absl::StatusOr<std::vector<Offer>> OffersOf(const Scenario& scenario, bool has_prices) {
   std::vector<Offer> offers;
   for (const NodeSpec& node : scenario.nodes) {
-    if (has_prices && node.max_count && !node.price)
+    const bool is_open = node.max_count && node.max_count != node.min_count;
+    if (has_prices && is_open && !node.price)
       return node.place.Error("other node types have a price, so this one needs one too");
     // The head stays the head.
     const int least =

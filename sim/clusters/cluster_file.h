@@ -40,6 +40,9 @@ struct NodeGroup {
   int max_count = 1;
   int nodes_per_replica = 1;
   std::optional<double> idle_timeout_seconds;  // Unset in a dump.
+  // No file gives these; an override may.
+  std::optional<double> boot_seconds;
+  std::optional<double> price;
   // What the autoscaler believes a new node has, if that is not `resources` and `labels`.
   std::optional<Quantities> autoscaler_resources;
   std::optional<Labels> autoscaler_labels;

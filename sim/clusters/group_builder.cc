@@ -34,6 +34,8 @@ GroupBuilder::GroupBuilder(Import& import, const std::string& name, Place place)
       group_{.name = name,
              .resources = overrides_.resources,
              .labels = overrides_.labels,
+             .boot_seconds = overrides_.boot_time,
+             .price = overrides_.price,
              .configuration_index = static_cast<int>(import.cluster.groups.size()),
              .place = std::move(place)} {}
 

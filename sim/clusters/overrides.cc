@@ -56,8 +56,8 @@ std::string FieldMeantBy(const std::string& word) {
       synonyms.find(absl::StrReplaceAll(absl::AsciiStrToLower(word), {{"_", ""}, {"-", ""}}));
   if (synonym != synonyms.end()) return synonym->second;
   const std::vector<std::string> fields = {
-      "CPU",          "GPU",           "memory",  "count", "min", "max", "nodes_per_replica",
-      "idle_timeout", "instance_type", "strategy"};
+      "CPU",          "GPU",       "memory", "count",         "min",     "max", "nodes_per_replica",
+      "idle_timeout", "boot_time", "price",  "instance_type", "strategy"};
   for (const std::string& field : Similar(word, fields)) {
     if (std::abs(std::ssize(field) - std::ssize(word)) <= 1) return field;
   }
@@ -84,6 +84,11 @@ void SetField(const std::string& field, const Input& value, GroupOverrides& grou
     group.nodes_per_replica = value.Integer(1, kMaxNodes);
   } else if (field == "idle_timeout") {
     group.idle_timeout = value.Seconds();
+  } else if (field == "boot_time") {
+    group.boot_time = value.Seconds();
+  } else if (field == "price") {
+    group.price = value.Quantity();
+    if (group.price < 0) value.Fail("a price cannot be negative");
   } else if (field == "instance_type") {
     group.instance_type = value.Text();
   } else if (field.starts_with("labels.")) {

@@ -20,6 +20,8 @@ struct GroupOverrides {
   std::optional<int> max;
   std::optional<int> nodes_per_replica;
   std::optional<double> idle_timeout;
+  std::optional<double> boot_time;
+  std::optional<double> price;
   std::optional<std::string> instance_type;
 };
 

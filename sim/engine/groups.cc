@@ -131,6 +131,7 @@ void CreateGroup(const Context& context, GroupId plan_id) {
     return AnswerGroup(world, id);
   }
   group.state = GroupState::kPending;
+  ReopenTies(world);
   Requeue(world, id, Queueing::kFresh);
   while (group.queueing == Queueing::kFresh && world.queue.spinning.empty()) {
     AttemptGroup(context, world.queue.fresh.front());
@@ -199,6 +200,7 @@ void AttemptGroup(const Context& context, GroupId id) {
                    attempt.stuck_bundle);
   }
   group.tried_at_version = world.queue.version;
+  if (attempt.met_tie) world.queue.lost_ties.push_back(id);
   group.last_failure = std::move(attempt);
   if (group.last_failure.status == AttemptStatus::kInfeasible) return Requeue(world, id, Queueing::kParked);
   Requeue(world, id, group.state == GroupState::kRescheduling ? Queueing::kSpinning : Queueing::kBackedOff);
@@ -209,6 +211,7 @@ bool RemoveGroup(const Context& context, GroupId id) {
   Group& group = world.groups[id];
   if (!IsLive(group)) return false;
   group.state = GroupState::kRemoved;
+  ReopenTies(world);
   context.Report(HappeningKind::kGroupRemoved, id);
   Requeue(world, id, Queueing::kNo);
   EndWorkIn(context, id);

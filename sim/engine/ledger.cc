@@ -66,6 +66,7 @@ void PostAll(World& world, WorkId id, bool take, Predicate applies) {
   for (const Charge& charge : work.charges) {
     if (applies(charge)) Post(world, work, charge, take);
   }
+  ReopenTies(world);
   if (world.lines.empty() || work.charges.empty()) return;
   ReviewLines(world, work.group, kAnyBundle, work.node);
   for (const Charge& charge : work.charges) {
@@ -130,7 +131,15 @@ void LendCpu(World& world, WorkId work) { PostAll(world, work, false, IsCpu); }
 
 void ReclaimCpu(World& world, WorkId work) { PostAll(world, work, true, IsCpu); }
 
+void ReopenTies(World& world) {
+  for (const GroupId id : std::exchange(world.queue.lost_ties, {})) {
+    world.groups[id].tried_at_version = kNone;
+    world.queue.attempts_are_stale = true;
+  }
+}
+
 void NoteClusterChange(World& world) {
+  world.queue.lost_ties.clear();
   ++world.queue.version;
   world.queue.attempts_are_stale = true;
 }

@@ -21,5 +21,7 @@ void ReclaimCpu(World& world, WorkId work);
 // Any change to the nodes lets waiting groups try again, since taking resources can change a greedy choice
 // too.
 void NoteClusterChange(World& world);
+// Other changes leave every score as it was, but a tie is known to stick only while nothing at all happens.
+void ReopenTies(World& world);
 
 }  // namespace pgsim::sim

@@ -198,7 +198,8 @@ struct GroupQueue {
   std::vector<GroupId> backed_off;
   std::vector<GroupId> spinning;
   std::vector<GroupId> parked;
-  int64_t version = 0;  // Counts changes to the nodes and their free amounts.
+  std::vector<GroupId> lost_ties;  // Failed since the last change, after meeting a tie.
+  int64_t version = 0;             // Counts changes to the nodes and their free amounts.
   bool attempts_are_stale = false;
 };
 

@@ -20,6 +20,8 @@ NodeSpec SpecOf(const NodeGroup& group) {
   spec.count = group.count;
   spec.min_count = group.min_count;
   spec.max_count = static_cast<int>(std::min<int64_t>(group.max_count, kMaxNodes));
+  spec.price = group.price;
+  spec.boot_time = group.boot_seconds;
   spec.idle_timeout = group.idle_timeout_seconds;
   spec.nodes_per_replica = std::max(1, group.nodes_per_replica);
   spec.autoscaler_resources = group.autoscaler_resources;

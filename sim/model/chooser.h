@@ -67,14 +67,7 @@ size_t ChoosePosition(Chooser& chooser, ChoiceKind kind, int32_t subject, size_t
 // For asking what would happen, where any answer will do.
 class FirstChooser final : public Chooser {
  public:
-  size_t Choose(const Choice& /*choice*/) override {
-    was_asked_ = true;
-    return 0;
-  }
-  bool was_asked() const { return was_asked_; }
-
- private:
-  bool was_asked_ = false;
+  size_t Choose(const Choice& /*choice*/) override { return 0; }
 };
 
 class SeededChooser final : public Chooser {

@@ -101,6 +101,7 @@ class GreedyPass {
     if (best == kNoScore) return kNone;
     std::erase_if(scored, [&](const auto& entry) { return entry.second < best - kScoreTolerance; });
     if (scored.size() == 1) return scored[0].first;
+    attempt_.met_tie = true;
     const auto option = [&](size_t position) { return scored[position].first; };
     return option(
         chooser_.Choose({ChoiceKind::kBundleTie, id_, kNone, scored.size(), option, attempt_.nodes}));

@@ -30,6 +30,7 @@ struct Attempt {
   std::vector<NodeId> nodes;
   // After a failure, the bundle that found no node.
   int32_t stuck_bundle = kNone;
+  bool met_tie = false;
 };
 
 Attempt AttemptPlacement(const Cluster& cluster, AttemptRequest request, Chooser& chooser);

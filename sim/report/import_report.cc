@@ -35,6 +35,8 @@ void WriteNodeGroup(const NodeSpec& node, JsonWriter& json) {
   json.Field("min_count", node.min_count)
       .Field("max_count", std::max(*node.max_count, node.count.value_or(0)))
       .Field("idle_timeout", node.idle_timeout);
+  if (node.boot_time) json.Field("boot_time", node.boot_time);
+  if (node.price) json.Field("price", node.price);
   if (node.nodes_per_replica > 1) json.Field("nodes_per_replica", node.nodes_per_replica);
   if (node.autoscaler_resources) json.Field("autoscaler_resources", node.autoscaler_resources);
   if (node.autoscaler_labels) WriteLabels(*node.autoscaler_labels, json.Key("autoscaler_labels"));

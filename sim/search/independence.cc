@@ -31,11 +31,12 @@ bool IsFutileAttempt(const World& world, const Relevance& relevance, GroupId id)
   if (group.queueing != Queueing::kBackedOff && group.queueing != Queueing::kSpinning) return false;
   // A later attempt might park it instead, which takes its next chance away.
   if (relevance.has_restarts && (!relevance.is_calm || !world.draining.empty())) return false;
-  FirstChooser detector;
-  const AttemptStatus status = AttemptPlacement(world.cluster, RequestFor(world, id), detector).status;
+  FirstChooser chooser;
+  const Attempt attempt = AttemptPlacement(world.cluster, RequestFor(world, id), chooser);
+  const AttemptStatus status = attempt.status;
   if (status == AttemptStatus::kInfeasible)
     return group.queueing == Queueing::kBackedOff && !relevance.has_joins;
-  return status == AttemptStatus::kFailed && (!detector.was_asked() || ExceedsAllFreeRoom(world, id));
+  return status == AttemptStatus::kFailed && (!attempt.met_tie || ExceedsAllFreeRoom(world, id));
 }
 
 // An error ends a wait early. In a calm scenario, what a script has itself submitted without one stays sound,

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "sim/analysis/run.h"
 #include "sim/base/limits.h"
 #include "sim/base/words.h"
 #include "sim/scenario/compile.h"
@@ -58,6 +59,29 @@ std::vector<Step> AsJobSteps(std::vector<Step> steps, const Place& place) {
   return body;
 }
 
+// The nodes that the autoscaler starts in one run, and how long after the last step they have all joined.
+struct Growth {
+  std::set<NodeId> nodes;
+  Time time_left = 0;
+};
+
+absl::StatusOr<Growth> GrowthOf(const Program& program) {
+  Growth growth;
+  if (program.pools.empty()) return growth;
+  SeededChooser chooser(1);
+  PGSIM_ASSIGN_OR_RETURN(const RunResult run, RunOnce(program, chooser));
+  for (const ScaleUp& record : run.state.world.scale_ups) {
+    for (const NodeId node : record.nodes) {
+      growth.nodes.insert(node);
+      growth.time_left =
+          std::max(growth.time_left, record.at + program.pools[program.pool_of[node]].boot_time);
+    }
+  }
+  for (const Instruction& step : program.scripts[kRootScript].instructions)
+    growth.time_left -= std::min(growth.time_left, step.duration);
+  return growth;
+}
+
 }  // namespace
 
 absl::StatusOr<std::vector<Scenario>> KillEachNode(const Scenario& scenario) {
@@ -68,12 +92,13 @@ absl::StatusOr<std::vector<Scenario>> KillEachNode(const Scenario& scenario) {
     if (instruction.op == Op::kKillNode)
       already_killed.insert(instruction.members.begin(), instruction.members.end());
   }
+  PGSIM_ASSIGN_OR_RETURN(const Growth growth, GrowthOf(*program));
   std::map<Digest, size_t> kind_of;
   std::vector<std::vector<NodeId>> kinds;
   for (NodeId node = kHead + 1; node < program->topology.node_count(); ++node) {
     const bool is_spare =
         node >= program->initial_nodes && !program->pool_of.empty() && program->pool_of[node] != kNone;
-    if (already_killed.contains(node) || is_spare) continue;
+    if (already_killed.contains(node) || (is_spare && !growth.nodes.contains(node))) continue;
     const Digest colour =
         DigestOf(relevance.node_colours[node], relevance.named_until[node] > 0 ? node : kNone);
     if (kind_of.try_emplace(colour, kinds.size()).second) kinds.emplace_back();
@@ -92,6 +117,10 @@ absl::StatusOr<std::vector<Scenario>> KillEachNode(const Scenario& scenario) {
     const std::string others =
         kind.size() == 1 ? "" : absl::StrCat(" or any of ", kind.size() - 1, " like it");
     absl::StrAppend(&variant.name, "[kill ", name, others, "]");
+    if (growth.time_left > 0) {
+      variant.steps.push_back(
+          {.action = AdvanceStep{ToSeconds(growth.time_left)}, .place = scenario.place, .generated = true});
+    }
     variant.steps.push_back(
         {.action = KillNodeStep{{name, scenario.place}}, .place = scenario.place, .generated = true});
   }

@@ -162,6 +162,22 @@ TEST(ClusterFile, AJobNeedsNoScenarioAndTheFileBringsItsAutoscaler) {
               HasSubstr("--job: num_worker: unknown field"));
 }
 
+TEST(ClusterFile, OverridesGivePricesAndBootTimes) {
+  const std::vector<std::string> job = {"train", "num_workers=8", "use_gpu=true"};
+  EXPECT_EQ(At(JsonOf(AskOfCluster(Question::kSize, job, {"gpu.price=3.5"})), "always.cost").number, 7);
+  EXPECT_EQ(
+      At(JsonOf(AskOfCluster(Question::kRun, job, {"gpu.boot_time=200"})), "groups.0.started_at").number,
+      200);
+}
+
+TEST(WhatIf, NodesThatTheAutoscalerAddsAreLostToo) {
+  const Result result = Ask(Question::kCheck, R"({
+    "nodes": [{"name": "head", "resources": {}}, {"name": "w", "max_count": 2, "resources": {"CPU": 1}}],
+    "steps": [{"op": "actor", "name": "a", "num_cpus": 1}]})",
+                            {.kill_each_node = true});
+  EXPECT_EQ(result.name + " " + result.verdict, "t[kill w-0] never");
+}
+
 TEST(ClusterFile, MemoryLeftOpenIsNotZero) {
   const std::vector<std::string> job = {"train", "resources_per_worker.memory=1GiB"};
   const Result open = AskOfCluster(Question::kCheck, job);
