@@ -9,6 +9,7 @@ option(PGSIM_WERROR "Treat warnings as errors" OFF)
 include(cmake/Build.cmake)
 
 find_package(absl REQUIRED)
+pgsim_prefer_static_abseil()
 find_package(nlohmann_json 3.10 REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(yaml-cpp REQUIRED)
