@@ -24,7 +24,14 @@ echo '{"nodes": [{"name": "a", "resources": {}}], "steps": [{"op": "task", "name
 echo '{"nodes": [{"name": "a", "resources": {}}], "steps": [{"op": "tsak"}]}' >"$scratch/bad.json"
 echo '{"horizon": 1, "nodes": [{"name": "a", "resources": {"CPU": 1}}],
        "steps": [{"op": "task", "name": "t", "count": 2, "duration": 9}]}' >"$scratch/slow.json"
+cp scenarios/clusters/raycluster.yaml "$scratch"
+echo '{"cluster": "raycluster.yaml", "steps": [{"op": "train", "name": "j", "num_workers": 32, "use_gpu": true}]}' >"$scratch/named.json"
+echo '{"nodes": [{"name": "a", "instance_type": "mine.large"}], "steps": [{"op": "task", "name": "t", "num_gpus": 3}]}' >"$scratch/typed.json"
+printf 'name,vcpu,ram_gib,gpu_count,accelerator_type\nmine.large,8,10,3,T4\n' >"$scratch/types.csv"
 
+expect 0 out 'always  named' check "$scratch/named.json"
+expect 0 out 'memory 0 of 7 GiB' run "$scratch/typed.json" --instance-types "$scratch/types.csv"
+expect 2 err 'nodes[0].instance_type: unknown instance type' run "$scratch/typed.json"
 expect 0 out 'pass  zero_resource' run "$good"
 expect 0 out '"verdict":"always"' check --format json - <"$good"
 expect 0 out '"fits":true' fit "$good" --format json
