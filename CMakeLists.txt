@@ -17,7 +17,8 @@ find_package(Threads REQUIRED)
 
 add_subdirectory(sim)
 
-add_executable(pgsim_cli tools/cli/main.cc tools/cli/printer.cc)
+file(GLOB cli_sources CONFIGURE_DEPENDS tools/cli/*.cc)
+add_executable(pgsim_cli ${cli_sources})
 target_link_libraries(pgsim_cli PRIVATE pgsim CLI11::CLI11)
 target_include_directories(pgsim_cli PRIVATE "${PROJECT_SOURCE_DIR}")
 set_target_properties(pgsim_cli PROPERTIES OUTPUT_NAME pgsim)

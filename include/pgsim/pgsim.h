@@ -67,6 +67,18 @@ struct Options {
   // Seconds for each scenario, for kCheck and kFit. Results may then differ between runs.
   std::optional<double> timeout{};
   bool outcomes = false;  // For kCheck.
+
+  // For kRun and kCheck.
+  std::string policy{};  // What places the bundles; Ray's own method if empty.
+  bool page = false;     // Make Result::page.
+
+  bool host_files = false;  // For kRun: make Result::files.
+};
+
+struct OutputFile {
+  std::string name;
+  std::string content;
+  bool executable = false;
 };
 
 // The values are the command's exit codes.
@@ -82,6 +94,8 @@ struct Result {
   std::string error;    // Only for kBadInput: `file:line:column: path: cause`.
   std::vector<std::string> assumptions;
   std::vector<std::string> notes;  // What the user should know about how the input was taken.
+  std::string page;                // Its part of an HtmlReport. The form is not fixed.
+  std::vector<OutputFile> files;   // Horovod's host files, for the GPUs that are held at the end.
 };
 
 struct Progress {
@@ -103,6 +117,8 @@ Status Worst(Status a, Status b);
 // For results made with `text`: a count of verdicts and what they assume, or a JUnit XML report.
 std::string Summary(const std::vector<Result>& results, const Options& options = {});
 std::string JunitReport(const std::string& suite, const std::vector<Result>& results);
+// For results made with `page`: one web page that needs no other file.
+std::string HtmlReport(const std::vector<Result>& results);
 
 std::vector<std::string> HistoricalBugs();
 std::string Version();

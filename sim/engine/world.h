@@ -7,121 +7,14 @@
 
 #include "absl/container/btree_map.h"
 #include "absl/container/btree_set.h"
-#include "absl/container/inlined_vector.h"
+#include "sim/engine/group_state.h"
+#include "sim/engine/work_state.h"
 #include "sim/model/cluster.h"
 #include "sim/model/order.h"
-#include "sim/placement/bundle_policy.h"
 #include "sim/placement/work_policy.h"
 #include "sim/scenario/program.h"
 
 namespace pgsim::sim {
-
-// What a bundle reserved on its node, and what work has left of it.
-struct Stock {
-  Share reserved;
-  Amount free = 0;
-};
-
-struct Bundle {
-  NodeId node = kNone;
-  absl::InlinedVector<Stock, 2> stock;  // In ascending order of resource, then device.
-};
-
-enum class GroupState : uint8_t { kNotSubmitted, kPending, kCreated, kRescheduling, kRemoved, kRejected };
-
-// Where an unplaced group waits.
-enum class Queueing : uint8_t {
-  kNo,
-  kFresh,      // New or woken, and tried in order.
-  kBackedOff,  // It failed, and is tried again at some moment.
-  kSpinning,   // It lost bundles, and is tried without pause ahead of all others.
-  kParked,     // Infeasible; only a joining node wakes it.
-};
-
-struct Group {
-  GroupId plan = kNone;
-  GroupState state = GroupState::kNotSubmitted;
-  Queueing queueing = Queueing::kNo;
-  bool failed_precondition = false;
-  // A retry on an unchanged cluster breaks ties as before, so it is not made.
-  int64_t tried_at_version = kNone;
-  Attempt last_failure;  // For explanations. If it is kPlaced, a node refused its `stuck_bundle`.
-  std::vector<Bundle> bundles;
-  std::vector<int32_t> placed;       // Bundles that hold resources, by node and then index.
-  std::vector<Order> charge_orders;  // One for each resource that index -1 work has been charged for.
-  Time submitted_at = kNever;
-  Time created_at = kNever;
-
-  std::span<const int32_t> PlacedOn(NodeId node) const;
-  // For each bundle.
-  std::vector<NodeId> Nodes() const;
-};
-
-enum class WorkState : uint8_t { kNotSubmitted, kPending, kRunning, kFinished, kDead, kRejected };
-
-// Why work died, or last lost its worker.
-enum class Cause : uint8_t {
-  kNone,
-  kKilled,
-  kGroupRemoved,
-  kJobEnded,
-  kOwnerEnded,
-  kOwnerDied,
-  kNodeDied,
-  kPreempted,  // Its node died while draining.
-  kUnschedulable,
-};
-
-constexpr bool IsOnPurpose(Cause cause) { return cause >= Cause::kKilled && cause <= Cause::kOwnerEnded; }
-
-struct Charge {
-  Share share;
-  int32_t bundle = kNone;  // kNone: the node's own resources.
-};
-
-using Charges = absl::InlinedVector<Charge, 2>;
-
-struct Work {
-  WorkState state = WorkState::kNotSubmitted;
-  Cause cause = Cause::kNone;
-  bool answered = false;  // Whether a wait for it would return.
-  bool in_line = false;
-  bool jostled = false;  // It has lost its turn among the jostled work at the front of its line.
-  int32_t blocked = 0;   // Its scripts that are waiting. A blocked task has given its CPU back.
-  int32_t losses = 0;
-  int32_t retries_used = 0;
-  bool woke = false;  // Whether it has taken its CPU back since it started.
-  GroupId group = kNone;
-  NodeId node = kNone;       // Where it runs, or last ran.
-  NodeId queued_at = kNone;  // kNone while no node is feasible.
-  WorkId previous = kNone;
-  WorkId next = kNone;
-  int64_t ticket = 0;  // The order of submission.
-  Time submitted_at = kNever;
-  Time started_at = kNever;
-  Time ends_at = kNever;
-  Charges charges;  // What it holds, or last held.
-
-  bool IsActive() const { return state == WorkState::kPending || state == WorkState::kRunning; }
-};
-
-// Work of one class waits first in, first out.
-struct LineKey {
-  GroupId group = kNone;
-  int32_t bundle = kAnyBundle;
-  NodeId node = kNone;
-  int32_t work_class = kNone;
-
-  friend auto operator<=>(const LineKey&, const LineKey&) = default;
-};
-
-struct Line {
-  WorkId head = kNone;
-  WorkId tail = kNone;
-  int32_t size = 0;
-  bool start_is_due = false;
-  bool move_is_due = false;
-};
 
 enum class ScriptState : uint8_t {
   kIdle,
@@ -191,16 +84,6 @@ struct Agenda {
   }
   Event operator[](size_t position) const;
   Event Take(size_t position);
-};
-
-struct GroupQueue {
-  std::vector<GroupId> fresh;
-  std::vector<GroupId> backed_off;
-  std::vector<GroupId> spinning;
-  std::vector<GroupId> parked;
-  std::vector<GroupId> lost_ties;  // Failed since the last change, after meeting a tie.
-  int64_t version = 0;             // Counts changes to the nodes and their free amounts.
-  bool attempts_are_stale = false;
 };
 
 struct Rank {

@@ -243,6 +243,7 @@ struct Scenario {
   std::vector<std::string> notes;  // What was assumed in reading it.
   std::vector<std::string> waived;
   Bugs bugs;
+  std::string policy = "ray";  // What places its bundles.
 };
 
 // The steps nested in a step; null if its kind has none.

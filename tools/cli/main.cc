@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "pgsim/pgsim.h"
+#include "tools/cli/commands.h"
 #include "tools/cli/printer.h"
 
 namespace pgsim::cli {
@@ -29,6 +30,7 @@ struct Arguments {
   std::vector<std::string> cluster_paths;
   std::vector<std::string> instance_type_paths;
   std::string format = "text";
+  Destinations destinations;
   Options options;
 };
 
@@ -91,6 +93,9 @@ std::map<const CLI::App*, Question> AddCommands(CLI::App& app, Arguments& argume
           ->check(CLI::NonNegativeNumber);
   run->add_option("--replay", options.replay, "Repeat the run that this token names")->excludes(seed);
   run->add_flag("--trace", options.trace, "Print every decision and event, in order");
+  run->add_option("--write-hosts", arguments.destinations.host_directory,
+                  "Write Horovod's host files for the GPUs held at the end into this folder")
+      ->type_name("DIR");
 
   CLI::App* check =
       AddCommand(app, "check", "Try every run that Ray allows: always, sometimes or never?", arguments);
@@ -118,6 +123,9 @@ std::map<const CLI::App*, Question> AddCommands(CLI::App& app, Arguments& argume
   for (CLI::App* command : {run, check, fit, size}) AddReportOptions(command, arguments);
   for (CLI::App* command : {run, check}) {
     AddWhatIfs(command, options);
+    command->add_option("--policy", options.policy, "Place bundles by this policy instead of Ray's");
+    command->add_option("--html", arguments.destinations.page, "Write a page that shows the placement")
+        ->type_name("FILE");
     command->add_flag_callback(
         "--no-fixes", [&] { options.fixes = false; }, "Diagnose, but do not search for fixes");
   }
@@ -132,6 +140,9 @@ int Main(int argc, char** argv) {
   app.require_subcommand(1);
   Arguments arguments;
   const std::map<const CLI::App*, Question> questions = AddCommands(app, arguments);
+  int exit_code = kUsageError;
+  for (const auto add : {AddPackCommand, AddCompareCommand, AddExampleCommand, AddSchemaCommand})
+    add(app, exit_code);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -143,9 +154,10 @@ int Main(int argc, char** argv) {
   }
 
   const CLI::App* command = app.get_subcommands().front();
+  if (!questions.contains(command)) return exit_code;
   arguments.options.cluster = SourcesAt(arguments.cluster_paths);
   arguments.options.instance_types = SourcesAt(arguments.instance_type_paths);
-  Printer printer(command->get_name(), arguments.format, arguments.options);
+  Printer printer(command->get_name(), arguments.format, arguments.destinations, arguments.options);
   Answer(questions.at(command), SourcesAt(arguments.paths), arguments.options,
          [&](const Result& result, Progress progress) { return printer.Print(result, progress); });
   return printer.Finish();

@@ -2,13 +2,14 @@
 
 #include <unistd.h>
 
-#include <cerrno>
-#include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 #include <iostream>
 #include <string_view>
 #include <system_error>
 #include <utility>
+
+#include "tools/cli/output.h"
 
 namespace pgsim::cli {
 namespace {
@@ -22,20 +23,34 @@ bool IsTerminal(int descriptor) { return isatty(descriptor) != 0 && Environment(
 
 }  // namespace
 
-Printer::Printer(std::string command, std::string format, Options& options)
+Printer::Printer(std::string command, std::string format, Destinations destinations, Options& options)
     : command_(std::move(command)),
       format_(std::move(format)),
+      destinations_(std::move(destinations)),
       options_(options),
       shows_progress_(IsTerminal(STDERR_FILENO)) {
   options.json = format_ == "json";
   options.text = !options.json;
+  options.page = !destinations_.page.empty();
+  options.host_files = !destinations_.host_directory.empty();
   options.colour = format_ == "text" && IsTerminal(STDOUT_FILENO) && Environment("NO_COLOR").empty();
 }
 
-void Printer::Write(const std::string& text) {
-  if (write_error_ != 0) return;
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0)
-    write_error_ = errno;
+void Printer::Write(const std::string& text) { is_written_ = is_written_ && WriteToStandardOutput(text); }
+
+void Printer::WriteHostFiles(const Result& result, Progress progress) {
+  if (progress.total > 1) {
+    std::cerr << "error: --write-hosts takes one scenario, not " << progress.total
+              << "; pick it with --only\n";
+    is_written_ = false;
+    return;
+  }
+  std::error_code reported_by_the_write;
+  std::filesystem::create_directories(destinations_.host_directory, reported_by_the_write);
+  for (OutputFile file : result.files) {
+    file.name = (std::filesystem::path(destinations_.host_directory) / file.name).string();
+    is_written_ = is_written_ && WriteAtomically(file);
+  }
 }
 
 void Printer::ShowProgress(const std::string& text) const {
@@ -49,27 +64,27 @@ bool Printer::Print(const Result& result, Progress progress) {
     if (notes_.insert(note).second) std::cerr << "note: " << note << "\n";
   }
   if (!result.error.empty()) std::cerr << "error: " << result.error << "\n";
-  if (format_ == "junit") {
+  if (options_.host_files && result.error.empty()) WriteHostFiles(result, progress);
+  if (format_ == "junit" || options_.page) {
     results_.push_back(result);
   } else {
-    Write(options_.json ? result.json : result.text);
     results_.push_back(
         {.status = result.status, .verdict = result.verdict, .assumptions = result.assumptions});
   }
+  if (format_ != "junit") Write(options_.json ? result.json : result.text);
   if (progress.done < progress.total) {
     ShowProgress(command_ + ": " + std::to_string(progress.done) + " of " + std::to_string(progress.total) +
                  " done");
   }
-  return write_error_ == 0;
+  return is_written_;
 }
 
 int Printer::Finish() {
   if (format_ == "junit") Write(JunitReport("pgsim " + command_, results_));
   if (format_ == "text" && results_.size() > 1 && command_ != "expand" && command_ != "import")
     Write(Summary(results_, options_));
-  if (write_error_ == 0) return static_cast<int>(status_);
-  std::cerr << "error: cannot write the results: " << std::generic_category().message(write_error_) << "\n";
-  return static_cast<int>(Status::kBadInput);
+  if (options_.page) is_written_ = is_written_ && WriteAtomically({destinations_.page, HtmlReport(results_)});
+  return static_cast<int>(is_written_ ? status_ : Status::kBadInput);
 }
 
 }  // namespace pgsim::cli

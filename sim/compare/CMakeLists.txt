@@ -1,0 +1,1 @@
+pgsim_folder(compare PUBLIC pgsim_packing pgsim_formats)

@@ -1,0 +1,64 @@
+// What changes about placement groups during a run.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "absl/container/inlined_vector.h"
+#include "sim/model/order.h"
+#include "sim/placement/bundle_policy.h"
+
+namespace pgsim::sim {
+
+// What a bundle reserved on its node, and what work has left of it.
+struct Stock {
+  Share reserved;
+  Amount free = 0;
+};
+
+struct Bundle {
+  NodeId node = kNone;
+  absl::InlinedVector<Stock, 2> stock;  // In ascending order of resource, then device.
+};
+
+enum class GroupState : uint8_t { kNotSubmitted, kPending, kCreated, kRescheduling, kRemoved, kRejected };
+
+// Where an unplaced group waits.
+enum class Queueing : uint8_t {
+  kNo,
+  kFresh,      // New or woken, and tried in order.
+  kBackedOff,  // It failed, and is tried again at some moment.
+  kSpinning,   // It lost bundles, and is tried without pause ahead of all others.
+  kParked,     // Infeasible; only a joining node wakes it.
+};
+
+struct Group {
+  GroupId plan = kNone;
+  GroupState state = GroupState::kNotSubmitted;
+  Queueing queueing = Queueing::kNo;
+  bool failed_precondition = false;
+  // A retry on an unchanged cluster breaks ties as before, so it is not made.
+  int64_t tried_at_version = kNone;
+  Attempt last_failure;  // For explanations. If it is kPlaced, a node refused its `stuck_bundle`.
+  std::vector<Bundle> bundles;
+  std::vector<int32_t> placed;       // Bundles that hold resources, by node and then index.
+  std::vector<Order> charge_orders;  // One for each resource that index -1 work has been charged for.
+  Time submitted_at = kNever;
+  Time created_at = kNever;
+
+  std::span<const int32_t> PlacedOn(NodeId node) const;
+  // For each bundle.
+  std::vector<NodeId> Nodes() const;
+};
+
+struct GroupQueue {
+  std::vector<GroupId> fresh;
+  std::vector<GroupId> backed_off;
+  std::vector<GroupId> spinning;
+  std::vector<GroupId> parked;
+  std::vector<GroupId> lost_ties;  // Failed since the last change, after meeting a tie.
+  int64_t version = 0;             // Counts changes to the nodes and their free amounts.
+  bool attempts_are_stale = false;
+};
+
+}  // namespace pgsim::sim

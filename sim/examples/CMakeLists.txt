@@ -1,0 +1,1 @@
+pgsim_folder(examples PUBLIC pgsim_base)

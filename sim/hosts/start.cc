@@ -1,0 +1,1 @@
+// CMake needs one source. The first real one takes its place.

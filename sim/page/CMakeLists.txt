@@ -1,0 +1,1 @@
+pgsim_folder(page PUBLIC pgsim_report)

@@ -1,0 +1,1 @@
+pgsim_folder(placement PUBLIC pgsim_model absl::flat_hash_map)

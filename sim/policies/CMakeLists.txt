@@ -1,0 +1,1 @@
+pgsim_folder(policies PUBLIC pgsim_placement)

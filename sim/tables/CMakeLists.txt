@@ -1,0 +1,1 @@
+pgsim_folder(tables PUBLIC pgsim_document)

@@ -1,0 +1,7 @@
+#include "tools/cli/commands.h"
+
+namespace pgsim::cli {
+
+void AddSchemaCommand(CLI::App& /*app*/, int& /*exit_code*/) {}
+
+}  // namespace pgsim::cli
