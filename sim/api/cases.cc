@@ -115,6 +115,7 @@ std::vector<Case> ImportCases(const std::vector<Source>& named, const ReadOption
 absl::StatusOr<std::vector<Scenario>> VariantsOf(absl::StatusOr<Scenario> scenario, const Options& options) {
   if (scenario.ok() && options.copies > 0) scenario = WithCopies(*std::move(scenario), options.copies);
   PGSIM_RETURN_IF_ERROR(scenario.status());
+  if (!options.policy.empty()) scenario->policy = options.policy;
   if (options.kill_each_node) return KillEachNode(*scenario);
   std::vector<Scenario> just_one;
   just_one.push_back(*std::move(scenario));
@@ -231,6 +232,7 @@ std::string ReplayPrefix(const std::string& file, const Options& options) {
   if (!options.job.empty()) command += " --job";
   for (const std::string& word : options.job) absl::StrAppend(&command, " ", ShellQuoted(word));
   for (const std::string& bug : options.bugs) absl::StrAppend(&command, " --bug ", bug);
+  if (!options.policy.empty()) absl::StrAppend(&command, " --policy ", ShellQuoted(options.policy));
   if (options.copies > 0) absl::StrAppend(&command, " --copies ", options.copies);
   return absl::StrCat(command, options.kill_each_node ? " --kill-each-node" : "", " --replay");
 }
