@@ -82,7 +82,13 @@ struct OutputFile {
 };
 
 // The values are the command's exit codes.
-enum class Status : uint8_t { kPassed = 0, kFailed = 1, kBadInput = 2, kUndecided = 3 };
+enum class Status : uint8_t {
+  kPassed = 0,
+  kFailed = 1,
+  kBadInput = 2,
+  kUndecided = 3,
+  kInternalError = 4,  // pgsim itself failed: a bug, or no memory left.
+};
 
 struct Result {
   std::string source;  // The file's name.
@@ -91,7 +97,7 @@ struct Result {
   std::string verdict;  // As in the JSON.
   std::string text;     // Whole lines.
   std::string json;     // One line.
-  std::string error;    // Only for kBadInput: `file:line:column: path: cause`.
+  std::string error;    // For kBadInput, `file:line:column: path: cause`; also set for kInternalError.
   std::vector<std::string> assumptions;
   std::vector<std::string> notes;  // What the user should know about how the input was taken.
   std::string page;                // Its part of an HtmlReport. The form is not fixed.

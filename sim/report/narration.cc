@@ -186,38 +186,6 @@ std::string DescribeWorkHappening(const World& world, const Happening& happening
   }
 }
 
-std::string DescribeHappening(const World& world, const Happening& happening) {
-  const Program& program = *world.program;
-  switch (happening.kind) {
-    case HappeningKind::kRootStep:
-      return DescribeStep(world, program.scripts[kRootScript].instructions[happening.subject]);
-    case HappeningKind::kClock:
-      return "the clock reads " + Decimal(ToSeconds(world.now)) + " s";
-    case HappeningKind::kNodeLaunched:
-      return "the autoscaler starts " + program.NodeName(happening.subject);
-    case HappeningKind::kNodeIdledOut:
-      return "the autoscaler stops " + program.NodeName(happening.subject) + ", which is idle";
-    case HappeningKind::kNodeJoined:
-      return program.NodeName(happening.subject) + " joins";
-    case HappeningKind::kNodeDraining:
-      return program.NodeName(happening.subject) + " is draining";
-    case HappeningKind::kNodeRefusedDrain:
-      return program.NodeName(happening.subject) + " is in use, and refuses to drain";
-    case HappeningKind::kNodeDied:
-      return program.NodeName(happening.subject) + " is gone";
-    case HappeningKind::kRanked:
-      return program.rankings[happening.subject].name + "[0] is " +
-             program.WorkName(world.rankings[happening.subject][0].work);
-    case HappeningKind::kNoEffect:
-      return world.CurrentInstruction(happening.subject).step->place.path + " finds nothing to act on";
-    default:
-      break;
-  }
-  return happening.kind < HappeningKind::kWorkRejected
-             ? GroupName(world, happening.subject) + " " + DescribeGroupHappening(world, happening)
-             : program.WorkName(happening.subject) + " " + DescribeWorkHappening(world, happening);
-}
-
 class Narrator final : public Observer, public Chooser {
  public:
   Narrator(const Route& route, Detail detail, Story& story) : route_(route), detail_(detail), story_(story) {}
@@ -250,6 +218,38 @@ class Narrator final : public Observer, public Chooser {
 };
 
 }  // namespace
+
+std::string DescribeHappening(const World& world, const Happening& happening) {
+  const Program& program = *world.program;
+  switch (happening.kind) {
+    case HappeningKind::kRootStep:
+      return DescribeStep(world, program.scripts[kRootScript].instructions[happening.subject]);
+    case HappeningKind::kClock:
+      return "the clock reads " + Decimal(ToSeconds(world.now)) + " s";
+    case HappeningKind::kNodeLaunched:
+      return "the autoscaler starts " + program.NodeName(happening.subject);
+    case HappeningKind::kNodeIdledOut:
+      return "the autoscaler stops " + program.NodeName(happening.subject) + ", which is idle";
+    case HappeningKind::kNodeJoined:
+      return program.NodeName(happening.subject) + " joins";
+    case HappeningKind::kNodeDraining:
+      return program.NodeName(happening.subject) + " is draining";
+    case HappeningKind::kNodeRefusedDrain:
+      return program.NodeName(happening.subject) + " is in use, and refuses to drain";
+    case HappeningKind::kNodeDied:
+      return program.NodeName(happening.subject) + " is gone";
+    case HappeningKind::kRanked:
+      return program.rankings[happening.subject].name + "[0] is " +
+             program.WorkName(world.rankings[happening.subject][0].work);
+    case HappeningKind::kNoEffect:
+      return world.CurrentInstruction(happening.subject).step->place.path + " finds nothing to act on";
+    default:
+      break;
+  }
+  return happening.kind < HappeningKind::kWorkRejected
+             ? GroupName(world, happening.subject) + " " + DescribeGroupHappening(world, happening)
+             : program.WorkName(happening.subject) + " " + DescribeWorkHappening(world, happening);
+}
 
 absl::StatusOr<Story> Tell(const Program& program, const Route& route, Detail detail) {
   Story story{RunResult{RunState(program)}};

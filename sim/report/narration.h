@@ -25,6 +25,8 @@ struct Story {
   std::vector<StoryLine> lines;
 };
 
+std::string DescribeHappening(const World& world, const Happening& happening);
+
 // Fails if the route does not fit the program.
 absl::StatusOr<Story> Tell(const Program& program, const Route& route, Detail detail);
 

@@ -2,11 +2,13 @@
 #include <exception>
 #include <iostream>
 #include <map>
+#include <sstream>
 #include <string>
 #include <vector>
 
 #include "pgsim/pgsim.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/output.h"
 #include "tools/cli/printer.h"
 
 namespace pgsim::cli {
@@ -23,7 +25,7 @@ constexpr const char* kFooter = R"(Examples:
   pgsim size job.json                      the cheapest cluster that always works
   pgsim check scenarios/ --format junit    a folder of scenarios, for CI
 
-Exit status: 0 passed, 1 did not, 2 bad input or usage, 3 undecided.)";
+Exit status: 0 passed, 1 did not, 2 bad input or usage, 3 undecided, 4 pgsim itself failed.)";
 
 struct Arguments {
   std::vector<std::string> paths;
@@ -146,8 +148,10 @@ int Main(int argc, char** argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    if (error.get_exit_code() == 0 || !app.get_subcommands().empty())
-      return app.exit(error) == 0 ? 0 : kUsageError;
+    if (error.get_exit_code() == 0 || !app.get_subcommands().empty()) {
+      std::ostringstream help;
+      return app.exit(error, help) == 0 && WriteToStandardOutput(help.str()) ? 0 : kUsageError;
+    }
     const std::vector<std::string> words = app.remaining();
     std::cerr << (words.empty() ? "" : "error: unknown command \"" + words.front() + "\"\n\n") << app.help();
     return kUsageError;
@@ -170,7 +174,7 @@ int main(int argc, char** argv) {
   try {
     return pgsim::cli::Main(argc, argv);
   } catch (const std::exception& error) {
-    std::cerr << "error: " << error.what() << "\n";
-    return pgsim::cli::kUsageError;
+    std::cerr << "error: pgsim itself failed: " << error.what() << "\n";
+    return static_cast<int>(pgsim::Status::kInternalError);
   }
 }
