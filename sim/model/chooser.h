@@ -28,6 +28,7 @@ enum class ChoiceKind : uint8_t {
   // Options are positions.
   kTopK,           // Which of the best nodes the work `subject` takes.
   kResourceOrder,  // Where the resource `subject`, named after an unknown address, hashes among the others.
+  kBundleDevice,   // Which of the GPUs that a policy likes equally a bundle of the group `subject` takes.
   kNextEvent,      // Which of the events that may happen now does.
 };
 

@@ -130,6 +130,9 @@ std::string DescribeChoice(const World& world, const Choice& choice, size_t pick
     case ChoiceKind::kResourceOrder:
       return absl::StrCat(program.topology.resources.name(choice.subject), " hashes to place ", option + 1,
                           " of ", choice.count);
+    case ChoiceKind::kBundleDevice:
+      return absl::StrCat(GroupName(world, choice.subject), " takes one of ", choice.count,
+                          " equally good GPUs: number ", option + 1);
     case ChoiceKind::kNextEvent:
       break;
   }

@@ -70,7 +70,7 @@ std::vector<uint32_t> Brancher::DistinctOptions(const Choice& choice) const {
   }
   std::vector<uint32_t> positions;
   if (relevance_ == nullptr || choice.kind == ChoiceKind::kTopK ||
-      choice.kind == ChoiceKind::kResourceOrder) {
+      choice.kind == ChoiceKind::kResourceOrder || choice.kind == ChoiceKind::kBundleDevice) {
     positions.resize(choice.count);
     std::iota(positions.begin(), positions.end(), 0);
     return positions;
