@@ -1,7 +1,24 @@
+#include <string>
+#include <vector>
+
 #include "pgsim/pgsim.h"
+#include "sim/page/html.h"
 
 namespace pgsim {
 
-std::string HtmlReport(const std::vector<Result>& /*results*/) { return {}; }
+std::string HtmlReport(const std::vector<Result>& results) {
+  std::vector<sim::PageEntry> entries;
+  for (const Result& result : results) {
+    const bool is_bad = result.status == Status::kBadInput;
+    entries.push_back({.source = result.source,
+                       .name = result.name.empty() ? result.source : result.name,
+                       .verdict = is_bad ? "bad input" : result.verdict,
+                       .exit_code = static_cast<int>(result.status),
+                       .message = is_bad || !result.page.empty() ? result.error : result.text,
+                       .notes = result.notes,
+                       .data = result.page});
+  }
+  return sim::Html(entries, "pgsim " + Version() + ", a model of Ray " + ModelledRayVersion());
+}
 
 }  // namespace pgsim

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "sim/page/page_data.h"
 #include "sim/report/capacity_report.h"
 #include "sim/report/check_report.h"
 #include "sim/report/import_report.h"
@@ -26,8 +27,8 @@ absl::StatusOr<RunReport> ReportRun(const Task& task, const Route& route, Detail
 
 // Fixes take many runs, so they are sought only where they will be shown.
 absl::Status AddExplanation(const Task& task, RunReport& report) {
-  const bool is_shown =
-      task.options.json || !task.style.brief || report.story.run.verdict != RunVerdict::kPass;
+  const bool is_shown = task.options.json || task.options.page || !task.style.brief ||
+                        report.story.run.verdict != RunVerdict::kPass;
   PGSIM_ASSIGN_OR_RETURN(report.explanation, Explain(report.story.run, is_shown && task.options.fixes));
   return absl::OkStatus();
 }
@@ -46,6 +47,7 @@ absl::Status AnswerRun(const Task& task, Result& result) {
                                                  : Status::kUndecided;
   if (options.text) result.text = RunText(report, task.style);
   if (options.json) result.json = RunJson(report);
+  if (options.page) result.page = PageData(report);
   return absl::OkStatus();
 }
 
@@ -74,6 +76,7 @@ absl::Status AnswerCheck(const Task& task, Result& result) {
   result.assumptions = AssumptionsOf(task.program);
   if (options.text) result.text = CheckText(report, task.style);
   if (options.json) result.json = CheckJson(report);
+  if (options.page) result.page = PageData(report);
   return absl::OkStatus();
 }
 

@@ -114,24 +114,29 @@ std::string AssumptionText(const std::vector<std::string>& assumptions, const St
   return text;
 }
 
+void WriteCheckFields(const CheckReport& report, JsonWriter& json) {
+  const CheckResult& result = report.result;
+  json.Field("name", report.program->scenario->name).Field("verdict", NameOf(result.verdict));
+  json.Field("assumptions", AssumptionsOf(*report.program));
+  json.Field("states", result.states)
+      .Field("random_runs", result.random_runs)
+      .Field("summary", Coverage(result));
+  json.Key("expectations").List([&] {
+    for (size_t source = 0; source < result.expectations.size(); ++source) {
+      if (WasNeverReached(result.expectations[source])) continue;
+      json.Map([&] {
+        WriteExpectationFields(*report.program->expect_steps[source], json);
+        json.Field("verdict", NameOf(result.expectations[source].verdict()));
+      });
+    }
+  });
+}
+
 std::string CheckJson(const CheckReport& report) {
   const CheckResult& result = report.result;
   JsonWriter json;
   json.Map([&] {
-    json.Field("name", report.program->scenario->name).Field("verdict", NameOf(result.verdict));
-    json.Field("assumptions", AssumptionsOf(*report.program));
-    json.Field("states", result.states)
-        .Field("random_runs", result.random_runs)
-        .Field("summary", Coverage(result));
-    json.Key("expectations").List([&] {
-      for (size_t source = 0; source < result.expectations.size(); ++source) {
-        if (WasNeverReached(result.expectations[source])) continue;
-        json.Map([&] {
-          WriteExpectationFields(*report.program->expect_steps[source], json);
-          json.Field("verdict", NameOf(result.expectations[source].verdict()));
-        });
-      }
-    });
+    WriteCheckFields(report, json);
     WriteWitness("passing", report.passing, json);
     WriteWitness("failing", report.failing, json);
     const RunReport* run = report.explained();

@@ -22,6 +22,8 @@ struct CheckReport {
 
 std::string CheckText(const CheckReport& report, const Style& style);
 std::string CheckJson(const CheckReport& report);
+// The fields of that JSON that are about no single run.
+void WriteCheckFields(const CheckReport& report, JsonWriter& json);
 
 // A brief report leaves these out, for its caller to print once.
 std::string AssumptionText(const std::vector<std::string>& assumptions, const Style& style);

@@ -1,0 +1,53 @@
+// One slider for one or two runs.
+
+/**
+ * The stops of the slider, each with a frame position for every run. Runs move together through the
+ * scenario's steps and the clock; one with fewer frames in a step waits for the other.
+ */
+export function stopsOf(runs) {
+  const stops = [runs.map(() => 0)];
+  for (;;) {
+    const last = stops.at(-1);
+    const coming = runs.map((run, at) => run.frames[last[at] + 1]);
+    const [earliest] = coming.filter(Boolean).sort(compareFrames);
+    if (!earliest) return stops;
+    stops.push(last.map((position, at) => position + (isLevel(coming[at], earliest) ? 1 : 0)));
+  }
+}
+
+function compareFrames(a, b) {
+  return a.step - b.step || a.time - b.time;
+}
+
+function isLevel(frame, other) {
+  return frame !== undefined && compareFrames(frame, other) === 0;
+}
+
+/** The stops at which an expectation breaks. */
+export function brokenStops(runs, stops) {
+  const breaksAt = (stop) =>
+    runs.some(
+      (run, at) => stops[stop][at] !== stops[stop - 1]?.[at] && run.frames[stops[stop][at]].broken.length > 0,
+    );
+  return [...stops.keys()].filter(breaksAt);
+}
+
+/** The first broken expectation; else the end; but the fullest moment of a passing run that ends empty. */
+export function openingStop(runs, stops) {
+  const [broken] = brokenStops(runs, stops);
+  if (broken !== undefined) return broken;
+  if (runs.some((run) => run.verdict !== "pass" || run.diagnoses.length > 0)) return stops.length - 1;
+  const loads = loadsOf(runs[0]);
+  return loads.at(-1) > 0 ? stops.length - 1 : loads.lastIndexOf(Math.max(...loads));
+}
+
+/** For each frame, how many bundles are placed and how much work runs. */
+function loadsOf(run) {
+  const present = new Set();
+  const note = (key, isPresent) => (isPresent ? present.add(key) : present.delete(key));
+  return run.frames.map((frame) => {
+    for (const bundle of frame.bundles) note(`${bundle.group}/${bundle.index}`, bundle.node >= 0);
+    for (const work of frame.work) note(work.id, work.state === "RUNNING");
+    return present.size;
+  });
+}

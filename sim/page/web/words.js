@@ -1,0 +1,41 @@
+// Amounts and names as the page shows them.
+
+const MEMORY_UNITS = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
+
+function rounded(number, digits) {
+  return String(Number(number.toFixed(digits)));
+}
+
+export function amountText(resource, amount) {
+  if (!resource.is_memory || amount === 0) return rounded(amount, 4);
+  const power = Math.max(0, Math.min(Math.floor(Math.log2(Math.abs(amount)) / 10), MEMORY_UNITS.length - 1));
+  return `${rounded(amount / 1024 ** power, 2)} ${MEMORY_UNITS[power]}`;
+}
+
+export function countOf(count, noun) {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function bundleName(bundle) {
+  return `${bundle.group.name}[${bundle.index}]`;
+}
+
+export function bundleShape(group, index) {
+  return group.shapes[group.shape_of[index]];
+}
+
+/** `4 × {GPU 1}, 1 × {CPU 2}`. */
+export function groupShape(group) {
+  const counts = group.shapes.map(() => 0);
+  for (const shape of group.shape_of) counts[shape] += 1;
+  const parts = group.shapes.slice(0, 4).map((shape, at) => `${counts[at]} × ${shape}`);
+  return `${group.strategy} ${parts.join(", ")}${group.shapes.length > parts.length ? ", …" : ""}`;
+}
+
+/** `GPU 0, GPU 1 (0.5)`. */
+export function devicesText(shares) {
+  return shares
+    .filter((share) => share.device >= 0)
+    .map(({ resource, device, amount }) => `${resource.name} ${device}${amount < 1 ? ` (${amount})` : ""}`)
+    .join(", ");
+}
