@@ -1,6 +1,7 @@
 #include "sim/api/cases.h"
 
 #include <algorithm>
+#include <new>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -8,6 +9,7 @@
 #include "sim/base/limits.h"
 #include "sim/base/words.h"
 #include "sim/document/text_file.h"
+#include "sim/formats/documents.h"
 #include "sim/formats/imported.h"
 #include "sim/formats/job_words.h"
 #include "sim/formats/read_scenario.h"
@@ -137,19 +139,31 @@ class Loader {
 
   void AddSource(const Source& source) {
     if (source.text) return AddFile(source.name, *source.text);
-    const absl::StatusOr<std::vector<std::string>> files = ListFiles(source.name, {".json", ".jsonl"});
-    if (!files.ok()) return cases_.push_back({source.name, files.status()});
-    for (const std::string& file : *files) AddFile(file, ReadFile(file));
+    const absl::StatusOr<ScenarioFiles> found = ListScenarioFiles(source.name);
+    if (!found.ok()) return cases_.push_back({source.name, found.status()});
+    if (!found->note.empty()) notes_.push_back(found->note);
+    for (const std::string& file : found->files) AddFile(file, ReadFile(file));
   }
 
   std::vector<Case> Finish() && {
     if (!options_.only.empty()) KeepNamed();
     if (!options_.replay.empty()) KeepReplayed();
+    cases_.front().notes = std::move(notes_);
     return std::move(cases_);
   }
 
  private:
   void AddFile(const std::string& file, absl::StatusOr<std::string> bytes) {
+    const size_t before = cases_.size();
+    try {
+      AddCases(file, std::move(bytes));
+    } catch (const std::exception& error) {
+      cases_.resize(before);
+      cases_.push_back({file, absl::InternalError(CauseOf(error))});
+    }
+  }
+
+  void AddCases(const std::string& file, absl::StatusOr<std::string> bytes) {
     if (!bytes.ok()) return cases_.push_back({file, bytes.status()});
     const std::string shown = file.empty() ? "<command line>" : ShownName(file);
     for (absl::StatusOr<Value>& document : ReadDocuments(shown, *std::move(bytes))) {
@@ -198,6 +212,7 @@ class Loader {
   const Options& options_;
   const ReadOptions& read_;
   std::vector<Case> cases_;
+  std::vector<std::string> notes_;
 };
 
 }  // namespace
@@ -217,6 +232,10 @@ std::vector<Case> LoadCases(Question question, const std::vector<Source>& source
     loader.AddImplied();
   }
   return std::move(loader).Finish();
+}
+
+std::string CauseOf(const std::exception& error) {
+  return dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? "it ran out of memory" : error.what();
 }
 
 std::string ReplayPrefix(const std::string& file, const Options& options) {

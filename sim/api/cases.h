@@ -1,6 +1,7 @@
 // From the caller's sources to the scenarios to answer for.
 #pragma once
 
+#include <exception>
 #include <string>
 #include <vector>
 
@@ -14,10 +15,14 @@ namespace pgsim::sim {
 struct Case {
   std::string file;
   absl::StatusOr<Scenario> scenario;
-  Value document;  // Kept only to answer kExpand.
+  Value document;                  // Kept only to answer kExpand.
+  std::vector<std::string> notes;  // About the sources as a whole; on the first case.
 };
 
 std::vector<Case> LoadCases(Question question, const std::vector<Source>& sources, const Options& options);
+
+// For an exception, which is never the fault of the input.
+std::string CauseOf(const std::exception& error);
 
 // The command that loads the same case again, up to its replay token.
 std::string ReplayPrefix(const std::string& file, const Options& options);

@@ -1,6 +1,7 @@
 #include "pgsim/pgsim.h"
 
 #include <algorithm>
+#include <exception>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -13,6 +14,36 @@
 #include "sim/search/assumptions.h"
 
 namespace pgsim {
+namespace {
+
+// Every result passes through here, so no report can let a name drive the terminal.
+Result Finished(sim::Case one, Question question, const Options& options, bool is_one_of_many) {
+  const std::string file = one.file;
+  const std::vector<std::string> notes = std::move(one.notes);
+  Result result;
+  try {
+    result = sim::AnswerCase(question, std::move(one), options, is_one_of_many);
+  } catch (const std::exception& error) {
+    result = {.source = file, .status = Status::kInternalError, .error = sim::CauseOf(error)};
+  }
+  if (result.status == Status::kInternalError) {
+    result.error =
+        absl::StrCat(file, file.empty() ? "" : ": ", "pgsim itself failed",
+                     result.name.empty() ? "" : " on " + sim::Quoted(result.name), ": ", result.error);
+  }
+  result.notes.insert(result.notes.begin(), notes.begin(), notes.end());
+  for (std::string& note : result.notes) note = sim::Printable(note);
+  result.error = sim::Printable(result.error);
+  result.text = sim::PrintableLines(result.text, options.colour);
+  return result;
+}
+
+std::string OutcomeWord(const Result& result) {
+  if (result.status == Status::kInternalError) return "internal error";
+  return result.status == Status::kBadInput ? "bad input" : result.verdict;
+}
+
+}  // namespace
 
 void Answer(Question question, const std::vector<Source>& sources, const Options& options,
             const std::function<bool(const Result&, Progress)>& receive) {
@@ -20,9 +51,7 @@ void Answer(Question question, const std::vector<Source>& sources, const Options
   std::vector<Result> results(cases.size());
   sim::ForEachInOrder(
       cases.size(), options.threads,
-      [&](size_t i) {
-        results[i] = sim::AnswerCase(question, std::move(cases[i]), options, cases.size() > 1);
-      },
+      [&](size_t i) { results[i] = Finished(std::move(cases[i]), question, options, cases.size() > 1); },
       [&](size_t i) { return receive(std::exchange(results[i], {}), {i + 1, results.size()}); });
 }
 
@@ -36,7 +65,8 @@ std::vector<Result> Answer(Question question, const std::vector<Source>& sources
 }
 
 Status Worst(Status a, Status b) {
-  for (const Status status : {Status::kBadInput, Status::kFailed, Status::kUndecided}) {
+  for (const Status status :
+       {Status::kInternalError, Status::kBadInput, Status::kFailed, Status::kUndecided}) {
     if (a == status || b == status) return status;
   }
   return Status::kPassed;
@@ -46,7 +76,7 @@ std::string Summary(const std::vector<Result>& results, const Options& options) 
   std::vector<std::pair<std::string, int>> counts;
   std::vector<std::string> assumptions;
   for (const Result& result : results) {
-    const std::string word = result.status == Status::kBadInput ? "bad input" : result.verdict;
+    const std::string word = OutcomeWord(result);
     const auto count =
         std::find_if(counts.begin(), counts.end(), [&](const auto& entry) { return entry.first == word; });
     ++(count == counts.end() ? counts.emplace_back(word, 0) : *count).second;
@@ -68,7 +98,7 @@ std::string JunitReport(const std::string& suite, const std::vector<Result>& res
   using Junit = sim::JunitCase::Status;
   std::vector<sim::JunitCase> cases;
   for (const Result& result : results) {
-    const bool is_bad = result.status == Status::kBadInput;
+    const bool is_bad = result.status == Status::kBadInput || result.status == Status::kInternalError;
     cases.push_back({result.source, result.name.empty() ? result.source : result.name,
                      is_bad                             ? Junit::kError
                      : result.status == Status::kPassed ? Junit::kPassed

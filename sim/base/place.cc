@@ -1,8 +1,19 @@
 #include "sim/base/place.h"
 
 #include "absl/strings/str_cat.h"
+#include "sim/base/characters.h"
 
 namespace pgsim::sim {
+namespace {
+
+constexpr size_t kLongestPlacePath = 240;
+
+std::string Bounded(std::string path) {
+  if (path.size() > kLongestPlacePath) path = Shortened(path, kLongestPlacePath);
+  return path;
+}
+
+}  // namespace
 
 std::string Place::Position() const { return line == 0 ? file : absl::StrCat(file, ":", line, ":", column); }
 
@@ -10,6 +21,14 @@ std::string Place::Line() const { return line == 0 ? file : absl::StrCat("line "
 
 absl::Status Place::Error(const std::string& cause) const {
   return absl::InvalidArgumentError(absl::StrCat(Position(), ": ", path, path.empty() ? "" : ": ", cause));
+}
+
+std::string PathToEntry(const std::string& path, const std::string& key) {
+  return Bounded(absl::StrCat(path, path.empty() ? "" : ".", Shortened(key, kLongestPlacePath)));
+}
+
+std::string PathToItem(const std::string& path, size_t position) {
+  return Bounded(absl::StrCat(path, "[", position, "]"));
 }
 
 }  // namespace pgsim::sim

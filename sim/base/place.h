@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <string>
 
 #include "absl/status/status.h"
@@ -19,5 +20,9 @@ struct Place {
   std::string Line() const;
   absl::Status Error(const std::string& cause) const;
 };
+
+// A path one level further down. Every value has one, so none is allowed to grow long.
+std::string PathToEntry(const std::string& path, const std::string& key);
+std::string PathToItem(const std::string& path, size_t position);
 
 }  // namespace pgsim::sim

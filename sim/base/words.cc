@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <charconv>
 #include <cmath>
 #include <numeric>
@@ -11,6 +10,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "sim/base/limits.h"
 
 namespace pgsim::sim {
 namespace {
@@ -79,7 +79,9 @@ std::string CountOf(int64_t count, const std::string& noun) {
   return absl::StrCat(count, " ", noun, count == 1 ? "" : "s");
 }
 
-std::string Quoted(const std::string& text) { return absl::StrCat("\"", text, "\""); }
+std::string Quoted(const std::string& text) {
+  return absl::StrCat("\"", Shortened(text, kMaxNameBytes), "\"");
+}
 
 std::string RangesOf(const std::vector<int>& numbers, size_t most) {
   std::string text;
@@ -90,33 +92,6 @@ std::string RangesOf(const std::vector<int>& numbers, size_t most) {
     if (end - begin > 1) absl::StrAppend(&text, end - begin == 2 ? "," : "-", numbers[end - 1]);
   }
   return text;
-}
-
-std::string ValidUtf8(std::string_view text) {
-  std::string valid(text);
-  for (size_t at = 0; at < valid.size();) {
-    const int ones = std::countl_one(static_cast<unsigned char>(valid[at]));
-    size_t length = 1;
-    while (at + length < valid.size() && std::countl_one(static_cast<unsigned char>(valid[at + length])) == 1)
-      ++length;
-    const bool is_character = ones >= 2 && ones <= 4 && length >= static_cast<size_t>(ones);
-    if (ones > 0 && !is_character) valid[at] = '?';
-    at += is_character ? ones : 1;
-  }
-  return valid;
-}
-
-std::string JsonText(std::string_view text) {
-  std::string json = "\"";
-  for (const char c : ValidUtf8(text)) {
-    if (static_cast<unsigned char>(c) < ' ') {
-      absl::StrAppend(&json, "\\u", absl::Hex(c, absl::kZeroPad4));
-      continue;
-    }
-    if (c == '"' || c == '\\') json += '\\';
-    json += c;
-  }
-  return json + '"';
 }
 
 std::string Decimal(double value) {

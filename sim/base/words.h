@@ -4,8 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
-#include <string_view>
 #include <vector>
+
+#include "sim/base/characters.h"
 
 namespace pgsim::sim {
 
@@ -21,16 +22,11 @@ std::string ListOf(const std::vector<std::string>& items, size_t most = 6, const
 // `1 node`, `2 nodes`.
 std::string CountOf(int64_t count, const std::string& noun);
 
+// Text longer than any name is shortened.
 std::string Quoted(const std::string& text);
 
 // `0-3,7`, from ascending numbers; beyond `most` runs, `0-3,7,...`.
 std::string RangesOf(const std::vector<int>& numbers, size_t most = 8);
-
-// Bytes that are not UTF-8, as a file's name may have, become `?`.
-std::string ValidUtf8(std::string_view text);
-
-// A JSON string.
-std::string JsonText(std::string_view text);
 
 // The shortest decimal that reads back as `value`.
 std::string Decimal(double value);

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "sim/base/limits.h"
 #include "sim/base/status.h"
 #include "sim/base/words.h"
 
@@ -33,6 +34,8 @@ absl::StatusOr<std::vector<std::string>> Import::DeclareGroups(
   for (const auto& [written, place] : names) {
     const std::string& name = declared.emplace_back(WithoutBrackets(ValidUtf8(written)));
     if (name.empty()) return place.Error("a group needs a name");
+    if (name.size() > kMaxNameBytes)
+      return place.Error(absl::StrCat("a name is longer than the limit of ", kMaxNameBytes, " bytes"));
     if (!seen.insert(name).second) return place.Error("there is already a group named " + Quoted(name));
     if (name != written) Note(place, "this group is called " + Quoted(name) + " here");
   }
@@ -53,11 +56,7 @@ bool RefuseVariable(const Input& input, const std::string& flag) {
 
 int ReadCount(const Input& input, const std::string& flag) {
   if (RefuseVariable(input, flag)) return 0;
-  const int count = input.Integer(0, INT32_MAX);
-  if (input.value().kind == Value::Kind::kNumber && input.value().text.starts_with('0') && count >= 8) {
-    input.Fail("some YAML readers take a leading zero for octal; leave it out");
-  }
-  return count;
+  return input.Integer(0, INT32_MAX);
 }
 
 }  // namespace pgsim::sim

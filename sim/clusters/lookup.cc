@@ -8,8 +8,8 @@
 #include "absl/strings/str_cat.h"
 #include "sim/base/limits.h"
 #include "sim/base/words.h"
-#include "sim/clusters/yaml.h"
 #include "sim/document/quantity.h"
+#include "sim/document/yaml.h"
 
 namespace pgsim::sim {
 namespace {

@@ -35,9 +35,8 @@ class PythonParser {
   char Take() {
     const char c = rest_.front();
     rest_.remove_prefix(1);
-    const bool continues_character = (static_cast<unsigned char>(c) & 0xc0U) == 0x80;
     line_ += c == '\n' ? 1 : 0;
-    column_ = c == '\n' ? 1 : column_ + (continues_character ? 0 : 1);
+    column_ = c == '\n' ? 1 : column_ + (ContinuesCharacter(c) ? 0 : 1);
     return c;
   }
 

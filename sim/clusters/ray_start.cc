@@ -12,8 +12,8 @@
 #include "sim/base/limits.h"
 #include "sim/base/status.h"
 #include "sim/base/words.h"
-#include "sim/clusters/yaml.h"
 #include "sim/document/json.h"
+#include "sim/document/yaml.h"
 
 namespace pgsim::sim {
 namespace {

@@ -5,14 +5,13 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "sim/base/status.h"
 #include "sim/clusters/list_table.h"
 #include "sim/clusters/python_literal.h"
-#include "sim/clusters/yaml.h"
 #include "sim/document/json.h"
 #include "sim/document/text_file.h"
+#include "sim/document/yaml.h"
 
 namespace pgsim::sim {
 namespace {
@@ -85,7 +84,7 @@ Documents ParseAllJson(const std::string& file, const std::string& text) {
 
 absl::StatusOr<std::vector<Value>> ParseAnySyntax(const ClusterFile& file, std::vector<ImportNote>& notes) {
   PGSIM_ASSIGN_OR_RETURN(std::string text, DecodeText(file.name, file.bytes));
-  absl::StrReplaceAll({{"\r\n", "\n"}, {"\r", "\n"}}, &text);
+  text = WithLineFeeds(text);
   DropCodeFence(text);
   if (absl::StripAsciiWhitespace(text) == "No resource in the cluster") {
     return OneDocument(Value{.kind = Value::Kind::kList, .line = 1, .column = 1});
@@ -104,7 +103,7 @@ absl::StatusOr<std::vector<Value>> ParseAnySyntax(const ClusterFile& file, std::
     // A bare variable breaks JSON, but the YAML reader takes it for text.
     if (documents.ok() || !absl::StrContains(text, ": ${")) return documents;
   }
-  Documents documents = ParseYamlDocuments(file.name, text, RepeatedKeys::kKeep);
+  Documents documents = ParseYamlDocuments(file.name, text);
   if (!documents.ok()) return BlameTemplate(file.name, text, documents.status());
   return documents;
 }

@@ -30,7 +30,7 @@ std::string Found(const Value& value) {
     case Value::Kind::kMap:
       return "a map";
     default:
-      return value.text;
+      return Shortened(value.text, kMaxNameBytes);
   }
 }
 
@@ -59,6 +59,21 @@ void Input::FailAtKey(size_t position, const std::string& cause) const {
     reading_->status = Place{reading_->file, key.line, key.column, Entry(position).path_}.Error(cause);
 }
 
+// Only YAML can write such a number, and its versions disagree on it.
+void Input::RefuseOctal() const {
+  const std::string& text = value_->text;
+  const size_t first = text.find_first_not_of("+-");
+  if (value_->kind == Value::Kind::kNumber && first != text.npos && text[first] == '0' &&
+      std::abs(value_->number) >= 8 && text.find_first_of(".eE") == text.npos) {
+    Fail("some YAML readers take a leading zero for octal; leave it out");
+  }
+}
+
+void Input::RefuseLongName(const std::string& name) const {
+  if (name.size() > kMaxNameBytes)
+    Fail(absl::StrCat("a name is longer than the limit of ", kMaxNameBytes, " bytes"));
+}
+
 std::string Input::Text() const {
   if (is_null() || !value_->is_scalar()) FailType("a string");
   if (HasControlCharacter(value_->text)) Fail(kControlFault);
@@ -80,6 +95,7 @@ bool Input::Flag() const {
 }
 
 double Input::Quantity() const {
+  RefuseOctal();
   double quantity = value_->number;
   if (value_->kind == Value::Kind::kText) {
     const absl::StatusOr<double> parsed = ParseQuantity(value_->text);
@@ -94,6 +110,7 @@ double Input::Quantity() const {
 }
 
 double Input::Seconds() const {
+  RefuseOctal();
   const double seconds = PlainNumber(*value_).value_or(-1);
   if (seconds >= 0 && seconds <= kMaxSeconds) return seconds;
   FailType(absl::StrCat("a number of seconds from 0 to ", Decimal(kMaxSeconds)));
@@ -101,6 +118,7 @@ double Input::Seconds() const {
 }
 
 int Input::Integer(int64_t least, int64_t most) const {
+  RefuseOctal();
   const double number = PlainNumber(*value_).value_or(0.5);
   if (number == std::floor(number) && number >= static_cast<double>(least) &&
       number <= static_cast<double>(most)) {
@@ -118,7 +136,7 @@ std::vector<Input> Input::Items() const {
   std::vector<Input> items;
   items.reserve(value_->items.size());
   for (const Value& item : value_->items)
-    items.emplace_back(item, *reading_, absl::StrCat(path_, "[", items.size(), "]"));
+    items.emplace_back(item, *reading_, PathToItem(path_, items.size()));
   return items;
 }
 
@@ -129,8 +147,7 @@ std::vector<Input> Input::OneOrMore() const {
 }
 
 Input Input::Entry(size_t position) const {
-  return {value_->items[position], *reading_,
-          absl::StrCat(path_, path_.empty() ? "" : ".", value_->keys[position].text)};
+  return {value_->items[position], *reading_, PathToEntry(path_, value_->keys[position].text)};
 }
 
 std::vector<std::pair<std::string, Input>> Input::Entries() const {
@@ -153,6 +170,7 @@ std::map<std::string, double> Input::Quantities() const {
   std::map<std::string, double> quantities;
   for (const auto& [name, amount] : Entries()) {
     if (name.empty()) amount.Fail("a resource needs a name");
+    amount.RefuseLongName(name);
     if (!amount.is_null()) quantities[name] = amount.Quantity();
   }
   return quantities;
@@ -219,6 +237,7 @@ std::string Fields::Name() const {
   if (name.empty() || name.find_first_of("[]") != std::string::npos) {
     field.Fail("a name cannot be empty or hold a square bracket");
   }
+  field.RefuseLongName(name);
   return name;
 }
 

@@ -57,6 +57,8 @@ class Input {
   friend class Fields;
 
   Input Entry(size_t position) const;
+  void RefuseOctal() const;
+  void RefuseLongName(const std::string& name) const;
   void FailAtKey(size_t position, const std::string& cause) const;
 
   const Value* value_;

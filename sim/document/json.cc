@@ -7,10 +7,10 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_replace.h"
 #include "sim/base/limits.h"
 #include "sim/base/place.h"
 #include "sim/base/words.h"
+#include "sim/document/text_file.h"
 
 namespace pgsim::sim {
 namespace {
@@ -39,6 +39,7 @@ std::string WithoutTrailingCommas(std::string_view text) {
   char last = '[';
   for (size_t at = SkipBlank(text, 0); at < text.size(); at = SkipBlank(text, at + 1)) {
     const char c = text[at];
+    if (c == '/') break;  // No whole comment, so the parser stops here.
     if ((c == ']' || c == '}') && comma != text.npos) result[comma] = ' ';
     comma = c == ',' && last != '[' && last != '{' ? at : text.npos;
     last = c;
@@ -117,13 +118,14 @@ class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
     const size_t detail = cause.find(" - ");
     cause.erase(0, detail != std::string::npos ? detail + 3 : cause.find("] ") + 2);
     if (const size_t read = cause.find("; last read"); read != std::string::npos) cause.erase(read);
+    if (cause.ends_with("ill-formed UTF-8 byte")) return Fail(kNotUtf8);
     if (cause.starts_with("invalid literal")) {
       cause =
           "expected a value or a key: strings take double quotes, and the only bare words are true, false "
           "and null";
     }
     constexpr size_t kLongestCause = 200;
-    return Fail("not JSON: " + cause.substr(0, kLongestCause));
+    return Fail("not JSON: " + Shortened(cause, kLongestCause));
   }
 
  private:
@@ -134,10 +136,9 @@ class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
 
   void MoveTo(size_t offset) {
     for (; located_ < offset; ++located_) {
-      const auto byte = static_cast<unsigned char>(text_[located_]);
-      line_ += byte == '\n' ? 1 : 0;
-      const bool continues_character = (byte & 0xc0U) == 0x80;
-      column_ = byte == '\n' ? 1 : column_ + (continues_character ? 0 : 1);
+      const char c = text_[located_];
+      line_ += c == '\n' ? 1 : 0;
+      column_ = c == '\n' ? 1 : column_ + (ContinuesCharacter(c) ? 0 : 1);
     }
   }
 
@@ -153,13 +154,12 @@ class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
       const Value& value = *container.value;
       const bool is_innermost = &container == &open_.back();
       if (value.kind == Value::Kind::kList) {
-        absl::StrAppend(&path, "[", value.items.size() - (is_innermost ? 0 : 1), "]");
+        path = PathToItem(path, value.items.size() - (is_innermost ? 0 : 1));
       } else if (!is_innermost || value.keys.size() > value.items.size()) {
-        absl::StrAppend(&path, path.empty() ? "" : ".", value.keys.back().text);
+        path = PathToEntry(path, value.keys.back().text);
       }
     }
-    constexpr size_t kLongestPath = 120;
-    status_ = Place{file_, line_, column_, path.substr(0, kLongestPath)}.Error(cause);
+    status_ = Place{file_, line_, column_, path}.Error(cause);
     return false;
   }
 
@@ -216,7 +216,7 @@ std::vector<absl::StatusOr<Value>> ParseJsonDocuments(const std::string& file, s
     return documents;
   }
   if (text.find('\n') == text.npos && text.find('\r') != text.npos) {
-    return ParseJsonDocuments(file, absl::StrReplaceAll({text.data(), text.size()}, {{"\r", "\n"}}));
+    return ParseJsonDocuments(file, WithLineFeeds(text));
   }
   if (text[start] == '[') {
     documents.push_back(ParseJson(file, text));

@@ -22,6 +22,10 @@ absl::Status CannotRead(const std::string& path) {
   return FileError(path, "cannot read it: " + std::generic_category().message(errno));
 }
 
+absl::Status TooLarge(const std::string& path) {
+  return FileError(path, absl::StrCat("larger than the limit of ", kMaxFileBytes >> 20, " MiB"));
+}
+
 void AppendUtf8(uint32_t code, std::string& text) {
   const uint32_t trailing = (code >= 0x80 ? 1 : 0) + (code >= 0x800 ? 1 : 0) + (code >= 0x10000 ? 1 : 0);
   constexpr std::array<uint32_t, 4> kLeads = {0x00, 0xc0, 0xe0, 0xf0};
@@ -62,7 +66,9 @@ absl::StatusOr<std::vector<std::string>> ListFiles(const std::string& path,
   std::vector<std::string> files;
   for (fs::recursive_directory_iterator entry(path, error), end; !error && entry != end;
        entry.increment(error)) {
-    if (std::count(extensions.begin(), extensions.end(), entry->path().extension().string()) > 0)
+    std::error_code reported_by_the_read;
+    if (std::count(extensions.begin(), extensions.end(), entry->path().extension().string()) > 0 &&
+        !entry->is_directory(reported_by_the_read))
       files.push_back(entry->path().string());
   }
   if (error) return FileError(path, "cannot list it: " + error.message());
@@ -79,24 +85,43 @@ absl::StatusOr<std::string> ReadFile(const std::string& path) {
   const std::unique_ptr<std::FILE, decltype(close)> file(path == "-" ? stdin : std::fopen(path.c_str(), "rb"),
                                                          close);
   if (file == nullptr) return CannotRead(path);
+  std::error_code has_no_size;
+  const uintmax_t known_size = path == "-" ? 0 : std::filesystem::file_size(path, has_no_size);
+  if (!has_no_size && known_size > kMaxFileBytes) return TooLarge(path);
   std::string bytes;
   std::array<char, 16384> chunk{};
   while (const size_t size = std::fread(chunk.data(), 1, chunk.size(), file.get())) {
+    if (bytes.size() + size > kMaxFileBytes) return TooLarge(path);
     bytes.append(chunk.data(), size);
-    if (std::ssize(bytes) > kMaxFileBytes) {
-      return FileError(path, absl::StrCat("larger than the limit of ", kMaxFileBytes >> 20, " MiB"));
-    }
   }
   if (std::ferror(file.get()) != 0) return CannotRead(path);
   return bytes;
 }
 
 absl::StatusOr<std::string> DecodeText(const std::string& file, std::string bytes) {
+  if (bytes.size() > kMaxFileBytes) return TooLarge(file);
   const bool little = bytes.starts_with("\xff\xfe") || (bytes.size() > 1 && bytes[0] != 0 && bytes[1] == 0);
   const bool big = bytes.starts_with("\xfe\xff") || (bytes.size() > 1 && bytes[0] == 0 && bytes[1] != 0);
   absl::StatusOr<std::string> text = little || big ? FromUtf16(file, bytes, little) : std::move(bytes);
-  if (text.ok() && text->starts_with("\xef\xbb\xbf")) text->erase(0, 3);
+  if (!text.ok()) return text;
+  // A tool that keeps the mark as text, and adds its own, leaves several.
+  size_t start = 0;
+  while (text->compare(start, 3, "\xef\xbb\xbf") == 0) start += 3;
+  text->erase(0, start);
   return text;
+}
+
+std::string WithLineFeeds(std::string_view text) {
+  std::string plain;
+  plain.reserve(text.size());
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (text[at] != '\r') {
+      plain += text[at];
+    } else if (!text.substr(at).starts_with("\r\n")) {
+      plain += '\n';
+    }
+  }
+  return plain;
 }
 
 }  // namespace pgsim::sim

@@ -1,6 +1,7 @@
 #include "sim/formats/matrix.h"
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <utility>
 
@@ -14,9 +15,6 @@
 namespace pgsim::sim {
 namespace {
 
-// Over all cases, in values and characters, so that a large matrix of a large scenario is refused.
-constexpr int64_t kMaxMatrixWeight = 20'000'000;
-
 struct Parameter {
   std::string name;
   Input values;
@@ -26,8 +24,14 @@ struct Parameter {
   const Value& value() const { return values.value().items[current]; }
 };
 
-int64_t WeightOf(const Value& value) {
-  int64_t weight = 4 + std::ssize(value.text) / 32;
+using Parameters = std::vector<Parameter>;
+
+// In values, as the limit counts them. Real numbers cannot overflow.
+double WeightOf(const std::string& text) { return static_cast<double>(text.size()) / 128; }
+
+double WeightOf(const Value& value) {
+  double weight = 1 + WeightOf(value.text);
+  for (const Value::Key& key : value.keys) weight += WeightOf(key.text);
   for (const Value& item : value.items) weight += WeightOf(item);
   return weight;
 }
@@ -40,78 +44,100 @@ std::string ShownValue(const Parameter& parameter) {
 
 class Substituter {
  public:
-  Substituter(std::vector<Parameter>& parameters, Reading& reading)
-      : parameters_(parameters), reading_(reading) {}
+  Substituter(Parameters& parameters, Reading& reading) : reading_(reading) {
+    for (Parameter& parameter : parameters) parameters_[parameter.name] = &parameter;
+  }
 
-  Value Apply(const Value& value, const std::string& path) {
-    if (!Spend(4 + std::ssize(value.text) / 32, value)) return {};
-    if (value.kind == Value::Kind::kText) return ApplyToText(Input(value, reading_, path));
-    Value result{value.kind, value.text, value.number, {}, value.keys, value.line, value.column};
-    for (size_t item = 0; item < value.items.size(); ++item) {
-      const std::string key = value.keys.empty() ? "" : value.keys[item].text;
-      const std::string inner = value.keys.empty() ? absl::StrCat(path, "[", item, "]")
-                                                   : absl::StrCat(path, path.empty() ? "" : ".", key);
-      result.items.push_back(key == "description" ? value.items[item] : Apply(value.items[item], inner));
+  // Finds what each `${...}` stands for, and returns the mean weight that they add to a case.
+  double Resolve(const Input& input) {
+    double weight = 0;
+    const Value& value = input.value();
+    for (size_t item = 0; item < value.items.size() && input.ok(); ++item) {
+      if (IsDescription(value, item)) continue;
+      const std::string path = input.place().path;
+      weight += Resolve({value.items[item], reading_,
+                         input.is_map() ? PathToEntry(path, value.keys[item].text) : PathToItem(path, item)});
     }
-    return result;
+    const std::string& text = value.text;
+    for (size_t open = text.find("${"); open != text.npos && input.ok(); open = text.find("${", open)) {
+      const size_t close = text.find('}', open);
+      if (close == text.npos) {
+        input.Fail(Quoted(text.substr(open)) + " has no closing brace");
+        break;
+      }
+      const Reference& reference = Look(text.substr(open + 2, close - open - 2), input);
+      if (!reference.is_always_text && (open > 0 || close + 1 < text.size()))
+        input.Fail("only a string, number or flag can stand inside a string");
+      weight += reference.mean_weight;
+      open = close;
+    }
+    return weight;
+  }
+
+  // For the parameters' current values, in a copy of what was resolved.
+  void Apply(Value& value) const {
+    for (size_t item = 0; item < value.items.size(); ++item) {
+      if (!IsDescription(value, item)) Apply(value.items[item]);
+    }
+    const std::string& text = value.text;
+    std::string result;
+    size_t done = 0;
+    for (size_t open = text.find("${"); open != text.npos; open = text.find("${", done)) {
+      const size_t close = text.find('}', open);
+      const Reference& reference = references_.at(text.substr(open + 2, close - open - 2));
+      const Value* found = reference.values[reference.parameter->current];
+      if (open == 0 && close + 1 == text.size()) {
+        value = found == nullptr ? Value{.line = value.line, .column = value.column} : *found;
+        return;
+      }
+      absl::StrAppend(&result, text.substr(done, open - done), found->text);
+      done = close + 1;
+    }
+    if (done > 0) value.text = result + text.substr(done);
   }
 
  private:
-  bool Spend(int64_t weight, const Value& at) {
-    weight_ += weight;
-    if (weight_ > kMaxMatrixWeight)
-      Input(at, reading_).Fail("the matrix makes this scenario too large in all; split it");
-    return reading_.status.ok();
+  struct Reference {
+    const Parameter* parameter = nullptr;
+    std::vector<const Value*> values;  // For each of the parameter's; null where that lacks the field.
+    double mean_weight = 0;
+    bool is_always_text = true;
+  };
+
+  static bool IsDescription(const Value& parent, size_t item) {
+    return !parent.keys.empty() && parent.keys[item].text == "description";
   }
 
   // `shape.gpu`. A field that only some of the parameter's values have is null in the others.
-  Value Look(const std::string& reference, const Input& at) {
-    const std::vector<std::string> parts = absl::StrSplit(reference, absl::MaxSplits('.', 1));
-    const auto parameter = std::find_if(parameters_.begin(), parameters_.end(),
-                                        [&](const Parameter& known) { return known.name == parts[0]; });
+  const Reference& Look(const std::string& written, const Input& at) {
+    const auto [entry, is_new] = references_.try_emplace(written);
+    Reference& reference = entry->second;
+    if (!is_new) return reference;
+    const std::vector<std::string> parts = absl::StrSplit(written, absl::MaxSplits('.', 1));
+    const auto parameter = parameters_.find(parts[0]);
     if (parameter == parameters_.end()) {
       std::vector<std::string> names;
-      names.reserve(parameters_.size());
-      for (const Parameter& known : parameters_) names.push_back(known.name);
+      for (const auto& [name, known] : parameters_) names.push_back(name);
       at.Fail(absl::StrCat("the matrix has no parameter ", Quoted(parts[0]), DidYouMean(parts[0], names)));
-      return {};
+      return reference;
     }
-    parameter->used = true;
-    const Value* found = parts.size() == 1 ? &parameter->value() : parameter->value().Find(parts[1]);
-    if (found != nullptr) return Spend(WeightOf(*found), *found) ? *found : Value();
-    const std::vector<Value>& all = parameter->values.value().items;
-    if (std::none_of(all.begin(), all.end(),
-                     [&](const Value& other) { return other.Find(parts[1]) != nullptr; })) {
+    parameter->second->used = true;
+    reference.parameter = parameter->second;
+    const std::vector<Value>& all = reference.parameter->values.value().items;
+    for (const Value& value : all) {
+      const Value* found = reference.values.emplace_back(parts.size() == 1 ? &value : value.Find(parts[1]));
+      reference.mean_weight += (found == nullptr ? 1 : WeightOf(*found)) / static_cast<double>(all.size());
+      if (found == nullptr || !found->is_scalar() || found->kind == Value::Kind::kNull)
+        reference.is_always_text = false;
+    }
+    if (std::count(reference.values.begin(), reference.values.end(), nullptr) == std::ssize(all))
       at.Fail(absl::StrCat("no value of ", Quoted(parts[0]), " has a field ", Quoted(parts[1])));
-    }
-    return {.line = at.value().line, .column = at.value().column};
+    return reference;
   }
 
-  Value ApplyToText(const Input& at) {
-    const std::string& text = at.value().text;
-    Value result = at.value();
-    result.text.clear();
-    size_t done = 0;
-    for (size_t open = text.find("${"); open != std::string::npos && at.ok(); open = text.find("${", done)) {
-      const size_t close = text.find('}', open);
-      if (close == std::string::npos) {
-        at.Fail(Quoted(text.substr(open)) + " has no closing brace");
-        break;
-      }
-      Value found = Look(text.substr(open + 2, close - open - 2), at);
-      if (open == 0 && close + 1 == text.size()) return found;
-      if (!found.is_scalar() || found.kind == Value::Kind::kNull)
-        at.Fail("only a string, number or flag can stand inside a string");
-      absl::StrAppend(&result.text, text.substr(done, open - done), found.text);
-      done = close + 1;
-    }
-    result.text += text.substr(done);
-    return result;
-  }
-
-  std::vector<Parameter>& parameters_;
+  std::map<std::string, Parameter*> parameters_;
+  std::map<std::string, Reference> references_;
   Reading& reading_;
-  int64_t weight_ = 0;
 };
 
 std::optional<Value> Extract(Value& map, const std::string& key) {
@@ -134,8 +160,8 @@ void Rename(Value& document, const std::string& default_name, const std::string&
   document.items.insert(document.items.begin(), std::move(name));
 }
 
-std::vector<Parameter> ReadParameters(const Input& matrix) {
-  std::vector<Parameter> parameters;
+Parameters ReadParameters(const Input& matrix) {
+  Parameters parameters;
   int64_t cases = 1;
   for (const auto& [name, values] : matrix.Entries()) {
     if (values.Items().empty()) values.Fail("a parameter needs at least one value");
@@ -149,7 +175,7 @@ std::vector<Parameter> ReadParameters(const Input& matrix) {
 }
 
 // The last parameter changes fastest.
-bool NextCombination(std::vector<Parameter>& parameters) {
+bool NextCombination(Parameters& parameters) {
   for (size_t position = parameters.size(); position-- > 0;) {
     Parameter& parameter = parameters[position];
     if (++parameter.current < parameter.values.value().items.size()) return true;
@@ -160,13 +186,12 @@ bool NextCombination(std::vector<Parameter>& parameters) {
 
 }  // namespace
 
-absl::StatusOr<std::vector<Value>> ExpandMatrix(const std::string& file, Value document,
-                                                const std::string& default_name) {
-  Reading reading{file};
+absl::StatusOr<std::vector<Value>> MatrixExpander::Expand(Value document, const std::string& default_name) {
+  Reading reading{file_};
   if (document.kind != Value::Kind::kMap)
     Input(document, reading).FailType("a scenario, with \"nodes\" and \"steps\"");
   const std::optional<Value> matrix = Extract(document, "matrix");
-  std::vector<Parameter> parameters;
+  Parameters parameters;
   if (matrix) parameters = ReadParameters(Input(*matrix, reading, "matrix"));
   if (!reading.status.ok()) return reading.status;
 
@@ -176,19 +201,29 @@ absl::StatusOr<std::vector<Value>> ExpandMatrix(const std::string& file, Value d
     return cases;
   }
   Substituter substituter(parameters, reading);
+  double weight = WeightOf(document) + substituter.Resolve(Input(document, reading));
+  double case_count = 1;
+  for (const Parameter& parameter : parameters) {
+    if (!parameter.used)
+      parameter.values.Fail(absl::StrCat("nothing uses this parameter; write \"${", parameter.name, "}\""));
+    weight += WeightOf(parameter.name);  // It is in each case's name.
+    case_count *= static_cast<double>(parameter.values.value().items.size());
+  }
+  if (values_made_ + weight * case_count > kMaxMatrixValues) {
+    Input(*matrix, reading, "matrix")
+        .Fail(absl::StrCat("the cases in this file are too large in all, beyond the limit of ",
+                           kMaxMatrixValues, " values; split it"));
+  }
+  if (!reading.status.ok()) return reading.status;
+  values_made_ += weight * case_count;
   do {
     std::vector<std::string> settings;
     settings.reserve(parameters.size());
     for (const Parameter& parameter : parameters)
       settings.push_back(parameter.name + "=" + ShownValue(parameter));
-    Rename(cases.emplace_back(substituter.Apply(document, "")), default_name,
-           "[" + absl::StrJoin(settings, ",") + "]");
-  } while (reading.status.ok() && NextCombination(parameters));
-  for (const Parameter& parameter : parameters) {
-    if (!parameter.used)
-      parameter.values.Fail(absl::StrCat("nothing uses this parameter; write \"${", parameter.name, "}\""));
-  }
-  if (!reading.status.ok()) return reading.status;
+    substituter.Apply(cases.emplace_back(document));
+    Rename(cases.back(), default_name, "[" + absl::StrJoin(settings, ",") + "]");
+  } while (NextCombination(parameters));
   return cases;
 }
 

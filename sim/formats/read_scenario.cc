@@ -7,22 +7,15 @@
 #include "absl/strings/str_cat.h"
 #include "sim/base/limits.h"
 #include "sim/base/status.h"
-#include "sim/document/json.h"
 #include "sim/document/text_file.h"
 #include "sim/formats/imported.h"
 #include "sim/formats/job_words.h"
-#include "sim/formats/matrix.h"
 #include "sim/formats/read_step.h"
 
 namespace pgsim::sim {
 namespace {
 
 constexpr int kFormatVersion = 1;
-
-std::string StemOf(const std::string& file) {
-  const std::string base = file.substr(file.rfind('/') + 1);
-  return base.substr(0, base.rfind('.'));
-}
 
 // Paths are relative to the scenario's own file.
 absl::StatusOr<ImportedCluster> ImportNamedCluster(const std::string& file, const Input& paths,
@@ -67,28 +60,6 @@ absl::Status ReadCluster(const std::string& file, const Fields& fields, const Re
 }
 
 }  // namespace
-
-std::vector<absl::StatusOr<Value>> ReadDocuments(const std::string& file, std::string bytes) {
-  const absl::StatusOr<std::string> text = DecodeText(file, std::move(bytes));
-  if (!text.ok()) return {text.status()};
-  std::vector<absl::StatusOr<Value>> documents;
-  std::vector<absl::StatusOr<Value>> parsed = ParseJsonDocuments(file, *text);
-  for (absl::StatusOr<Value>& document : parsed) {
-    if (!document.ok()) {
-      documents.emplace_back(document.status());
-      continue;
-    }
-    const std::string name =
-        parsed.size() == 1 ? StemOf(file) : absl::StrCat(StemOf(file), ":", document->line);
-    absl::StatusOr<std::vector<Value>> cases = ExpandMatrix(file, *std::move(document), name);
-    if (!cases.ok()) {
-      documents.emplace_back(cases.status());
-      continue;
-    }
-    for (Value& one : *cases) documents.emplace_back(std::move(one));
-  }
-  return documents;
-}
 
 absl::StatusOr<Scenario> ReadScenario(const std::string& file, const Value& document,
                                       const ReadOptions& options) {

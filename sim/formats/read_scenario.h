@@ -8,12 +8,10 @@
 #include "absl/status/statusor.h"
 #include "sim/clusters/cluster_file.h"
 #include "sim/document/value.h"
+#include "sim/formats/documents.h"
 #include "sim/scenario/scenario.h"
 
 namespace pgsim::sim {
-
-// The documents in a file's bytes, one for each scenario and matrix case. A bad one leaves the rest whole.
-std::vector<absl::StatusOr<Value>> ReadDocuments(const std::string& file, std::string bytes);
 
 // What the command line adds to every scenario.
 struct ReadOptions {

@@ -27,14 +27,23 @@ JsonWriter& JsonWriter::Put(const Quantities& quantities) {
   });
 }
 
+// A name or a label takes a number as it was written, so `2.50` and `007` must stay what they are.
+JsonWriter& JsonWriter::PutNumber(const Value& number) {
+  const std::string& text = number.text;
+  const bool is_decimal = !text.empty() && text.find_first_not_of("0123456789.") == text.npos &&
+                          text.front() != '.' && text.back() != '.';
+  if (!is_decimal) return Put(number.number);
+  return text.size() > 1 && text[0] == '0' && text[1] != '.' ? Put(text) : Raw(text);
+}
+
 JsonWriter& JsonWriter::Put(const Value& value) {
   switch (value.kind) {
     case Value::Kind::kNull:
       return Put(std::nullopt);
     case Value::Kind::kFlag:
-      return Raw(value.text);
+      return value.text == "true" || value.text == "false" ? Raw(value.text) : Put(value.text);
     case Value::Kind::kNumber:
-      return Put(value.number);
+      return PutNumber(value);
     case Value::Kind::kText:
       return Put(value.text);
     case Value::Kind::kList:

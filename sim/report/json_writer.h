@@ -68,6 +68,8 @@ class JsonWriter {
   std::string Finish() && { return std::move(text_) + "\n"; }
 
  private:
+  JsonWriter& PutNumber(const Value& number);
+
   template <typename Body>
   JsonWriter& Nest(char open, const Body& body, char close) {
     Raw({&open, 1});

@@ -3,25 +3,15 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_replace.h"
-#include "sim/base/words.h"
+#include "sim/base/characters.h"
+#include "sim/report/xml_text.h"
 
 namespace pgsim::sim {
+
 namespace {
 
-std::string XmlText(const std::string& text) {
-  std::string valid = ValidUtf8(text);
-  // XML has no way at all to write these.
-  std::replace_if(
-      valid.begin(), valid.end(), [](char c) { return static_cast<unsigned char>(c) < ' ' && c != '\n'; },
-      '?');
-  return absl::StrReplaceAll(valid, {{"&", "&amp;"},
-                                     {"<", "&lt;"},
-                                     {">", "&gt;"},
-                                     {"\"", "&quot;"},
-                                     {"\xef\xbf\xbe", "?"},
-                                     {"\xef\xbf\xbf", "?"}});
-}
+// Tools print these reports to terminals too.
+std::string XmlText(const std::string& text) { return XmlEscaped(PrintableLines(text, false)); }
 
 }  // namespace
 

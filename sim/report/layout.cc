@@ -16,7 +16,7 @@ size_t WidthOf(const std::string& text) {
   bool in_code = false;
   for (const char c : text) {
     in_code = in_code || c == '\x1b';
-    if (!in_code && (static_cast<unsigned char>(c) & 0xc0U) != 0x80) ++width;
+    if (!in_code && !ContinuesCharacter(c)) ++width;
     in_code = in_code && c != 'm';
   }
   return width;
@@ -64,18 +64,6 @@ std::string Table::Render(int indent) const {
   if (skipped_ > 0)
     absl::StrAppend(&text, std::string(indent, ' '), "... and ", skipped_, " more; --full shows all\n");
   return text;
-}
-
-std::string Printable(const std::string& text) {
-  std::string shown;
-  for (const char c : text) {
-    if (absl::ascii_iscntrl(c)) {
-      absl::StrAppend(&shown, "\\x", absl::Hex(c, absl::kZeroPad2));
-    } else {
-      shown += c;
-    }
-  }
-  return shown;
 }
 
 std::string ShellQuoted(const std::string& word) {

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "sim/base/characters.h"
+
 namespace pgsim::sim {
 
 struct Style {
@@ -41,9 +43,6 @@ class Table {
   std::vector<std::vector<std::string>> rows_;
   int64_t skipped_ = 0;
 };
-
-// Control characters become escapes, so that input cannot drive a terminal.
-std::string Printable(const std::string& text);
 
 // As a POSIX shell needs it.
 std::string ShellQuoted(const std::string& word);

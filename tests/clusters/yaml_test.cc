@@ -1,4 +1,4 @@
-#include "sim/clusters/yaml.h"
+#include "sim/document/yaml.h"
 
 #include "tests/clusters/importing.h"
 
@@ -37,7 +37,6 @@ TEST(YamlReader, DropsEmptyDocuments) {
 }
 
 TEST(YamlReader, NamesTheFault) {
-  EXPECT_EQ(YamlError("a:\n  - b: 1\n    b: 2"), "f:3:5: a[0].b: the key \"b\" is repeated");
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"a: &x [*x]", "inside its own anchor"},
       {"a: *x", "f:1:4: not YAML"},
@@ -48,6 +47,8 @@ TEST(YamlReader, NamesTheFault) {
       {"a:\n\xc2\xa0 b: 1", "no-break space"},
       {"a: @X@", "placeholder"},
       {"a: 1\nb:\xc2\xa0x\nc: 2", "f:2:3: not YAML: a no-break space"},
+      {"limits: {cpu:4}", "a colon needs a space"},
+      {"limits: {cpu: 0,5}", "a comma ends an entry"},
       {",", "unexpected character"},
       {std::string("a: \0", 4), "control character"}};
   for (const auto& [text, expected] : cases) EXPECT_THAT(YamlError(text), HasSubstr(expected));

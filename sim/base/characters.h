@@ -1,0 +1,27 @@
+// Keeps text from a user's file from being more than text.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace pgsim::sim {
+
+// Bytes that are not UTF-8, as a file's name may have, become `?`.
+std::string ValidUtf8(std::string_view text);
+
+// What could drive a terminal or reorder a line, and bytes that are not UTF-8, become escapes such as `\x1b`.
+std::string Printable(std::string_view text);
+
+// The same for a whole report. Line feeds stay, and with `colour` so do the codes that set a colour.
+std::string PrintableLines(std::string_view text, bool colour);
+
+// A JSON string, which is also safe on a terminal.
+std::string JsonText(std::string_view text);
+
+// Beyond `most` bytes, the two ends with `...` between them.
+std::string Shortened(std::string_view text, size_t most);
+
+inline bool ContinuesCharacter(char byte) { return (static_cast<unsigned char>(byte) & 0xc0U) == 0x80; }
+
+}  // namespace pgsim::sim

@@ -1,0 +1,39 @@
+#include "sim/document/documents.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "sim/base/place.h"
+#include "sim/document/json.h"
+#include "sim/document/yaml.h"
+
+namespace pgsim::sim {
+namespace {
+
+// With a comment, or with a bracket and no bare key after it.
+bool StartsLikeJson(std::string_view text) {
+  const size_t first = text.find_first_not_of(" \t\r\n");
+  if (first == text.npos || std::string_view("{[/").find(text[first]) == text.npos) return false;
+  const size_t inner = text.find_first_not_of("{[ \t\r\n", first);
+  return inner == text.npos || !(absl::ascii_isalpha(text[inner]) || text[inner] == '#');
+}
+
+}  // namespace
+
+bool HasYamlName(const std::string& file) { return file.ends_with(".yaml") || file.ends_with(".yml"); }
+
+std::vector<absl::StatusOr<Value>> ParseDocuments(const std::string& file, std::string_view text) {
+  if (file.ends_with(".json") || file.ends_with(".jsonl")) return ParseJsonDocuments(file, text);
+  if (StartsLikeJson(text)) {
+    // YAML has neither JSON's comments nor its one document to a line.
+    std::vector<absl::StatusOr<Value>> documents = ParseJsonDocuments(file, text);
+    const bool is_json = std::any_of(documents.begin(), documents.end(), [](auto& one) { return one.ok(); });
+    const bool may_be_yaml = HasYamlName(file) || text.find("\n---") != text.npos;
+    if (!may_be_yaml || (is_json && text.find("\n---") == text.npos)) return documents;
+  }
+  std::vector<absl::StatusOr<Value>> documents = ParseOwnYaml(file, text);
+  if (documents.empty()) documents.emplace_back(Place{file}.Error("there is nothing in it"));
+  return documents;
+}
+
+}  // namespace pgsim::sim

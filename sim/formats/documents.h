@@ -1,0 +1,24 @@
+// From files and folders to the documents that are scenarios.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "sim/document/value.h"
+
+namespace pgsim::sim {
+
+// The documents in a file's bytes, one for each scenario and matrix case. A bad one leaves the rest whole.
+std::vector<absl::StatusOr<Value>> ReadDocuments(const std::string& file, std::string bytes);
+
+struct ScenarioFiles {
+  std::vector<std::string> files;
+  std::string note;  // Names the YAML files that were left out, if any.
+};
+
+// The path itself, or a folder's files. YAML serves many programs, so only that which is meant as a scenario
+// is taken, however faulty.
+absl::StatusOr<ScenarioFiles> ListScenarioFiles(const std::string& path);
+
+}  // namespace pgsim::sim
