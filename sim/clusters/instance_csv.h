@@ -11,8 +11,7 @@ namespace pgsim::sim {
 
 using NamedInstanceTypes = std::vector<std::pair<std::string, InstanceType>>;
 
-// A table of instance types as a spreadsheet saves it: any common separator, any order of columns, and
-// perhaps a title above the header.
+// A table of instance types, as a spreadsheet saves it.
 absl::StatusOr<NamedInstanceTypes> ParseInstanceCsv(const std::string& file, const std::string& text);
 
 }  // namespace pgsim::sim

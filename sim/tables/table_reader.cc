@@ -1,0 +1,230 @@
+#include "sim/tables/table_reader.h"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "sim/base/status.h"
+#include "sim/base/words.h"
+#include "sim/document/quantity.h"
+#include "sim/document/text_file.h"
+
+namespace pgsim::sim {
+
+struct TableLayout {
+  const std::string& file;
+  std::span<const CsvColumn> columns;
+  char separator = ',';
+  CsvRow header;
+  std::vector<size_t> positions;  // For each column; kAbsent if the table lacks it.
+};
+
+namespace {
+
+constexpr size_t kAbsent = SIZE_MAX;
+constexpr int kMostRowsAboveHeader = 1000;
+
+std::string TitleKey(const std::string& title) {
+  std::string key = absl::AsciiStrToLower(title);
+  std::erase_if(key, [](char c) { return !absl::ascii_isalnum(c); });
+  return key;
+}
+
+// Which column each title stands for.
+class Titles {
+ public:
+  explicit Titles(std::span<const CsvColumn> columns) {
+    for (size_t column = 0; column < columns.size(); ++column) {
+      keys_.emplace_back(TitleKey(columns[column].name), column);
+      for (const std::string& alias : columns[column].aliases) keys_.emplace_back(TitleKey(alias), column);
+    }
+  }
+
+  size_t ColumnOf(const CsvCell& cell) const {
+    if (cell.text.empty() || absl::ascii_isdigit(cell.text.front())) return kAbsent;
+    const std::string key = TitleKey(cell.text);
+    const auto found =
+        std::find_if(keys_.begin(), keys_.end(), [&](const auto& one) { return one.first == key; });
+    return found == keys_.end() ? kAbsent : found->second;
+  }
+
+  // A row of data may well say `gpu` twice, but then it has numbers too.
+  bool IsHeader(const CsvRow& row, bool is_below_header = false) const {
+    const auto is_number = [](const CsvCell& cell) { return absl::ascii_isdigit(cell.text[0]); };
+    if (is_below_header && std::any_of(row.begin(), row.end(), is_number)) return false;
+    return std::count_if(row.begin(), row.end(),
+                         [&](const CsvCell& cell) { return ColumnOf(cell) != kAbsent; }) >= 2;
+  }
+
+  absl::StatusOr<std::vector<size_t>> Positions(const TableLayout& layout, const CsvRow& header) const {
+    std::vector<size_t> positions(layout.columns.size(), kAbsent);
+    for (size_t position = 0; position < header.size(); ++position) {
+      const CsvCell& cell = header[position];
+      const size_t column = ColumnOf(cell);
+      if (column != kAbsent && std::exchange(positions[column], position) != kAbsent)
+        return Place{layout.file, cell.line, cell.column}.Error("a second column for " +
+                                                                layout.columns[column].name);
+    }
+    return positions;
+  }
+
+ private:
+  std::vector<std::pair<std::string, size_t>> keys_;
+};
+
+absl::Status FindHeader(const std::string& text, const Titles& titles, TableLayout& layout) {
+  absl::Status fault;
+  for (const char separator : {',', ';', '\t', '|'}) {
+    int rows = 0;
+    layout.separator = separator;
+    const absl::Status status = ForEachCsvRow(layout.file, text, separator, [&](const CsvRow& row) {
+      if (titles.IsHeader(row)) layout.header = row;
+      return layout.header.empty() && ++rows <= kMostRowsAboveHeader;
+    });
+    if (!layout.header.empty()) return absl::OkStatus();
+    if (separator == ',') fault = status;
+  }
+  std::vector<std::string> names;
+  for (const CsvColumn& column : layout.columns) names.push_back(column.name);
+  const std::string expected = "expected a header such as " + absl::StrJoin(names, ",");
+  if (text.starts_with("PK\x03\x04") || text.starts_with("\xd0\xcf\x11\xe0") || text.starts_with("\x1f\x8b"))
+    return Place{layout.file}.Error("this is a workbook or an archive; save it as CSV");
+  return fault.ok() ? Place{layout.file, 1, 1}.Error(expected)
+                    : absl::InvalidArgumentError(absl::StrCat(fault.message(), "; ", expected));
+}
+
+absl::Status CheckColumns(const Titles& titles, const TableLayout& layout) {
+  std::vector<std::string> unknown;
+  for (const CsvCell& cell : layout.header) {
+    if (titles.ColumnOf(cell) == kAbsent) unknown.push_back(cell.text);
+  }
+  for (size_t index = 0; index < layout.columns.size(); ++index) {
+    const CsvColumn& column = layout.columns[index];
+    if (layout.positions[index] != kAbsent || !column.is_required) continue;
+    const std::vector<std::string> near = Similar(column.name, unknown);
+    return Place{layout.file, layout.header.front().line, 1}.Error(
+        absl::StrCat("the column ", column.name, " is missing",
+                     near.empty() ? "" : "; if " + Quoted(near.front()) + " holds it, change that title"));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckWidth(const TableLayout& layout, const CsvRow& row) {
+  for (size_t position = layout.header.size(); position < row.size(); ++position) {
+    if (row[position].text.empty()) continue;
+    return Place{layout.file, row[position].line, row[position].column}.Error(
+        "this row has more cells than the header");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+const CsvCell* TableRow::Find(std::string_view column) const {
+  for (size_t index = 0; index < layout_.columns.size(); ++index) {
+    if (layout_.columns[index].name == column && layout_.positions[index] < cells_.size())
+      return &cells_[layout_.positions[index]];
+  }
+  return nullptr;
+}
+
+bool TableRow::Has(std::string_view column) const {
+  return TableRow(layout_, layout_.header).Find(column) != nullptr;
+}
+
+const std::string& TableRow::Text(std::string_view column) const {
+  static const std::string empty;
+  const CsvCell* cell = Find(column);
+  return cell == nullptr ? empty : cell->text;
+}
+
+bool TableRow::IsBlank(std::string_view column) const {
+  const std::string text = absl::AsciiStrToLower(Text(column));
+  return text.empty() || text == "-" || text == "n/a" || text == "#n/a" || text == "na" || text == "nan" ||
+         text == "none" || text == "null";
+}
+
+Place TableRow::PlaceOf(std::string_view column) const {
+  const CsvCell* cell = Find(column);
+  if (cell == nullptr) cell = &cells_.back();
+  return {layout_.file, cell->line, cell->column, std::string(column)};
+}
+
+// Where commas do not separate cells they may be decimal marks, and then points may group thousands.
+absl::StatusOr<double> TableRow::Quantity(std::string_view column) const {
+  std::string text = Text(column);
+  if (text.empty()) return Fault(column, "a number is missing");
+  const size_t mark = text.find_first_of(layout_.separator == ';' ? ",." : ",");
+  if (mark != text.npos) {
+    const size_t digits = std::min(text.find_first_not_of("0123456789", mark + 1), text.size()) - mark - 1;
+    if (digits == 3 && !text.starts_with('0'))
+      return Fault(column,
+                   Quoted(text) + " is ambiguous; leave out a thousands mark, or add a 0 to the decimals");
+    text[mark] = '.';
+  }
+  const absl::StatusOr<double> number = ParseQuantity(text);
+  if (!number.ok()) return Fault(column, MessageOf(number.status()));
+  return number;
+}
+
+absl::StatusOr<double> TableRow::Number(std::string_view column, double least, double most) const {
+  const std::string& text = Text(column);
+  if (text.find_first_not_of("0123456789+-.,eE") != text.npos)
+    return Fault(column, "expected a plain number, found " + Quoted(text));
+  PGSIM_ASSIGN_OR_RETURN(const double number, Quantity(column));
+  if (number < least || number > most)
+    return Fault(column,
+                 absl::StrCat(Quoted(text), " is out of range: ", Decimal(least), " to ", Decimal(most)));
+  return number;
+}
+
+absl::StatusOr<int64_t> TableRow::Whole(std::string_view column, int64_t least, int64_t most) const {
+  PGSIM_ASSIGN_OR_RETURN(const double number,
+                         Number(column, static_cast<double>(least), static_cast<double>(most)));
+  if (number != std::floor(number))
+    return Fault(column, "expected a whole number, found " + Quoted(Text(column)));
+  return static_cast<int64_t>(number);
+}
+
+absl::Status ReadTable(const std::string& file, std::string bytes, std::span<const CsvColumn> columns,
+                       absl::FunctionRef<absl::Status(const TableRow&)> read) {
+  PGSIM_ASSIGN_OR_RETURN(std::string text, DecodeText(file, std::move(bytes)));
+  absl::StrReplaceAll({{"\r\n", "\n"}, {"\r", "\n"}, {"\xc2\xa0", " "}}, &text);
+  const Titles titles(columns);
+  TableLayout layout{file, columns};
+  PGSIM_RETURN_IF_ERROR(FindHeader(text, titles, layout));
+  PGSIM_ASSIGN_OR_RETURN(layout.positions, titles.Positions(layout, layout.header));
+  PGSIM_RETURN_IF_ERROR(CheckColumns(titles, layout));
+
+  const int header_line = layout.header.front().line;
+  int64_t rows = 0;
+  const auto take = [&](const CsvRow& row) -> absl::Status {
+    const Place start{file, row.front().line, 1};
+    if (start.line <= header_line) return absl::OkStatus();
+    // Files that were joined repeat their header.
+    if (titles.IsHeader(row, true)) {
+      PGSIM_ASSIGN_OR_RETURN(const std::vector<size_t> positions, titles.Positions(layout, row));
+      if (positions == layout.positions) return absl::OkStatus();
+      return start.Error(absl::StrCat("a second header, with other columns than on line ", header_line));
+    }
+    if (++rows > kMaxTableRows)
+      return start.Error(absl::StrCat("more than the limit of ", kMaxTableRows, " rows"));
+    PGSIM_RETURN_IF_ERROR(CheckWidth(layout, row));
+    return read(TableRow(layout, row));
+  };
+  absl::Status fault;
+  PGSIM_RETURN_IF_ERROR(ForEachCsvRow(file, text, layout.separator, [&](const CsvRow& row) {
+    fault = take(row);
+    return fault.ok();
+  }));
+  if (fault.ok() && rows == 0) return Place{file, header_line, 1}.Error("there are no rows below the header");
+  return fault;
+}
+
+}  // namespace pgsim::sim
