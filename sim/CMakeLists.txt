@@ -1,10 +1,10 @@
 # Each folder depends only on those above it.
 pgsim_folder(base PUBLIC absl::status absl::statusor absl::strings PRIVATE Threads::Threads)
-pgsim_folder(model PUBLIC pgsim_base absl::inlined_vector absl::int128 absl::function_ref)
+pgsim_folder(model PUBLIC pgsim_base absl::inlined_vector absl::int128 absl::function_ref absl::flat_hash_map)
 add_subdirectory(placement)
 add_subdirectory(policies)
 pgsim_folder(hosts PUBLIC pgsim_model)
-pgsim_folder(scenario PUBLIC pgsim_hosts absl::flat_hash_map)
+pgsim_folder(scenario PUBLIC pgsim_hosts pgsim_policies absl::flat_hash_map)
 pgsim_folder(autoscaler PUBLIC pgsim_model)
 pgsim_folder(engine PUBLIC pgsim_autoscaler pgsim_policies pgsim_scenario absl::btree)
 add_subdirectory(document)

@@ -126,6 +126,9 @@ struct World {
   std::vector<Group> groups;
   std::vector<GroupId> latest_group;  // For each plan.
   GroupQueue queue;
+  // Only for a policy that reads them: each node's classes of GPU bundles, and how many bundles have each.
+  std::vector<uint64_t> gpu_classes;
+  absl::btree_map<std::pair<NodeId, uint64_t>, int32_t> gpu_class_counts;
 
   std::vector<Work> work;
   absl::btree_map<LineKey, Line> lines;  // None is empty.

@@ -10,6 +10,7 @@
 #include "sim/base/limits.h"
 #include "sim/base/overloaded.h"
 #include "sim/base/words.h"
+#include "sim/policies/registry.h"
 #include "sim/scenario/cluster_plan.h"
 #include "sim/scenario/link.h"
 #include "sim/scenario/plans.h"
@@ -41,6 +42,16 @@ std::vector<ResourceId> UnknownAddresses(const Program& program) {
   return {unknown.begin(), unknown.end()};
 }
 
+Mix MixOfBundles(const Program& program) {
+  Mix mix;
+  for (const GroupPlan& group : program.groups) {
+    const size_t first = mix.size();
+    for (const BundleShape& shape : group.request.shapes) mix.push_back({shape});
+    for (const int32_t shape : group.request.shape_of) ++mix[first + shape].count;
+  }
+  return mix;
+}
+
 class Compiler {
  public:
   explicit Compiler(Program& program) : program_(program), planner_(program, symbols_.nodes) {}
@@ -50,6 +61,9 @@ class Compiler {
     PGSIM_RETURN_IF_ERROR(DeclareNodes(scenario));
     PGSIM_RETURN_IF_ERROR(AddScript({}, 0, scenario.steps).status());
     symbols_.nodes.BuildTopology(program_);
+    if (scenario.policy != kRayPolicy) {
+      PGSIM_ASSIGN_OR_RETURN(program_.policy, MakePolicy(scenario.policy, program_.topology, MixOfBundles(program_)));
+    }
     program_.unknown_addresses = UnknownAddresses(program_);
     if (scenario.horizon) program_.horizon = ToTime(*scenario.horizon);
     ListPools(program_);

@@ -13,6 +13,8 @@
 
 namespace pgsim::sim {
 
+class Policy;
+
 using PlanId = int32_t;
 using ScriptId = int32_t;
 
@@ -163,6 +165,7 @@ struct Pool {
 struct Program {
   std::shared_ptr<const Scenario> scenario;
   Topology topology;
+  std::shared_ptr<const Policy> policy;  // Null where Ray's own method places the bundles.
   NodeId initial_nodes = 0;
   std::vector<const NodeSpec*> node_specs;  // For each node.
   std::vector<Pool> pools;                  // Empty without an autoscaler.

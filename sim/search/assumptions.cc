@@ -48,6 +48,10 @@ std::vector<std::string> AssumptionsOf(const Program& program) {
       absl::StrCat("Ray ", kRayVersion, " with its default settings, and nothing else using the cluster"),
       "every scheduler's view of free resources is up to date; on Ray it can lag by about 100 ms",
       "the cluster comes to rest after each of the scenario's own steps"};
+  if (program.policy != nullptr) {
+    list.push_back(absl::StrCat("bundles are placed by the policy ", program.scenario->policy,
+                                ", which Ray does not have, and its ties may go any way"));
+  }
   if (any_plan([](const WorkPlan& plan) { return !plan.bodies.empty(); })) {
     list.emplace_back("the steps of one job or parent take effect in order, unless they are concurrent");
   }

@@ -13,13 +13,16 @@ namespace {
 
 // Each node as the attempt under way would leave it.
 std::vector<Digest> NodesWithTentativeBundles(const World& world, const Fingerprint& print,
-                                              const Choice& choice) {
+                                              const Choice& choice, bool picks_devices) {
   std::vector<Digest> nodes;
   nodes.reserve(world.cluster.node_count());
   for (NodeId node = 0; node < world.cluster.node_count(); ++node) nodes.push_back(print.OfNode(node));
   for (int32_t bundle = 0; bundle < std::ssize(choice.tentative); ++bundle) {
-    if (choice.tentative[bundle] != kNone)
-      nodes[choice.tentative[bundle]].Insert(print.OfBundle(choice.subject, bundle));
+    const NodeId node = choice.tentative[bundle];
+    if (node == kNone) continue;
+    nodes[node].Insert(print.OfBundle(choice.subject, bundle));
+    // The digests do not show which devices a policy has picked there.
+    if (picks_devices) nodes[node].Insert(DigestOf(node));
   }
   return nodes;
 }
@@ -83,7 +86,10 @@ std::vector<uint32_t> Brancher::DistinctOptions(const Choice& choice) const {
   }
   const Fingerprint print(*world_, *relevance_);
   std::vector<Digest> nodes;
-  if (IsAmongNodes(choice.kind)) nodes = NodesWithTentativeBundles(*world_, print, choice);
+  if (IsAmongNodes(choice.kind)) {
+    const bool picks_devices = world_->program->policy != nullptr && !relevance_->devices_are_alike;
+    nodes = NodesWithTentativeBundles(*world_, print, choice, picks_devices);
+  }
   const auto digest_of = [&](int32_t option) {
     if (IsAmongNodes(choice.kind)) return nodes[option];
     if (choice.kind == ChoiceKind::kBundleOrder) return print.OfBundle(choice.subject, option);
