@@ -62,7 +62,8 @@ class Compiler {
     PGSIM_RETURN_IF_ERROR(AddScript({}, 0, scenario.steps).status());
     symbols_.nodes.BuildTopology(program_);
     if (scenario.policy != kRayPolicy) {
-      PGSIM_ASSIGN_OR_RETURN(program_.policy, MakePolicy(scenario.policy, program_.topology, MixOfBundles(program_)));
+      PGSIM_ASSIGN_OR_RETURN(program_.policy,
+                             MakePolicy(scenario.policy, program_.topology, MixOfBundles(program_)));
     }
     program_.unknown_addresses = UnknownAddresses(program_);
     if (scenario.horizon) program_.horizon = ToTime(*scenario.horizon);
