@@ -37,8 +37,6 @@ std::vector<std::string> HistoricalBugs() {
 namespace sim {
 namespace {
 
-std::string ShownName(const std::string& file) { return file == "-" ? "<stdin>" : file; }
-
 absl::StatusOr<Bugs> ReadBugs(const std::vector<std::string>& names) {
   Bugs bugs;
   for (const std::string& name : names) {
@@ -65,7 +63,7 @@ absl::Status ValidateOptions(const Options& options) {
 absl::StatusOr<std::vector<ClusterFile>> ReadAll(const std::vector<Source>& sources) {
   std::vector<ClusterFile> files;
   for (const Source& source : sources) {
-    PGSIM_ASSIGN_OR_RETURN(std::string bytes, source.text ? *source.text : ReadFile(source.name));
+    PGSIM_ASSIGN_OR_RETURN(std::string bytes, BytesOf(source));
     files.push_back({ShownName(source.name), std::move(bytes)});
   }
   return files;
@@ -232,6 +230,13 @@ std::vector<Case> LoadCases(Question question, const std::vector<Source>& source
     loader.AddImplied();
   }
   return std::move(loader).Finish();
+}
+
+std::string ShownName(const std::string& file) { return file == "-" ? "<stdin>" : file; }
+
+absl::StatusOr<std::string> BytesOf(const Source& source) {
+  if (source.text) return *source.text;
+  return ReadFile(source.name);
 }
 
 std::string CauseOf(const std::exception& error) {

@@ -21,6 +21,11 @@ struct Case {
 
 std::vector<Case> LoadCases(Question question, const std::vector<Source>& sources, const Options& options);
 
+// What messages call a source of this name.
+std::string ShownName(const std::string& file);
+// Its text, or else the file's.
+absl::StatusOr<std::string> BytesOf(const Source& source);
+
 // For an exception, which is never the fault of the input.
 std::string CauseOf(const std::exception& error);
 

@@ -18,8 +18,8 @@ inline constexpr int64_t kMaxBundles = 4'000'000;
 inline constexpr int64_t kMaxWork = 4'000'000;
 // Steps, counted once for each copy of the job or parent that runs them.
 inline constexpr int64_t kMaxSteps = 4'000'000;
-// One for each resource of each node, bundle, task and actor.
-inline constexpr int64_t kMaxAmounts = 100'000'000;
+// With every `count` spelled out: one for each amount, each reference and each 16 bytes of a name.
+inline constexpr int64_t kMaxParts = 100'000'000;
 inline constexpr int64_t kMaxMatrixCases = 10'000;
 // Over all cases of all matrices in a file. Each 128 bytes of text count as one more value.
 inline constexpr int64_t kMaxMatrixValues = 10'000'000;
@@ -27,5 +27,7 @@ inline constexpr int64_t kMaxMatrixValues = 10'000'000;
 inline constexpr double kMaxQuantity = 1e14;
 // For one duration, about 31 years.
 inline constexpr double kMaxSeconds = 1e9;
+// For the clock, which counts microseconds in 64 bits.
+inline constexpr double kMaxClockSeconds = 1e12;
 
 }  // namespace pgsim::sim

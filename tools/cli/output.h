@@ -1,15 +1,27 @@
-// Writing results. Each function says on standard error what went wrong, and then returns false.
+// Writing results. Each function that writes says on standard error what went wrong, and then returns false.
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "pgsim/pgsim.h"
 
 namespace pgsim::cli {
 
+// If standard output is a file and cannot take all of `text`, it gets none of it.
 bool WriteToStandardOutput(const std::string& text);
 
-// `file.name` is a path. A reader sees the old file or the whole new one, never a part.
+// `file.name` is a path. A reader sees the old file or the whole new one, never a part, and neither a failure
+// nor a signal leaves a draft behind. A symbolic link is followed. A device or a pipe is simply written to.
 bool WriteAtomically(const OutputFile& file);
+
+// The same for several files, none of which is replaced until all are written. It makes the folder.
+bool WriteIntoFolder(const std::string& folder, const std::vector<OutputFile>& files);
+
+// Whether results on standard output should have colour.
+bool WantsColour();
+
+// Replaces the last such line on standard error, if that is a terminal. Empty text clears it.
+void ShowProgress(const std::string& text);
 
 }  // namespace pgsim::cli

@@ -1,25 +1,20 @@
 #include "tools/cli/printer.h"
 
-#include <unistd.h>
-
-#include <cstdlib>
 #include <filesystem>
 #include <iostream>
-#include <string_view>
-#include <system_error>
 #include <utility>
 
+#include "sim/base/characters.h"
 #include "tools/cli/output.h"
 
 namespace pgsim::cli {
 namespace {
 
-std::string_view Environment(const char* name) {
-  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): read before any thread starts.
-  return value == nullptr ? "" : value;
+// `pgsim check --html *.json` must not cost the first scenario.
+bool HasNameOfInput(const std::string& path) {
+  const std::string extension = std::filesystem::path(path).extension().string();
+  return extension == ".json" || extension == ".jsonl" || extension == ".yaml" || extension == ".yml";
 }
-
-bool IsTerminal(int descriptor) { return isatty(descriptor) != 0 && Environment("TERM") != "dumb"; }
 
 }  // namespace
 
@@ -27,13 +22,12 @@ Printer::Printer(std::string command, std::string format, Destinations destinati
     : command_(std::move(command)),
       format_(std::move(format)),
       destinations_(std::move(destinations)),
-      options_(options),
-      shows_progress_(IsTerminal(STDERR_FILENO)) {
+      options_(options) {
   options.json = format_ == "json";
   options.text = !options.json;
   options.page = !destinations_.page.empty();
   options.host_files = !destinations_.host_directory.empty();
-  options.colour = format_ == "text" && IsTerminal(STDOUT_FILENO) && Environment("NO_COLOR").empty();
+  options.colour = format_ == "text" && WantsColour();
 }
 
 void Printer::Write(const std::string& text) { is_written_ = is_written_ && WriteToStandardOutput(text); }
@@ -45,16 +39,17 @@ void Printer::WriteHostFiles(const Result& result, Progress progress) {
     is_written_ = false;
     return;
   }
-  std::error_code reported_by_the_write;
-  std::filesystem::create_directories(destinations_.host_directory, reported_by_the_write);
-  for (OutputFile file : result.files) {
-    file.name = (std::filesystem::path(destinations_.host_directory) / file.name).string();
-    is_written_ = is_written_ && WriteAtomically(file);
-  }
+  is_written_ = is_written_ && WriteIntoFolder(destinations_.host_directory, result.files);
 }
 
-void Printer::ShowProgress(const std::string& text) const {
-  if (shows_progress_) std::cerr << "\r\x1b[K" << text << std::flush;
+void Printer::WritePage() {
+  if (HasNameOfInput(destinations_.page)) {
+    std::cerr
+        << "error: --html takes the name of the page to write, such as page.html, and will not write to "
+        << sim::Printable(destinations_.page) << "\n";
+    is_written_ = false;
+  }
+  is_written_ = is_written_ && WriteAtomically({destinations_.page, HtmlReport(results_)});
 }
 
 bool Printer::Print(const Result& result, Progress progress) {
@@ -83,8 +78,8 @@ int Printer::Finish() {
   if (format_ == "junit") Write(JunitReport("pgsim " + command_, results_));
   if (format_ == "text" && results_.size() > 1 && command_ != "expand" && command_ != "import")
     Write(Summary(results_, options_));
-  if (options_.page) is_written_ = is_written_ && WriteAtomically({destinations_.page, HtmlReport(results_)});
-  return static_cast<int>(is_written_ ? status_ : Status::kBadInput);
+  if (options_.page) WritePage();
+  return static_cast<int>(is_written_ ? status_ : Worst(status_, Status::kBadInput));
 }
 
 }  // namespace pgsim::cli

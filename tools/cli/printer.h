@@ -28,13 +28,12 @@ class Printer {
  private:
   void Write(const std::string& text);
   void WriteHostFiles(const Result& result, Progress progress);
-  void ShowProgress(const std::string& text) const;
+  void WritePage();
 
   std::string command_;
   std::string format_;
   Destinations destinations_;
   const Options& options_;
-  bool shows_progress_;
   Status status_ = Status::kPassed;
   bool is_written_ = true;
   std::vector<Result> results_;
