@@ -68,7 +68,7 @@ Cuts FindCuts(const Program& program, const Route& route, int64_t most) {
   const int64_t stride = std::max<int64_t>(1, (std::ssize(candidates) + most - 1) / most);
   Cuts cuts{.skips_steps = stride > 1};
   for (int64_t at = 0; at < std::ssize(candidates); at += stride) cuts.after.push_back(candidates[at]);
-  if (first_breach) {
+  if (first_breach && std::ssize(finder.turns) > most) {
     const auto place = std::lower_bound(cuts.after.begin(), cuts.after.end(), *first_breach);
     if (place == cuts.after.end() || *place != *first_breach) cuts.after.insert(place, *first_breach);
   }

@@ -124,13 +124,13 @@ void WriteRequests(const World& world, JsonWriter& json) {
       for (const Quantities& shape : plan.written) json.Put(FormatQuantities(shape));
     });
   });
+  PlanId plan_id = 0;
   json.Maps("plans", program.plans, [&](const WorkPlan& plan) {
-    json.Field("name", plan.name).Field("kind", NameOf(plan.kind));
+    json.Field("id", plan_id++).Field("name", plan.name).Field("kind", NameOf(plan.kind));
+    json.Field("first", plan.first).Field("numbered", plan.numbered);
     json.Field("asks", program.topology.Describe(plan.held));
   });
-  WorkId work = 0;
-  json.Maps("work", program.plan_of,
-            [&](PlanId plan) { json.Field("name", program.WorkName(work++)).Field("plan", plan); });
+  json.Field("plan_of", program.plan_of);
 }
 
 }  // namespace

@@ -7,7 +7,7 @@ import { overview } from "./overview.js";
 import { countOf, groupShape } from "./words.js";
 
 const BOXES_ON_PAGE = 24;
-const MOST_IN_LEGEND = 16;
+const MOST_IN_LEGEND = 12;
 
 /** `view` has the user's `filter`, `hidesIdle` and `page`, and `change` to alter them. */
 export function drawCluster(root, scene, view) {

@@ -62,21 +62,19 @@ export class Film {
   nodeOf(record) {
     const node = this.run.nodes[record.id];
     const type = this.run.types[node.type];
-    const pools = type.totals
-      .map((total, at) => ({
-        resource: this.run.resources[total.resource],
-        total: total.amount,
-        used: record.used[at],
-      }))
-      // Every node has a resource named after its address, which is worth a line only when in use.
-      .filter((pool) => pool.used > 0 || !pool.resource.name.startsWith("node:"));
+    const pools = type.totals.map((total, at) => ({
+      resource: this.run.resources[total.resource],
+      total: total.amount,
+      used: record.used[at],
+    }));
     return { ...node, ...record, labels: type.labels, pools, bundles: [], running: [], loose: [], ended: [] };
   }
 
   workOf(record, groups) {
-    const { name, plan } = this.run.work[record.id];
+    const plan = this.run.plans[this.run.plan_of[record.id]];
+    const name = plan.numbered ? `${plan.name}[${record.id - plan.first}]` : plan.name;
     const devices = this.sharesOf(record.devices);
-    return { ...record, name, plan: this.run.plans[plan], group: groups[record.group], devices };
+    return { ...record, name, plan, group: groups[record.group], devices };
   }
 
   sharesOf(rows) {

@@ -43,10 +43,13 @@ function failureCard(failure) {
   );
 }
 
+function headlineOf(diagnosis, title) {
+  return diagnosis.state ? `${diagnosis.subject} is ${diagnosis.state}: ${title}` : lineOf(diagnosis) + title;
+}
+
 function diagnosisCard(diagnosis, title) {
   const isClaim = diagnosis.code === "invariant-broken";
   const isScaling = diagnosis.code === "starts-after-scaling";
-  const subject = isClaim ? lineOf(diagnosis) : `${diagnosis.subject} is ${diagnosis.state}: `;
   const fixLine = (fix) => {
     const rest = fix.solves_everything ? "" : "; other problems remain";
     const checked = element("span.dim", ` (checked: always ${isClaim ? "holds" : "starts"}${rest})`);
@@ -55,7 +58,11 @@ function diagnosisCard(diagnosis, title) {
   const names = (label, list) => list.length > 0 && [label, capped(list, 6, (name) => `${name} `)];
   return element(
     diagnosis.expected ? "div.finding.expected" : "div.finding",
-    element("h4", subject + title, diagnosis.expected && !isScaling && element("span.dim", " (as expected)")),
+    element(
+      "h4",
+      headlineOf(diagnosis, title),
+      diagnosis.expected && !isScaling && element("span.dim", " (as expected)"),
+    ),
     !isClaim && element("p", diagnosis.summary),
     facts([
       ...diagnosis.obstacles.map(({ name, text }) => [name, text]),
@@ -82,6 +89,8 @@ export function choicesPanel(run, other) {
 /** One sentence on how the run ended. */
 export function outcomeOf(run) {
   const [failure] = run.failures;
+  const at = run.diagnoses.findIndex((diagnosis) => !diagnosis.expected);
+  if (failure?.kind === "end_state" && at >= 0) return headlineOf(run.diagnoses[at], run.titles[at]);
   if (failure) return failure.happened;
   if (run.verdict === "unknown") return "It reached the horizon with work still waiting.";
   return run.frames.some((frame) => frame.held.length > 0) ? "Every expectation held." : "Nothing failed.";

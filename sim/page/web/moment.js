@@ -2,6 +2,7 @@
 
 import { coloured } from "./colours.js";
 import { capped, element, section } from "./dom.js";
+import { copiesName, gather } from "./folding.js";
 import { groupShape } from "./words.js";
 
 const MOST_WAITERS = 20;
@@ -17,22 +18,20 @@ export function waitingPanel(scene) {
 
 /** The copies of one step that are in one state share a row. */
 function batchesOf(work) {
-  const batches = new Map();
-  for (const one of work) {
-    const neverRan = one.state === "DEAD" && one.node < 0;
-    if (!UNPLACED_STATES.includes(one.state) && !neverRan) continue;
-    const key = `${one.state} ${one.plan.name}`;
-    const copies = (batches.get(key)?.copies ?? 0) + 1;
-    batches.set(key, { ...(batches.get(key) ?? one), asks: one.plan.asks, copies });
-  }
-  return [...batches.values()];
+  const unplaced = work.filter(
+    ({ state, node }) => UNPLACED_STATES.includes(state) || (state === "DEAD" && node < 0),
+  );
+  return gather(unplaced, ({ state, plan }) => `${state} ${plan.id}`).map((copies) => ({
+    ...copies[0],
+    name: copiesName(copies),
+    asks: copies[0].plan.asks,
+  }));
 }
 
-function waiterRow({ name, copies, state, asks, why, group }) {
-  const title = [element("b", name), copies > 1 && ` and ${copies - 1} like it`];
+function waiterRow({ name, state, asks, why, group }) {
   const row = element(
     "div.waiter",
-    element("div", title, " ", element("span.tag.state", state)),
+    element("div", element("b", name), " ", element("span.tag.state", state)),
     element("div", asks),
     why && element("div.dim", why),
   );

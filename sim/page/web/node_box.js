@@ -3,14 +3,18 @@
 import { coloured } from "./colours.js";
 import { button, capped, element, keyed, titled } from "./dom.js";
 import { partsOfDevices, partsOfPool } from "./film.js";
+import { copiesName, foldBundles, foldWork } from "./folding.js";
 import { showDetails } from "./node_details.js";
-import { amountText, bundleName, bundleShape, devicesText } from "./words.js";
+import { amountText, bundleShape, bundlesName, rangesText } from "./words.js";
 
 const MOST_ROWS = 10;
 const MOST_DEVICES = 32;
+const SMALLEST_LABELLED_SHARE = 0.2;
 
 export function nodeBox(node, isWitness) {
   const name = button("node-name", () => showDetails(node), node.name);
+  // The resource named after its address only pins things to it.
+  const pools = node.pools.filter((pool) => !pool.resource.name.startsWith("node:"));
   const box = element(
     `article.node.${node.state.toLowerCase()}`,
     element(
@@ -23,12 +27,12 @@ export function nodeBox(node, isWitness) {
     ),
     element(
       "div.pools",
-      capped(node.pools, MOST_ROWS, (pool) => poolRow(node, pool)),
+      capped(pools, MOST_ROWS, (pool) => poolRow(node, pool)),
     ),
-    node.pools.filter((pool) => pool.resource.is_device).map((pool) => deviceGrid(node, pool)),
+    pools.filter((pool) => pool.resource.is_device).map((pool) => deviceGrid(node, pool)),
     element(
       "div.contents",
-      capped(node.bundles, MOST_ROWS, bundleRow),
+      capped(foldBundles(node.bundles), MOST_ROWS, bundleRow),
       workRow("", node.loose),
       workRow("ran here", node.ended),
     ),
@@ -37,20 +41,13 @@ export function nodeBox(node, isWitness) {
   return box;
 }
 
-function slice(spec, part, whole, ...children) {
-  const made = coloured(element(spec, ...children), part.group);
-  made.style.width = `${(100 * part.amount) / whole}%`;
-  return made;
-}
-
 function poolRow(node, pool) {
   const { resource, used, total } = pool;
-  const slices = partsOfPool(node, pool).map((part) =>
-    titled(
-      slice("span", part, total),
-      `${part.group?.name ?? "in no group"}: ${amountText(resource, part.amount)}`,
-    ),
-  );
+  const slices = partsOfPool(node, pool).map(({ group, amount }) => {
+    const slice = coloured(element("span"), group);
+    slice.style.width = `${(100 * amount) / total}%`;
+    return titled(slice, `${group?.name ?? "in no group"}: ${amountText(resource, amount)}`);
+  });
   return [
     titled(element("span.resource", resource.name), resource.name),
     element("span.bar", slices),
@@ -61,7 +58,10 @@ function poolRow(node, pool) {
 function deviceGrid(node, pool) {
   const draw = (parts, device) => {
     const name = `${pool.resource.name} ${device}`;
-    const tile = element("div.tile", parts.slice(0, MOST_DEVICES).map(shareSlice(pool.resource)));
+    const tile = element(
+      "div.tile",
+      parts.slice(0, MOST_DEVICES).map((part) => shareSlice(pool.resource, part)),
+    );
     tile.setAttribute("role", "img");
     tile.setAttribute(
       "aria-label",
@@ -72,49 +72,43 @@ function deviceGrid(node, pool) {
   return element("div.devices", capped(partsOfDevices(node, pool), MOST_DEVICES, draw));
 }
 
-function shareSlice(resource) {
-  return (part) => {
-    const { work, group } = part;
-    const amount = amountText(resource, part.amount);
-    const whole = work ? work.name : "";
-    const label = work?.rank ? `r${work.rank.number}` : part.amount < 1 ? amount.slice(1) : whole;
-    const made = slice(work ? "span.share" : "span.share.spare", part, 1, element("span", label));
-    return titled(
-      made,
-      work ? `${amount} held by ${work.name}` : `${amount} reserved by ${group.name}, unused`,
-    );
-  };
+function shareSlice(resource, { work, group, amount }) {
+  const size = amount < 1 ? String(Number(amount.toFixed(2))) : work?.name;
+  const label = amount >= SMALLEST_LABELLED_SHARE && (work?.rank ? `r${work.rank.number}` : size);
+  const slice = coloured(element(work ? "span.share" : "span.share.spare", element("span", label)), group);
+  slice.style.height = `${100 * amount}%`;
+  const holder = work ? `held by ${work.name}` : `reserved by ${group.name}, unused`;
+  return titled(slice, `${amountText(resource, amount)} ${holder}`);
 }
 
-function bundleRow(bundle) {
-  const shape = bundleShape(bundle.group, bundle.index);
-  const name = titled(
-    element("span.bundle-name", bundleName(bundle)),
-    `${shape} ${devicesText(bundle.shares)}`,
-  );
-  const inside =
-    bundle.work.length > 0 ? capped(bundle.work, MOST_ROWS, workPill) : element("span.dim", shape);
-  return coloured(element("div.bundle", name, inside), bundle.group);
+function bundleRow(bundles) {
+  const [{ group, index }] = bundles;
+  const shape = bundleShape(group, index) + (bundles.length > 1 ? " each" : "");
+  const work = new Set(bundles.flatMap((bundle) => bundle.work));
+  const heading = element("span.bundle-name", element("b", bundlesName(bundles)), element("span.dim", shape));
+  return coloured(element("div.bundle", heading, workPills([...work])), group);
 }
 
 function workRow(label, work) {
-  const pills = capped(work, MOST_ROWS, workPill);
-  return work.length > 0 && element("div.work-row", label && element("span.dim", label), pills);
+  return work.length > 0 && element("div.work-row", label && element("span.dim", label), workPills(work));
 }
 
-function workPill(work) {
+function workPills(work) {
+  return capped(foldWork(work), MOST_ROWS, workPill);
+}
+
+function workPill(copies) {
+  const [{ state, plan, rank, blocked, group, why }] = copies;
+  const name = copiesName(copies);
   const pill = element(
-    `span.work.${work.state.toLowerCase()}`,
-    element("span.work-name", work.name),
-    work.rank && element("b.rank", `rank ${work.rank.number}`),
-    work.blocked && work.state === "RUNNING" && element("i", "waits"),
-    work.state === "DEAD" && element("i", "dead"),
+    `span.work.${state.toLowerCase()}`,
+    element("span.work-name", name),
+    blocked && state === "RUNNING" && element("i", "waits"),
+    state === "DEAD" && element("i", "dead"),
+    rank && element("b.rank", `rank ${rangesText(copies.map((copy) => copy.rank.number))}`),
   );
-  const facts = [
-    `${work.plan.kind} ${work.name} ${work.plan.asks}`,
-    work.state,
-    devicesText(work.devices),
-    work.why,
-  ];
-  return titled(coloured(pill, work.group), facts.filter(Boolean).join(", "));
+  return titled(
+    coloured(pill, group),
+    `${plan.kind} ${name} ${plan.asks} is ${state}${why ? `: ${why}` : ""}`,
+  );
 }

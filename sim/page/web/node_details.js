@@ -1,7 +1,7 @@
 // Everything on one node, in a dialog: what a box leaves out or only shows under the pointer.
 
 import { button, byId, element, fill, section, table } from "./dom.js";
-import { amountText, bundleName, bundleShape, devicesText } from "./words.js";
+import { amountText, bundleShape, bundlesName, devicesText } from "./words.js";
 
 export function showDetails(node) {
   const dialog = byId("details");
@@ -12,7 +12,7 @@ export function showDetails(node) {
     ...[used, total - used, total].map((amount) => amountText(resource, amount)),
   ]);
   const bundles = node.bundles.map((bundle) => [
-    bundleName(bundle),
+    bundlesName([bundle]),
     bundleShape(bundle.group, bundle.index),
     devicesText(bundle.shares),
   ]);

@@ -24,7 +24,7 @@ export function overview(nodes, shown, witnesses, onPick) {
   nodes.forEach((node, at) => {
     const [x, y] = [(at % columns) * cell, Math.floor(at / columns) * cell];
     if (shown.has(node)) paint("--text", x, y + side, cell, cell - side);
-    paint(node.state === "DEAD" ? "--bad-tint" : "--line", x, y, side, side);
+    paint(node.state === "DEAD" ? "--bad" : "--line", x, y, side, side);
     const pool = node.pools.find(({ resource }) => resource.is_device) ?? node.pools[0];
     let top = y + side;
     for (const part of pool ? partsOfPool(node, pool) : []) {

@@ -5,8 +5,8 @@ import { Player } from "./player.js";
 import { countOf } from "./words.js";
 
 // By exit code.
-const TONES = ["good", "bad", "bad", "unsure"];
-const SIGNS = ["✓", "✗", "!", "?"];
+const TONES = ["good", "bad", "bad", "unsure", "bad"];
+const SIGNS = ["✓", "✗", "!", "?", "!"];
 const VERDICT_TONES = { always: "good", never: "bad", sometimes: "unsure", unknown: "unsure" };
 const MOST_EXPECTATIONS = 100;
 

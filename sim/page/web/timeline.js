@@ -32,11 +32,15 @@ export function brokenStops(runs, stops) {
   return [...stops.keys()].filter(breaksAt);
 }
 
-/** The first broken expectation; else the end; but the fullest moment of a passing run that ends empty. */
+/**
+ * The first broken expectation, or where a failing run has come to its end. A passing run opens at its end,
+ * or at its fullest if it ends empty.
+ */
 export function openingStop(runs, stops) {
   const [broken] = brokenStops(runs, stops);
   if (broken !== undefined) return broken;
-  if (runs.some((run) => run.verdict !== "pass" || run.diagnoses.length > 0)) return stops.length - 1;
+  const stuck = runs.findIndex((run) => run.verdict !== "pass" || run.diagnoses.length > 0);
+  if (stuck >= 0) return stops.findIndex((stop) => stop[stuck] === runs[stuck].frames.length - 1);
   const loads = loadsOf(runs[0]);
   return loads.at(-1) > 0 ? stops.length - 1 : loads.lastIndexOf(Math.max(...loads));
 }

@@ -1,6 +1,7 @@
 // Amounts and names as the page shows them.
 
 const MEMORY_UNITS = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
+const MOST_RANGES = 4;
 
 function rounded(number, digits) {
   return String(Number(number.toFixed(digits)));
@@ -16,8 +17,22 @@ export function countOf(count, noun) {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-export function bundleName(bundle) {
-  return `${bundle.group.name}[${bundle.index}]`;
+/** `0-3,7`. */
+export function rangesText(numbers) {
+  const runs = [];
+  for (const number of [...numbers].sort((a, b) => a - b)) {
+    if (runs.at(-1)?.[1] === number - 1) runs.at(-1)[1] = number;
+    else runs.push([number, number]);
+  }
+  const parts = runs
+    .slice(0, MOST_RANGES)
+    .map(([first, last]) => (first === last ? first : `${first}-${last}`));
+  return parts.join() + (runs.length > MOST_RANGES ? ",…" : "");
+}
+
+/** `pg[0-3]`, for bundles of one group. */
+export function bundlesName(bundles) {
+  return `${bundles[0].group.name}[${rangesText(bundles.map((bundle) => bundle.index))}]`;
 }
 
 export function bundleShape(group, index) {
