@@ -13,7 +13,9 @@ std::string HtmlReport(const std::vector<Result>& results) {
     const bool has_error = !result.error.empty();
     entries.push_back({.source = result.source,
                        .name = result.name.empty() ? result.source : result.name,
-                       .verdict = is_bad ? "bad input" : has_error ? "error" : result.verdict,
+                       .verdict = is_bad      ? "bad input"
+                                  : has_error ? "error"
+                                              : result.verdict,
                        .exit_code = static_cast<int>(result.status),
                        .message = has_error || !result.page.empty() ? result.error : result.text,
                        .notes = result.notes,
