@@ -1,1 +1,1 @@
-pgsim_folder(packing PUBLIC pgsim_policies pgsim_tables pgsim_report)
+pgsim_folder(packing PUBLIC pgsim_policies pgsim_tables pgsim_report PRIVATE absl::str_format)

@@ -79,7 +79,7 @@ class ScoringPass {
     const auto [tightest, loosest] = std::minmax_element(best.begin(), best.end(), is_tighter);
     if (!is_alone || !is_tighter(*tightest, *loosest)) return *tightest;
     attempt_.met_tie = true;
-    return best[FollowsRanking() ? 0 : ChoosePosition(chooser_, ChoiceKind::kTopK, id_, best.size())];
+    return best[FollowsRanking() ? 0 : ChoosePosition(chooser_, ChoiceKind::kBundleDevice, id_, best.size())];
   }
 
   // Puts on the sketch as many of the bundles as fit, the first among them. With a `node`, it is for real.

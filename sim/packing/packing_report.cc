@@ -1,0 +1,115 @@
+#include "sim/packing/packing_report.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "sim/base/characters.h"
+#include "sim/report/csv_writer.h"
+#include "sim/report/json_writer.h"
+#include "sim/report/line_plot.h"
+
+namespace pgsim::sim {
+namespace {
+
+size_t CharactersIn(const std::string& text) {
+  return std::count_if(text.begin(), text.end(), [](char c) { return !ContinuesCharacter(c); });
+}
+
+std::string PackingLine(const std::vector<std::string>& cells, const std::vector<size_t>& widths) {
+  std::string line;
+  for (size_t column = 0; column < cells.size(); ++column) {
+    const size_t size = CharactersIn(cells[column]);
+    absl::StrAppend(&line, cells[column], std::string(std::max(widths[column], size) - size + 2, ' '));
+  }
+  absl::StripTrailingAsciiWhitespace(&line);
+  return line + "\n";
+}
+
+std::string PercentText(const MeanAndDeviation& figure) {
+  const std::string mean = absl::StrFormat("%.2f%%", figure.mean);
+  return figure.deviation ? absl::StrFormat("%s (sd %.2f)", mean, *figure.deviation) : mean;
+}
+
+std::vector<std::pair<const char*, std::optional<double>>> FiguresOf(const PackingRow& row) {
+  const auto rounded = [](std::optional<double> value) { return value ? RoundedPercent(*value) : value; };
+  return {{"alloc100_mean", rounded(row.at_100.mean)}, {"alloc100_sd", rounded(row.at_100.deviation)},
+          {"alloc130_mean", rounded(row.at_130.mean)}, {"alloc130_sd", rounded(row.at_130.deviation)},
+          {"placed_mean", rounded(row.placed)},        {"dropped_mean", rounded(row.dropped)}};
+}
+
+}  // namespace
+
+double RoundedPercent(double percent) { return std::round(percent * 1000) / 1000; }
+
+std::string PackingText(const PackingGrid& grid, const PackingRow& row) {
+  const std::vector<std::string> headings = {
+      "trace", "policy", "seeds", "GPUs used at 100% load", "at 130% load", "tasks dropped"};
+  const auto seeds_text = [](uint64_t first, int64_t count) {
+    return count == 1 ? absl::StrCat(first) : absl::StrCat(first, "-", first + count - 1);
+  };
+  std::vector<size_t> widths;
+  for (const std::string& heading : headings) widths.push_back(heading.size());
+  for (const PackingTrace& trace : grid.traces)
+    widths[0] = std::max(widths[0], CharactersIn(Printable(trace.name)));
+  for (const std::string& policy : grid.policies) widths[1] = std::max(widths[1], policy.size());
+  widths[2] = std::max(widths[2], seeds_text(grid.first_seed, grid.seeds).size());
+  widths[4] = std::max(widths[4],
+                       PercentText({100, row.at_130.deviation ? std::optional(0.0) : std::nullopt}).size());
+  return (row.index == 0 ? PackingLine(headings, widths) : "") +
+         PackingLine({Printable(row.trace), row.policy, seeds_text(row.first_seed, row.seeds),
+                      PercentText(row.at_100), PercentText(row.at_130),
+                      absl::StrFormat("%.1f%%", 100 * row.dropped / std::max(1.0, row.placed + row.dropped))},
+                     widths);
+}
+
+std::string PackingCsv(const PackingRow& row) {
+  CsvWriter csv;
+  if (row.index == 0) {
+    csv.Text("trace").Text("policy").Text("seed").Text("seeds");
+    for (const auto& [name, value] : FiguresOf(row)) csv.Text(name);
+    csv.EndRow();
+  }
+  csv.Text(row.trace).Text(row.policy).Text(absl::StrCat(row.first_seed)).Integer(row.seeds);
+  for (const auto& [name, value] : FiguresOf(row)) csv.Number(value);
+  return std::move(csv.EndRow()).Finish();
+}
+
+std::string PackingJson(const PackingRow& row) {
+  JsonWriter json;
+  json.Map([&] {
+    json.Field("trace", row.trace)
+        .Field("policy", row.policy)
+        .Field("seed", row.first_seed)
+        .Field("seeds", row.seeds);
+    for (const auto& [name, value] : FiguresOf(row)) json.Field(name, value);
+    json.Key("alloc_by_load").List([&] {
+      for (const double allocation : row.allocation) json.Put(RoundedPercent(allocation));
+    });
+  });
+  return std::move(json).Finish();
+}
+
+std::string PackingPlot(const std::string& title, const std::vector<NamedCurve>& curves) {
+  int first_gap = 100;
+  for (const NamedCurve& curve : curves) {
+    for (int load = 0; load < std::min<int64_t>(first_gap, std::ssize(curve.allocation)); ++load) {
+      if (curve.allocation[load] < load - 1) first_gap = load;
+    }
+  }
+  const int start = std::max(0, (first_gap - 5) / 10 * 10);
+  LinePlot plot{title, "GPU demand offered (% of the cluster)", "GPUs allocated (%)"};
+  for (const NamedCurve& curve : curves) {
+    PlotSeries& series = plot.series.emplace_back(PlotSeries{curve.name});
+    for (int load = start; load < std::ssize(curve.allocation); ++load)
+      series.points.push_back({static_cast<double>(load), curve.allocation[load]});
+  }
+  const auto from = static_cast<double>(start);
+  plot.series.push_back({"no waste", {{from, from}, {100, 100}, {kFinalLoad, 100}}, true});
+  return PlotSvg(plot);
+}
+
+}  // namespace pgsim::sim
