@@ -64,11 +64,13 @@ function legend(scene, view) {
   };
   const groups = scene.groups.filter((group) => group.state !== "REMOVED");
   const hasDevices = scene.nodes.some((node) => node.pools.some((pool) => pool.resource.is_device));
+  const ranks = scene.work.some((work) => work.rank) && element("span", "· r0 is rank 0");
   const key = (spec, text) => [element(spec), text];
   return element(
     "div.legend",
     capped(groups, MOST_IN_LEGEND, entry),
-    hasDevices && element("span.key", key("span.share", "in use"), key("span.share.spare", "only reserved")),
+    hasDevices &&
+      element("span.key", key("span.share", "in use"), key("span.share.spare", "only reserved"), ranks),
   );
 }
 

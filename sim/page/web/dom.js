@@ -1,5 +1,7 @@
 // Small builders. Text enters the page only as text nodes, so no name can become markup.
 
+const MOST_TABLE_ROWS = 2000;
+
 /** `spec` is a tag with its classes, such as "span.pill.dim". Empty children are left out. */
 export function element(spec, ...children) {
   const [tag, ...classes] = spec.split(".");
@@ -43,8 +45,9 @@ export function table(headings, rows) {
       "tr",
       cells.map((cell) => element(tag, cell)),
     );
-  const body = rows.map((cells) => row("td", cells));
-  return rows.length > 0 && element("table", row("th", headings), body);
+  const body = rows.slice(0, MOST_TABLE_ROWS).map((cells) => row("td", cells));
+  const rest = rows.length > body.length && element("span.more", `and ${rows.length - body.length} more`);
+  return rows.length > 0 && [element("table", row("th", headings), body), rest];
 }
 
 /** Draws the first `most` items, and counts the rest. */
