@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
+#include <map>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
@@ -24,13 +24,15 @@ bool HasKind(const Input& input, Value::Kind kind, const std::string& expected) 
   return false;
 }
 
+bool IsSameScalar(const Value& a, const Value& b) { return a.is_scalar() && b.is_scalar() && a.text == b.text; }
+
 void RefuseRepeat(const Input& map, const std::string& key) {
   const Value& value = map.value();
   const Value* first = value.Find(key);
   for (size_t entry = 0; entry < value.keys.size(); ++entry) {
     const Value& item = value.items[entry];
     if (value.keys[entry].text != key || &item == first) continue;
-    if (item.is_scalar() && first->is_scalar() && item.text == first->text) continue;
+    if (IsSameScalar(item, *first)) continue;
     map.Entries()[entry].second.Fail(absl::StrCat("the key ", Quoted(key),
                                                   " is repeated; it is also on line ",
                                                   value.keys[first - value.items.data()].line));
@@ -60,10 +62,11 @@ MaybeInput RequiredChild(const MaybeInput& map, const std::string& key) {
 std::vector<std::pair<std::string, Input>> EntriesOf(const MaybeInput& map) {
   std::vector<std::pair<std::string, Input>> entries;
   if (!map || !HasKind(*map, Value::Kind::kMap, "a map")) return entries;
-  std::set<std::string> seen;
+  std::map<std::string, const Value*> first_of;
   for (auto& entry : map->Entries()) {
-    if (!seen.insert(entry.first).second) {
-      if (map->ok()) RefuseRepeat(*map, entry.first);
+    const auto [first, is_new] = first_of.try_emplace(entry.first, &entry.second.value());
+    if (!is_new) {
+      if (map->ok() && !IsSameScalar(*first->second, entry.second.value())) RefuseRepeat(*map, entry.first);
     } else if (!entry.second.is_null()) {
       entries.push_back(std::move(entry));
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -110,9 +111,10 @@ std::string WhyUnrecognised(const std::vector<Value>& documents) {
     return "these are a cluster's totals, not what each node has; use ray.nodes()";
   }
   std::vector<std::string> kinds;
+  std::set<std::string> seen;
   for (const Value& document : documents) {
     const std::string kind = TextBelow(document, {"kind"});
-    if (!kind.empty() && std::count(kinds.begin(), kinds.end(), kind) == 0) kinds.push_back(kind);
+    if (!kind.empty() && seen.insert(kind).second) kinds.push_back(kind);
   }
   if (kinds.empty()) {
     return "not a cluster file; expected a KubeRay manifest, Helm values, a file for `ray up`, or a dump of "

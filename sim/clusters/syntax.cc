@@ -28,7 +28,8 @@ Documents OneDocument(absl::StatusOr<Value> value) {
 // The quote that opens the first string of a text that starts with brackets, or 0 if it starts otherwise.
 char OpeningQuote(absl::string_view text) {
   text = absl::StripLeadingAsciiWhitespace(text);
-  const size_t first = text.find_first_not_of("[{ \t\r\n");
+  constexpr size_t kLongestOpening = 1024;  // This is asked of every line.
+  const size_t first = text.substr(0, kLongestOpening).find_first_not_of("[{ \t\r\n");
   if (first == 0 || first == text.npos) return 0;
   return text[first] == '"' || text[first] == '\'' ? text[first] : '\0';
 }
@@ -49,7 +50,7 @@ void BlankPreamble(const std::string& file, std::string& text, std::vector<Impor
   if (key == text.npos) return;
   for (size_t line = 0; line < key; line = std::min(text.find('\n', line), key) + 1) {
     const absl::string_view rest = absl::string_view(text).substr(line);
-    const size_t start = line + (absl::StartsWith(rest, "Out[") ? rest.find(':') + 1 : 0);
+    const size_t start = line + (absl::StartsWith(rest, "Out[") ? rest.substr(0, rest.find('\n')).find(':') + 1 : 0);
     if ((start == line && absl::ascii_isspace(text[line])) || OpeningQuote(rest.substr(start - line)) == 0)
       continue;
     std::replace_if(text.data(), text.data() + start, [](char c) { return c != '\n'; }, ' ');

@@ -53,6 +53,12 @@ void Input::FailType(const std::string& what) const {
   Fail(absl::StrCat("expected ", what, ", found ", Found(*value_)));
 }
 
+void Input::CountGeneratedSteps(int64_t steps) const {
+  reading_->generated_steps += steps;
+  if (reading_->generated_steps > kMaxGeneratedSteps)
+    Fail(absl::StrCat("the frameworks make more than the limit of ", kMaxGeneratedSteps, " steps"));
+}
+
 void Input::FailAtKey(size_t position, const std::string& cause) const {
   const Value::Key& key = value_->keys[position];
   if (ok())
@@ -120,6 +126,8 @@ double Input::Seconds() const {
 int Input::Integer(int64_t least, int64_t most) const {
   RefuseOctal();
   const double number = PlainNumber(*value_).value_or(0.5);
+  if (value_->kind == Value::Kind::kText && value_->text.ends_with(".000") && number >= 1 && number < 1000)
+    Fail(absl::StrCat(Found(*value_), " is ambiguous; write ", number, " or ", number, "000"));
   if (number == std::floor(number) && number >= static_cast<double>(least) &&
       number <= static_cast<double>(most)) {
     return static_cast<int>(number);

@@ -2,6 +2,7 @@
 // so a reader runs straight through and looks at the status once.
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
@@ -16,6 +17,7 @@ namespace pgsim::sim {
 struct Reading {
   std::string file;
   absl::Status status;
+  int64_t generated_steps = 0;
 };
 
 class Input {
@@ -33,6 +35,9 @@ class Input {
   void Fail(const std::string& cause) const;
   // "expected <what>, found a list".
   void FailType(const std::string& what) const;
+
+  // For steps made from this value, which the size of the file does not bound. Fails beyond their limit.
+  void CountGeneratedSteps(int64_t steps) const;
 
   // A number or a flag is taken as it was written.
   std::string Text() const;

@@ -1,11 +1,13 @@
 #include "sim/document/json.h"
 
 #include <algorithm>
+#include <initializer_list>
 #include <iterator>
 #include <nlohmann/json.hpp>
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "sim/base/limits.h"
 #include "sim/base/place.h"
@@ -70,6 +72,23 @@ struct TrackedIterator {
   const char** furthest;
 };
 
+// What is wrong with text that starts where the parser gave up, if people or programs often write that.
+const char* FamiliarFault(std::string_view rest) {
+  const auto starts_with_any = [&](std::initializer_list<std::string_view> words) {
+    return std::any_of(words.begin(), words.end(), [&](auto word) { return rest.starts_with(word); });
+  };
+  const bool digit_follows = rest.size() > 1 && absl::ascii_isdigit(rest[1]);
+  if (starts_with_any({"NaN", "nan", "Infinity", "-Infinity", "inf", "-inf"}))
+    return "NaN and infinity are not amounts; write a finite number";
+  if (starts_with_any({"None", "True", "False"})) return "Python's None, True and False are null, true and false";
+  if (starts_with_any({"\xe2\x80\x9c", "\xe2\x80\x9d", "\xe2\x80\x9e"}))
+    return "this is a curly quote, as a word processor writes; use \"";
+  if (rest.starts_with("\xc2\xa0")) return "this is a no-break space; use a plain one";
+  if (rest.starts_with('#')) return "a comment starts with //; for YAML, name the file .yaml";
+  if (digit_follows && starts_with_any({".", "+"})) return "a number starts with a digit or a minus, as in 0.5";
+  return nullptr;
+}
+
 class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
  public:
   TreeBuilder(const std::string& file, std::string_view text, int first_line)
@@ -113,7 +132,11 @@ class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
 
   bool parse_error(size_t position, const std::string& /*token*/,
                    const nlohmann::json::exception& error) override {
-    MoveTo(std::clamp<size_t>(position, 1, text_.size() + 1) - 1);
+    const size_t token = SkipBlank(text_, token_end_, ",:");
+    const char* familiar = FaultInNumber();
+    if (familiar == nullptr && token < position) familiar = FamiliarFault(std::string_view(text_).substr(token));
+    MoveTo(familiar != nullptr ? token : std::clamp<size_t>(position, 1, text_.size() + 1) - 1);
+    if (familiar != nullptr) return Fail(absl::StrCat("not JSON: ", familiar));
     std::string cause = error.what();
     const size_t detail = cause.find(" - ");
     cause.erase(0, detail != std::string::npos ? detail + 3 : cause.find("] ") + 2);
@@ -133,6 +156,16 @@ class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
     Value* value;
     absl::flat_hash_set<std::string> keys;
   };
+
+  // For `0,5` or `010`, of which the parser has taken the first digits for a whole value.
+  const char* FaultInNumber() const {
+    if (token_end_ == 0 || !absl::ascii_isdigit(text_[token_end_ - 1])) return nullptr;
+    if (absl::ascii_isdigit(text_[token_end_])) return "a number cannot start with 0";
+    const bool in_map = !open_.empty() && open_.back().value->kind == Value::Kind::kMap;
+    if (in_map && text_[token_end_] == ',' && absl::ascii_isdigit(text_[token_end_ + 1]))
+      return "a comma in a number is ambiguous; write 1.5 or 1500";
+    return nullptr;
+  }
 
   void MoveTo(size_t offset) {
     for (; located_ < offset; ++located_) {
