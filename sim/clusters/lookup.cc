@@ -24,7 +24,9 @@ bool HasKind(const Input& input, Value::Kind kind, const std::string& expected) 
   return false;
 }
 
-bool IsSameScalar(const Value& a, const Value& b) { return a.is_scalar() && b.is_scalar() && a.text == b.text; }
+bool IsSameScalar(const Value& a, const Value& b) {
+  return a.is_scalar() && b.is_scalar() && a.text == b.text;
+}
 
 void RefuseRepeat(const Input& map, const std::string& key) {
   const Value& value = map.value();

@@ -50,7 +50,8 @@ void BlankPreamble(const std::string& file, std::string& text, std::vector<Impor
   if (key == text.npos) return;
   for (size_t line = 0; line < key; line = std::min(text.find('\n', line), key) + 1) {
     const absl::string_view rest = absl::string_view(text).substr(line);
-    const size_t start = line + (absl::StartsWith(rest, "Out[") ? rest.substr(0, rest.find('\n')).find(':') + 1 : 0);
+    const size_t start =
+        line + (absl::StartsWith(rest, "Out[") ? rest.substr(0, rest.find('\n')).find(':') + 1 : 0);
     if ((start == line && absl::ascii_isspace(text[line])) || OpeningQuote(rest.substr(start - line)) == 0)
       continue;
     std::replace_if(text.data(), text.data() + start, [](char c) { return c != '\n'; }, ' ');

@@ -80,12 +80,14 @@ const char* FamiliarFault(std::string_view rest) {
   const bool digit_follows = rest.size() > 1 && absl::ascii_isdigit(rest[1]);
   if (starts_with_any({"NaN", "nan", "Infinity", "-Infinity", "inf", "-inf"}))
     return "NaN and infinity are not amounts; write a finite number";
-  if (starts_with_any({"None", "True", "False"})) return "Python's None, True and False are null, true and false";
+  if (starts_with_any({"None", "True", "False"}))
+    return "Python's None, True and False are null, true and false";
   if (starts_with_any({"\xe2\x80\x9c", "\xe2\x80\x9d", "\xe2\x80\x9e"}))
     return "this is a curly quote, as a word processor writes; use \"";
   if (rest.starts_with("\xc2\xa0")) return "this is a no-break space; use a plain one";
   if (rest.starts_with('#')) return "a comment starts with //; for YAML, name the file .yaml";
-  if (digit_follows && starts_with_any({".", "+"})) return "a number starts with a digit or a minus, as in 0.5";
+  if (digit_follows && starts_with_any({".", "+"}))
+    return "a number starts with a digit or a minus, as in 0.5";
   return nullptr;
 }
 
@@ -134,7 +136,8 @@ class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
                    const nlohmann::json::exception& error) override {
     const size_t token = SkipBlank(text_, token_end_, ",:");
     const char* familiar = FaultInNumber();
-    if (familiar == nullptr && token < position) familiar = FamiliarFault(std::string_view(text_).substr(token));
+    if (familiar == nullptr && token < position)
+      familiar = FamiliarFault(std::string_view(text_).substr(token));
     MoveTo(familiar != nullptr ? token : std::clamp<size_t>(position, 1, text_.size() + 1) - 1);
     if (familiar != nullptr) return Fail(absl::StrCat("not JSON: ", familiar));
     std::string cause = error.what();

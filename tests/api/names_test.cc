@@ -28,7 +28,8 @@ TEST(Names, StayTextInEveryReport) {
                {.json = true, .full = true, .trace = true});
     EXPECT_THAT(results.at(0).text, HasSubstr(R"(s\u009b\u202e<&">]]>)"));
     EXPECT_EQ(At(JsonOf(results[0]), "name").text, "s\xc2\x9b\xe2\x80\xae<&\">]]>");
-    EXPECT_THAT(results.at(1).error, HasSubstr(R"(f\x1b[2J\xff\xed\xa0\x80.json:1:2: \x1b\u009b: unknown field)"));
+    EXPECT_THAT(results.at(1).error,
+                HasSubstr(R"(f\x1b[2J\xff\xed\xa0\x80.json:1:2: \x1b\u009b: unknown field)"));
     const std::string junit = JunitReport("suite", results);
     EXPECT_THAT(junit, HasSubstr(R"(name="s\u009b\u202e&lt;&amp;&quot;&gt;]]&gt;")"));
     ExpectOnlyText(results[0].text + results[0].json + results[1].error + junit);
@@ -36,7 +37,8 @@ TEST(Names, StayTextInEveryReport) {
 }
 
 TEST(Names, OfAFileNeedNotBeText) {
-  const Result result = Answer(Question::kRun, {{kHostileFile, R"({"nodes": [{"name": "a", "resources": {}}]})"}}).at(0);
+  const Result result =
+      Answer(Question::kRun, {{kHostileFile, R"({"nodes": [{"name": "a", "resources": {}}]})"}}).at(0);
   EXPECT_EQ(result.verdict, "pass");
   ExpectOnlyText(result.name + result.text);
 }
