@@ -3,6 +3,7 @@ find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+list(FILTER sources EXCLUDE REGEX "/tests/install/")
 add_executable(pgsim_tests ${sources})
 # Parts that can be compiled side by side.
 set_target_properties(pgsim_tests PROPERTIES UNITY_BUILD_MODE GROUP)

@@ -1,12 +1,18 @@
 # Shared by the scripts in this folder: installs what is missing, and builds.
 # Progress goes to standard error, so that standard output holds only results.
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 build_packages=(g++ cmake ninja-build libabsl-dev nlohmann-json3-dev libcli11-dev libyaml-cpp-dev coinor-libcbc-dev)
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev)
+python_packages=(python3-dev pybind11-dev python3-pytest python3-jsonschema)
 bench_packages=(libbenchmark-dev)
+
+# Debian's Python packages belong to Debian's Python, which need not be the first on the path.
+python=$(command -v python3 || true)
+if command -v dpkg-query >/dev/null; then python=/usr/bin/python3; fi
+python_options=(-DPGSIM_PYTHON=ON "-DPython_EXECUTABLE=$python")
 
 fail() {
   echo "error: $*" >&2
@@ -39,13 +45,16 @@ install_packages() {
     >/dev/null </dev/null || fail "could not install ${missing[*]}"
 }
 
+conda_manager() {
+  command -v micromamba || command -v mamba || command -v conda || fail "this needs micromamba, mamba or conda"
+}
+
 # conda_environment NAME PACKAGE...: makes build/NAME from conda-forge, once.
 conda_environment() {
   local prefix="$root/build/$1" manager
   shift
   [ "$(cat "$prefix/.packages" 2>/dev/null)" != "$*" ] || return 0
-  manager=$(command -v micromamba || command -v mamba || command -v conda) ||
-    fail "installing $* needs micromamba, mamba or conda"
+  manager=$(conda_manager) || exit
   echo "Installing $* from conda-forge" >&2
   rm -rf "$prefix"
   "$manager" create -q -y -p "$prefix" --override-channels -c conda-forge "$@" >&2 </dev/null
@@ -57,7 +66,7 @@ build() {
   local directory="$root/$1" target=$2 log
   shift 2
   if [ ! -f "$directory/build.ninja" ] || [ $# -gt 0 ]; then
-    log=$(cmake -S "$root" -B "$directory" -G Ninja "$@" 2>&1) || fail "$log"
+    log=$(cmake -S "$root" -B "$directory" -G Ninja -DPGSIM_PRECOMPILE=ON "$@" 2>&1) || fail "$log"
   fi
   [ -e "$directory/pgsim" ] || echo "Building pgsim; the first time takes a few minutes" >&2
   # Each compiler takes up to a gigabyte, so no more of them than there are cores.

@@ -22,6 +22,8 @@
 
 namespace pgsim::fit {
 
+const char* const kCbcLibrary = PGSIM_CBC_SONAME;
+
 struct CoinApi {
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define PGSIM_DECLARE(name) decltype(&::name) name = nullptr;

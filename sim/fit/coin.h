@@ -14,7 +14,7 @@
 
 namespace pgsim::fit {
 
-inline constexpr const char* kCbcLibrary = "libCbcSolver.so.3";
+extern const char* const kCbcLibrary;  // The name to load it by.
 inline constexpr double kUnbounded = std::numeric_limits<double>::max();
 
 // Non-negative variables, each with its coefficients in the rows.

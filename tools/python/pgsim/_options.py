@@ -1,0 +1,87 @@
+"""The keyword arguments of each question, and their way into the library's options."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypedDict
+
+from . import _core
+from ._sources import Inputs, Path, cluster_sources, json_text, sources
+
+
+class ImportOptions(TypedDict, total=False):
+    overrides: Mapping[str, str | float] | None
+    cluster_name: str | None
+    instance_types: Path | Sequence[Path] | None
+    full: bool
+
+
+class ScenarioOptions(ImportOptions, total=False):
+    cluster: Inputs | None
+    job: Mapping[str, Any] | None
+    only: str | None
+    threads: int | None
+
+
+class _SimulationOptions(ScenarioOptions, total=False):
+    bugs: Sequence[str] | None
+    kill_each_node: bool
+    copies: int | None
+    policy: str | None
+    fixes: bool
+
+
+class RunOptions(_SimulationOptions, total=False):
+    seed: int | None
+    replay: str | None
+    trace: bool
+
+
+class CheckOptions(_SimulationOptions, total=False):
+    budget: int | None
+    timeout: float | None
+    outcomes: bool
+
+
+class FitOptions(ScenarioOptions, total=False):
+    timeout: float | None
+
+
+class SizeOptions(ScenarioOptions, total=False):
+    budget: int | None
+
+
+def _mapping(name: str, value: object) -> Mapping[str, object]:
+    if not isinstance(value, Mapping):
+        raise TypeError(f"{name} must be a dictionary, not {type(value).__name__}")
+    return value
+
+
+def _job(name: str, value: object) -> list[str]:
+    return [json_text(name, _mapping(name, value))]
+
+
+def _overrides(name: str, value: object) -> list[str]:
+    return [f"{field}={setting}" for field, setting in _mapping(name, value).items()]
+
+
+_CONVERSIONS: dict[str, Callable[[str, object], object]] = {
+    "cluster": cluster_sources,
+    "instance_types": sources,
+    "job": _job,
+    "overrides": _overrides,
+}
+
+
+def core_options(given: Mapping[str, object], known: frozenset[str]) -> _core.Options:
+    options = _core.Options()
+    options.json = True
+    for name, value in given.items():
+        if name not in known:
+            raise TypeError(f"unknown option {name!r}; the options are {', '.join(sorted(known))}")
+        if value is None:
+            continue
+        converted = _CONVERSIONS[name](name, value) if name in _CONVERSIONS else value
+        try:
+            setattr(options, name, converted)
+        except TypeError:
+            raise TypeError(f"{name} cannot be {value!r}") from None
+    return options
