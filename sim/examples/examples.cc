@@ -65,8 +65,8 @@ absl::StatusOr<std::string_view> ExampleText(const std::string& name) {
   if (!matches.empty())
     return absl::InvalidArgumentError(absl::StrCat(Quoted(name), " could be ", ListOf(matches, 6, "or")));
   const std::string hint = DidYouMean(name, spellings);
-  return absl::InvalidArgumentError(
-      absl::StrCat("no example is named ", Quoted(name), hint.empty() ? "; `pgsim example` lists them" : hint));
+  return absl::InvalidArgumentError(absl::StrCat("no example is named ", Quoted(name),
+                                                 hint.empty() ? "; `pgsim example` lists them" : hint));
 }
 
 }  // namespace pgsim::sim
