@@ -29,13 +29,17 @@ class Auditor {
       : world_(world), program_(*world.program), topology_(program_.topology) {
     const NodeId last = topology_.node_count() - 1;
     node_accounts_.resize(topology_.nodes[last].row + topology_.TypeOf(last).idle_row().size());
+    size_t stocks = 0;
     for (const Group& group : world.groups) {
       first_bundle_.push_back(first_stock_.size());
       for (const Bundle& bundle : group.bundles) {
-        first_stock_.push_back(stock_accounts_.size());
-        stock_accounts_.resize(stock_accounts_.size() + bundle.stock.size());
+        sorted_nodes_.push_back(bundle.node);
+        first_stock_.push_back(stocks);
+        stocks += bundle.stock.size();
       }
+      std::sort(sorted_nodes_.end() - std::ssize(group.bundles), sorted_nodes_.end());
     }
+    stock_accounts_.resize(stocks);
   }
 
   absl::Status Run() {
@@ -112,10 +116,11 @@ class Auditor {
     const int32_t index = program_.PlanOf(id).BundleOf(id);
     const Group& group = world_.groups[work.group];
     if (group.state != GroupState::kCreated && group.state != GroupState::kRescheduling) return false;
-    const auto is_here = [&](const Bundle& bundle) { return bundle.node == work.node; };
-    if (index == kAnyBundle) return std::any_of(group.bundles.begin(), group.bundles.end(), is_here);
-    return is_here(group.bundles[index]) && std::all_of(work.charges.begin(), work.charges.end(),
-                                                        [&](const Charge& c) { return c.bundle == index; });
+    const auto nodes = sorted_nodes_.begin() + static_cast<ptrdiff_t>(first_bundle_[work.group]);
+    if (index == kAnyBundle) return std::binary_search(nodes, nodes + std::ssize(group.bundles), work.node);
+    return group.bundles[index].node == work.node &&
+           std::all_of(work.charges.begin(), work.charges.end(),
+                       [&](const Charge& c) { return c.bundle == index; });
   }
 
   absl::Status AuditWork(WorkId id) {
@@ -209,6 +214,7 @@ class Auditor {
   std::vector<Account> stock_accounts_;
   std::vector<size_t> first_bundle_;
   std::vector<size_t> first_stock_;
+  std::vector<NodeId> sorted_nodes_;  // Of each group's bundles, from its `first_bundle_`.
 };
 
 }  // namespace

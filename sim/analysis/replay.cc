@@ -21,6 +21,7 @@ std::string MarkOf(const Program& program) {
                            program.scripts.size(), bugs.zero_resource_ignores_group,
                            bugs.zero_resource_ignores_index, bugs.train_separate_trainer_bundle);
   digest.AddText(program.scenario->name);
+  if (program.policy != nullptr) digest.AddText(program.scenario->policy);
   const auto add = [&](const Demand& demand) {
     for (const Need& need : demand) digest.Add(need.resource).Add(need.amount);
   };

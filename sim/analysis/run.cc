@@ -7,8 +7,10 @@
 namespace pgsim::sim {
 namespace {
 
-// An audit reads the whole state. Up to this size every step gets one; beyond, their cost a step stays level.
-constexpr int64_t kAuditedSizePerStep = 5000;
+// An audit reads the whole state. Up to this size every step gets one.
+constexpr int64_t kLargestAlwaysAudited = 5000;
+// Beyond it, audits are so rare that they cost about as much as the steps between them.
+constexpr int64_t kAuditedSizePerStep = 20;
 constexpr size_t kMostKeptWorlds = 4;
 
 }  // namespace
@@ -21,6 +23,8 @@ bool Judge::Advance(Chooser& chooser) {
 
 void Judge::OnExpectation(const World& world, int32_t expectation) {
   Mark& mark = state_.marks[expectation];
+  // What a host watches is judged at every grant, and reported once.
+  if (mark == Mark::kBroken && world.program->expectations[expectation].script == kNone) return;
   if (mark == Mark::kUnreached) mark = Mark::kHeld;
   for (const Claim& claim : world.program->expectations[expectation].claims) {
     const std::optional<Breach> breach = FindBreach(world, claim);
@@ -37,7 +41,8 @@ void Judge::OnExpectation(const World& world, int32_t expectation) {
 }
 
 void Judge::OnRest(const World& world) {
-  if (++state_.unaudited_steps * kAuditedSizePerStep >= world.program->size()) {
+  const int64_t size = world.program->size();
+  if (++state_.unaudited_steps * kAuditedSizePerStep >= size || size <= kLargestAlwaysAudited) {
     state_.unaudited_steps = 0;
     status_.Update(Audit(world));
   }

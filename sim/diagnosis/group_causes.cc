@@ -8,6 +8,7 @@
 #include "sim/diagnosis/causes.h"
 #include "sim/diagnosis/holders.h"
 #include "sim/diagnosis/obstacles.h"
+#include "sim/engine/crowd.h"
 
 namespace pgsim::sim {
 namespace {
@@ -20,6 +21,8 @@ class GroupDoctor {
         group_(world.groups[id]),
         plan_(world.GroupPlanOf(id)),
         request_(plan_.request),
+        skipped_(SkippedFailure(world, id)),
+        failure_(skipped_ ? *skipped_ : group_.last_failure),
         diagnosis_{.party = {.group = id}, .subject = GroupName(world, id), .state = NameOf(group_.state)} {
     for (int32_t bundle = 0; bundle < request_.size(); ++bundle) {
       if (group_.bundles[bundle].node == kNone) unplaced_.push_back(bundle);
@@ -66,7 +69,7 @@ class GroupDoctor {
   // What one node is asked for when the group gets stuck.
   NodeRequest StuckRequest() const {
     if (request_.strategy == Strategy::kStrictPack) return RequestOf(unplaced_);
-    const int32_t stuck = group_.last_failure.stuck_bundle;
+    const int32_t stuck = failure_.stuck_bundle;
     return RequestOf({stuck != kNone ? stuck : unplaced_.front()});
   }
 
@@ -138,9 +141,9 @@ class GroupDoctor {
   }
 
   bool DevicesRefused() {
-    const Attempt& attempt = group_.last_failure;
-    if (attempt.status != AttemptStatus::kPlaced || group_.tried_at_version != world_.queue.version)
-      return false;
+    const Attempt& attempt = failure_;
+    const bool is_current = skipped_ || group_.tried_at_version == world_.queue.version;
+    if (attempt.status != AttemptStatus::kPlaced || !is_current) return false;
     const NodeId node = attempt.nodes[attempt.stuck_bundle];
     Cluster partial = world_.cluster;
     for (const int bundle : unplaced_) {
@@ -245,15 +248,17 @@ class GroupDoctor {
   absl::StatusOr<bool> HeuristicMissed() {
     PGSIM_RETURN_IF_ERROR(FindPlacement());
     if (diagnosis_.placement.empty()) return false;
-    const Attempt& attempt = group_.last_failure;
+    const Attempt& attempt = failure_;
+    const bool is_ray = world_.program->policy == nullptr;
+    const std::string& policy = world_.program->scenario->policy;
     diagnosis_.code = Code::kHeuristicMiss;
-    diagnosis_.summary = Whole() +
-                         " fits now, but Ray takes GPU bundles first, then the largest, each to the emptiest "
-                         "node, and never goes back";
+    diagnosis_.summary = absl::StrCat(Whole(), " fits now, but ", is_ray ? "Ray" : "the policy " + policy,
+                                      " takes GPU bundles first, then the largest, each to the ",
+                                      is_ray ? "emptiest" : "best-scoring", " node, and never goes back");
     if (attempt.stuck_bundle == kNone) return true;
     diagnosis_.bundles = {attempt.stuck_bundle};
     diagnosis_.notes.emplace_back(
-        "Ray tries",
+        is_ray ? "Ray tries" : "it tries",
         absl::StrCat(PlacementText(*world_.program, attempt.nodes), ", which leaves no room for bundle ",
                      attempt.stuck_bundle, ", ", Shapes(diagnosis_.bundles)));
     return true;
@@ -273,6 +278,8 @@ class GroupDoctor {
   const Group& group_;
   const GroupPlan& plan_;
   const GroupRequest& request_;
+  const std::optional<Attempt> skipped_;
+  const Attempt& failure_;
   Diagnosis diagnosis_;
   std::vector<int> unplaced_;
   bool is_undecided_ = false;

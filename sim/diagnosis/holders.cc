@@ -9,8 +9,8 @@
 #include "absl/strings/str_join.h"
 #include "sim/analysis/facts.h"
 #include "sim/base/words.h"
-#include "sim/engine/groups.h"
 #include "sim/engine/ledger.h"
+#include "sim/engine/placing.h"
 #include "sim/engine/routing.h"
 
 namespace pgsim::sim {
@@ -53,8 +53,8 @@ bool WouldStartWithout(const World& world, const Party& waiting, std::span<const
     if (party.work != kNone) RefundWork(freed, party.work);
     for (const int32_t index :
          party.group != kNone ? world.groups[party.group].placed : std::vector<int32_t>()) {
-      const Bundle& bundle = world.groups[party.group].bundles[index];
-      for (const Stock& stock : bundle.stock) freed.cluster.Give(bundle.node, stock.reserved);
+      ReturnBundle(freed.cluster, world.groups[party.group].bundles[index]);
+      CountBundle(freed, party.group, index, -1);
     }
   }
   if (waiting.work != kNone) {
@@ -64,9 +64,9 @@ bool WouldStartWithout(const World& world, const Party& waiting, std::span<const
     return false;
   }
   FirstChooser chooser;
-  const Attempt attempt = AttemptPlacement(freed.cluster, RequestFor(freed, waiting.group), chooser);
-  return attempt.status == AttemptStatus::kPlaced &&
-         ReserveBundles(freed.cluster, world.GroupPlanOf(waiting.group).request, attempt.nodes,
+  const Placement placement = PlaceByPolicy(freed, waiting.group, chooser);
+  return placement.attempt.status == AttemptStatus::kPlaced &&
+         ReserveBundles(freed.cluster, world.GroupPlanOf(waiting.group).request, placement,
                         freed.groups[waiting.group].bundles) == kNone;
 }
 

@@ -1,6 +1,7 @@
 // What changes about placement groups during a run.
 #pragma once
 
+#include <map>
 #include <span>
 #include <vector>
 
@@ -39,7 +40,8 @@ struct Group {
   bool failed_precondition = false;
   // A retry on an unchanged cluster breaks ties as before, so it is not made.
   int64_t tried_at_version = kNone;
-  Attempt last_failure;  // For explanations. If it is kPlaced, a node refused its `stuck_bundle`.
+  int32_t cohort = kNone;  // While it is backed off in a crowd.
+  Attempt last_failure;    // For explanations. If it is kPlaced, a node refused its `stuck_bundle`.
   std::vector<Bundle> bundles;
   std::vector<int32_t> placed;       // Bundles that hold resources, by node and then index.
   std::vector<Order> charge_orders;  // One for each resource that index -1 work has been charged for.
@@ -51,6 +53,26 @@ struct Group {
   std::vector<NodeId> Nodes() const;
 };
 
+// Backed-off groups that ask for the same.
+struct Cohort {
+  const GroupRequest* request = nullptr;
+  std::vector<GroupId> members;
+  int32_t feasible_at = kNone;       // The cluster's departures when a member last failed for lack of room.
+  int64_t tried_at_version = kNone;  // The latest of any member.
+  GroupId sure_failure = kNone;      // A member that failed then, and met no tie.
+};
+
+struct RequestLess {
+  bool operator()(const GroupRequest* a, const GroupRequest* b) const;
+};
+
+// It only spares retries that would fail, so a search need not tell states apart by it.
+struct Crowd {
+  std::vector<Cohort> cohorts;
+  std::vector<int32_t> vacant;  // Cohorts without members.
+  std::map<const GroupRequest*, int32_t, RequestLess> cohort_of;
+};
+
 struct GroupQueue {
   std::vector<GroupId> fresh;
   std::vector<GroupId> backed_off;
@@ -59,6 +81,12 @@ struct GroupQueue {
   std::vector<GroupId> lost_ties;  // Failed since the last change, after meeting a tie.
   int64_t version = 0;             // Counts changes to the nodes and their free amounts.
   bool attempts_are_stale = false;
+  // With more backed off than this, they form a crowd until all have left. Fewer are cheap to try, and a
+  // trace then shows each retry as Ray makes it.
+  int32_t most_retried_blindly = 32;
+  Crowd crowd;
+
+  bool is_crowded() const { return !crowd.cohorts.empty(); }
 };
 
 }  // namespace pgsim::sim

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "sim/engine/crowd.h"
 #include "sim/engine/dispatch.h"
 #include "sim/engine/ledger.h"
+#include "sim/engine/placing.h"
 #include "sim/engine/scripts.h"
 #include "sim/engine/work.h"
 
@@ -32,6 +34,7 @@ void Requeue(World& world, GroupId id, Queueing queueing) {
   if (auto* old = ListFor(world.queue, group.queueing)) old->erase(std::find(old->begin(), old->end(), id));
   if (auto* list = ListFor(world.queue, queueing)) list->push_back(id);
   group.queueing = queueing;
+  queueing == Queueing::kBackedOff ? JoinCrowd(world, id) : LeaveCrowd(world, id);
   world.queue.attempts_are_stale = true;
 }
 
@@ -43,10 +46,6 @@ void ListPlacedBundles(Group& group) {
   std::sort(group.placed.begin(), group.placed.end(), [&](int32_t a, int32_t b) {
     return std::pair{group.bundles[a].node, a} < std::pair{group.bundles[b].node, b};
   });
-}
-
-void ReturnBundle(Cluster& cluster, const Bundle& bundle) {
-  for (const Stock& stock : bundle.stock) cluster.Give(bundle.node, stock.reserved);
 }
 
 bool IsLive(const Group& group) {
@@ -77,12 +76,12 @@ bool MeetsPrecondition(const World& world, const GroupPlan& plan) {
 void Commit(const Context& context, GroupId id) {
   World& world = context.world;
   Group& group = world.groups[id];
-  for (const int32_t bundle : group.placed) --world.occupants[group.bundles[bundle].node];
+  for (const int32_t bundle : group.placed) CountBundle(world, id, bundle, -1);
   ListPlacedBundles(group);
   NodeId last = kNone;
   for (const int32_t bundle : group.placed) {
     const NodeId node = group.bundles[bundle].node;
-    world.Occupy(node);
+    CountBundle(world, id, bundle, 1);
     if (node != std::exchange(last, node)) ReviewLines(world, kNone, kAnyBundle, node);
   }
   group.state = GroupState::kCreated;
@@ -146,7 +145,7 @@ void PlaceStartingGroups(const Context& context) {
     if (plan.starts_on.empty()) continue;
     Group& group = world.groups[id];
     group.submitted_at = 0;
-    ReserveBundles(world.cluster, plan.request, plan.starts_on, group.bundles);
+    ReserveBundles(world.cluster, plan.request, {{.nodes = plan.starts_on}}, group.bundles);
     Commit(context, id);
     if (group.placed.size() == group.bundles.size()) continue;
     group.state = GroupState::kRescheduling;
@@ -154,44 +153,14 @@ void PlaceStartingGroups(const Context& context) {
   }
 }
 
-AttemptRequest RequestFor(const World& world, GroupId id) {
-  return {id, &world.GroupPlanOf(id).request, world.groups[id].Nodes(), world.resource_ranks};
-}
-
-int32_t ReserveBundles(Cluster& cluster, const GroupRequest& request, std::span<const NodeId> nodes,
-                       std::vector<Bundle>& bundles) {
-  std::vector<int32_t> reserved;
-  for (int32_t index = 0; index < request.size(); ++index) {
-    Bundle& bundle = bundles[index];
-    if (bundle.node != kNone || nodes[index] == kNone) continue;
-    Shares shares;
-    if (!cluster.Pick(nodes[index], request.bundle(index).demand, shares)) {
-      for (const int32_t undone : reserved) {
-        ReturnBundle(cluster, bundles[undone]);
-        bundles[undone] = Bundle();
-      }
-      return index;
-    }
-    std::sort(shares.begin(), shares.end(), [](const Share& a, const Share& b) {
-      return std::pair{a.resource, a.device} < std::pair{b.resource, b.device};
-    });
-    bundle.node = nodes[index];
-    for (const Share& share : shares) {
-      cluster.Take(bundle.node, share);
-      bundle.stock.push_back({share, share.amount});
-    }
-    reserved.push_back(index);
-  }
-  return kNone;
-}
-
 void AttemptGroup(const Context& context, GroupId id) {
   World& world = context.world;
   Group& group = world.groups[id];
-  Attempt attempt = AttemptPlacement(world.cluster, RequestFor(world, id), context.chooser);
+  Placement placement = PlaceByPolicy(world, id, context.chooser);
+  Attempt& attempt = placement.attempt;
   if (attempt.status == AttemptStatus::kPlaced) {
     attempt.stuck_bundle =
-        ReserveBundles(world.cluster, world.GroupPlanOf(id).request, attempt.nodes, group.bundles);
+        ReserveBundles(world.cluster, world.GroupPlanOf(id).request, placement, group.bundles);
     if (attempt.stuck_bundle == kNone) return Commit(context, id);
     context.Report(HappeningKind::kGroupRefused, id, attempt.nodes[attempt.stuck_bundle]);
   } else {
@@ -204,6 +173,7 @@ void AttemptGroup(const Context& context, GroupId id) {
   group.last_failure = std::move(attempt);
   if (group.last_failure.status == AttemptStatus::kInfeasible) return Requeue(world, id, Queueing::kParked);
   Requeue(world, id, group.state == GroupState::kRescheduling ? Queueing::kSpinning : Queueing::kBackedOff);
+  NoteFailureInCrowd(world, id);
 }
 
 bool RemoveGroup(const Context& context, GroupId id) {
@@ -219,7 +189,7 @@ bool RemoveGroup(const Context& context, GroupId id) {
   group.charge_orders.clear();
   for (const int32_t bundle : placed) {
     ReturnBundle(world.cluster, group.bundles[bundle]);
-    --world.occupants[group.bundles[bundle].node];
+    CountBundle(world, id, bundle, -1);
   }
   NodeId last = kNone;
   for (const int32_t bundle : placed) {
@@ -241,8 +211,8 @@ void LoseBundlesOn(const Context& context, NodeId node) {
     if (lost.empty()) continue;
     for (const int32_t bundle : lost) {
       ReturnBundle(world.cluster, group.bundles[bundle]);
+      CountBundle(world, id, bundle, -1);
       group.bundles[bundle] = Bundle();
-      --world.occupants[node];
       for (Order& order : group.charge_orders) order.Forget(bundle);
     }
     ListPlacedBundles(group);
@@ -265,6 +235,7 @@ void ListAttempts(World& world) {
   attempts.clear();
   const bool blocked = !queue.spinning.empty();
   if (!blocked && !queue.fresh.empty()) attempts.push_back(queue.fresh.front());
+  if (!blocked && queue.is_crowded()) return ListCrowd(world);
   for (const GroupId id : blocked ? queue.spinning : queue.backed_off) {
     if (world.groups[id].tried_at_version != queue.version) attempts.push_back(id);
   }

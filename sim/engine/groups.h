@@ -2,7 +2,6 @@
 #pragma once
 
 #include "sim/engine/context.h"
-#include "sim/placement/bundle_policy.h"
 
 namespace pgsim::sim {
 
@@ -19,12 +18,5 @@ void WakeParkedGroups(World& world);
 
 // Puts on the agenda the groups that may be tried next.
 void ListAttempts(World& world);
-
-AttemptRequest RequestFor(const World& world, GroupId group);
-
-// Reserves the group's unplaced bundles on the given nodes, each node in ascending order of bundle. If some
-// node's devices cannot hold its share, leaves everything as it was and returns the bundle refused.
-int32_t ReserveBundles(Cluster& cluster, const GroupRequest& request, std::span<const NodeId> nodes,
-                       std::vector<Bundle>& bundles);
 
 }  // namespace pgsim::sim

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sim/engine/dispatch.h"
+#include "sim/engine/routing.h"
 
 namespace pgsim::sim {
 namespace {
@@ -52,7 +53,9 @@ void Post(World& world, const Work& work, const Charge& charge, bool take) {
     NoteClusterChange(world);
     return;
   }
-  for (Stock& stock : world.groups[work.group].bundles[charge.bundle].stock) {
+  Group& group = world.groups[work.group];
+  if (HasRankedNodes(world, group)) world.cluster.indexes().NoteChange(work.node);
+  for (Stock& stock : group.bundles[charge.bundle].stock) {
     if (stock.reserved.resource == charge.share.resource && stock.reserved.device == charge.share.device) {
       stock.free += take ? -charge.share.amount : charge.share.amount;
     }

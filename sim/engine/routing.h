@@ -20,6 +20,9 @@ std::optional<Candidate> ViewOf(const World& world, WorkId work, NodeId node, Fi
 // Under any of its selectors.
 bool LooksAvailable(const World& world, WorkId work, NodeId node);
 
+// Whether routing keeps an index of the group's nodes, which must then hear of changes to their stock.
+bool HasRankedNodes(const World& world, const Group& group);
+
 // What routing would find now, without making its choices.
 enum class Prospect : uint8_t { kNoNode, kOnlyBusy, kAvailable };
 Prospect ProspectOf(const World& world, WorkId work);

@@ -20,6 +20,8 @@ constexpr const char* NameOf(Strategy strategy) {
 struct BundleShape {
   Demand demand;
   FilterId filter = kAnyNode;
+
+  friend bool operator==(const BundleShape&, const BundleShape&) = default;
 };
 
 // What a placement group asks for.

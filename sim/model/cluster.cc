@@ -19,7 +19,10 @@ const char* NameOf(NodeState state) {
 }
 
 Cluster::Cluster(const Topology& topology)
-    : topology_(&topology), states_(topology.nodes.size(), NodeState::kNotJoined) {
+    : topology_(&topology),
+      states_(topology.nodes.size(), NodeState::kNotJoined),
+      usable_by_type_(topology.types.size()),
+      indexes_(topology.node_count()) {
   for (const NodeInfo& node : topology.nodes) {
     const std::vector<Amount>& row = topology.types[node.type].idle_row();
     free_.insert(free_.end(), row.begin(), row.end());
@@ -27,6 +30,11 @@ Cluster::Cluster(const Topology& topology)
 }
 
 void Cluster::SetState(NodeId node, NodeState state) {
+  const int32_t gain = (state == NodeState::kAlive ? 1 : 0) - (IsUsable(node) ? 1 : 0);
+  usable_count_ += gain;
+  usable_by_type_[topology_->nodes[node].type] += gain;
+  departures_ += gain < 0 ? 1 : 0;
+  indexes_.NoteChange(node);
   up_count_ -= IsUp(node) ? 1 : 0;
   states_[node] = state;
   up_count_ += IsUp(node) ? 1 : 0;
@@ -66,6 +74,7 @@ void Cluster::Change(NodeId node, const Share& share, Amount by) {
   const int32_t slot = type.SlotOf(share.resource);
   Amount* row = free_.data() + topology_->nodes[node].row;
   row[slot] += by;
+  indexes_.NoteChange(node);
   if (share.device != kNone) row[type.first_device_slot(slot) + share.device] += by;
 }
 

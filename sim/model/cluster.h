@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "sim/model/devices.h"
+#include "sim/model/node_indexes.h"
 #include "sim/model/topology.h"
 
 namespace pgsim::sim {
@@ -13,6 +14,7 @@ enum class NodeState : uint8_t { kNotJoined, kAlive, kDraining, kDead };
 const char* NameOf(NodeState state);
 
 // Which nodes are up, and what is free on each. Cheap to copy; the topology must outlive it.
+// Questions fill its indexes, so threads must not share one, even to read.
 class Cluster {
  public:
   // No node has joined yet.
@@ -28,6 +30,10 @@ class Cluster {
   // Whether other nodes know of it.
   bool IsUp(NodeId node) const { return IsUsable(node) || states_[node] == NodeState::kDraining; }
   int32_t up_count() const { return up_count_; }
+  int32_t usable_count() const { return usable_count_; }
+  int32_t usable_count(TypeId type) const { return usable_by_type_[type]; }
+  // How often a node has stopped being usable.
+  int32_t departures() const { return departures_; }
 
   Amount Total(NodeId node, ResourceId resource) const { return topology_->TypeOf(node).Total(resource); }
   Amount Free(NodeId node, ResourceId resource) const {
@@ -51,13 +57,19 @@ class Cluster {
   void Take(NodeId node, const Share& share) { Change(node, share, -share.amount); }
   void Give(NodeId node, const Share& share) { Change(node, share, share.amount); }
 
+  NodeIndexes& indexes() const { return indexes_; }
+
  private:
   void Change(NodeId node, const Share& share, Amount by);
 
   const Topology* topology_;
   std::vector<NodeState> states_;
   std::vector<Amount> free_;
+  absl::InlinedVector<int32_t, 6> usable_by_type_;
   int32_t up_count_ = 0;
+  int32_t usable_count_ = 0;
+  int32_t departures_ = 0;
+  mutable NodeIndexes indexes_;
 };
 
 }  // namespace pgsim::sim

@@ -42,9 +42,12 @@ Bits KnownLater(const std::vector<Order::Fact>& facts, const Bits& elements) {
 
 bool Order::Fact::Precedes(int32_t other) const { return HasBit(later, other); }
 
+uint64_t Order::Salt(uint64_t seed) const { return DigestOf(seed, kind_, subject_, detail_).low; }
+
+uint64_t Order::DrawnKey(uint64_t seed, int32_t element) const { return Scramble(Salt(seed) + element); }
+
 auto Order::DrawnLess(uint64_t seed) const {
-  const uint64_t salt = DigestOf(seed, kind_, subject_, detail_).low;
-  return [salt](int32_t a, int32_t b) { return Scramble(salt + a) < Scramble(salt + b); };
+  return [salt = Salt(seed)](int32_t a, int32_t b) { return Scramble(salt + a) < Scramble(salt + b); };
 }
 
 void Order::SortFront(std::span<int32_t> elements, size_t count, Chooser& chooser) {

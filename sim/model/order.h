@@ -28,6 +28,9 @@ class Order {
   // The one that would stand at `position` if `elements` were sorted. Reorders them.
   int32_t Nth(std::span<int32_t> elements, size_t position, Chooser& chooser);
 
+  // What a chooser with this seed sorts elements by.
+  uint64_t DrawnKey(uint64_t seed, int32_t element) const;
+
   // Lets the element take any place again.
   void Forget(int32_t element);
 
@@ -36,6 +39,7 @@ class Order {
   const std::vector<Fact>& facts() const { return facts_; }
 
  private:
+  uint64_t Salt(uint64_t seed) const;
   auto DrawnLess(uint64_t seed) const;
   int32_t DecideFirst(std::span<const int32_t> elements, Chooser& chooser);
   void Learn(int32_t first, std::span<const int32_t> elements);

@@ -1,6 +1,7 @@
 // Ray's placement of a group's bundles: greedy, all or nothing, and blind to single devices.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -34,5 +35,7 @@ struct Attempt {
 };
 
 Attempt AttemptPlacement(const Cluster& cluster, AttemptRequest request, Chooser& chooser);
+// The attempt, if it would be kInfeasible.
+std::optional<Attempt> RuleOutByTotals(const Cluster& cluster, AttemptRequest request);
 
 }  // namespace pgsim::sim

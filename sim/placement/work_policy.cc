@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "sim/placement/node_ranking.h"
+
 namespace pgsim::sim {
 namespace {
 
@@ -23,6 +25,10 @@ std::vector<NodeId> NodesWhere(std::span<const Candidate> candidates, Predicate 
   return nodes;
 }
 
+size_t TopCount(const Cluster& cluster, size_t nodes) {
+  return std::clamp<size_t>(cluster.up_count() / kTopKDivisor, 1, nodes);
+}
+
 NodeId PickLowScore(const WorkChoice& choice, std::vector<NodeId> nodes) {
   std::vector<float> scores;
   scores.reserve(nodes.size());
@@ -31,7 +37,7 @@ NodeId PickLowScore(const WorkChoice& choice, std::vector<NodeId> nodes) {
       HybridScore(choice.cluster, choice.decider) <= *std::min_element(scores.begin(), scores.end())) {
     return choice.decider;
   }
-  const size_t top = std::clamp<size_t>(choice.cluster.up_count() / kTopKDivisor, 1, nodes.size());
+  const size_t top = TopCount(choice.cluster, nodes.size());
   // Without a lasting order, any node that scores no worse than the last of the best may be among them.
   const bool forgets = choice.chooser.forgets_orders();
   const size_t position =
@@ -45,6 +51,15 @@ NodeId PickLowScore(const WorkChoice& choice, std::vector<NodeId> nodes) {
   const auto better = std::count_if(scores.begin(), scores.end(), [&](float other) { return other < score; });
   std::erase_if(nodes, [&](NodeId node) { return HybridScore(choice.cluster, node) != score; });
   return choice.keys.order.Nth(nodes, position - better, choice.chooser);
+}
+
+void FillRing(const WorkChoice& choice) {
+  NodeKeys& keys = choice.keys;
+  if (!keys.ring.empty()) return;
+  keys.ring_sorted = 0;
+  for (NodeId node = 0; node < choice.cluster.node_count(); ++node) {
+    if (choice.cluster.IsUp(node)) keys.ring.push_back(node);
+  }
 }
 
 NodeId RingAt(const WorkChoice& choice, size_t position) {
@@ -88,12 +103,7 @@ Candidate PickHybrid(const WorkChoice& choice, std::span<const Candidate> candid
 
 Candidate PickRoundRobin(const WorkChoice& choice, std::span<const Candidate> candidates) {
   NodeKeys& keys = choice.keys;
-  if (keys.ring.empty()) {
-    keys.ring_sorted = 0;
-    for (NodeId node = 0; node < choice.cluster.node_count(); ++node) {
-      if (choice.cluster.IsUp(node)) keys.ring.push_back(node);
-    }
-  }
+  FillRing(choice);
   const bool available = AnyAvailable(candidates);
   const std::vector<NodeId> nodes =
       NodesWhere(candidates, [&](const Candidate& c) { return c.available == available; });
@@ -113,6 +123,53 @@ Candidate PickAtRandom(const WorkChoice& choice, std::span<const Candidate> cand
   if (nodes.empty())
     nodes = NodesWhere(candidates, [&](const Candidate& c) { return c.available == available; });
   return {ChooseAmong(choice.chooser, ChoiceKind::kRandomNode, choice.work, nodes), available};
+}
+
+Standing HybridStanding(const Cluster& cluster, Candidate candidate, uint64_t drawn_key, bool asks_for_gpu) {
+  Standing standing = RoundRobinStanding(candidate, drawn_key);
+  standing.score = HybridScore(cluster, candidate.node);
+  if (candidate.available && !asks_for_gpu && cluster.Total(candidate.node, kGpu) == 0)
+    standing.tier = Standing::Tier::kPreferred;
+  return standing;
+}
+
+NodeId PickHybrid(const WorkChoice& choice, const NodeRanking& ranking) {
+  const Standing* own = ranking.Find(choice.decider);
+  if (own != nullptr && own->tier == ranking[0].tier && own->score <= ranking[0].score) return choice.decider;
+  const size_t top = TopCount(choice.cluster, ranking.CountOfBestTier());
+  return ranking[ChoosePosition(choice.chooser, ChoiceKind::kTopK, choice.work, top)].node;
+}
+
+Standing RoundRobinStanding(Candidate candidate, uint64_t drawn_key) {
+  return {candidate.available ? Standing::Tier::kAvailable : Standing::Tier::kBusy, 0, drawn_key,
+          candidate.node};
+}
+
+NodeId PickRoundRobin(const WorkChoice& choice, const NodeRanking& ranking) {
+  NodeKeys& keys = choice.keys;
+  FillRing(choice);
+  const auto key_of = [&](NodeId node) { return keys.order.DrawnKey(*choice.chooser.order_seed(), node); };
+  size_t& cursor = keys.cursors[choice.decider];
+  const size_t passed =
+      ranking.CountBelow({ranking[0].tier, 0, key_of(RingAt(choice, cursor % keys.ring.size()))});
+  const Standing& next = ranking[passed % ranking.CountOfBestTier()];
+  const auto after = std::partition_point(keys.ring.begin(), keys.ring.end(),
+                                          [&](NodeId node) { return key_of(node) <= next.order; });
+  cursor = (after - keys.ring.begin()) % keys.ring.size();
+  return next.node;
+}
+
+Standing RandomStanding(const Cluster& cluster, Candidate candidate, FilterId preferred) {
+  Standing standing = RoundRobinStanding(candidate, candidate.node);
+  if (cluster.topology().Admits(preferred, candidate.node))
+    standing.tier = candidate.available ? Standing::Tier::kPreferred : Standing::Tier::kBusyPreferred;
+  return standing;
+}
+
+NodeId PickAtRandom(Chooser& chooser, ChoiceKind kind, WorkId work, const NodeRanking& ranking) {
+  const size_t count = ranking.CountOfBestTier();
+  const auto option = [&](size_t position) { return ranking[position].node; };
+  return option(count == 1 ? 0 : chooser.Choose({kind, work, kNone, count, option}));
 }
 
 }  // namespace pgsim::sim

@@ -26,6 +26,9 @@ struct NodeKeys {
   std::map<NodeId, size_t> cursors;
 };
 
+class NodeRanking;
+struct Standing;
+
 struct WorkChoice {
   const Cluster& cluster;
   NodeKeys& keys;
@@ -42,5 +45,14 @@ Candidate PickHybrid(const WorkChoice& choice, std::span<const Candidate> candid
 Candidate PickRoundRobin(const WorkChoice& choice, std::span<const Candidate> candidates);
 // At random among the best class: available before busy, then those that `preferred` admits.
 Candidate PickAtRandom(const WorkChoice& choice, std::span<const Candidate> candidates, FilterId preferred);
+
+// The same picks without a scan, for a chooser with an order seed. Each takes a ranking of at least one node,
+// by the standings of its own policy.
+Standing HybridStanding(const Cluster& cluster, Candidate candidate, uint64_t drawn_key, bool asks_for_gpu);
+NodeId PickHybrid(const WorkChoice& choice, const NodeRanking& ranking);
+Standing RoundRobinStanding(Candidate candidate, uint64_t drawn_key);
+NodeId PickRoundRobin(const WorkChoice& choice, const NodeRanking& ranking);
+Standing RandomStanding(const Cluster& cluster, Candidate candidate, FilterId preferred);
+NodeId PickAtRandom(Chooser& chooser, ChoiceKind kind, WorkId work, const NodeRanking& ranking);
 
 }  // namespace pgsim::sim

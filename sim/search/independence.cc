@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "sim/engine/groups.h"
 #include "sim/engine/lines.h"
+#include "sim/engine/placing.h"
 
 namespace pgsim::sim {
 namespace {
@@ -32,7 +32,7 @@ bool IsFutileAttempt(const World& world, const Relevance& relevance, GroupId id)
   // A later attempt might park it instead, which takes its next chance away.
   if (relevance.has_restarts && (!relevance.is_calm || !world.draining.empty())) return false;
   FirstChooser chooser;
-  const Attempt attempt = AttemptPlacement(world.cluster, RequestFor(world, id), chooser);
+  const Attempt attempt = PlaceByPolicy(world, id, chooser).attempt;
   const AttemptStatus status = attempt.status;
   if (status == AttemptStatus::kInfeasible)
     return group.queueing == Queueing::kBackedOff && !relevance.has_joins;

@@ -1,0 +1,214 @@
+#include "sim/placement/free_tree.h"
+
+#include <algorithm>
+#include <bit>
+#include <memory>
+#include <utility>
+
+namespace pgsim::sim {
+namespace {
+
+// Far more than rounding can set a bound apart from a score.
+constexpr double kBoundSlack = 1e-13;
+// Each fork on a path tests another bit.
+constexpr size_t kDeepestPath = 64 * FreeTree::kMostResources + 1;
+
+int WidthOf(Amount amount) { return static_cast<int>(std::bit_width(static_cast<uint64_t>(amount))); }
+
+class FreeIndex final : public NodeIndex {
+ public:
+  FreeIndex(const Cluster& cluster, const NodeQuery& query) : tree_(cluster.topology(), query) {
+    for (NodeId node = 0; node < cluster.node_count(); ++node) tree_.Update(cluster, node);
+  }
+
+  const FreeTree& Without(const Cluster& cluster, std::span<const NodeId> hidden, int64_t token) {
+    CatchUp([&](NodeId node) { tree_.Update(cluster, node); });
+    if (std::exchange(token_, token) != token) {
+      for (const NodeId node : hidden_) tree_.Update(cluster, node);
+      hidden_.clear();
+    }
+    for (const NodeId node : hidden.subspan(hidden_.size())) {
+      tree_.Remove(node);
+      hidden_.push_back(node);
+    }
+    return tree_;
+  }
+
+ private:
+  FreeTree tree_;
+  std::vector<NodeId> hidden_;
+  int64_t token_ = kNone;
+};
+
+}  // namespace
+
+FreeTree::FreeTree(const Topology& topology, const NodeQuery& query)
+    : query_(query), cell_of_(topology.node_count(), kNone) {
+  for (const NodeType& type : topology.types) {
+    for (size_t i = 0; i < query.demand.size(); ++i)
+      widths_[i] = std::max(widths_[i], WidthOf(type.Total(query.demand[i].resource)));
+  }
+}
+
+void FreeTree::Update(const Cluster& cluster, NodeId node, const Demand& taken) {
+  if (!query_.MayUse(cluster, node)) return Remove(node);
+  Point point{};
+  for (size_t i = 0; i < query_.demand.size(); ++i) {
+    const ResourceId resource = query_.demand[i].resource;
+    point[i] = cluster.Free(node, resource) - AmountIn(taken, resource);
+    if (point[i] <= 0) return Remove(node);
+  }
+  if (cell_of_[node] != kNone && branches_[cell_of_[node]].most == point) return;
+  Remove(node);
+  cell_of_[node] = CellAt(point);
+  members_[cell_of_[node]].Insert(node);
+}
+
+void FreeTree::Remove(NodeId node) {
+  const int32_t cell = std::exchange(cell_of_[node], kNone);
+  if (cell == kNone) return;
+  members_[cell].Erase(node);
+  if (!members_[cell].empty()) return;
+  spare_cells_.push_back(cell);
+  const int32_t fork = branches_[cell].parent;
+  if (fork == kNone) {
+    root_ = kNone;
+    return;
+  }
+  const auto [low, high] = branches_[fork].sides;
+  Replace(fork, low == cell ? high : low);
+  spare_forks_.push_back(fork);
+  RefreshBounds(branches_[fork].parent);
+}
+
+int32_t FreeTree::CellAt(const Point& point) {
+  if (root_ == kNone) return root_ = NewBranch({.most = point});
+  int32_t near = root_;
+  while (!branches_[near].is_cell()) near = branches_[near].sides[branches_[near].SideOf(point)];
+  if (branches_[near].most == point) return near;
+
+  Branch fork = ForkBetween(point, branches_[near].most);
+  while (near != root_ && branches_[branches_[near].parent].rank < fork.rank) near = branches_[near].parent;
+  const int32_t cell = NewBranch({.most = point});
+  fork.sides = {near, near};
+  fork.sides[fork.SideOf(point)] = cell;
+  const int32_t id = NewBranch(fork);
+  Replace(near, id);
+  branches_[near].parent = branches_[cell].parent = id;
+  RefreshBounds(id);
+  return cell;
+}
+
+// A cell takes the place of an earlier cell, whose list of members still has its memory.
+int32_t FreeTree::NewBranch(const Branch& branch) {
+  std::vector<int32_t>& spares = branch.is_cell() ? spare_cells_ : spare_forks_;
+  if (spares.empty()) {
+    branches_.push_back(branch);
+    members_.emplace_back();
+    return static_cast<int32_t>(branches_.size()) - 1;
+  }
+  const int32_t id = spares.back();
+  spares.pop_back();
+  branches_[id] = branch;
+  return id;
+}
+
+FreeTree::Branch FreeTree::ForkBetween(const Point& a, const Point& b) const {
+  Branch fork{.rank = INT16_MIN};
+  for (size_t i = 0; i < query_.demand.size(); ++i) {
+    if (a[i] == b[i]) continue;
+    const int bit = WidthOf(a[i] ^ b[i]) - 1;
+    const int rank = (bit - widths_[i]) * static_cast<int>(kMostResources) + static_cast<int>(i);
+    if (rank < fork.rank) continue;
+    fork.rank = static_cast<int16_t>(rank);
+    fork.resource = static_cast<uint8_t>(i);
+    fork.bit = static_cast<uint8_t>(bit);
+  }
+  return fork;
+}
+
+void FreeTree::Replace(int32_t old, int32_t by) {
+  const int32_t parent = branches_[by].parent = branches_[old].parent;
+  (parent == kNone ? root_ : branches_[parent].sides[branches_[parent].sides[0] == old ? 0 : 1]) = by;
+}
+
+void FreeTree::RefreshBounds(int32_t fork) {
+  for (; fork != kNone; fork = branches_[fork].parent) {
+    Branch& branch = branches_[fork];
+    bool has_changed = false;
+    for (size_t i = 0; i < query_.demand.size(); ++i) {
+      const Amount most = std::max(branches_[branch.sides[0]].most[i], branches_[branch.sides[1]].most[i]);
+      has_changed |= std::exchange(branch.most[i], most) != most;
+    }
+    if (!has_changed) return;
+  }
+}
+
+double FreeTree::Bound(int32_t branch, const Demand& demand) const {
+  const Point& most = branches_[branch].most;
+  double bound = kBoundSlack;
+  for (size_t i = 0; i < demand.size(); ++i) {
+    if (most[i] < demand[i].amount) return kNoScore;
+    bound += static_cast<double>(most[i] - demand[i].amount) / static_cast<double>(most[i]);
+  }
+  return bound;
+}
+
+void FreeTree::OfferBest(const Demand& demand, TiedNodes& tied) const {
+  if (root_ == kNone) return;
+  struct Lead {
+    double bound;
+    int32_t branch;
+  };
+  std::array<Lead, kDeepestPath> leads;
+  size_t count = 0;
+  leads[count++] = {Bound(root_, demand), root_};
+  while (count > 0) {
+    const Lead lead = leads[--count];
+    if (lead.bound == kNoScore || lead.bound < tied.floor()) continue;
+    const Branch& branch = branches_[lead.branch];
+    if (branch.is_cell()) {
+      double score = 0;
+      for (size_t i = 0; i < demand.size(); ++i) score += ScoreTerm(branch.most[i], demand[i].amount);
+      tied.Offer(members_[lead.branch], score);
+      continue;
+    }
+    const Lead low{Bound(branch.sides[0], demand), branch.sides[0]};
+    const Lead high{Bound(branch.sides[1], demand), branch.sides[1]};
+    // The more promising side goes on top, since a good score early on rules out the most.
+    const size_t low_is_better = low.bound > high.bound ? 1 : 0;
+    leads[count + low_is_better] = low;
+    leads[count + 1 - low_is_better] = high;
+    count += 2;
+  }
+}
+
+void FreeTree::ForEachWithRoom(const Demand& demand,
+                               absl::FunctionRef<void(const Point&, size_t)> visit) const {
+  if (root_ == kNone) return;
+  for (absl::InlinedVector<int32_t, 32> open = {root_}; !open.empty();) {
+    const int32_t id = open.back();
+    open.pop_back();
+    if (Bound(id, demand) == kNoScore) continue;
+    const Branch& branch = branches_[id];
+    if (branch.is_cell()) {
+      visit(branch.most, members_[id].size());
+    } else {
+      open.insert(open.end(), branch.sides.begin(), branch.sides.end());
+    }
+  }
+}
+
+const FreeTree* FreeTreeFor(const Cluster& cluster, const NodeQuery& query, std::span<const NodeId> hidden,
+                            int64_t token) {
+  NodeIndexes& indexes = cluster.indexes();
+  if (!indexes.IsLongScan(cluster.node_count()) || query.demand.size() > FreeTree::kMostResources)
+    return nullptr;
+  IndexKey key = {static_cast<int64_t>(IndexKind::kFreeAmounts), std::ssize(query.demand)};
+  for (const Need& need : query.demand) key.push_back(need.resource);
+  key.insert(key.end(), query.filters.begin(), query.filters.end());
+  FreeIndex* index = indexes.Find(key, [&] { return std::make_unique<FreeIndex>(cluster, query); });
+  return index == nullptr ? nullptr : &index->Without(cluster, hidden, token);
+}
+
+}  // namespace pgsim::sim

@@ -1,0 +1,71 @@
+// Nodes grouped by what they have free of a few resources. A score reads only the resources asked for, and
+// rises with each, so the nodes of a cell score alike, and the most free under a branch bounds all its cells.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "sim/placement/node_query.h"
+#include "sim/placement/ranked_set.h"
+#include "sim/placement/tied_nodes.h"
+
+namespace pgsim::sim {
+
+// A radix tree that branches on each resource's bits in turn, so it needs no balancing.
+class FreeTree {
+ public:
+  static constexpr size_t kMostResources = 6;
+  // For each resource of the query, in its order; the rest are 0.
+  using Point = std::array<Amount, kMostResources>;
+
+  // It starts empty, and serves every query with the same resources and filters.
+  FreeTree(const Topology& topology, const NodeQuery& query);
+
+  // Files the node under what it has free, less `taken`.
+  void Update(const Cluster& cluster, NodeId node, const Demand& taken = {});
+  void Remove(NodeId node);
+
+  void OfferBest(const Demand& demand, TiedNodes& tied) const;
+  // Calls `visit(free, number of nodes)` for each cell that has room for the demand.
+  void ForEachWithRoom(const Demand& demand, absl::FunctionRef<void(const Point&, size_t)> visit) const;
+
+ private:
+  // A cell, or a fork between two smaller branches.
+  struct Branch {
+    Point most{};
+    std::array<int32_t, 2> sides = {kNone, kNone};
+    int32_t parent = kNone;
+    // A fork parts its sides by one bit of one resource. Forks nearer the root have a higher rank.
+    int16_t rank = 0;
+    uint8_t resource = 0;
+    uint8_t bit = 0;
+
+    bool is_cell() const { return sides[0] == kNone; }
+    size_t SideOf(const Point& point) const { return static_cast<uint64_t>(point[resource]) >> bit & 1U; }
+  };
+
+  int32_t CellAt(const Point& point);
+  int32_t NewBranch(const Branch& branch);
+  Branch ForkBetween(const Point& a, const Point& b) const;
+  void Replace(int32_t old, int32_t by);
+  void RefreshBounds(int32_t fork);
+  double Bound(int32_t branch, const Demand& demand) const;
+
+  NodeQuery query_;
+  // The width of the largest total of each resource, so that their leading bits take turns.
+  std::array<int, kMostResources> widths_{};
+  std::vector<Branch> branches_;
+  std::vector<int32_t> spare_cells_;
+  std::vector<int32_t> spare_forks_;
+  std::vector<RankedSet<NodeId>> members_;  // For each branch that is a cell.
+  std::vector<int32_t> cell_of_;            // For each node.
+  int32_t root_ = kNone;
+};
+
+// The tree of all the cluster's nodes for the query, up to date; null if a scan is cheaper. It leaves out the
+// nodes in `hidden`, a list that may only grow between calls with the same `token`.
+const FreeTree* FreeTreeFor(const Cluster& cluster, const NodeQuery& query,
+                            std::span<const NodeId> hidden = {}, int64_t token = kNone);
+
+}  // namespace pgsim::sim
