@@ -1,4 +1,3 @@
-include("${PROJECT_SOURCE_DIR}/cmake/Embed.cmake")
 pgsim_folder(page PUBLIC pgsim_report)
 
 file(GLOB web_files CONFIGURE_DEPENDS web/*.html web/*.css web/*.js)

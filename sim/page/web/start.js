@@ -68,10 +68,9 @@ function drawScenarioList(entries) {
     element("span.dim", counts.join(", ")),
   );
   const option = ({ name, verdict, exit_code }) => {
-    const made = element(
-      `option.${VERDICT_TONES[verdict] ?? TONES[exit_code]}`,
-      `${SIGNS[exit_code]} ${name}`,
-    );
+    // Lines may break between a matrix's parameters, but not after the sign.
+    const label = `${SIGNS[exit_code]}\u00a0${name.replace(/[[,]/g, "$&\u200b")}`;
+    const made = element(`option.${VERDICT_TONES[verdict] ?? TONES[exit_code]}`, label);
     made.title = `${verdict}: ${name}`;
     made.setAttribute("aria-label", made.title);
     return made;
