@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "absl/strings/str_cat.h"
+#include "sim/base/characters.h"
 #include "sim/base/words.h"
 #include "sim/report/xml_text.h"
 
@@ -23,8 +24,8 @@ constexpr double kLegendSample = 36;
 constexpr double kLegendRow = 22;
 constexpr double kLetterWidth = 8;  // Generous, since the viewer chooses the font.
 
-constexpr size_t kMostTitleLetters = 76;
-constexpr size_t kMostLegendLetters = 32;
+constexpr size_t kMostTitleBytes = 76;
+constexpr size_t kMostLegendBytes = 32;
 constexpr size_t kMostMarkedPoints = 24;
 
 // From Okabe and Ito's palette for colour-blind readers, with a darker colour in place of its yellow.
@@ -33,16 +34,6 @@ constexpr const char* kSeriesColours[] = {"#000000", "#0072b2", "#d55e00", "#009
 constexpr const char* kSeriesDashes[] = {"none", "9 3", "3 3", "12 3 3 3", "6 5"};
 
 std::string Pixels(double value) { return Decimal(std::round(value * 10) / 10); }
-
-bool StartsLetter(char c) { return (static_cast<unsigned char>(c) & 0xc0U) != 0x80; }
-
-std::string Shortened(const std::string& text, size_t most_letters) {
-  size_t letters = 0;
-  for (size_t i = 0; i < text.size(); ++i) {
-    if (StartsLetter(text[i]) && ++letters > most_letters) return text.substr(0, i) + "...";
-  }
-  return text;
-}
 
 // Ticks at multiples of 1, 2 or 5 times a power of ten, and the pixels between which they lie.
 class PlotAxis {
@@ -158,12 +149,11 @@ std::string PlotSvg(const LinePlot& plot) {
     const std::string stroke = absl::StrCat(
         "stroke=\"", colour, "\" stroke-width=\"", series.is_guide ? 1 : 2, "\" stroke-dasharray=\"",
         series.is_guide ? "none" : kSeriesDashes[coloured++ % std::size(kSeriesDashes)], "\"");
-    const std::string name = Shortened(ValidUtf8(series.name), kMostLegendLetters);
+    const std::string name = Shortened(ValidUtf8(series.name), kMostLegendBytes);
     absl::StrAppend(&body, SvgSeries(series, x, y, colour, stroke),
                     SvgLine(kLegendLeft, row, kLegendLeft + kLegendSample, row, stroke),
                     SvgText(kLegendLeft + kLegendSample + 8, row + 4, name, R"(text-anchor="start")"));
-    legend_width =
-        std::max(legend_width, kLetterWidth * std::count_if(name.begin(), name.end(), StartsLetter));
+    legend_width = std::max(legend_width, kLetterWidth * static_cast<double>(name.size()));
     row += kLegendRow;
   }
   const std::string width = Pixels(kLegendLeft + kLegendSample + legend_width + 24);
@@ -172,7 +162,7 @@ std::string PlotSvg(const LinePlot& plot) {
       R"(<svg xmlns="http://www.w3.org/2000/svg" role="img" width=")", width, "\" height=\"", height,
       "\" viewBox=\"0 0 ", width, " ", height, R"(" font-family="sans-serif" font-size="13" fill="#222">)",
       "\n<title>", XmlEscaped(plot.title), "</title>\n", R"(<rect width="100%" height="100%" fill="#fff"/>)",
-      "\n", SvgText(kPlotLeft, 30, Shortened(ValidUtf8(plot.title), kMostTitleLetters), R"(font-size="16")"),
+      "\n", SvgText(kPlotLeft, 30, Shortened(ValidUtf8(plot.title), kMostTitleBytes), R"(font-size="16")"),
       body, "</svg>\n");
 }
 

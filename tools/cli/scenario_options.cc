@@ -1,0 +1,36 @@
+#include "tools/cli/scenario_options.h"
+
+#include <string>
+
+namespace pgsim::cli {
+
+CLI::Option* AddSourcesOption(CLI::App* command, const char* name, std::vector<Source>& sources,
+                              const char* description) {
+  const auto take = [&sources](const std::vector<std::string>& paths) {
+    for (const std::string& path : paths) sources.push_back({path});
+  };
+  return command->add_option_function<std::vector<std::string>>(name, take, description);
+}
+
+void AddImportOptions(CLI::App* command, Options& options) {
+  command->footer("");
+  command
+      ->add_option("--set", options.overrides, "Change the cluster file: GROUP.memory=64GiB, GROUP.count=4")
+      ->allow_extra_args(false);
+  command->add_option("--cluster-name", options.cluster_name, "Which cluster, where the file holds several");
+  AddSourcesOption(command, "--instance-types", options.instance_types,
+                   "A CSV table of further machine types")
+      ->allow_extra_args(false);
+}
+
+void AddScenarioOptions(CLI::App* command, std::vector<Source>& sources, Options& options) {
+  AddSourcesOption(command, "files", sources, "Scenario files, folders of them, or - for standard input");
+  command->add_option("--only", options.only, "Take just the scenario of this name");
+  AddSourcesOption(command, "--cluster", options.cluster,
+                   "Take the nodes from a KubeRay, Helm or launcher file, or from a dump")
+      ->allow_extra_args(false);
+  command->add_option("--job", options.job, "Add a step: OP SETTING=VALUE ...");
+  AddImportOptions(command, options);
+}
+
+}  // namespace pgsim::cli
