@@ -1,4 +1,5 @@
 import json
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import MappingProxyType
@@ -21,7 +22,8 @@ def tasks(name="tasks", cpus=1, **fields):
     }
 
 
-def test_a_job_on_a_cluster_file():
+def test_a_job_on_a_cluster_file(scenarios):
+    shutil.copy(scenarios / "clusters/gpu_head.yaml", "raycluster.yaml")
     result = pgsim.check(cluster="raycluster.yaml", job={"op": "vllm", "tensor_parallel_size": 4})
     assert result.always, result
     assert (result.sometimes, result.never, result.undecided) == (False, False, False)
@@ -119,7 +121,7 @@ def test_threads_get_their_own_answers():
         ([], {"cluster": "raycluster.yaml"}, "scenario: the list is empty"),
         ([tasks(), tasks(stepz=[])], {}, r'<scenario\[1\]>.*did you mean "steps"'),
         (tasks(cpus=float("nan")), {}, "NaN"),
-        (tasks(cpus={1}), {}, "{1} has no form in JSON"),
+        (tasks(cpus={1}), {}, "has no form in JSON"),
         (tasks(), {"job": {"op": "vlm"}}, 'did you mean "vllm"'),
         (tasks(), {"job": {}}, "op"),
         (tasks(), {"budget": 0}, "at least 1"),
