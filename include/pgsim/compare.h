@@ -39,7 +39,7 @@ struct CompareResult {
   std::vector<OutputFile> workload;  // A generated one, as nodes.csv and tasks.csv.
 };
 
-// Of `options`, it uses the seed, the threads, the colour, and those that say how scenarios and clusters are
+// Of `options`, it uses `seed`, `threads`, `colour`, `full` and those that say how scenarios and clusters are
 // read. Calls `on_run`, if given, on the calling thread after each run.
 CompareResult Compare(const std::vector<Source>& scenarios, const Options& options,
                       const CompareOptions& compare, const std::function<void(Progress)>& on_run = {});

@@ -1,6 +1,7 @@
 #include "pgsim/compare.h"
 
 #include <algorithm>
+#include <new>
 #include <set>
 #include <utility>
 
@@ -124,9 +125,10 @@ class ComparisonBuilder {
   }
 
   CompareResult Finish() && {
+    const Style style{.colour = options_.colour, .brief = comparisons_.size() > 1 && !options_.full};
     for (const PolicyComparison& comparison : comparisons_) {
-      absl::StrAppend(&result_.text, result_.text.empty() ? "" : "\n",
-                      ComparisonText(comparison, {.colour = options_.colour}));
+      if (!style.brief && !result_.text.empty()) result_.text += '\n';
+      result_.text += ComparisonText(comparison, style);
       result_.json += ComparisonJson(comparison);
       if (compare_.plot) result_.svg = ComparisonSvg(comparison);
     }
@@ -175,7 +177,11 @@ class ComparisonBuilder {
 CompareResult Compare(const std::vector<Source>& scenarios, const Options& options,
                       const CompareOptions& compare, const std::function<void(Progress)>& on_run) {
   sim::ComparisonBuilder builder(options, compare);
-  builder.NoteFault(builder.Run(scenarios, on_run));
+  try {
+    builder.NoteFault(builder.Run(scenarios, on_run));
+  } catch (const std::bad_alloc& error) {
+    builder.NoteFault(absl::InternalError(sim::CauseOf(error)));
+  }
   return std::move(builder).Finish();
 }
 

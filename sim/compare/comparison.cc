@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <map>
+#include <memory>
+#include <mutex>
+#include <thread>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -13,6 +16,21 @@
 
 namespace pgsim::sim {
 namespace {
+
+// A long trace takes a gigabyte for each policy that is under way, so it gets fewer threads.
+constexpr size_t kMostStepsInFlight = 1'000'000;
+
+int ThreadsFor(const Scenario& scenario, int asked) {
+  const size_t wanted = asked > 0 ? static_cast<size_t>(asked) : std::thread::hardware_concurrency();
+  return static_cast<int>(
+      std::max<size_t>(1, std::min(wanted, kMostStepsInFlight / (scenario.steps.size() + 1))));
+}
+
+// Compiled by the first run that needs it, and dropped after the last.
+struct PolicyProgram {
+  std::once_flag compiling;
+  absl::StatusOr<std::shared_ptr<const Program>> program;
+};
 
 struct MeasuredRun {
   Figures figures;
@@ -36,11 +54,15 @@ absl::Status ReplayTrace(World& world, Chooser& chooser, Meter& meter, const Con
   return Audit(world);
 }
 
-absl::StatusOr<MeasuredRun> MeasureRun(const Workload& workload, const Contest& contest, size_t run) {
-  Scenario scenario = workload.scenario;
-  scenario.policy = contest.policies[run / contest.seeds];
-  PGSIM_ASSIGN_OR_RETURN(const std::shared_ptr<const Program> compiled, Compile(std::move(scenario)));
-  const Program& program = *compiled;
+absl::StatusOr<MeasuredRun> MeasureRun(const Workload& workload, const Contest& contest, size_t run,
+                                       PolicyProgram& shared) {
+  std::call_once(shared.compiling, [&] {
+    Scenario scenario = workload.scenario;
+    scenario.policy = contest.policies[run / contest.seeds];
+    shared.program = Compile(std::move(scenario));
+  });
+  PGSIM_RETURN_IF_ERROR(shared.program.status());
+  const Program& program = **shared.program;
   // After a trace's last arrival the cluster only empties, which says nothing of a policy.
   Meter meter(program, workload.last_arrival.value_or(0) > 0 ? ToTime(*workload.last_arrival) : kNever);
   SeededChooser chooser(contest.first_seed + run % contest.seeds);
@@ -85,6 +107,7 @@ absl::StatusOr<PolicyComparison> ComparePolicies(const Workload& workload, const
   for (const std::string& policy : contest.policies) comparison.policies.push_back({policy});
 
   std::vector<absl::StatusOr<MeasuredRun>> runs(contest.policies.size() * contest.seeds);
+  std::vector<PolicyProgram> programs(contest.policies.size());
   std::map<GroupId, std::string> never_placed;
   absl::Status fault;
   const auto gather = [&](size_t i) {
@@ -93,6 +116,7 @@ absl::StatusOr<PolicyComparison> ComparePolicies(const Workload& workload, const
     if (!fault.ok()) return false;
     PolicyRuns& policy = comparison.policies[i / contest.seeds];
     policy.runs.push_back(run->figures);
+    if (std::ssize(policy.runs) == contest.seeds) programs[i / contest.seeds].program->reset();
     policy.curve.Add(run->curve);
     if (!workload.last_arrival) policy.passed = policy.passed.value_or(0) + (run->passed ? 1 : 0);
     comparison.reached_horizon = comparison.reached_horizon || run->reached_horizon;
@@ -101,8 +125,10 @@ absl::StatusOr<PolicyComparison> ComparePolicies(const Workload& workload, const
     on_run();
     return true;
   };
-  ForEachInOrder(
-      runs.size(), contest.threads, [&](size_t i) { runs[i] = MeasureRun(workload, contest, i); }, gather);
+  const auto measure = [&](size_t i) {
+    runs[i] = MeasureRun(workload, contest, i, programs[i / contest.seeds]);
+  };
+  ForEachInOrder(runs.size(), ThreadsFor(scenario, contest.threads), measure, gather);
   PGSIM_RETURN_IF_ERROR(fault);
 
   for (const auto& [plan, name] : never_placed) comparison.never_placed.push_back(name);

@@ -8,7 +8,8 @@
 
 namespace pgsim::sim {
 
-// The first policy of a comparison is taken to be Ray's.
+// The first policy of a comparison is taken to be Ray's. With `style.brief`, one that shows nothing takes a
+// line.
 std::string ComparisonText(const PolicyComparison& comparison, const Style& style);
 
 std::string ComparisonJson(const PolicyComparison& comparison);

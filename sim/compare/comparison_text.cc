@@ -26,6 +26,9 @@ std::string ShownDuration(double seconds) {
   return seconds < 100 * 3600 ? Fixed(seconds / 3600, 1) + " h" : Fixed(seconds / 86400, 1) + " d";
 }
 
+// Below this offered load, in percent, a trace hardly tests a policy.
+constexpr double kIdleLoad = 10;
+
 struct ShownFigure {
   Figure figure;
   const char* heading;
@@ -94,13 +97,12 @@ std::string DifferenceList(const Cost& cost, Contrast contrast, const std::strin
   return lines.empty() ? "" : absl::StrCat("  ", heading, "\n", lines);
 }
 
-std::string CostText(const PolicyComparison& comparison, const Style& style) {
+std::string CostText(const PolicyComparison& comparison, const Cost& cost, const Style& style) {
   const std::vector<Figures>& runs = comparison.policies.front().runs;
   if (MeansOf(runs).groups == 0) return "  There are no placement groups, so the policy plays no part.\n";
   if (comparison.policies.size() == 1) return "";
-  const Cost cost = CostOf(comparison);
   if (cost.rival == nullptr)
-    return "  " + style.Bold("Ray's heuristic costs nothing here:") + " no other policy does better.\n";
+    return "  " + style.Bold("Ray's heuristic costs nothing here:") + " no other policy ranks above it.\n";
   const std::string& rival = cost.rival->policy;
   if (!cost.is_clear) {
     return DifferenceList(cost, Contrast::kWithinSpread,
@@ -115,8 +117,26 @@ std::string CostText(const PolicyComparison& comparison, const Style& style) {
       runs.size() == 1 ? "  One seed cannot tell a cost from chance; use more --seeds.\n" : "");
 }
 
+// The figures say nothing of what a scenario expects.
+std::string PassesText(const PolicyComparison& comparison) {
+  const std::optional<int> on_ray = comparison.policies.front().passed;
+  std::vector<std::string> more;
+  std::vector<std::string> less;
+  for (const PolicyRuns& policy : comparison.policies) {
+    if (policy.passed != on_ray) (policy.passed > on_ray ? more : less).push_back(policy.policy);
+  }
+  const auto line = [](const char* often, const std::vector<std::string>& policies) {
+    return policies.empty() ? ""
+                            : absl::StrCat("  The scenario passes ", often, " often under ",
+                                           ListOf(policies, policies.size()), ".\n");
+  };
+  return line("more", more) + line("less", less);
+}
+
 std::string Caveats(const PolicyComparison& comparison) {
-  std::string text;
+  std::string text = PassesText(comparison);
+  if (comparison.offered_load.value_or(kIdleLoad) < kIdleLoad)
+    text += "  The cluster is mostly idle; fewer nodes or a higher --load would test the policies more.\n";
   if (!comparison.never_placed.empty()) {
     absl::StrAppend(&text, "  No policy placed ", CountOf(std::ssize(comparison.never_placed), "group"), ": ",
                     Printable(ListOf(comparison.never_placed, 3)), ".\n");
@@ -128,9 +148,13 @@ std::string Caveats(const PolicyComparison& comparison) {
 }  // namespace
 
 std::string ComparisonText(const PolicyComparison& comparison, const Style& style) {
-  const std::string words = CostText(comparison, style) + Caveats(comparison);
+  const Cost cost = CostOf(comparison);
+  const std::string caveats = Caveats(comparison);
+  if (style.brief && comparison.policies.size() > 1 && cost.rival == nullptr && caveats.empty())
+    return absl::StrCat(style.Bold(Printable(comparison.name)), "  (no policy ranks above Ray's)\n");
+  const std::string words = CostText(comparison, cost, style) + caveats;
   return absl::StrCat(HeadLine(comparison, style), "\n", FigureTable(comparison, style),
-                      words.empty() ? "" : "\n", words);
+                      words.empty() ? "" : "\n", words, style.brief ? "\n" : "");
 }
 
 }  // namespace pgsim::sim

@@ -140,7 +140,7 @@ absl::StatusOr<std::vector<NodeSpec>> ReadNodeTable(const std::string& file, std
   PGSIM_ASSIGN_OR_RETURN(const std::vector<TraceNode> rows, ReadTraceNodes(file, std::move(bytes)));
   std::vector<NodeSpec> nodes;
   for (const TraceNode& row : rows) {
-    NodeSpec node{.name = absl::StrCat("node-", nodes.size()),
+    NodeSpec node{.name = row.name.empty() ? absl::StrCat("unnamed-", nodes.size()) : row.name,
                   .resources = QuantitiesOf(row.cpu_milli, row.gpus * 1000, row.memory_mib),
                   .place = {file}};
     if (!row.model.empty()) node.labels[kGpuModelLabel] = row.model;

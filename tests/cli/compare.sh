@@ -31,4 +31,5 @@ refused "--generate" --write-workload "$scratch/none"
 refused "pick it with --only" scenarios/zero_resource.json scenarios/colocate_trainer.json --plot "$scratch/two.svg"
 [ ! -e "$scratch/two.svg" ]
 refused "$scratch/first/x.svg" scenarios/zero_resource.json --plot "$scratch/first/x.svg"
+refused "empty" --generate 100 --load ""
 refused "missing.csv" --nodes missing.csv --generate 100

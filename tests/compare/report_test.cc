@@ -36,6 +36,28 @@ TEST(CompareReport, SaysWhenRayCostsNothing) {
   EXPECT_EQ(ToJson(At(JsonOfComparison(result), "better_than_ray")), "null");
 }
 
+TEST(CompareReport, SaysWhenTheClusterIsTooIdleToTell) {
+  // 1 of 4 GPUs for 3 of 10 s, and then for 5.
+  EXPECT_THAT(CompareGangs("a,0,3,1,PACK,0,0,1,1000\nb,10,1,1,PACK,0,0,1,1000\n").text,
+              testing::HasSubstr("mostly idle"));
+  EXPECT_THAT(CompareGangs("a,0,5,1,PACK,0,0,1,1000\nb,10,1,1,PACK,0,0,1,1000\n").text,
+              testing::Not(testing::HasSubstr("mostly idle")));
+}
+
+TEST(CompareReport, GivesOneLineToEachOfManyScenariosThatShowsNothing) {
+  const std::string two_groups = R"({"nodes": [{"name": "n", "count": 2, "resources": {"GPU": 2}}], "steps": [
+      {"op": "placement_group", "name": "a", "bundles": [{"GPU": 1}]},
+      {"op": "placement_group", "name": "b", "bundles": [{"GPU": 1}]})";
+  const std::vector<Source> scenarios = {
+      {"plain.json", two_groups + "]}"},
+      {"together.json", two_groups + R"(, {"op": "expect", "same_node": ["a[0]", "b[0]"]}]})"}};
+  const CompareOptions compare{.policies = {"best-fit"}};
+  EXPECT_THAT(Compare(scenarios, {}, compare).text,
+              testing::AllOf(testing::StartsWith("plain  (no policy ranks above Ray's)\ntogether  (2 nodes"),
+                             testing::HasSubstr("The scenario passes more often under best-fit.")));
+  EXPECT_THAT(Compare(scenarios, {.full = true}, compare).text, testing::StartsWith("plain  (2 nodes"));
+}
+
 TEST(CompareReport, WritesARowForEachPolicyWithTheNameAsText) {
   CompareOptions compare = Replaying(absl::StrCat(kGangHeader, kFourGangs));
   compare.tasks->name = "=<a>,\x1b";

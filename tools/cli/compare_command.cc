@@ -1,3 +1,4 @@
+#include <cstdint>
 #include <iostream>
 #include <memory>
 #include <optional>
@@ -48,12 +49,13 @@ Status RunCompare(CompareArguments arguments) {
   return is_written ? result.status : Worst(result.status, Status::kBadInput);
 }
 
+// An empty word, as from an unset shell variable, would otherwise pass for no option at all.
+std::string RefuseEmpty(const std::string& word) { return word.empty() ? "the value is empty" : ""; }
+
 void AddTableOption(CLI::App* command, const char* name, std::optional<Source>& table,
                     const char* description) {
-  command
-      ->add_option_function<std::string>(
-          name, [&table](const std::string& path) { table = {path}; }, description)
-      ->type_name("CSV");
+  const auto take = [&table](const std::string& path) { table = {path}; };
+  command->add_option_function<std::string>(name, take, description)->type_name("CSV");
 }
 
 }  // namespace
@@ -84,13 +86,16 @@ void AddCompareCommand(CLI::App& app, int& exit_code) {
       ->allow_extra_args(false);
   command->add_option("--seeds", compare.seeds, "Runs of each policy")->capture_default_str();
   command->add_option("--seed", options.seed, "The first seed, which also picks the invented groups")
-      ->check(CLI::NonNegativeNumber)
+      ->check(CLI::Range(int64_t{0}, INT64_MAX).description(""))
       ->capture_default_str();
   command->add_option("--format", arguments->format, "How to print results")
       ->check(CLI::IsMember({"text", "json", "csv"}));
   command->add_option("--plot", arguments->plot, "Draw allocation against load")->type_name("FILE.svg");
   command->add_option("--threads", options.threads, "Threads to use; one for each core by default")
       ->check(CLI::Range(1, 4096));
+  command->add_flag("--full", options.full, "Print the table of each scenario, also where Ray does best");
+  for (const char* name : {"--tasks", "--generate", "--nodes", "--load", "--write-workload", "--plot"})
+    command->get_option(name)->check(RefuseEmpty);
   command->callback([arguments, &exit_code] { exit_code = static_cast<int>(RunCompare(*arguments)); });
 }
 
