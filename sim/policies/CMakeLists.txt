@@ -1,1 +1,1 @@
-pgsim_folder(policies PUBLIC pgsim_placement PRIVATE absl::flat_hash_map)
+pgsim_folder(policies PUBLIC pgsim_placement absl::flat_hash_map)

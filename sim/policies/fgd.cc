@@ -4,52 +4,85 @@
 #include <cmath>
 #include <map>
 #include <tuple>
+#include <utility>
 
 namespace pgsim::sim {
 namespace {
 
+// Sums are whole numbers, so that a move that changes nothing on paper changes nothing here.
 class FgdScorer final : public Scorer {
  public:
   FgdScorer(const Topology& topology, const Mix& mix) : Scorer({.picks_gpu = true}) {
-    const std::vector<TypicalShape> typical = TypicalShapes(mix);
-    double kept = 0;
-    for (const TypicalShape& shape : typical) kept += static_cast<double>(shape.count);
+    std::vector<TypicalShape> typical = TypicalShapes(mix);
+    std::stable_sort(typical.begin(), typical.end(),
+                     [](const TypicalShape& a, const TypicalShape& b) { return a.per_gpu > b.per_gpu; });
+    for (const TypicalShape& shape : typical) all_ += shape.count;
     for (TypeId type = 0; type < std::ssize(topology.types); ++type) {
-      std::vector<Weighted>& admitted = admitted_.emplace_back();
+      std::vector<SameShare>& admitted = admitted_.emplace_back();
       for (const TypicalShape& shape : typical) {
-        if (shape.gpus > 0 && (shape.filter == kAnyNode || topology.filters[shape.filter].admits[type]))
-          admitted.push_back({shape, static_cast<double>(shape.count) / kept});
+        if (shape.gpus == 0 || (shape.filter != kAnyNode && !topology.filters[shape.filter].admits[type])) continue;
+        Add(shape, admitted);
       }
     }
   }
 
   double Score(const Move& move) const override {
-    const double gain = (move.loss_before - Loss(move.after)) / kUnit;
+    const double gain = (move.loss_before - Loss(move.after)) / static_cast<double>(kUnit * std::max<int64_t>(all_, 1));
     return std::floor(100 / (1 + std::exp(-gain)));
   }
 
+  // Summed over the typical bundles: the free GPU that each could not use.
   double Loss(const NodeSketch& node) const override {
-    double usable = 0;
-    for (const auto& [shape, weight] : admitted_[node.type()]) {
-      if (shape.cpu > node.Free(kCpu)) continue;
-      Amount count = 0;
-      Amount sum = 0;
-      for (const Amount free : node.gpus()) {
-        count += free >= shape.per_gpu ? 1 : 0;
-        sum += free >= shape.per_gpu ? free : 0;
-      }
-      if (count >= shape.gpus) usable += weight * static_cast<double>(sum);
+    Amount with_room = 0;
+    absl::InlinedVector<Amount, 8> gaps;
+    for (const Amount free : node.gpus()) {
+      with_room += free == kUnit ? 1 : 0;
+      if (free > 0 && free < kUnit) gaps.push_back(free);
     }
-    return static_cast<double>(node.Free(kGpu)) - usable;
+    std::sort(gaps.begin(), gaps.end());
+    const Amount cpu = node.Free(kCpu);
+    Amount room = with_room * kUnit;
+    Amount loss = node.Free(kGpu) * all_;
+    for (const SameShare& share : admitted_[node.type()]) {
+      for (; !gaps.empty() && gaps.back() >= share.per_gpu; gaps.pop_back()) {
+        room += gaps.back();
+        ++with_room;
+      }
+      if (with_room >= share.gpus) loss -= room * share.CountWithin(cpu);
+    }
+    return static_cast<double>(loss);
   }
 
  private:
-  struct Weighted {
-    TypicalShape shape;
-    double weight;
+  // The typical shapes that differ only in CPU.
+  struct SameShare {
+    Amount per_gpu = 0;
+    Amount gpus = 0;
+    Amount most_cpu = 0;
+    int64_t count = 0;
+    std::vector<std::pair<Amount, int64_t>> by_cpu;
+
+    int64_t CountWithin(Amount cpu) const {
+      if (cpu >= most_cpu) return count;
+      int64_t within = 0;
+      for (const auto& [needed, number] : by_cpu) within += needed <= cpu ? number : 0;
+      return within;
+    }
   };
 
-  std::vector<std::vector<Weighted>> admitted_;
+  static void Add(const TypicalShape& shape, std::vector<SameShare>& shares) {
+    auto share = std::find_if(shares.begin(), shares.end(), [&](const SameShare& one) {
+      return one.per_gpu == shape.per_gpu && one.gpus == shape.gpus;
+    });
+    if (share == shares.end()) share = shares.insert(shares.end(), {shape.per_gpu, shape.gpus});
+    share->most_cpu = std::max(share->most_cpu, shape.cpu);
+    share->count += shape.count;
+    share->by_cpu.emplace_back(shape.cpu, shape.count);
+  }
+
+  int64_t all_ = 0;
+  // For each type, the largest share of a GPU first.
+  std::vector<std::vector<SameShare>> admitted_;
 };
 
 }  // namespace

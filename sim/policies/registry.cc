@@ -7,6 +7,7 @@
 #include "sim/base/words.h"
 #include "sim/policies/baselines.h"
 #include "sim/policies/fgd.h"
+#include "sim/policies/lookahead.h"
 #include "sim/policies/scoring_policy.h"
 
 namespace pgsim::sim {
@@ -26,7 +27,7 @@ struct NamedScorer {
 
 constexpr NamedScorer kScorers[] = {
     {"random", MakeRandom},          {"dot-product", MakeDotProduct}, {"gpu-clustering", MakeGpuClustering},
-    {"gpu-packing", MakeGpuPacking}, {"best-fit", MakeBestFit},       {"fgd", MakeFgd},
+    {"gpu-packing", MakeGpuPacking}, {"best-fit", MakeBestFit},       {"fgd", MakeFgd},{"lookahead", MakeLookahead},
 };
 
 }  // namespace

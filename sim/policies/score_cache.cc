@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "sim/base/hash.h"
+
 namespace pgsim::sim {
 namespace {
 
@@ -17,7 +19,8 @@ void Include(ScoreColumn::Best& best, double score, size_t count) {
 void Summarise(ScoreColumn& column, size_t block) {
   const size_t first = block * ScoreColumn::kBlockSize;
   const std::span<const double> scores(&column.scores[first], ScoreColumn::kBlockSize);
-  const double best = *std::max_element(scores.begin(), scores.end());
+  double best = kNoRoom;
+  for (const double score : scores) best = std::max(best, score);
   column.blocks[block] = {best, static_cast<size_t>(std::count(scores.begin(), scores.end(), best))};
 }
 
@@ -53,9 +56,25 @@ NodeId BestNodes::operator[](size_t position) const {
 void ScoreCache::NoteChange(NodeId node) {
   if (nodes_.empty()) return;
   nodes_[node].reset();
-  if (last_change_[node] != kNeverChanged) changes_[last_change_[node]] = kNone;
+  if (last_change_[node] != kNeverChanged) {
+    changes_[last_change_[node]].node = kNone;
+    ++outdated_changes_;
+  }
   last_change_[node] = changes_.size();
-  changes_.push_back(node);
+  changes_.push_back({node, change_count_++});
+  if (outdated_changes_ * 8 > changes_.size()) Compact();
+}
+
+void ScoreCache::Compact() {
+  std::erase_if(changes_, [](const Change& change) { return change.node == kNone; });
+  for (size_t position = 0; position < changes_.size(); ++position) last_change_[changes_[position].node] = position;
+  outdated_changes_ = 0;
+}
+
+size_t ScoreCache::ShapeHash::operator()(const BundleShape& shape) const {
+  uint64_t hash = shape.filter;
+  for (const Need& need : shape.demand) hash = Scramble(hash + need.amount) + need.resource;
+  return Scramble(hash);
 }
 
 double ScoreCache::ScoreOf(const Scorer& scorer, const Situation& situation, const BundleShape& shape,
@@ -70,38 +89,42 @@ double ScoreCache::ScoreOf(const Scorer& scorer, const Situation& situation, con
   return BestScore(scorer, known->sketch, known->loss, shape.demand);
 }
 
+void ScoreCache::MeetNodes(const Situation& situation) {
+  const NodeId count = situation.cluster.node_count();
+  nodes_.resize(count);
+  last_change_.resize(count, kNeverChanged);
+  absl::flat_hash_map<NodeSketch, NodeId> first_in_state;
+  for (NodeId node = 0; node < count; ++node) {
+    const bool is_usable = situation.cluster.IsUsable(node);
+    first_alike_.push_back(is_usable ? first_in_state.try_emplace(NodeSketch(situation, node), node).first->second : node);
+  }
+}
+
 void ScoreCache::Start(const Scorer& scorer, const Situation& situation, const BundleShape& shape,
                        ScoreColumn& column) {
-  const Cluster& cluster = situation.cluster;
-  column.blocks.resize(cluster.node_count() / ScoreColumn::kBlockSize + 1);
+  column.blocks.resize(nodes_.size() / ScoreColumn::kBlockSize + 1);
   column.scores.assign(column.blocks.size() * ScoreColumn::kBlockSize, kNoRoom);
-  // Most nodes are like the last of their type: idle.
-  std::vector<NodeId> last_of_type(cluster.topology().types.size(), kNone);
-  for (NodeId node = 0; node < cluster.node_count(); ++node) {
-    if (!cluster.IsUsable(node)) continue;
-    const NodeId last = std::exchange(last_of_type[cluster.topology().nodes[node].type], node);
-    const bool is_alike =
-        last != kNone && std::ranges::equal(cluster.Row(last), cluster.Row(node)) &&
-        (situation.gpu_classes.empty() || situation.gpu_classes[last] == situation.gpu_classes[node]);
-    column.scores[node] = is_alike ? column.scores[last] : ScoreOf(scorer, situation, shape, node);
+  // Nodes that started alike and never changed are scored once.
+  std::vector<NodeId> scored(nodes_.size(), kNone);
+  for (NodeId node = 0; node < std::ssize(nodes_); ++node) {
+    const NodeId alike = last_change_[node] == kNeverChanged ? std::exchange(scored[first_alike_[node]], node) : kNone;
+    column.scores[node] = alike != kNone ? column.scores[alike] : ScoreOf(scorer, situation, shape, node);
   }
   for (size_t block = 0; block < column.blocks.size(); ++block) Summarise(column, block);
 }
 
 BestNodes ScoreCache::Find(const Scorer& scorer, const Situation& situation, const BundleShape& shape) {
-  const auto node_count = static_cast<size_t>(situation.cluster.node_count());
-  nodes_.resize(node_count);
-  last_change_.resize(node_count, kNeverChanged);
-  if (columns_.size() * (node_count + ScoreColumn::kBlockSize) > kMostCachedScores) columns_.clear();
-  ScoreColumn& column = columns_[{shape.demand, shape.filter}];
+  if (nodes_.empty()) MeetNodes(situation);
+  if (columns_.size() * (nodes_.size() + ScoreColumn::kBlockSize) > kMostCachedScores) columns_.clear();
+  ScoreColumn& column = columns_[shape];
   if (column.scores.empty()) {
     Start(scorer, situation, shape, column);
   } else {
-    for (const NodeId node : std::span(changes_).subspan(column.changes_seen)) {
-      if (node != kNone) SetScore(column, node, ScoreOf(scorer, situation, shape, node));
+    for (auto change = changes_.rbegin(); change != changes_.rend() && change->number >= column.changes_seen; ++change) {
+      if (change->node != kNone) SetScore(column, change->node, ScoreOf(scorer, situation, shape, change->node));
     }
   }
-  column.changes_seen = changes_.size();
+  column.changes_seen = change_count_;
   return BestNodes(column);
 }
 

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <cstddef>
-#include <map>
 #include <optional>
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "sim/policies/scorer.h"
 
 namespace pgsim::sim {
@@ -53,12 +53,29 @@ class ScoreCache {
 
   double ScoreOf(const Scorer& scorer, const Situation& situation, const BundleShape& shape, NodeId node);
   void Start(const Scorer& scorer, const Situation& situation, const BundleShape& shape, ScoreColumn& column);
+  void MeetNodes(const Situation& situation);
+  void Compact();
 
-  std::map<std::pair<Demand, FilterId>, ScoreColumn> columns_;
+  struct ShapeHash {
+    size_t operator()(const BundleShape& shape) const;
+  };
+  struct SameShape {
+    bool operator()(const BundleShape& a, const BundleShape& b) const {
+      return a.filter == b.filter && a.demand == b.demand;
+    }
+  };
+  struct Change {
+    NodeId node;  // kNone once the node has changed again.
+    size_t number;
+  };
+
+  absl::flat_hash_map<BundleShape, ScoreColumn, ShapeHash, SameShape> columns_;
   std::vector<std::optional<KnownNode>> nodes_;
-  // Nodes in the order of their changes. Only a node's last change is kept; kNone stands for the others.
-  std::vector<NodeId> changes_;
-  std::vector<size_t> last_change_;
+  std::vector<NodeId> first_alike_;  // As they were at the first question.
+  std::vector<Change> changes_;
+  size_t change_count_ = 0;
+  size_t outdated_changes_ = 0;
+  std::vector<size_t> last_change_;  // For each node, a position in `changes_`.
 };
 
 }  // namespace pgsim::sim
