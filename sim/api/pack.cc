@@ -1,15 +1,16 @@
 #include "pgsim/pack.h"
 
 #include <algorithm>
+#include <exception>
 #include <filesystem>
 #include <set>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "sim/api/cases.h"
 #include "sim/base/characters.h"
 #include "sim/base/status.h"
-#include "sim/base/words.h"
 #include "sim/document/text_file.h"
 #include "sim/packing/packing_report.h"
 #include "sim/policies/registry.h"
@@ -45,16 +46,12 @@ absl::Status CheckPackOptions(const PackOptions& options) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::string> TableBytes(const Source& source) {
-  if (source.text) return *source.text;
-  return ReadFile(source.name);
-}
-
 absl::StatusOr<std::vector<TraceNode>> ReadPackNodes(const Source& source) {
-  PGSIM_ASSIGN_OR_RETURN(std::string bytes, TableBytes(source));
-  PGSIM_ASSIGN_OR_RETURN(std::vector<TraceNode> nodes, ReadTraceNodes(source.name, std::move(bytes)));
+  PGSIM_ASSIGN_OR_RETURN(std::string bytes, BytesOf(source));
+  PGSIM_ASSIGN_OR_RETURN(std::vector<TraceNode> nodes,
+                         ReadTraceNodes(ShownName(source.name), std::move(bytes)));
   if (std::all_of(nodes.begin(), nodes.end(), [](const TraceNode& node) { return node.gpus == 0; }))
-    return Place{source.name}.Error("no node has a GPU, and load is measured in GPUs");
+    return Place{ShownName(source.name)}.Error("no node has a GPU, and load is measured in GPUs");
   return nodes;
 }
 
@@ -78,15 +75,15 @@ absl::StatusOr<std::vector<Source>> ListTraces(const PackOptions& options) {
 
 // As the paper names its traces: `openb_pod_list_cpu250.csv` is `cpu250`.
 std::string ShortTraceName(const Source& source) {
-  const std::string stem = std::filesystem::path(source.name).stem().string();
+  const std::string stem = std::filesystem::path(ShownName(source.name)).stem().string();
   return std::string(absl::StripPrefix(stem, "openb_pod_list_"));
 }
 
 absl::StatusOr<PackingWorkload> ReadPackingWorkload(const Source& source,
                                                     const std::vector<TraceNode>& nodes) {
-  PGSIM_ASSIGN_OR_RETURN(std::string bytes, TableBytes(source));
-  PGSIM_ASSIGN_OR_RETURN(const TaskCounts tasks, ReadTaskCounts(source.name, std::move(bytes)));
-  return MakePackingWorkload(source.name, nodes, tasks);
+  PGSIM_ASSIGN_OR_RETURN(std::string bytes, BytesOf(source));
+  PGSIM_ASSIGN_OR_RETURN(const TaskCounts tasks, ReadTaskCounts(ShownName(source.name), std::move(bytes)));
+  return MakePackingWorkload(ShownName(source.name), nodes, tasks);
 }
 
 // The fault of each bad trace goes to `faults`; any other ends the reading.
@@ -129,16 +126,14 @@ PackResult PackResultOf(const PackingGrid& grid, const PackingRow& row) {
           .json = PackingJson(row)};
 }
 
-}  // namespace
-}  // namespace sim
+using PackReceiver = std::function<bool(const PackResult&, Progress)>;
 
-void Pack(const PackOptions& options, const std::function<bool(const PackResult&, Progress)>& receive) {
+void PackShard(const PackOptions& options, const PackReceiver& receive) {
   std::vector<absl::Status> faults;
-  const absl::StatusOr<sim::PackingGrid> grid = sim::ReadPackingGrid(options, faults);
+  const absl::StatusOr<PackingGrid> grid = ReadPackingGrid(options, faults);
   if (!grid.ok()) faults.push_back(grid.status());
   for (size_t index = 0; index < faults.size(); ++index) {
-    if (!receive({.error = sim::Printable(sim::MessageOf(faults[index]))}, {index + 1, faults.size()}))
-      return;
+    if (!receive({.error = Printable(MessageOf(faults[index]))}, {index + 1, faults.size()})) return;
   }
   if (!faults.empty()) return;
   // Rounded up, so that the first shard is never empty and has the headings.
@@ -147,10 +142,29 @@ void Pack(const PackOptions& options, const std::function<bool(const PackResult&
   };
   const int64_t first = rows_through(options.shard - 1);
   const int64_t end = rows_through(options.shard);
-  sim::RunPackingGrid(*grid, first, end, options.threads, [&](const sim::PackingRow& row) {
-    return receive(sim::PackResultOf(*grid, row),
+  RunPackingGrid(*grid, first, end, options.threads, [&](const PackingRow& row) {
+    return receive(PackResultOf(*grid, row),
                    {static_cast<size_t>(row.index - first + 1), static_cast<size_t>(end - first)});
   });
+}
+
+}  // namespace
+}  // namespace sim
+
+void Pack(const PackOptions& options, const sim::PackReceiver& receive) {
+  bool is_receiving = false;
+  try {
+    sim::PackShard(options, [&](const PackResult& result, Progress progress) {
+      is_receiving = true;
+      const bool goes_on = receive(result, progress);
+      is_receiving = false;
+      return goes_on;
+    });
+  } catch (const std::exception& error) {
+    if (is_receiving) throw;
+    receive({.status = Status::kInternalError, .error = "pgsim itself failed: " + sim::CauseOf(error)},
+            {1, 1});
+  }
 }
 
 std::vector<PackResult> Pack(const PackOptions& options) {

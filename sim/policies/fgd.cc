@@ -20,14 +20,16 @@ class FgdScorer final : public Scorer {
     for (TypeId type = 0; type < std::ssize(topology.types); ++type) {
       std::vector<SameShare>& admitted = admitted_.emplace_back();
       for (const TypicalShape& shape : typical) {
-        if (shape.gpus == 0 || (shape.filter != kAnyNode && !topology.filters[shape.filter].admits[type])) continue;
+        if (shape.gpus == 0 || (shape.filter != kAnyNode && !topology.filters[shape.filter].admits[type]))
+          continue;
         Add(shape, admitted);
       }
     }
   }
 
   double Score(const Move& move) const override {
-    const double gain = (move.loss_before - Loss(move.after)) / static_cast<double>(kUnit * std::max<int64_t>(all_, 1));
+    const double gain =
+        (move.loss_before - Loss(move.after)) / static_cast<double>(kUnit * std::max<int64_t>(all_, 1));
     return std::floor(100 / (1 + std::exp(-gain)));
   }
 

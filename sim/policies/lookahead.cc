@@ -61,7 +61,8 @@ class LookaheadScorer final : public Scorer {
     for (TypeId type = 0; type < std::ssize(topology.types); ++type) {
       std::vector<bool> admitted;
       for (const GridShape& shape : grid_.shapes())
-        admitted.push_back(!heeds_selectors || shape.filter == kAnyNode || topology.filters[shape.filter].admits[type]);
+        admitted.push_back(!heeds_selectors || shape.filter == kAnyNode ||
+                           topology.filters[shape.filter].admits[type]);
       const auto [entry, is_new] = kind_by_admitted.try_emplace(admitted, kinds_.size());
       if (is_new) kinds_.push_back(KindAdmitting(admitted));
       if (kinds_.size() > kMostNodeKinds) return false;
@@ -78,7 +79,8 @@ class LookaheadScorer final : public Scorer {
     NodeKind kind;
     for (size_t index = 0; index < admitted.size(); ++index) {
       const GridShape& shape = grid_.shapes()[index];
-      const bool is_like_last = !kind.pieces.empty() && kind.pieces.back().gpu == shape.gpu && kind.pieces.back().cpu == shape.cpu;
+      const bool is_like_last =
+          !kind.pieces.empty() && kind.pieces.back().gpu == shape.gpu && kind.pieces.back().cpu == shape.cpu;
       if (admitted[index] && !is_like_last) kind.pieces.push_back({shape.gpu, shape.cpu});
       kind.piece_of.push_back(admitted[index] ? static_cast<int32_t>(kind.pieces.size()) - 1 : kNone);
     }
@@ -120,18 +122,21 @@ class LookaheadScorer final : public Scorer {
     std::vector<double> shortfalls(weights.size());
     for (size_t shape = 0; shape < weights.size(); ++shape) {
       if (uses[shape] == 0) continue;
-      shortfalls[shape] = std::log(grid_.shapes()[shape].share * all / uses[shape]) - kPull * log_weights[shape];
+      shortfalls[shape] =
+          std::log(grid_.shapes()[shape].share * all / uses[shape]) - kPull * log_weights[shape];
     }
     return shortfalls;
   }
 
   double MeanOverMix(const std::vector<double>& values) const {
     double mean = 0;
-    for (size_t shape = 0; shape < values.size(); ++shape) mean += grid_.shapes()[shape].share * values[shape];
+    for (size_t shape = 0; shape < values.size(); ++shape)
+      mean += grid_.shapes()[shape].share * values[shape];
     return mean;
   }
 
-  // Iterative scaling. Log weights keep a mean of 0, which leaves it to the penalty how full the cluster gets.
+  // Iterative scaling. Log weights keep a mean of 0, which leaves it to the penalty how full the cluster
+  // gets.
   std::vector<double> FitLogWeights() const {
     std::vector<double> log_weights(grid_.shapes().size());
     std::vector<double> velocity(log_weights.size());

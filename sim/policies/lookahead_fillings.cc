@@ -51,7 +51,8 @@ Fillings::Fillings(std::vector<Piece> pieces, int most_gpus, int steps_per_gpu, 
     AddScaled(&ways_[StateOf(gpu, 0)], &ways_[StateOf(gpu - left, 0)], waste_factors_[left], kCpuColumns);
     for (const Piece& piece : pieces_) {
       if (!Takes(gpu, piece)) continue;
-      AddScaled(&ways_[StateOf(gpu, piece.cpu)], &ways_[StateOf(gpu - piece.gpu, 0)], piece.weight, kCpuColumns - piece.cpu);
+      AddScaled(&ways_[StateOf(gpu, piece.cpu)], &ways_[StateOf(gpu - piece.gpu, 0)], piece.weight,
+                kCpuColumns - piece.cpu);
     }
   }
 }

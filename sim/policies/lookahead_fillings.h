@@ -20,7 +20,8 @@ class Fillings {
  public:
   Fillings(std::vector<Piece> pieces, int most_gpus, int steps_per_gpu, double waste_penalty);
 
-  // For each piece, how often it occurs in all on these idle nodes, if each is filled in a way drawn by weight.
+  // For each piece, how often it occurs in all on these idle nodes, if each is filled in a way drawn by
+  // weight.
   std::vector<double> ExpectedUses(std::span<const GridNode> idle_nodes) const;
 
  private:

@@ -47,7 +47,8 @@ LookaheadGrid::LookaheadGrid(const Topology& topology, const Mix& mix)
   for (int stride = 1; stride <= 8 && (stride == 1 || shapes_.size() > kMostGridShapes); stride *= 2)
     shapes_ = ShapesOf(mix, stride);
   if (shapes_.size() > kMostGridShapes) {
-    std::stable_sort(shapes_.begin(), shapes_.end(), [](const GridShape& a, const GridShape& b) { return a.share > b.share; });
+    std::stable_sort(shapes_.begin(), shapes_.end(),
+                     [](const GridShape& a, const GridShape& b) { return a.share > b.share; });
     shapes_.resize(kMostGridShapes);
     std::stable_sort(shapes_.begin(), shapes_.end(), [](const GridShape& a, const GridShape& b) {
       return std::pair{a.gpu, a.cpu} < std::pair{b.gpu, b.cpu};
@@ -64,7 +65,8 @@ std::vector<GridShape> LookaheadGrid::ShapesOf(const Mix& mix, int cpu_stride) c
     const Amount amount = AmountIn(shape.demand, kGpu);
     const double cpu = static_cast<double>(AmountIn(shape.demand, kCpu)) / cpu_step_;
     if (count <= 0 || amount > kMostTabulatedGpus * kUnit || std::round(cpu) > kCpuSteps) continue;
-    const Amount gpu = amount < kUnit ? (amount * steps_per_gpu_ + kUnit - 1) / kUnit : (amount + kUnit - 1) / kUnit * steps_per_gpu_;
+    const Amount gpu = amount < kUnit ? (amount * steps_per_gpu_ + kUnit - 1) / kUnit
+                                      : (amount + kUnit - 1) / kUnit * steps_per_gpu_;
     const int cpu_steps = static_cast<int>(std::lround(cpu / cpu_stride)) * cpu_stride;
     // What takes nothing would fit without end.
     if (gpu > 0 || cpu_steps > 0) counts[{gpu, cpu_steps, shape.filter}] += count;

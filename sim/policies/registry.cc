@@ -27,7 +27,8 @@ struct NamedScorer {
 
 constexpr NamedScorer kScorers[] = {
     {"random", MakeRandom},          {"dot-product", MakeDotProduct}, {"gpu-clustering", MakeGpuClustering},
-    {"gpu-packing", MakeGpuPacking}, {"best-fit", MakeBestFit},       {"fgd", MakeFgd},{"lookahead", MakeLookahead},
+    {"gpu-packing", MakeGpuPacking}, {"best-fit", MakeBestFit},       {"fgd", MakeFgd},
+    {"lookahead", MakeLookahead},
 };
 
 }  // namespace

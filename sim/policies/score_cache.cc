@@ -67,7 +67,8 @@ void ScoreCache::NoteChange(NodeId node) {
 
 void ScoreCache::Compact() {
   std::erase_if(changes_, [](const Change& change) { return change.node == kNone; });
-  for (size_t position = 0; position < changes_.size(); ++position) last_change_[changes_[position].node] = position;
+  for (size_t position = 0; position < changes_.size(); ++position)
+    last_change_[changes_[position].node] = position;
   outdated_changes_ = 0;
 }
 
@@ -96,7 +97,8 @@ void ScoreCache::MeetNodes(const Situation& situation) {
   absl::flat_hash_map<NodeSketch, NodeId> first_in_state;
   for (NodeId node = 0; node < count; ++node) {
     const bool is_usable = situation.cluster.IsUsable(node);
-    first_alike_.push_back(is_usable ? first_in_state.try_emplace(NodeSketch(situation, node), node).first->second : node);
+    first_alike_.push_back(
+        is_usable ? first_in_state.try_emplace(NodeSketch(situation, node), node).first->second : node);
   }
 }
 
@@ -107,7 +109,8 @@ void ScoreCache::Start(const Scorer& scorer, const Situation& situation, const B
   // Nodes that started alike and never changed are scored once.
   std::vector<NodeId> scored(nodes_.size(), kNone);
   for (NodeId node = 0; node < std::ssize(nodes_); ++node) {
-    const NodeId alike = last_change_[node] == kNeverChanged ? std::exchange(scored[first_alike_[node]], node) : kNone;
+    const NodeId alike =
+        last_change_[node] == kNeverChanged ? std::exchange(scored[first_alike_[node]], node) : kNone;
     column.scores[node] = alike != kNone ? column.scores[alike] : ScoreOf(scorer, situation, shape, node);
   }
   for (size_t block = 0; block < column.blocks.size(); ++block) Summarise(column, block);
@@ -120,8 +123,10 @@ BestNodes ScoreCache::Find(const Scorer& scorer, const Situation& situation, con
   if (column.scores.empty()) {
     Start(scorer, situation, shape, column);
   } else {
-    for (auto change = changes_.rbegin(); change != changes_.rend() && change->number >= column.changes_seen; ++change) {
-      if (change->node != kNone) SetScore(column, change->node, ScoreOf(scorer, situation, shape, change->node));
+    for (auto change = changes_.rbegin(); change != changes_.rend() && change->number >= column.changes_seen;
+         ++change) {
+      if (change->node != kNone)
+        SetScore(column, change->node, ScoreOf(scorer, situation, shape, change->node));
     }
   }
   column.changes_seen = change_count_;

@@ -200,9 +200,8 @@ class ScoringPolicy final : public Policy {
     Placement placement = ScoringPass(*scorer_, seen, request, chooser).Run();
     if (placement.attempt.status == AttemptStatus::kPlaced) return placement;
     // Which groups the totals rule out is a rule of Ray's queue, whatever places the bundles.
-    FirstChooser any;
-    Attempt by_ray = AttemptPlacement(situation.cluster, std::move(request), any);
-    if (by_ray.status == AttemptStatus::kInfeasible) placement.attempt = std::move(by_ray);
+    if (auto ruled_out = RuleOutByTotals(situation.cluster, std::move(request)))
+      placement.attempt = *std::move(ruled_out);
     return placement;
   }
 

@@ -195,7 +195,7 @@ absl::StatusOr<int64_t> TableRow::Whole(std::string_view column, int64_t least, 
 absl::Status ReadTable(const std::string& file, std::string bytes, std::span<const CsvColumn> columns,
                        absl::FunctionRef<absl::Status(const TableRow&)> read) {
   PGSIM_ASSIGN_OR_RETURN(std::string text, DecodeText(file, std::move(bytes)));
-  absl::StrReplaceAll({{"\r\n", "\n"}, {"\r", "\n"}, {"\xc2\xa0", " "}}, &text);
+  text = absl::StrReplaceAll(WithLineFeeds(text), {{"\xc2\xa0", " "}});
   const Titles titles(columns);
   TableLayout layout{file, columns};
   PGSIM_RETURN_IF_ERROR(FindHeader(text, titles, layout));

@@ -3,6 +3,7 @@
 #include <memory>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "pgsim/pack.h"
@@ -43,7 +44,8 @@ Status RunPack(PackArguments& arguments) {
   std::set<std::string> notes;
   std::vector<PackResult> plotted;
   bool is_written = true;
-  Pack(arguments.options, [&](const PackResult& result, Progress /*progress*/) {
+  Pack(arguments.options, [&](const PackResult& result, Progress progress) {
+    ShowProgress("");
     status = Worst(status, result.status);
     for (const std::string& note : result.notes) {
       if (notes.insert(note).second) std::cerr << "note: " << note << "\n";
@@ -54,6 +56,9 @@ Status RunPack(PackArguments& arguments) {
     is_written = WriteToStandardOutput(format == "json"  ? result.json
                                        : format == "csv" ? result.csv
                                                          : result.text);
+    if (is_written && progress.done < progress.total)
+      ShowProgress("pack: " + std::to_string(progress.done) + " of " + std::to_string(progress.total) +
+                   " done");
     return is_written;
   });
   if (is_written && status == Status::kPassed && !arguments.plot_path.empty())

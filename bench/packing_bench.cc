@@ -1,0 +1,48 @@
+// One run of the packing benchmark on Alibaba's default trace, which PGSIM_SHARED_DATA must hold in openb/.
+// The baseline scores the nodes afresh for every task.
+#include <benchmark/benchmark.h>
+
+#include <cstdlib>
+#include <string>
+
+#include "sim/base/status.h"
+#include "sim/document/text_file.h"
+#include "sim/packing/experiment.h"
+#include "sim/policies/registry.h"
+
+namespace pgsim::sim {
+namespace {
+
+absl::StatusOr<PackingWorkload> AlibabaWorkload() {
+  const char* shared =
+      std::getenv("PGSIM_SHARED_DATA");  // NOLINT(concurrency-mt-unsafe): no thread runs yet.
+  if (shared == nullptr) return absl::NotFoundError("set PGSIM_SHARED_DATA; see docs/packing.md");
+  const std::string nodes_file = std::string(shared) + "/openb/openb_node_list_gpu_node.csv";
+  const std::string tasks_file = std::string(shared) + "/openb/openb_pod_list_default.csv";
+  PGSIM_ASSIGN_OR_RETURN(const std::string node_bytes, ReadFile(nodes_file));
+  PGSIM_ASSIGN_OR_RETURN(const std::string task_bytes, ReadFile(tasks_file));
+  PGSIM_ASSIGN_OR_RETURN(const std::vector<TraceNode> nodes, ReadTraceNodes(nodes_file, node_bytes));
+  PGSIM_ASSIGN_OR_RETURN(const TaskCounts tasks, ReadTaskCounts(tasks_file, task_bytes));
+  return MakePackingWorkload(tasks_file, nodes, tasks);
+}
+
+// Making the policy is part of the run.
+void PackTrace(benchmark::State& state, const char* name, Scores scores) {
+  const absl::StatusOr<PackingWorkload> workload = AlibabaWorkload();
+  if (!workload.ok()) return state.SkipWithError(MessageOf(workload.status()).c_str());
+  uint64_t seed = 0;
+  double allocation = 0;
+  while (state.KeepRunning()) {
+    const auto policy = MakePolicy(name, workload->topology, workload->mix).value();
+    allocation += RunPacking(*workload, *policy, ++seed, scores).allocation[kFinalLoad];
+  }
+  state.counters["alloc130"] = {allocation, benchmark::Counter::kAvgIterations};
+}
+
+BENCHMARK_CAPTURE(PackTrace, fgd_baseline, "fgd", Scores::kRecomputed)->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(PackTrace, fgd, "fgd", Scores::kCached)->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(PackTrace, lookahead, "lookahead", Scores::kCached)->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(PackTrace, ray, "ray", Scores::kCached)->Unit(benchmark::kMillisecond);
+
+}  // namespace
+}  // namespace pgsim::sim
