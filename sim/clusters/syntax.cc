@@ -34,14 +34,6 @@ char OpeningQuote(absl::string_view text) {
   return text[first] == '"' || text[first] == '\'' ? text[first] : '\0';
 }
 
-// Text copied from a page or a chat may come in a code fence. Its lines stay, so that positions stay true.
-void DropCodeFence(std::string& text) {
-  const size_t close = text.rfind("\n```");
-  if (!text.starts_with("```") || close == text.npos) return;
-  if (absl::StripAsciiWhitespace(text.substr(close)) != "```") return;
-  text.erase(close + 1).erase(0, text.find('\n'));
-}
-
 // Blanks the prompts and log lines that a terminal shows before a dump, so that positions stay true.
 void BlankPreamble(const std::string& file, std::string& text, std::vector<ImportNote>& notes) {
   if (OpeningQuote(text) != 0) return;
@@ -87,7 +79,6 @@ Documents ParseAllJson(const std::string& file, const std::string& text) {
 absl::StatusOr<std::vector<Value>> ParseAnySyntax(const ClusterFile& file, std::vector<ImportNote>& notes) {
   PGSIM_ASSIGN_OR_RETURN(std::string text, DecodeText(file.name, file.bytes));
   text = WithLineFeeds(text);
-  DropCodeFence(text);
   if (absl::StripAsciiWhitespace(text) == "No resource in the cluster") {
     return OneDocument(Value{.kind = Value::Kind::kList, .line = 1, .column = 1});
   }

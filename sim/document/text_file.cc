@@ -8,6 +8,7 @@
 #include <memory>
 #include <system_error>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "sim/base/limits.h"
 #include "sim/base/place.h"
@@ -54,6 +55,14 @@ absl::StatusOr<std::string> FromUtf16(const std::string& file, const std::string
     AppendUtf8(code, text);
   }
   return text;
+}
+
+// Text copied from a page or a chat may come in a code fence. Its lines stay, so that positions stay true.
+void DropCodeFence(std::string& text) {
+  if (!text.starts_with("```")) return;
+  const size_t close = text.rfind("\n```");
+  if (close == text.npos || absl::StripAsciiWhitespace(text.substr(close)) != "```") return;
+  text.erase(close + 1).erase(0, text.find('\n'));
 }
 
 }  // namespace
@@ -108,6 +117,7 @@ absl::StatusOr<std::string> DecodeText(const std::string& file, std::string byte
   size_t start = 0;
   while (text->compare(start, 3, "\xef\xbb\xbf") == 0) start += 3;
   text->erase(0, start);
+  DropCodeFence(*text);
   return text;
 }
 

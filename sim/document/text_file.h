@@ -16,7 +16,8 @@ absl::StatusOr<std::vector<std::string>> ListFiles(const std::string& path,
 // `-` is standard input.
 absl::StatusOr<std::string> ReadFile(const std::string& path);
 
-// UTF-8 without a byte-order mark, from that or from the UTF-16 that PowerShell writes.
+// UTF-8 without a byte-order mark, from that or from the UTF-16 that PowerShell writes. A code fence
+// around the whole is dropped.
 absl::StatusOr<std::string> DecodeText(const std::string& file, std::string bytes);
 
 // With the line ends of Windows and of old Macs made plain.

@@ -106,7 +106,8 @@ absl::StatusOr<ScenarioFiles> ListScenarioFiles(const std::string& path) {
   ScenarioFiles found;
   std::vector<std::string> skipped;
   for (const std::string& file : files) {
-    const absl::StatusOr<bool> is_taken = file == path || !HasYamlName(file) ? true : HoldsScenario(file);
+    absl::StatusOr<bool> is_taken = file == path || !file.ends_with(".schema.json");
+    if (file != path && HasYamlName(file)) is_taken = HoldsScenario(file);
     if (is_taken.value_or(false)) {
       found.files.push_back(file);
     } else {
@@ -117,7 +118,7 @@ absl::StatusOr<ScenarioFiles> ListScenarioFiles(const std::string& path) {
   if (skipped.empty()) return found;
   const std::string names = ListOf(skipped, 40);
   if (found.files.empty()) return Place{path}.Error("this folder has no scenario, only " + names);
-  found.note = absl::StrCat(path, ": skipped YAML that is no scenario: ", names);
+  found.note = absl::StrCat(path, ": skipped what is no scenario: ", names);
   return found;
 }
 

@@ -14,11 +14,11 @@ std::vector<absl::StatusOr<Value>> ReadDocuments(const std::string& file, std::s
 
 struct ScenarioFiles {
   std::vector<std::string> files;
-  std::string note;  // Names the YAML files that were left out, if any.
+  std::string note;  // Names the files that were left out, if any.
 };
 
 // The path itself, or a folder's files. YAML serves many programs, so only that which is meant as a scenario
-// is taken, however faulty.
+// is taken, however faulty. A saved `*.schema.json` is left out too.
 absl::StatusOr<ScenarioFiles> ListScenarioFiles(const std::string& path);
 
 }  // namespace pgsim::sim

@@ -132,11 +132,12 @@ TEST_F(ScenarioFolder, SkipsOtherYamlWithANote) {
   EXPECT_THAT(NamesOrErrors(sources()),
               ElementsAre(HasSubstr("this folder has no scenario, only chart.yaml")));
   Write("a.json", R"({"cluster": "raycluster.yaml"})");
+  Write("s.schema.json", "{}");
   Write("sub.yaml/b.yml", "cluster: ../raycluster.yaml\nsteps: []\n");
   EXPECT_THAT(NamesOrErrors(sources()), ElementsAre("a", "b"));
   EXPECT_THAT(
       Answer(Question::kRun, sources()).at(0).notes,
-      testing::Contains(HasSubstr("no scenario: chart.yaml, patch.yaml, pipeline.yml and raycluster.yaml")));
+      testing::Contains(HasSubstr("no scenario: chart.yaml, patch.yaml, pipeline.yml, raycluster.yaml and s.schema.json")));
 }
 
 TEST_F(ScenarioFolder, ReportsFaultyYamlScenarios) {

@@ -1,17 +1,18 @@
 # A project of its own, which tools/fuzz builds with clang: all of pgsim is instrumented.
 cmake_minimum_required(VERSION 3.22)
+set(CMAKE_BUILD_TYPE Fuzz CACHE STRING "")
+set(CMAKE_CXX_FLAGS_FUZZ -O1 CACHE STRING "")
 project(pgsim_fuzz LANGUAGES CXX)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
-set(CMAKE_BUILD_TYPE Fuzz)
-add_compile_options(-O1 -g1 -w -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
+add_compile_options(-g1 -w -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
                     -D_GLIBCXX_ASSERTIONS)
 add_link_options(-fsanitize=fuzzer,address,undefined)
 add_subdirectory(../.. pgsim EXCLUDE_FROM_ALL)
 
 add_library(readers STATIC readers.cc)
-target_link_libraries(readers PUBLIC pgsim_formats pgsim_packing)
+target_link_libraries(readers PUBLIC pgsim_formats)
 
 foreach(name Json Yaml Csv Engine)
   string(TOLOWER "fuzz_${name}" target)
@@ -26,6 +27,8 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   target_link_libraries(${target} PRIVATE readers)
 endforeach()
 
+target_sources(fuzz_csv PRIVATE csv.cc)
+target_link_libraries(fuzz_csv PRIVATE pgsim_packing)
 target_sources(fuzz_engine PRIVATE engine.cc mutate.cc)
 target_compile_definitions(fuzz_engine PRIVATE PGSIM_LIBFUZZER)
 target_link_libraries(fuzz_engine PRIVATE pgsim pgsim_report)

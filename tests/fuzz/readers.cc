@@ -8,7 +8,6 @@
 #include "sim/formats/imported.h"
 #include "sim/formats/job_words.h"
 #include "sim/formats/read_scenario.h"
-#include "sim/packing/trace.h"
 #include "sim/scenario/census.h"
 #include "sim/scenario/compile.h"
 #include "tests/fuzz/targets.h"
@@ -22,12 +21,6 @@ constexpr size_t kMostFuzzedCases = 4;
 const ReadOptions& PlainReadOptions() {
   static const auto* const kOptions = new ReadOptions();
   return *kOptions;
-}
-
-bool IsAccepted(const absl::Status& status, const std::string& file) {
-  Require(status.ok() || (absl::IsInvalidArgument(status) && MessageOf(status).starts_with(file + ":")),
-          "an error names its file: " + status.ToString());
-  return status.ok();
 }
 
 double CopiesMadeBy(const std::vector<Step>& steps) {
@@ -69,6 +62,12 @@ void Require(bool holds, const std::string& promise) {
   if (!holds) throw std::logic_error("broken: " + promise);
 }
 
+bool IsAccepted(const absl::Status& status, const std::string& file) {
+  Require(status.ok() || (absl::IsInvalidArgument(status) && MessageOf(status).starts_with(file + ":")),
+          "an error names its file: " + status.ToString());
+  return status.ok();
+}
+
 std::optional<Scenario> ReadSmallScenario(const std::string& file, const Value& document) {
   if (document.Find("cluster") != nullptr) return std::nullopt;
   absl::StatusOr<Scenario> scenario = ReadScenario(file, document, PlainReadOptions());
@@ -90,22 +89,6 @@ void FuzzYaml(const std::string& bytes) {
   Scenario scenario{.place = {"f.yaml"}};
   UseCluster(*cluster, scenario);
   if (IsSmall(scenario)) IsAccepted(Compile(scenario).status(), "f.yaml");
-}
-
-void FuzzCsv(const std::string& bytes) {
-  const std::string file = "f.csv";
-  IsAccepted(InstanceTypes(PlainReadOptions().import.instance_types).AddCsv(file, bytes), file);
-  if (const auto nodes = ReadTraceNodes(file, bytes); IsAccepted(nodes.status(), file)) {
-    for (const TraceNode& node : *nodes) {
-      for (const Need& need : node.Totals()) Require(need.amount >= 0, "no total is negative");
-    }
-  }
-  const auto read_task = [](const TableRow& row) -> absl::Status {
-    PGSIM_ASSIGN_OR_RETURN(const TraceTask task, ReadTraceTask(row));
-    for (const Need& need : task.ToDemand()) Require(need.amount >= 0, "no demand is negative");
-    return absl::OkStatus();
-  };
-  IsAccepted(ReadTable(file, bytes, TraceTaskColumns(), read_task), file);
 }
 
 }  // namespace pgsim::sim

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "absl/status/status.h"
 #include "sim/document/value.h"
 #include "sim/scenario/scenario.h"
 
@@ -25,6 +26,8 @@ void FuzzEngine(const std::string& bytes);
 std::string MutateScenario(const std::string& first, const std::string& second, uint32_t seed);
 
 void Require(bool holds, const std::string& promise);
+// Whether it is ok. If not, it must be bad input in that file.
+bool IsAccepted(const absl::Status& status, const std::string& file);
 
 // Empty for a bad scenario, for one that would read other files, and for one too large to try quickly.
 std::optional<Scenario> ReadSmallScenario(const std::string& file, const Value& document);
