@@ -28,9 +28,10 @@ TEST(FilesAsPeopleSaveThem, GiveTheSameResult) {
   const std::string expected = Ask(Question::kRun, clean).json;
   ASSERT_THAT(expected, testing::HasSubstr("\"pass\""));
   for (const std::string& variant :
-       {"\xef\xbb\xbf" + clean, "\xef\xbb\xbf\xef\xbb\xbf" + clean, "```json\n" + clean + "```\n", utf16, absl::StrReplaceAll(clean, {{"\n", "\r\n"}}),
-        absl::StrReplaceAll(clean, {{"\n", "\r"}}), absl::StrReplaceAll(clean, {{"}]", "},]"}}),
-        absl::StrReplaceAll(clean, {{"2", "\"2\""}}), absl::StrReplaceAll(clean, {{"2", "\"2000m\""}})}) {
+       {"\xef\xbb\xbf" + clean, "\xef\xbb\xbf\xef\xbb\xbf" + clean, "```json\n" + clean + "```\n", utf16,
+        absl::StrReplaceAll(clean, {{"\n", "\r\n"}}), absl::StrReplaceAll(clean, {{"\n", "\r"}}),
+        absl::StrReplaceAll(clean, {{"}]", "},]"}}), absl::StrReplaceAll(clean, {{"2", "\"2\""}}),
+        absl::StrReplaceAll(clean, {{"2", "\"2000m\""}})}) {
     EXPECT_EQ(Ask(Question::kRun, variant).json, expected) << variant;
   }
 }

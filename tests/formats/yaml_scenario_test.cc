@@ -135,9 +135,9 @@ TEST_F(ScenarioFolder, SkipsOtherYamlWithANote) {
   Write("s.schema.json", "{}");
   Write("sub.yaml/b.yml", "cluster: ../raycluster.yaml\nsteps: []\n");
   EXPECT_THAT(NamesOrErrors(sources()), ElementsAre("a", "b"));
-  EXPECT_THAT(
-      Answer(Question::kRun, sources()).at(0).notes,
-      testing::Contains(HasSubstr("no scenario: chart.yaml, patch.yaml, pipeline.yml, raycluster.yaml and s.schema.json")));
+  EXPECT_THAT(Answer(Question::kRun, sources()).at(0).notes,
+              testing::Contains(HasSubstr(
+                  "no scenario: chart.yaml, patch.yaml, pipeline.yml, raycluster.yaml and s.schema.json")));
 }
 
 TEST_F(ScenarioFolder, ReportsFaultyYamlScenarios) {
