@@ -2,11 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <optional>
+#include <iterator>
 #include <utility>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
@@ -99,6 +98,21 @@ absl::Status FindHeader(const std::string& text, const Titles& titles, TableLayo
                     : absl::InvalidArgumentError(absl::StrCat(fault.message(), "; ", expected));
 }
 
+size_t DigitsAfter(const std::string& text, size_t mark) {
+  return std::min(text.find_first_not_of("0123456789", mark + 1), text.size()) - mark - 1;
+}
+
+// Whether one slip of the finger turns a long title into the other.
+bool IsSlipOf(const std::string& a, const std::string& b) {
+  const auto [a_rest, b_rest] = std::mismatch(a.begin(), a.end(), b.begin(), b.end());
+  const auto [a_end, b_end] =
+      std::mismatch(a.rbegin(), std::reverse_iterator(a_rest), b.rbegin(), std::reverse_iterator(b_rest));
+  const std::string a_part(a_rest, a_end.base());
+  const std::string b_part(b_rest, b_end.base());
+  const bool is_swap = a_part.size() == 2 && b_part == std::string(a_part.rbegin(), a_part.rend());
+  return a.size() >= 6 && (is_swap || std::max(a_part.size(), b_part.size()) == 1);
+}
+
 absl::Status CheckColumns(const Titles& titles, const TableLayout& layout) {
   std::vector<std::string> unknown;
   for (const CsvCell& cell : layout.header) {
@@ -106,13 +120,29 @@ absl::Status CheckColumns(const Titles& titles, const TableLayout& layout) {
   }
   for (size_t index = 0; index < layout.columns.size(); ++index) {
     const CsvColumn& column = layout.columns[index];
-    if (layout.positions[index] != kAbsent || !column.is_required) continue;
-    const std::vector<std::string> near = Similar(column.name, unknown);
+    if (layout.positions[index] != kAbsent) continue;
+    std::vector<std::string> near = Similar(column.name, unknown);
+    if (!column.is_required) {
+      std::erase_if(
+          near, [&](const std::string& title) { return !IsSlipOf(TitleKey(column.name), TitleKey(title)); });
+      if (near.empty()) continue;
+    }
     return Place{layout.file, layout.header.front().line, 1}.Error(
         absl::StrCat("the column ", column.name, " is missing",
                      near.empty() ? "" : "; if " + Quoted(near.front()) + " holds it, change that title"));
   }
   return absl::OkStatus();
+}
+
+// `1 048 576` as `1048576`.
+std::string WithoutGroupingSpaces(const std::string& text) {
+  std::string plain;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const bool groups =
+        text[at] == ' ' && at > 0 && absl::ascii_isdigit(text[at - 1]) && DigitsAfter(text, at) == 3;
+    if (!groups) plain += text[at];
+  }
+  return plain;
 }
 
 absl::Status CheckWidth(const TableLayout& layout, const CsvRow& row) {
@@ -156,37 +186,45 @@ Place TableRow::PlaceOf(std::string_view column) const {
   return {layout_.file, cell->line, cell->column, std::string(column)};
 }
 
-// Where commas do not separate cells they may be decimal marks, and then points may group thousands.
-absl::StatusOr<double> TableRow::Quantity(std::string_view column) const {
-  std::string text = Text(column);
+absl::StatusOr<double> TableRow::Parse(std::string_view column, bool may_have_unit,
+                                       bool points_may_group) const {
+  std::string text = WithoutGroupingSpaces(Text(column));
   if (text.empty()) return Fault(column, "a number is missing");
-  const size_t mark = text.find_first_of(layout_.separator == ';' ? ",." : ",");
+  if (!may_have_unit && (text == "-" || text.find_first_not_of("0123456789+-.,eE") != text.npos))
+    return Fault(column, "expected a plain number, found " + Quoted(text));
+  const size_t mark = text.find_first_of(points_may_group ? ",." : ",");
   if (mark != text.npos) {
-    const size_t digits = std::min(text.find_first_not_of("0123456789", mark + 1), text.size()) - mark - 1;
-    if (digits == 3 && !text.starts_with('0'))
+    if (DigitsAfter(text, mark) == 3 && !text.starts_with('0'))
       return Fault(column,
                    Quoted(text) + " is ambiguous; leave out a thousands mark, or add a 0 to the decimals");
     text[mark] = '.';
   }
   const absl::StatusOr<double> number = ParseQuantity(text);
   if (!number.ok()) return Fault(column, MessageOf(number.status()));
-  return number;
+  return *number;
+}
+
+// Where semicolons separate cells, commas are decimal marks, and then points may group thousands.
+absl::StatusOr<double> TableRow::Quantity(std::string_view column) const {
+  return Parse(column, true, layout_.separator == ';');
+}
+
+absl::Status TableRow::CheckRange(std::string_view column, double number, double least, double most) const {
+  if (number >= least && number <= most) return absl::OkStatus();
+  return Fault(column, absl::StrCat(Quoted(Text(column)), " is out of range: ", Decimal(least), " to ",
+                                    Decimal(most)));
 }
 
 absl::StatusOr<double> TableRow::Number(std::string_view column, double least, double most) const {
-  const std::string& text = Text(column);
-  if (text.find_first_not_of("0123456789+-.,eE") != text.npos)
-    return Fault(column, "expected a plain number, found " + Quoted(text));
-  PGSIM_ASSIGN_OR_RETURN(const double number, Quantity(column));
-  if (number < least || number > most)
-    return Fault(column,
-                 absl::StrCat(Quoted(text), " is out of range: ", Decimal(least), " to ", Decimal(most)));
+  PGSIM_ASSIGN_OR_RETURN(const double number, Parse(column, false, layout_.separator == ';'));
+  PGSIM_RETURN_IF_ERROR(CheckRange(column, number, least, most));
   return number;
 }
 
+// A whole number has no use for decimals, so only commas between cells rule out that `64.000` is thousands.
 absl::StatusOr<int64_t> TableRow::Whole(std::string_view column, int64_t least, int64_t most) const {
-  PGSIM_ASSIGN_OR_RETURN(const double number,
-                         Number(column, static_cast<double>(least), static_cast<double>(most)));
+  PGSIM_ASSIGN_OR_RETURN(const double number, Parse(column, false, layout_.separator != ','));
+  PGSIM_RETURN_IF_ERROR(CheckRange(column, number, static_cast<double>(least), static_cast<double>(most)));
   if (number != std::floor(number))
     return Fault(column, "expected a whole number, found " + Quoted(Text(column)));
   return static_cast<int64_t>(number);
@@ -206,7 +244,7 @@ absl::Status ReadTable(const std::string& file, std::string bytes, std::span<con
   int64_t rows = 0;
   const auto take = [&](const CsvRow& row) -> absl::Status {
     const Place start{file, row.front().line, 1};
-    if (start.line <= header_line) return absl::OkStatus();
+    if (start.line <= header_line || row.front().text == "```") return absl::OkStatus();
     // Files that were joined repeat their header.
     if (titles.IsHeader(row, true)) {
       PGSIM_ASSIGN_OR_RETURN(const std::vector<size_t> positions, titles.Positions(layout, row));

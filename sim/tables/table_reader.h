@@ -50,6 +50,8 @@ class TableRow {
 
  private:
   const CsvCell* Find(std::string_view column) const;
+  absl::StatusOr<double> Parse(std::string_view column, bool may_have_unit, bool points_may_group) const;
+  absl::Status CheckRange(std::string_view column, double number, double least, double most) const;
 
   const TableLayout& layout_;
   const CsvRow& cells_;

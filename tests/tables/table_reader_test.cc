@@ -38,6 +38,7 @@ TEST(TableReader, ReadsFilesAsPeopleSaveThem) {
            "\"name\";\"size\";\"note\"\n\"a\";\"1\";\"\"\n\"b\";\"2e3\";\"N/A\"\n"s,
            "name\tnote\tsize\n a \t\t1.0\n# b\t\t5\nb\t\t\xc2\xa0"
            "2000\n"s,
+           "```csv\nname,size\na,1\nb,2 000\n```\n"s,
            "name | size\na | 1\nb | 2000\n"s,
            ",name,size,,\n0,a,1,,\n1,b,2000,,,,\n"s,
            "name,size\na,1\nname,size\nb,2000\n"s,
@@ -70,6 +71,8 @@ TEST(TableReader, NamesThePlaceAndTheCause) {
       {"name,size\na,1,000", "t:2:5: this row has more cells"},
       {"name,size\na,\"1,000\"", "ambiguous"},
       {"name;size\na;1.000", "ambiguous"},
+      {"name\tsize\na\t1.000", "ambiguous"},
+      {"name,size\na,1 2", "expected a plain number"},
       {"name,size\n\"a,1\n", "t:2:1: a quote is never closed"},
       {"name,size\n\"a,1\n\"b\",2\n", "t:2:1: a quote is never closed"},
       {"name,size\na" + std::string(20'000, ','), "more than 16384 columns"},
