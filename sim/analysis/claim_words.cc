@@ -1,6 +1,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "sim/analysis/claims.h"
+#include "sim/analysis/devices.h"
 #include "sim/analysis/facts.h"
 #include "sim/base/words.h"
 
@@ -19,6 +20,18 @@ std::string DescribeBounds(const std::vector<Bound>& bounds) {
                                            : absl::StrCat(bound.resource, " ", sign, " ",
                                                           FormatQuantity(bound.resource, bound.value)));
   }
+  return ListOf(parts);
+}
+
+std::string Setting(const std::string& variable, const std::optional<std::string>& value) {
+  return value ? variable + "=" + Quoted(*value) : variable + " unset";
+}
+
+// `value_of` gives each of the claim's variables its value.
+template <typename ValueOf>
+std::string Settings(const ClaimSpec& claim, const ValueOf& value_of) {
+  std::vector<std::string> parts;
+  for (const auto& [variable, expected] : claim.variables) parts.push_back(Setting(variable, value_of(variable)));
   return ListOf(parts);
 }
 
@@ -48,6 +61,14 @@ std::string Predicate(const ClaimSpec& claim) {
       return "started at " + DescribeBounds(claim.bounds);
     case ClaimKind::kWaited:
       return "waited " + DescribeBounds(claim.bounds);
+    case ClaimKind::kEnvironment:
+      return "with " + Settings(claim, [&](const std::string& variable) { return claim.variables.at(variable); });
+    case ClaimKind::kExitCode:
+      return absl::StrCat("with exit code ", claim.number);
+    case ClaimKind::kLocalRanks:
+      return "with the local rank as the index of its own device";
+    case ClaimKind::kDistinctDevices:
+      return "share no device";
     case ClaimKind::kSameNode:
       return "share a node";
     case ClaimKind::kDistinctNodes:
@@ -72,9 +93,42 @@ std::string DescribeTime(const World& world, ClaimKind kind, const Subject& subj
              : "started at " + Decimal(ToSeconds(timing.started_at)) + " s";
 }
 
+std::string DescribeView(const World& world, const ClaimSpec& spec, const Subject& subject) {
+  const Environments environments(world);
+  if (spec.kind == ClaimKind::kEnvironment) {
+    const ProcessEnvironment process = environments.Of(subject);
+    return "has " + Settings(spec, [&](const std::string& variable) { return process.Find(variable); });
+  }
+  const Rank& rank = world.rankings[subject.owner][subject.index];
+  const VisibleList list = environments.VisibleTo(rank.work);
+  const std::optional<std::string> opened = environments.OpenedByLocalRank(subject);
+  return absl::StrCat("holds ", DeviceList(world, DevicesOf(world, subject)), ", but with ", Setting(list.variable, list.value),
+                      " its local rank ", rank.local_rank, " opens ", opened ? "device " + *opened : "nothing");
+}
+
+std::string DescribeHostJob(const World& world, const ClaimSpec& spec, const Subject& subject) {
+  const HostJob& job = HostJobOf(world, subject);
+  const std::optional<int> code = ExitCodeOf(job);
+  if (spec.kind == ClaimKind::kExitCode && code) return absl::StrCat("has exit code ", *code);
+  if (!job.WasGranted()) return absl::StrCat("is ", StateOf(world, subject));
+  if (spec.kind == ClaimKind::kEnvironment) return DescribeView(world, spec, subject);
+  return absl::StrCat(job.IsAlive() ? "runs on " : "ran on ", world.program->hosts[subject.owner].spec->name, " with ",
+                      GpuList(GpuIdsOf(world, subject)));
+}
+
+// For the claims that compare the devices of a machine.
+std::string DescribeHoldings(const World& world, const ClaimSpec& spec, const Subject& subject) {
+  const NodeId node = NodeOf(world, subject);
+  const std::vector<Device> devices = DevicesOf(world, subject, spec.kind != ClaimKind::kDistinctDevices);
+  const std::string machine = SharedMachineName(world, node);
+  return absl::StrCat(subject.kind == SubjectKind::kNode ? "has " : "is on " + world.program->NodeName(node) + " with ",
+                      devices.empty() ? "no GPU" : DeviceList(world, devices), machine.empty() ? "" : " of ", machine);
+}
+
 std::string DescribeWitness(const World& world, const ClaimSpec& spec, const Subject& subject,
                             const Bound* bound) {
   if (spec.kind == ClaimKind::kState) return absl::StrCat("is ", StateOf(world, subject));
+  if (subject.kind == SubjectKind::kHostJob) return DescribeHostJob(world, spec, subject);
   if (IsAboutTime(spec.kind)) return DescribeTime(world, spec.kind, subject);
   const NodeId node = NodeOf(world, subject);
   if (node == kNone) return absl::StrCat("is on no node (", StateOf(world, subject), ")");
@@ -91,7 +145,9 @@ std::string DescribeWitness(const World& world, const ClaimSpec& spec, const Sub
     const std::string* value = topology.Label(node, spec.word);
     return absl::StrCat(on, " (", value == nullptr ? "no " + spec.word : spec.word + "=" + *value, ")");
   }
-  return IsAboutDevices(spec.kind) ? on + " with " + GpuList(GpuIdsOf(world, subject)) : on;
+  if (spec.kind == ClaimKind::kGpuIds) return on + " with " + GpuList(GpuIdsOf(world, subject));
+  if (IsAboutDeviceIds(spec.kind)) return DescribeView(world, spec, subject);
+  return IsAboutDevices(spec.kind) ? DescribeHoldings(world, spec, subject) : on;
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <map>
 #include <utility>
 
+#include "sim/analysis/devices.h"
 #include "sim/analysis/facts.h"
 
 namespace pgsim::sim {
@@ -48,7 +49,8 @@ std::optional<Breach> BreachBy(const World& world, const Claim& claim, const Sub
                                size_t position) {
   const ClaimSpec& spec = *claim.spec;
   const NodeId node = NodeOf(world, subject);
-  bool holds = node != kNone || !IsAboutPlace(spec.kind);
+  bool holds = node != kNone || !IsAboutPlace(spec.kind) || subject.kind == SubjectKind::kHostJob;
+  if (spec.kind == ClaimKind::kExitCode) holds = ExitCodeOf(HostJobOf(world, subject)) == spec.number;
   if (spec.kind == ClaimKind::kState) holds = spec.word == StateOf(world, subject);
   if (spec.kind == ClaimKind::kNode) holds = node == claim.nodes[0];
   if (spec.kind == ClaimKind::kNodes) holds = node == claim.nodes[position];
@@ -56,7 +58,7 @@ std::optional<Breach> BreachBy(const World& world, const Claim& claim, const Sub
   if (spec.kind == ClaimKind::kSameLabel || spec.kind == ClaimKind::kDistinctLabels) {
     holds = holds && world.program->topology.Label(node, spec.word) != nullptr;
   }
-  if (spec.kind == ClaimKind::kSameGpu) holds = holds && !GpuIdsOf(world, subject).empty();
+  if (spec.kind == ClaimKind::kSameGpu) holds = holds && !DevicesOf(world, subject, true).empty();
   if (!holds) return Breach{{subject}};
   for (const Bound& bound : spec.bounds) {
     if (!MeetsBound(world, spec.kind, subject, bound)) return Breach{{subject}, &bound};
@@ -85,6 +87,28 @@ std::optional<Breach> FirstClash(const Subjects& subjects, const KeysOf& keys_of
   return std::nullopt;
 }
 
+bool SeesWhatItShould(const World& world, const Environments& environments, const ClaimSpec& spec, const Subject& subject) {
+  if (spec.kind == ClaimKind::kLocalRanks) {
+    const std::optional<std::string> opened = environments.OpenedByLocalRank(subject);
+    const std::string resource = world.program->node_specs[NodeOf(world, subject)]->vendor->resource;
+    const std::vector<Device> held = DevicesOf(world, subject);
+    return std::any_of(held.begin(), held.end(), [&](const Device& device) {
+      return device.id == opened && world.program->topology.resources.name(device.resource) == resource;
+    });
+  }
+  const ProcessEnvironment process = environments.Of(subject);
+  return std::all_of(spec.variables.begin(), spec.variables.end(),
+                     [&](const auto& variable) { return process.Has(variable.first, variable.second); });
+}
+
+std::optional<Breach> FirstWrongView(const World& world, const ClaimSpec& spec, const Subjects& subjects) {
+  const Environments environments(world);
+  for (const Subject& subject : subjects) {
+    if (!SeesWhatItShould(world, environments, spec, subject)) return Breach{{subject}};
+  }
+  return std::nullopt;
+}
+
 std::optional<Breach> TooManyNodes(const World& world, const Subjects& subjects, int most) {
   std::map<NodeId, Subject> first_on;
   for (const Subject& subject : subjects) first_on.try_emplace(NodeOf(world, subject), subject);
@@ -104,11 +128,7 @@ std::optional<Breach> FindBreach(const World& world, const Claim& claim) {
   }
   const auto node = [&](const Subject& s) { return NodeOf(world, s); };
   const auto label = [&](const Subject& s) { return *world.program->topology.Label(node(s), spec.word); };
-  const auto devices = [&](const Subject& s) {
-    std::vector<std::pair<NodeId, int>> held;
-    for (const int id : GpuIdsOf(world, s)) held.emplace_back(node(s), id);
-    return held;
-  };
+  const auto devices = [&](const Subject& s) { return DevicesOf(world, s, spec.kind != ClaimKind::kDistinctDevices); };
   switch (spec.kind) {
     case ClaimKind::kMaxNodes:
       return TooManyNodes(world, subjects, spec.number);
@@ -125,7 +145,11 @@ std::optional<Breach> FindBreach(const World& world, const Claim& claim) {
     case ClaimKind::kDistinctLabels:
       return FirstClash(subjects, [&](const Subject& s) { return std::vector{label(s)}; });
     case ClaimKind::kDistinctGpus:
+    case ClaimKind::kDistinctDevices:
       return FirstClash(subjects, devices);
+    case ClaimKind::kEnvironment:
+    case ClaimKind::kLocalRanks:
+      return FirstWrongView(world, spec, subjects);
     default:
       return std::nullopt;
   }

@@ -41,15 +41,22 @@ class Excuses {
   std::vector<const std::string*> work_;
 };
 
+// A loop always has a request waiting, and does not notice the loss of an actor that it has kept.
+bool IsUsualForALoop(const World& world, WorkId id) {
+  const Work& work = world.work[id];
+  return world.program->PlanOf(id).request_timeout && (work.state == WorkState::kPending || work.node != kNone);
+}
+
 bool EndedBadly(const Work& work) {
   return work.state == WorkState::kPending || work.state == WorkState::kRejected ||
          (work.state == WorkState::kDead && !IsOnPurpose(work.cause));
 }
 
 bool HasPending(const World& world) {
-  return std::any_of(world.groups.begin(), world.groups.end(), IsWaiting) ||
-         std::any_of(world.work.begin(), world.work.end(),
-                     [](const Work& w) { return w.state == WorkState::kPending; });
+  for (WorkId id = 0; id < std::ssize(world.work); ++id) {
+    if (world.work[id].state == WorkState::kPending && !IsUsualForALoop(world, id)) return true;
+  }
+  return std::any_of(world.groups.begin(), world.groups.end(), IsWaiting);
 }
 
 // A wait for something pending is that thing's failure. These waits have no such cause.
@@ -89,7 +96,7 @@ std::vector<LooseEnd> FindBadEnds(const World& world) {
   }
   for (WorkId id = 0; id < std::ssize(world.work); ++id) {
     const Work& work = world.work[id];
-    if (EndedBadly(work) && (waits_count || work.state != WorkState::kPending)) ends.push_back({.work = id});
+    if (EndedBadly(work) && (waits_count || work.state != WorkState::kPending) && !IsUsualForALoop(world, id)) ends.push_back({.work = id});
   }
   for (const ScriptId script : HungScripts(world)) ends.push_back({.script = script});
   return ends;

@@ -5,7 +5,6 @@
 #include <set>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "sim/base/words.h"
 
 namespace pgsim::sim {
@@ -21,7 +20,20 @@ WorkId WorkOf(const World& world, const Subject& subject) {
   return world.rankings[subject.owner][subject.index].work;
 }
 
+std::vector<Subject> JobsOn(const Program& program, HostId host) {
+  const HostPlan& plan = program.hosts[host];
+  const auto first = static_cast<HostJobId>(plan.owners.size());
+  return Flatten({{{SubjectKind::kHostJob, host, first}, static_cast<int32_t>(plan.tenants.size()) - first}});
+}
+
+const HostJob& HostJobOf(const World& world, const Subject& job) { return world.hosts[job.owner].jobs[job.index]; }
+
+std::optional<int> ExitCodeOf(const HostJob& job) {
+  return job.state == HostJobState::kStarting ? std::nullopt : job.exit_code;
+}
+
 const char* StateOf(const World& world, const Subject& subject) {
+  if (subject.kind == SubjectKind::kHostJob) return kHostJobStates[static_cast<int>(HostJobOf(world, subject).state)];
   if (subject.kind == SubjectKind::kNode) return NameOf(world.cluster.state(subject.index));
   if (subject.kind == SubjectKind::kGroup) return NameOf(LatestGroup(world, subject.index).state);
   if (subject.kind == SubjectKind::kBundle) return NameOf(LatestGroup(world, subject.owner).state);
@@ -38,6 +50,11 @@ NodeId NodeOf(const World& world, const Subject& subject) {
 }
 
 std::vector<int> GpuIdsOf(const World& world, const Subject& subject) {
+  if (subject.kind == SubjectKind::kHostJob) {
+    const HostJob& job = HostJobOf(world, subject);
+    const std::set<int> granted(job.taken.begin(), job.taken.end());
+    return job.WasGranted() ? std::vector(granted.begin(), granted.end()) : std::vector<int>();
+  }
   if (subject.kind == SubjectKind::kBundle)
     return GpuIdsOf(LatestGroup(world, subject.owner).bundles[subject.index]);
   const WorkId work = WorkOf(world, subject);
@@ -49,26 +66,6 @@ std::vector<int> BundlesOf(const World& world, WorkId work) {
   for (const Charge& charge : world.work[work].charges) bundles.insert(charge.bundle);
   bundles.erase(kNone);
   return {bundles.begin(), bundles.end()};
-}
-
-std::vector<std::string> VisibleDevices(const World& world, int32_t ranking) {
-  const Visibility visibility = world.program->rankings[ranking].spec->visibility;
-  std::map<NodeId, std::set<int>> held_on;
-  for (const Rank& rank : world.rankings[ranking]) {
-    for (const int id : GpuIdsOf(world.work[rank.work])) held_on[world.work[rank.work].node].insert(id);
-  }
-  std::vector<std::string> lists;
-  for (const Rank& rank : world.rankings[ranking]) {
-    const std::set<int>& shared = held_on[world.work[rank.work].node];
-    std::vector<std::string> ids;
-    for (const int id : visibility == Visibility::kOwn ? GpuIdsOf(world.work[rank.work])
-                                                       : std::vector(shared.begin(), shared.end())) {
-      ids.push_back(std::to_string(id));
-    }
-    if (visibility == Visibility::kSharedAsText) std::sort(ids.begin(), ids.end());
-    lists.push_back(absl::StrJoin(ids, ","));
-  }
-  return lists;
 }
 
 std::optional<Time> Timing::Waited(Time now) const {

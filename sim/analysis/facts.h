@@ -1,4 +1,4 @@
-// What is true of a group, bundle, piece of work, rank or node at this moment.
+// What is true of a group, bundle, piece of work, rank, node or host job at this moment.
 #pragma once
 
 #include <optional>
@@ -12,6 +12,12 @@ namespace pgsim::sim {
 // kNone unless it is work, or a rank that has been given.
 WorkId WorkOf(const World& world, const Subject& subject);
 
+// Without the owners that were there from the start.
+std::vector<Subject> JobsOn(const Program& program, HostId host);
+const HostJob& HostJobOf(const World& world, const Subject& job);
+// Unset until its script has ended.
+std::optional<int> ExitCodeOf(const HostJob& job);
+
 const char* StateOf(const World& world, const Subject& subject);
 // Where it is, or last was; kNone if it has no place.
 NodeId NodeOf(const World& world, const Subject& subject);
@@ -19,9 +25,6 @@ std::vector<int> GpuIdsOf(const World& world, const Subject& subject);
 
 // The bundles that work is tied to, or was charged to.
 std::vector<int> BundlesOf(const World& world, WorkId work);
-
-// For each rank of a ranking that has been given: what its visible-devices variable lists.
-std::vector<std::string> VisibleDevices(const World& world, int32_t ranking);
 
 struct Timing {
   Time submitted_at = kNever;

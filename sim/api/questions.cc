@@ -5,6 +5,7 @@
 #include "sim/page/page_data.h"
 #include "sim/report/capacity_report.h"
 #include "sim/report/check_report.h"
+#include "sim/report/host_files.h"
 #include "sim/report/import_report.h"
 #include "sim/report/run_report.h"
 #include "sim/scenario/compile.h"
@@ -33,6 +34,13 @@ absl::Status AddExplanation(const Task& task, RunReport& report) {
   return absl::OkStatus();
 }
 
+absl::Status AddHostFiles(const World& world, Result& result) {
+  PGSIM_ASSIGN_OR_RETURN(HostFiles files, HostFilesOf(world));
+  result.files = {{kHostListFile, std::move(files.list)}, {kHostScriptFile, std::move(files.script), true}};
+  result.notes.insert(result.notes.end(), files.notes.begin(), files.notes.end());
+  return absl::OkStatus();
+}
+
 absl::Status AnswerRun(const Task& task, Result& result) {
   const Options& options = task.options;
   PGSIM_ASSIGN_OR_RETURN(const Route route,
@@ -47,6 +55,7 @@ absl::Status AnswerRun(const Task& task, Result& result) {
                                                  : Status::kUndecided;
   if (options.text) result.text = RunText(report, task.style);
   if (options.json) result.json = RunJson(report);
+  if (options.host_files) PGSIM_RETURN_IF_ERROR(AddHostFiles(report.world(), result));
   if (options.page) result.page = PageData(report);
   return absl::OkStatus();
 }

@@ -83,7 +83,7 @@ Requests RequestsOf(const Program& program) {
     const FilterId filter = plan.filters.size() == 1 ? plan.filters[0] : kAnyNode;
     requests.passing.push_back({GroupRequest{.shapes = {{plan.placement, filter}}, .shape_of = {0}}});
     const bool lasts = plan.kind == WorkKind::kActor && !plan.duration && !killed.contains(id) &&
-                       program.scripts[plan.script].owner == kNone;
+                       program.scripts[plan.script].owner == kNone && !plan.request_timeout;
     if (lasts && !plan.held.empty())
       requests.lasting.push_back(
           {.shapes = {{plan.held, filter}}, .shape_of = std::vector<int32_t>(plan.count)});

@@ -12,6 +12,10 @@ Diagnosis DiagnoseWork(const World& world, WorkId work);
 Diagnosis DiagnoseWait(const World& world, ScriptId script);
 // Empty where the claim is not about places, or fails only because something has none.
 std::optional<Diagnosis> DiagnoseClaim(const BrokenClaim& broken);
+// For two things that hold one device although no node gave it to both; otherwise empty.
+std::optional<Diagnosis> DiagnoseSharing(const BrokenClaim& broken);
+// Why a process sees the devices that it does.
+std::string WhyItSees(const World& world, const Subject& subject);
 
 // Where the autoscaler has a part in it, says so, and changes the code.
 void ConsiderAutoscaler(const World& world, Diagnosis& diagnosis);

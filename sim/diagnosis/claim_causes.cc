@@ -94,6 +94,7 @@ std::string Decision(const World& world, const Subject& a, const Subject& b) {
 
 std::optional<Diagnosis> DiagnoseClaim(const BrokenClaim& broken) {
   if (broken.world == nullptr) return std::nullopt;
+  if (std::optional<Diagnosis> sharing = DiagnoseSharing(broken)) return sharing;
   const World& world = *broken.world;
   const ClaimSpec& spec = *broken.claim->spec;
   std::vector<Subject> witnesses = broken.breach.witnesses;
@@ -109,7 +110,9 @@ std::optional<Diagnosis> DiagnoseClaim(const BrokenClaim& broken) {
   witnesses.resize(std::min<size_t>(witnesses.size(), 2));
   for (const Subject& subject : witnesses)
     diagnosis.notes.emplace_back(world.program->NameOf(subject), HowItGotThere(world, subject));
-  if (IsAboutDevices(spec.kind) && NodeOf(world, witnesses.front()) == NodeOf(world, witnesses.back())) {
+  if (spec.kind == ClaimKind::kEnvironment || spec.kind == ClaimKind::kLocalRanks) {
+    diagnosis.notes.emplace_back("why", WhyItSees(world, witnesses.front()));
+  } else if (IsAboutDevices(spec.kind) && NodeOf(world, witnesses.front()) == NodeOf(world, witnesses.back())) {
     diagnosis.notes.emplace_back(
         "why",
         "a node gives a share the fullest GPU that has room, and a whole request the lowest idle ones");

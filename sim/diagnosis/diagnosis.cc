@@ -30,6 +30,7 @@ constexpr std::pair<const char*, const char*> kCodeNames[] = {
     {"deadlock", "deadlock"},
     {"held-by-others", "held by others"},
     {"invariant-broken", "invariant broken"},
+    {"shared-device", "shared device"},
     {"starts-after-scaling", "starts after nodes are added"},
     {"exceeds-maximum", "exceeds a maximum"},
     {"autoscaler-stall", "autoscaler stall"},

@@ -22,6 +22,7 @@ enum class Code : uint8_t {
   kDeadlock,
   kHeldByOthers,
   kInvariantBroken,
+  kSharedDevice,
   // With an autoscaler, the last two take the place of the code that would apply without one.
   kStartsAfterScaling,
   kExceedsMaximum,

@@ -44,6 +44,7 @@ struct Edit {
 void AddGroupEdits(const World& world, GroupId group, const Diagnosis& diagnosis, std::vector<Edit>& edits);
 void AddWorkEdits(const World& world, WorkId work, const Diagnosis& diagnosis, std::vector<Edit>& edits);
 void AddClaimEdits(const World& world, const Diagnosis& diagnosis, std::vector<Edit>& edits);
+void AddSharingEdits(const World& world, const Diagnosis& diagnosis, std::vector<Edit>& edits);
 void AddClusterEdits(const World& world, const Diagnosis& diagnosis, std::vector<Edit>& edits);
 
 // Shared by those.

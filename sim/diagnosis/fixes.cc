@@ -35,6 +35,11 @@ bool SurvivesAFix(const ClaimSpec& claim) {
          claim.kind == ClaimKind::kSameNodeBlocks || claim.kind == ClaimKind::kNodeResources;
 }
 
+// Such an invariant is none of the scenario's steps.
+bool IsWatchedByHost(const Diagnosis& diagnosis) {
+  return diagnosis.code == Code::kSharedDevice && diagnosis.step->generated;
+}
+
 class FixFinder {
  public:
   FixFinder(const RunResult& run, const std::vector<Diagnosis>& all, const Diagnosis& diagnosis)
@@ -44,7 +49,7 @@ class FixFinder {
     std::vector<Edit> edits = JobEdits();
     const size_t job_edits = edits.size();
     const bool is_the_jobs_own = (diagnosis_.code == Code::kRejected && diagnosis_.rule != "framework") ||
-                                 diagnosis_.code == Code::kWrongBundle;
+                                 diagnosis_.code == Code::kWrongBundle || diagnosis_.code == Code::kSharedDevice;
     if (!is_the_jobs_own) AddClusterEdits(world_, diagnosis_, edits);
     for (const bool alone : {false, true}) {
       if (alone && (!fixes_.empty() || all_.size() == 1)) break;
@@ -60,7 +65,9 @@ class FixFinder {
  private:
   std::vector<Edit> JobEdits() const {
     std::vector<Edit> edits;
-    if (diagnosis_.broken != nullptr) AddClaimEdits(*diagnosis_.broken->world, diagnosis_, edits);
+    if (diagnosis_.broken != nullptr) {
+(diagnosis_.code == Code::kSharedDevice ? AddSharingEdits : AddClaimEdits)(*diagnosis_.broken->world, diagnosis_, edits);
+}
     std::vector<Party> parties = diagnosis_.to_remove.empty() ? diagnosis_.culprits : diagnosis_.to_remove;
     parties.resize(std::min(parties.size(), kMostCulprits));
     // Work that took a bundle by luck is the one to tie down.
@@ -105,14 +112,14 @@ class FixFinder {
   void SetAside(Draft& draft) const {
     for (const Diagnosis& other : all_) {
       const bool is_another_problem =
-          other.step != diagnosis_.step && other.code != Code::kStartsAfterScaling;
+          other.step != diagnosis_.step && other.code != Code::kStartsAfterScaling && !IsWatchedByHost(other);
       // A problem that the scenario expects is no business of a fix to one that it does not.
       if (!is_another_problem || !(sets_others_aside_ || (other.is_expected && !diagnosis_.is_expected)))
         continue;
       for (const Step* step : other.affected_steps) draft.StepFor(step).excused = true;
       draft.StepFor(other.step).excused = true;
     }
-    const Step* subject = &draft.StepFor(diagnosis_.step);
+    const Step* subject = IsWatchedByHost(diagnosis_) ? nullptr : &draft.StepFor(diagnosis_.step);
     ForEachStep(draft.scenario().steps, [&](Step& step) {
       auto* expect = std::get_if<ExpectStep>(&step.action);
       if (expect == nullptr || &step == subject) return;

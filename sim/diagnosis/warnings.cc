@@ -1,9 +1,11 @@
 #include "sim/diagnosis/warnings.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "absl/strings/str_cat.h"
+#include "sim/analysis/devices.h"
 #include "sim/analysis/facts.h"
 #include "sim/base/words.h"
 
@@ -78,6 +80,22 @@ void WarnOfEscapedWork(const World& world, std::vector<Warning>& warnings) {
   }
 }
 
+// On a declared host this fails the run instead.
+void WarnOfSharedDevices(const World& world, std::vector<Warning>& warnings) {
+  const Program& program = *world.program;
+  std::map<Device, NodeId> holders;
+  std::set<int32_t> warned;
+  for (NodeId node = 0; node < std::ssize(program.machine_mates); ++node) {
+    if (program.TenancyOf(node).host != kNone) continue;
+    for (const Device& device : DevicesOf(world, {SubjectKind::kNode, kNone, node})) {
+      const auto [holder, added] = holders.try_emplace(device, node);
+      if (added || !warned.insert(device.machine).second) continue;
+      warnings.push_back({"shared-device", absl::StrCat(program.NodeName(holder->second), " and ", program.NodeName(node), " both hand out ",
+                                                        DeviceList(world, {device}), " of ", program.topology.nodes[node].ip)});
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<Warning> FindWarnings(const World& world) {
@@ -85,6 +103,7 @@ std::vector<Warning> FindWarnings(const World& world) {
   WarnOfUnusedGpus(world, warnings);
   WarnOfStrandedGpus(world, warnings);
   WarnOfEscapedWork(world, warnings);
+  WarnOfSharedDevices(world, warnings);
   const std::vector<std::string>& waived = world.program->scenario->waived;
   std::erase_if(warnings, [&](const Warning& warning) {
     return std::count(waived.begin(), waived.end(), warning.code) > 0;

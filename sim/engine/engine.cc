@@ -5,6 +5,8 @@
 #include "sim/engine/context.h"
 #include "sim/engine/dispatch.h"
 #include "sim/engine/groups.h"
+#include "sim/engine/host_jobs.h"
+#include "sim/engine/loops.h"
 #include "sim/engine/nodes.h"
 #include "sim/engine/scaling.h"
 #include "sim/engine/scripts.h"
@@ -24,6 +26,12 @@ void Apply(const Context& context, const Event& event) {
       return FinishWork(context, event.subject);
     case EventKind::kResubmit:
       return RouteWork(context, event.subject);
+    case EventKind::kRequest:
+      return TakeLoopTurn(context, event.subject);
+    case EventKind::kTimeout:
+      return TimeOut(context, event.subject);
+    case EventKind::kHostStep:
+      return TakeHostStep(context, event.subject, event.member);
     case EventKind::kAttempt:
       return AttemptGroup(context, event.subject);
     case EventKind::kBoot:
@@ -35,11 +43,11 @@ void Apply(const Context& context, const Event& event) {
   }
 }
 
-// Moves the clock to the next timers, if they are due by `limit`.
-bool FireTimers(const Context& context, Time limit) {
+Time NextTimer(const World& world) { return world.timers.empty() ? kNever : world.timers.begin()->at; }
+
+void MoveClock(const Context& context, Time to) {
   World& world = context.world;
-  if (world.timers.empty() || world.timers.begin()->at > limit) return false;
-  world.now = world.timers.begin()->at;
+  world.now = to;
   context.Report(HappeningKind::kClock);
   while (!world.timers.empty() && world.timers.begin()->at == world.now) {
     const Timer timer = *world.timers.begin();
@@ -50,24 +58,23 @@ bool FireTimers(const Context& context, Time limit) {
       world.agenda.others.push_back({timer.kind, timer.subject});
     }
   }
-  return true;
 }
 
 // Lets time pass up to the next thing that it brings, if that is by `limit`. The autoscaler looks first. Idle
-// timeouts alone keep the clock going only `within_advance`.
+// and request timeouts alone keep the clock going only `within_advance`.
 bool PassTime(const Context& context, Time limit, bool within_advance) {
   World& world = context.world;
-  if (context.program.pools.empty()) return FireTimers(context, limit);
-  const bool has_future =
-      within_advance || std::any_of(world.timers.begin(), world.timers.end(),
-                                    [](const Timer& t) { return t.kind != EventKind::kBoot; });
-  if (RunAutoscaler(context, has_future)) return true;
-  const Time idle = NextIdleDeadline(world);
-  if (!has_future || idle == kNever || idle > limit ||
-      (!world.timers.empty() && world.timers.begin()->at <= idle))
-    return FireTimers(context, limit);
-  world.now = idle;
-  context.Report(HappeningKind::kClock);
+  Time idle = kNever;
+  if (!context.program.pools.empty()) {
+    const bool has_future = within_advance || std::any_of(world.timers.begin(), world.timers.end(),
+                                      [](const Timer& t) { return t.kind != EventKind::kBoot; });
+    if (RunAutoscaler(context, has_future)) return true;
+    if (has_future) idle = NextIdleDeadline(world);
+  }
+  if (within_advance || !world.timers.empty()) ScheduleTimeouts(world, std::min({NextTimer(world), idle, limit}));
+  const Time next = std::min(NextTimer(world), idle);
+  if (next == kNever || next > limit) return false;
+  MoveClock(context, next);
   return true;
 }
 
@@ -104,6 +111,7 @@ bool Advance(World& world, Chooser& chooser, Observer& observer) {
     world.resource_ranks =
         RankResources(context.program.topology.resources, context.program.unknown_addresses, chooser);
     PlaceStartingGroups(context);
+    for (HostId host = 0; host < std::ssize(world.hosts); ++host) WatchHost(context, host);
   } else if (const size_t count = world.agenda.size(); count > 0) {
     Apply(context, world.agenda.Take(ChoosePosition(chooser, ChoiceKind::kNextEvent, kNone, count)));
   } else if (!LeaveRest(context)) {

@@ -33,6 +33,10 @@ enum class HappeningKind : uint8_t {
   kNodeDraining,
   kNodeRefusedDrain,
   kNodeDied,
+  // `subject` is a host, and `detail` one of its jobs.
+  kHostDeed,
+  kHostJobChanged,
+  kTimedOut,  // `subject` is the work that a loop waits for.
   kRanked,    // `subject` is a ranking.
   kNoEffect,  // The current step of the script `subject` found nothing to act on.
 };

@@ -4,6 +4,7 @@
 
 #include "sim/engine/dispatch.h"
 #include "sim/engine/groups.h"
+#include "sim/engine/host_jobs.h"
 #include "sim/engine/ledger.h"
 #include "sim/engine/work.h"
 
@@ -25,9 +26,10 @@ void ReviewEveryLine(World& world) {
 
 bool JoinNode(const Context& context, NodeId node) {
   World& world = context.world;
-  if (world.cluster.state(node) != NodeState::kNotJoined) return false;
+  if (world.cluster.state(node) != NodeState::kNotJoined || !HasPlaceToRun(world, node)) return false;
   ChangeState(world, node, NodeState::kAlive);
   context.Report(HappeningKind::kNodeJoined, node);
+  WatchHost(context, context.program.TenancyOf(node).host);
   WakeParkedGroups(world);
   ReviewAllLines(world, kNone);
   return true;

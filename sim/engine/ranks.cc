@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "sim/engine/device_ids.h"
+
 namespace pgsim::sim {
 namespace {
 
@@ -59,9 +61,14 @@ NodeId NextNode(const Context& context, int32_t ranking, const WorkersByNode& le
   return nodes.front();
 }
 
-int LowestGpu(const Work& work) {
-  const std::vector<int> ids = GpuIdsOf(work);
-  return ids.empty() ? 0 : ids.front();
+void SortByLowestGpu(const World& world, std::vector<WorkId>& workers) {
+  std::map<WorkId, std::string> lowest;
+  for (const WorkId worker : workers) {
+    const DeviceIds ids = DeviceIdsOf(world, world.work[worker], kGpu);
+    lowest[worker] = ids.empty() ? "0" : *std::min_element(ids.begin(), ids.end(), PrecedesAsNumber);
+  }
+  std::stable_sort(workers.begin(), workers.end(),
+                   [&](WorkId a, WorkId b) { return PrecedesAsNumber(lowest[a], lowest[b]); });
 }
 
 std::vector<WorkId> InRankOrder(const Context& context, int32_t ranking) {
@@ -74,11 +81,7 @@ std::vector<WorkId> InRankOrder(const Context& context, int32_t ranking) {
   while (!left.empty()) {
     std::vector<WorkId> workers = std::move(
         left.extract(NextNode(context, ranking, left, static_cast<int32_t>(ordered.size()))).mapped());
-    if (plan.spec->by_gpu_within_node) {
-      std::stable_sort(workers.begin(), workers.end(), [&](WorkId a, WorkId b) {
-        return LowestGpu(world.work[a]) < LowestGpu(world.work[b]);
-      });
-    }
+    if (plan.spec->by_gpu_within_node) SortByLowestGpu(world, workers);
     ordered.insert(ordered.end(), workers.begin(), workers.end());
   }
   return ordered;

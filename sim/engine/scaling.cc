@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/engine/loops.h"
 #include "sim/engine/nodes.h"
 #include "sim/engine/scripts.h"
 #include "sim/scenario/node_table.h"
@@ -77,6 +78,15 @@ void AddWork(const World& world, ScalingView& view) {
     view.work.push_back(line.head);
     view.problem.work.push_back(
         {ToQuantities(topology.resources, plan.placement), SelectorsOf(topology, plan.filters), line.size});
+  }
+  // Requests that have timed out still wait on Ray.
+  for (const PlanId loop : world.program->loops) {
+    const WorkPlan& plan = world.program->plans[loop];
+    const WorkId request = WaitingRequest(world, loop);
+    const int64_t abandoned = request == kNone ? 0 : std::min<int64_t>(TimeoutsOf(world, request), plan.count);
+    if (abandoned == 0) continue;
+    view.work.push_back(request);
+    view.problem.work.push_back({ToQuantities(topology.resources, plan.placement), {}, static_cast<int>(abandoned)});
   }
 }
 

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "sim/engine/groups.h"
+#include "sim/engine/host_jobs.h"
 #include "sim/engine/ledger.h"
+#include "sim/engine/loops.h"
 #include "sim/engine/nodes.h"
 #include "sim/engine/ranks.h"
 #include "sim/engine/work.h"
@@ -19,15 +21,6 @@ WorkId LendingTask(const World& world, ScriptId script) {
     return AwaitedKind(wait, range.first.kind) != Awaited::kWholeGroup;
   });
   return is_get && owner != kNone && world.program->PlanOf(owner).kind == WorkKind::kTask ? owner : kNone;
-}
-
-void CompleteOne(World& world, ScriptId id) {
-  Script& script = world.scripts[id];
-  if (--script.outstanding > 0) return;
-  if (script.state != ScriptState::kWaiting || LendingTask(world, id) == kNone)
-    return ResumeScript(world, id);
-  script.state = ScriptState::kWaking;
-  world.agenda.wakes.push_back(id);
 }
 
 void ForgetWaits(World& world, ScriptId id) {
@@ -123,7 +116,8 @@ bool KillActor(const Context& context, WorkId actor, bool no_restart) {
   return true;
 }
 
-bool Act(const Context& context, const Instruction& instruction, int32_t member) {
+bool Act(const Context& context, ScriptId id, int32_t member) {
+  const Instruction& instruction = context.world.CurrentInstruction(id);
   const auto& action = instruction.step->action;
   switch (instruction.op) {
     case Op::kSubmit:
@@ -142,6 +136,9 @@ bool Act(const Context& context, const Instruction& instruction, int32_t member)
       return KillNode(context, member);
     case Op::kDrainNode:
       return DrainNode(context, member, std::get<DrainNodeStep>(action).only_if_idle);
+    case Op::kStartHostJob:
+    case Op::kStopHostJob:
+      return ActOnHostJob(context, id, member);
     case Op::kRank:
       return AssignRanks(context, member);
     default:
@@ -153,6 +150,10 @@ bool Act(const Context& context, const Instruction& instruction, int32_t member)
 void BeginMembers(const Context& context, ScriptId id, const Instruction& instruction) {
   World& world = context.world;
   if (instruction.members.empty()) return ResumeScript(world, id);
+  if (instruction.op == Op::kSubmit && context.program.PlanOf(instruction.members[0]).request_timeout) {
+    world.agenda.others.push_back({EventKind::kRequest, instruction.members[0]});
+    return ResumeScript(world, id);
+  }
   world.scripts[id].state = ScriptState::kBusy;
   world.scripts[id].outstanding = static_cast<int32_t>(instruction.members.size());
   if (instruction.members.size() == 1) return ActOnMember(context, id, instruction.members[0]);
@@ -181,6 +182,15 @@ void ResumeScript(World& world, ScriptId id) {
   world.scripts[id].state = ScriptState::kRunnable;
   world.scripts[id].wakes_at = kNever;
   if (id != kRootScript) world.agenda.others.push_back({EventKind::kStep, id});
+}
+
+void CompleteOne(World& world, ScriptId id) {
+  Script& script = world.scripts[id];
+  if (--script.outstanding > 0) return;
+  if (script.state != ScriptState::kWaiting || LendingTask(world, id) == kNone)
+    return ResumeScript(world, id);
+  script.state = ScriptState::kWaking;
+  world.agenda.wakes.push_back(id);
 }
 
 void StopScript(World& world, ScriptId id) {
@@ -227,7 +237,7 @@ void TakeStep(const Context& context, ScriptId id) {
 }
 
 void ActOnMember(const Context& context, ScriptId id, int32_t member) {
-  if (!Act(context, context.world.CurrentInstruction(id), member))
+  if (!Act(context, id, member))
     context.Report(HappeningKind::kNoEffect, id);
   // The step may have ended the very job or parent that took it.
   Script& script = context.world.scripts[id];
@@ -258,6 +268,7 @@ bool IsAnswered(const World& world, Awaited kind, int32_t target) {
 void AnswerWork(World& world, WorkId work) {
   world.work[work].answered = true;
   EndWaits(world, Awaited::kWork, work);
+  if (world.program->PlanOf(work).request_timeout) NoteLoopAnswer(world, work);
 }
 
 void AnswerGroup(World& world, GroupId group) {

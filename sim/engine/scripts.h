@@ -9,6 +9,8 @@ void StartScript(World& world, ScriptId script);
 // Its strands too. Does nothing for kNone.
 void StopScript(World& world, ScriptId script);
 void ResumeScript(World& world, ScriptId script);
+// One of the things that its current step waits for is through.
+void CompleteOne(World& world, ScriptId script);
 
 void TakeStep(const Context& context, ScriptId script);
 void ActOnMember(const Context& context, ScriptId script, int32_t member);

@@ -65,6 +65,7 @@ World::World(const Program& source)
     groups[group].bundles.resize(source.groups[group].request.size());
     latest_group.push_back(group);
   }
+  for (const HostPlan& host : source.hosts) hosts.push_back({std::vector<HostJob>(host.tenants.size()), host.owners});
 }
 
 const char* NameOf(GroupState state) {
@@ -91,19 +92,19 @@ const char* Describe(Cause cause) {
   return kClauses[static_cast<int>(cause)];
 }
 
-std::vector<int> GpuIdsOf(const Work& work) {
+std::vector<int> DeviceIndexesOf(const Work& work, ResourceId resource) {
   std::vector<int> ids;
   for (const Charge& charge : work.charges) {
-    if (charge.share.resource == kGpu) ids.push_back(charge.share.device);
+    if (charge.share.resource == resource) ids.push_back(charge.share.device);
   }
   std::sort(ids.begin(), ids.end());
   return ids;
 }
 
-std::vector<int> GpuIdsOf(const Bundle& bundle) {
+std::vector<int> DeviceIndexesOf(const Bundle& bundle, ResourceId resource) {
   std::vector<int> ids;
   for (const Stock& stock : bundle.stock) {
-    if (stock.reserved.resource == kGpu) ids.push_back(stock.reserved.device);
+    if (stock.reserved.resource == resource) ids.push_back(stock.reserved.device);
   }
   return ids;
 }

@@ -49,6 +49,9 @@ enum class EventKind : uint8_t {
   kMember,    // Its current step acts on `member`.
   kFinish,    // The work `subject` ends.
   kResubmit,  // It is submitted again after losing its worker or its node.
+  kRequest,   // Its loop asks for it.
+  kTimeout,   // Its loop stops waiting for it, and asks anew.
+  kHostStep,  // The script of the job `member` on the host `subject` takes a step.
   kAttempt,   // The group `subject` is tried.
   kBoot,      // The node `subject`, which the autoscaler started, joins.
   kStart,     // The head of `line` starts where it waits.
@@ -138,6 +141,8 @@ struct World {
   // Where room has appeared that work queued elsewhere has yet to hear of.
   std::vector<std::pair<GroupId, NodeId>> freed;
 
+  std::vector<Host> hosts;
+
   std::vector<Script> scripts;
   absl::btree_set<Wait> waits;
   absl::btree_set<Timer> timers;
@@ -166,7 +171,9 @@ const char* NameOf(WorkState state);
 const char* Describe(Cause cause);
 
 // In ascending order.
-std::vector<int> GpuIdsOf(const Work& work);
-std::vector<int> GpuIdsOf(const Bundle& bundle);
+std::vector<int> DeviceIndexesOf(const Work& work, ResourceId resource);
+std::vector<int> DeviceIndexesOf(const Bundle& bundle, ResourceId resource);
+inline std::vector<int> GpuIdsOf(const Work& work) { return DeviceIndexesOf(work, kGpu); }
+inline std::vector<int> GpuIdsOf(const Bundle& bundle) { return DeviceIndexesOf(bundle, kGpu); }
 
 }  // namespace pgsim::sim

@@ -45,6 +45,13 @@ void ReadProperty(const Input& input, ClaimSpec& claim) {
     case ClaimKind::kWaited:
       ReadBounds(input, "", claim.bounds);
       break;
+    case ClaimKind::kEnvironment:
+      claim.variables = ReadVariables(input);
+      if (claim.variables.empty()) input.Fail("name at least one variable");
+      break;
+    case ClaimKind::kExitCode:
+      claim.number = input.Integer(0, 255);
+      break;
     default:
       claim.number = input.Integer(1, kMaxWork);
   }

@@ -31,7 +31,7 @@ Labels ReadLabels(const Input& input) {
 }  // namespace
 
 std::vector<std::string> NodeFields() {
-  return {"name", "resources", "labels", "ip", "count", "instance_type"};
+  return {"name", "resources", "labels", "ip", "count", "instance_type", "vendor", "env", "host"};
 }
 
 NodeSpec ReadNode(const Fields& fields, const InstanceTypes& instance_types) {
@@ -49,6 +49,7 @@ NodeSpec ReadNode(const Fields& fields, const InstanceTypes& instance_types) {
     }
   }
   if (const auto count = fields["count"]) node.count = count->Integer(0, kMaxNodes);
+  ReadNodeDevices(fields, node);
   return node;
 }
 

@@ -34,13 +34,16 @@ absl::Status ReadCluster(const std::string& file, const Fields& fields, const Re
                          Scenario& scenario) {
   const std::optional<Input> named = fields["cluster"];
   const bool is_replaced = options.cluster && !options.cluster->groups.empty();
-  if (fields["nodes"] || (!named && !is_replaced)) {
+  if (!fields["nodes"] && !named && !is_replaced && !scenario.hosts.empty()) {
+    scenario.nodes.push_back({.name = "head", .place = scenario.place});
+  } else if (fields["nodes"] || (!named && !is_replaced)) {
     for (const Input& node : fields.Required("nodes").Items())
       scenario.nodes.push_back(ReadNodeGroup(node, options.import.instance_types));
   }
   // The head is there from the start.
   if (!scenario.nodes.empty() && scenario.nodes[0].max_count > 0)
     scenario.nodes[0].count = std::max(1, scenario.nodes[0].count.value_or(0));
+  if (named && ReadRefs(*named).empty()) named->FailType("a path, or a list of paths");
   if (!fields.input().ok()) return absl::OkStatus();
   if (named && !is_replaced) {
     PGSIM_ASSIGN_OR_RETURN(const ImportedCluster cluster, ImportNamedCluster(file, *named, options.import));
@@ -72,12 +75,13 @@ absl::StatusOr<Scenario> ReadScenario(const std::string& file, const Value& docu
                                "; a newer file needs a newer pgsim"));
   }
   const Fields fields(input, {"name", "description", "version", "nodes", "steps", "matrix", "horizon",
-                              "waive", "cluster", "autoscaling", "max_workers", "$schema"});
+                              "waive", "cluster", "autoscaling", "max_workers", "hosts", "$schema"});
   Scenario scenario{.name = fields.TextOr("name", ""),
                     .description = ReadDescription(fields),
                     .place = input.place(),
                     .bugs = options.bugs};
 
+  if (const auto hosts = fields["hosts"]) scenario.hosts = ReadHosts(*hosts);
   if (const auto steps = fields["steps"]) scenario.steps = ReadSteps(*steps, options);
   if (options.job) {
     Reading words{kJobSource};

@@ -49,6 +49,14 @@ Action ReadWait(const Fields& fields, const ReadOptions& /*options*/) {
   return WaitStep{ReadRefs(fields.Required("for")), form && form->OneOf({"ready", "wait"}) == "wait"};
 }
 
+OpReader AddNodeReader() {
+  OpReader reader{"add_node", NodeFields(), [](const Fields& fields, const ReadOptions& options) {
+                    return AddNodeStep{ReadNode(fields, options.import.instance_types)};
+                  }};
+  reader.fields.emplace_back("host_job");
+  return reader;
+}
+
 OpReader WorkReader(WorkKind kind) {
   return {NameOf(kind), WorkFields(kind), [kind](const Fields& fields, const ReadOptions& options) {
             return ReadWork(kind, fields, options);
@@ -58,7 +66,11 @@ OpReader WorkReader(WorkKind kind) {
 OpReader FrameworkReader(const Framework& framework) {
   OpReader reader{
       framework.op, CommonSettings(), [framework](const Fields& fields, const ReadOptions& options) {
-        return FrameworkStep{framework.op, fields.Name(), framework.steps(Recipe(fields, options.bugs))};
+        FrameworkStep step{framework.op, fields.Name(), framework.steps(Recipe(fields, options.bugs))};
+        int64_t made = 0;
+        ForEachStep(step.steps, [&](const Step&) { ++made; });
+        fields.input().CountGeneratedSteps(made);
+        return step;
       }};
   reader.fields.insert(reader.fields.end(), framework.settings.begin(), framework.settings.end());
   return reader;
@@ -82,12 +94,12 @@ std::vector<OpReader> MakeOpReaders() {
        [=](const Fields& f, const ReadOptions&) {
          return KillActorStep{named(f), f.FlagOr("no_restart", true)};
        }},
-      {"add_node", NodeFields(),
-       [](const Fields& f, const ReadOptions& options) {
-         return AddNodeStep{ReadNode(f, options.import.instance_types)};
-       }},
+      AddNodeReader(),
       {"kill_node", {"name"}, [=](const Fields& f, const ReadOptions&) { return KillNodeStep{named(f)}; }},
       {"drain_node", {"name", "reason"}, ReadDrain},
+      {"start_host_job", HostJobFields(), [](const Fields& f, const ReadOptions&) { return ReadHostJob(f); }},
+      {"end_host_job", {"name"}, [=](const Fields& f, const ReadOptions&) { return StopHostJobStep{named(f)}; }},
+      {"crash_host_job", {"name"}, [=](const Fields& f, const ReadOptions&) { return StopHostJobStep{named(f), true}; }},
       {"wait", {"for", "using"}, ReadWait},
       {"concurrent",
        {"steps"},

@@ -1,6 +1,8 @@
 // The parts of a scenario file.
 #pragma once
 
+#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,6 +18,14 @@ std::vector<std::string> NodeFields();
 NodeSpec ReadNode(const Fields& fields, const InstanceTypes& instance_types);
 // An entry of `nodes`, which may also have limits.
 NodeSpec ReadNodeGroup(const Input& input, const InstanceTypes& instance_types);
+
+void ReadNodeDevices(const Fields& fields, NodeSpec& node);
+// Those that decide which devices a process sees. One without a value is unset.
+std::map<std::string, std::optional<std::string>> ReadVariables(const Input& input);
+
+std::vector<HostSpec> ReadHosts(const Input& input);
+std::vector<std::string> HostJobFields();
+StartHostJobStep ReadHostJob(const Fields& fields);
 
 std::vector<std::string> WorkFields(WorkKind kind);
 WorkStep ReadWork(WorkKind kind, const Fields& fields, const ReadOptions& options);

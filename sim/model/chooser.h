@@ -25,6 +25,8 @@ enum class ChoiceKind : uint8_t {
   kBundleOrder,  // Which comes first when the group `subject` is charged for the resource `detail`.
   // Options are work.
   kNextInLine,  // Which of the actors that have lost their order goes next.
+  // Options are the GPUs of a host.
+  kShuffle,  // Which the job `detail` of the host `subject` tries next.
   // Options are positions.
   kTopK,           // Which of the best nodes the work `subject` takes.
   kResourceOrder,  // Where the resource `subject`, named after an unknown address, hashes among the others.

@@ -9,12 +9,12 @@ namespace {
 constexpr size_t kMostShown = 8;
 
 std::string Checked(const Diagnosis& diagnosis, const Fix& fix) {
-  return absl::StrCat("(checked: always ", diagnosis.code == Code::kInvariantBroken ? "holds" : "starts",
+  return absl::StrCat("(checked: always ", diagnosis.broken != nullptr ? "holds" : "starts",
                       fix.solves_everything ? ")" : "; other problems remain)");
 }
 
 std::string OneDiagnosisText(const Diagnosis& diagnosis, const Style& style) {
-  const bool is_claim = diagnosis.code == Code::kInvariantBroken;
+  const bool is_claim = diagnosis.broken != nullptr;
   const std::string headline =
       is_claim ? absl::StrCat(Printable(diagnosis.step->place.Line()), ": ", TitleOf(diagnosis.code))
                : absl::StrCat(diagnosis.subject, " is ", diagnosis.state, ": ", TitleOf(diagnosis.code));

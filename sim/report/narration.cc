@@ -1,5 +1,6 @@
 #include "sim/report/narration.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -7,6 +8,9 @@
 #include "sim/analysis/facts.h"
 #include "sim/base/words.h"
 #include "sim/engine/lines.h"
+#include "sim/engine/loops.h"
+#include "sim/report/host_report.h"
+#include "sim/search/host_print.h"
 
 namespace pgsim::sim {
 namespace {
@@ -40,6 +44,12 @@ std::string DescribeAction(const World& world, const Instruction& instruction, i
       return "kill " + (member == kNone ? "nodes" : program.NodeName(member));
     case Op::kDrainNode:
       return "drain " + (member == kNone ? "nodes" : program.NodeName(member));
+    case Op::kStartHostJob:
+    case Op::kStopHostJob: {
+      const auto* stop = std::get_if<StopHostJobStep>(&instruction.step->action);
+      return (stop == nullptr ? "start " : stop->crashes ? "crash " : "end ") +
+             (member == kNone ? "host jobs" : program.hosts[instruction.host].tenants[member].name);
+    }
     case Op::kFork:
       if (const auto* framework = std::get_if<FrameworkStep>(&instruction.step->action))
         return framework->op + " " + framework->name;
@@ -82,6 +92,12 @@ std::string DescribeEvent(const World& world, const Event& event) {
       return program.WorkName(event.subject) + " finishes";
     case EventKind::kResubmit:
       return "resubmit " + program.WorkName(event.subject);
+    case EventKind::kRequest:
+      return "the loop goes on to " + program.WorkName(event.subject);
+    case EventKind::kTimeout:
+      return program.WorkName(event.subject) + " times out";
+    case EventKind::kHostStep:
+      return program.hosts[event.subject].tenants[event.member].name + " takes a step";
     case EventKind::kBoot:
       return program.NodeName(event.subject) + " joins";
     case EventKind::kAttempt:
@@ -124,6 +140,9 @@ std::string DescribeChoice(const World& world, const Choice& choice, size_t pick
       return absl::StrCat("next of the waiting ",
                           OptionList(choice, [&](WorkId id) { return program.WorkName(id); }), ": ",
                           program.WorkName(option));
+    case ChoiceKind::kShuffle:
+      return absl::StrCat("next in the shuffle of ", program.hosts[choice.subject].tenants[choice.detail].name, ", of the GPUs ",
+                          OptionList(choice, [](int32_t gpu) { return std::to_string(gpu); }), ": ", option);
     case ChoiceKind::kTopK:
       return absl::StrCat(program.WorkName(choice.subject), " takes one of the best ", choice.count,
                           " nodes: number ", option + 1);
@@ -189,21 +208,39 @@ std::string DescribeWorkHappening(const World& world, const Happening& happening
   }
 }
 
+bool RunsHostJobs(const Program& program, ScriptId script) {
+  if (script == kNone) return false;
+  const std::vector<Instruction>& steps = program.scripts[script].instructions;
+  return std::any_of(steps.begin(), steps.end(), [](const Instruction& step) { return IsOnHostJobs(step.op); });
+}
+
+// What host jobs do is told deed by deed, which says more than these choices would.
+bool ShowsInHostNews(const World& world, const Choice& choice, size_t picked) {
+  if (choice.kind != ChoiceKind::kNextEvent) return choice.kind == ChoiceKind::kShuffle;
+  const Program& program = *world.program;
+  const Event event = world.agenda[picked];
+  if (event.kind == EventKind::kStep) return RunsHostJobs(program, event.subject);
+  if (event.kind == EventKind::kMember && world.CurrentInstruction(event.subject).op == Op::kSubmit)
+    return RunsHostJobs(program, program.PlanOf(event.member).BodyOf(event.member));
+  return HostOfEvent(world, event) != kNone;
+}
+
 class Narrator final : public Observer, public Chooser {
  public:
   Narrator(const Route& route, Detail detail, Story& story) : route_(route), detail_(detail), story_(story) {}
 
   size_t Choose(const Choice& choice) override {
     const size_t picked = route_.Choose(choice);
-    if (detail_ == Detail::kEverything || (detail_ == Detail::kChoices && route_.last_mattered())) {
-      Say(StoryLine::Kind::kChoice, DescribeChoice(story_.run.state.world, choice, picked));
+    const World& world = story_.run.state.world;
+    if (detail_ == Detail::kEverything || (detail_ == Detail::kChoices && route_.last_mattered() && !ShowsInHostNews(world, choice, picked))) {
+      Say(StoryLine::Kind::kChoice, DescribeChoice(world, choice, picked));
     }
     return picked;
   }
   std::optional<uint64_t> order_seed() const override { return route_.order_seed(); }
 
   void OnHappening(const World& world, const Happening& happening) override {
-    if (detail_ != Detail::kEverything) return;
+    if (detail_ == Detail::kNothing || (detail_ == Detail::kChoices && !IsHostNews(world, happening))) return;
     Say(happening.kind == HappeningKind::kRootStep ? StoryLine::Kind::kStep : StoryLine::Kind::kEvent,
         DescribeHappening(world, happening));
   }
@@ -241,6 +278,11 @@ std::string DescribeHappening(const World& world, const Happening& happening) {
       return program.NodeName(happening.subject) + " is in use, and refuses to drain";
     case HappeningKind::kNodeDied:
       return program.NodeName(happening.subject) + " is gone";
+    case HappeningKind::kHostDeed:
+    case HappeningKind::kHostJobChanged:
+      return DescribeHostHappening(world, happening);
+    case HappeningKind::kTimedOut:
+      return absl::StrCat(program.WorkName(happening.subject), " is asked for anew, after ", CountOf(TimeoutsOf(world, happening.subject), "timeout"));
     case HappeningKind::kRanked:
       return program.rankings[happening.subject].name + "[0] is " +
              program.WorkName(world.rankings[happening.subject][0].work);

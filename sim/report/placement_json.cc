@@ -1,5 +1,8 @@
 #include "absl/strings/str_cat.h"
+#include "sim/analysis/devices.h"
 #include "sim/analysis/facts.h"
+#include "sim/engine/device_ids.h"
+#include "sim/report/host_report.h"
 #include "sim/report/placement_report.h"
 
 namespace pgsim::sim {
@@ -45,14 +48,27 @@ void WriteGroup(const World& world, GroupId id, JsonWriter& json) {
   });
 }
 
-void WriteWhere(const World& world, const Work& work, JsonWriter& json) {
+void WriteDevices(const World& world, const Environments& environments, WorkId id, JsonWriter& json) {
+  const Work& work = world.work[id];
+  if (work.node == kNone) {
+    json.Field("device_ids", DeviceIds()).Field("visible_variable", std::nullopt).Field("visible_devices", std::nullopt);
+    return;
+  }
+  const ResourceId resource = world.program->topology.resources.Find(world.program->node_specs[work.node]->vendor->resource);
+  const VisibleList list = environments.VisibleTo(id);
+  json.Field("device_ids", DeviceIdsOf(world, work, resource)).Field("visible_variable", list.variable).Field("visible_devices", list.value);
+}
+
+void WriteWhere(const World& world, const Environments& environments, WorkId id, JsonWriter& json) {
+  const Work& work = world.work[id];
   WriteNode(world, work.node, json);
   json.Field("ip",
              work.node == kNone ? std::nullopt : TextOrNull(world.program->topology.nodes[work.node].ip));
   json.Field("gpu_ids", GpuIdsOf(work));
+  WriteDevices(world, environments, id, json);
 }
 
-void WriteWork(const World& world, WorkId id, JsonWriter& json) {
+void WriteWork(const World& world, const Environments& environments, WorkId id, JsonWriter& json) {
   const Work& work = world.work[id];
   const WorkPlan& plan = world.program->PlanOf(id);
   json.Field("name", world.program->WorkName(id))
@@ -61,15 +77,14 @@ void WriteWork(const World& world, WorkId id, JsonWriter& json) {
   json.Field("placement_group",
              plan.group == kNone ? std::nullopt : TextOrNull(world.program->groups[plan.group].name));
   json.Field("bundle_index", plan.BundleOf(id)).Field("bundles", BundlesOf(world, id));
-  WriteWhere(world, work, json);
+  WriteWhere(world, environments, id, json);
   json.Field("holds", work.node == kNone ? Quantities() : HoldingsOf(world, id));
   WriteTiming(world, {work.submitted_at, work.started_at}, json);
   json.Field("retries", work.losses).Field("cause", TextOrNull(Describe(work.cause)));
 }
 
-void WriteRanks(const World& world, JsonWriter& json) {
+void WriteRanks(const World& world, const Environments& environments, JsonWriter& json) {
   for (int32_t ranking = 0; ranking < std::ssize(world.rankings); ++ranking) {
-    const std::vector<std::string> visible = VisibleDevices(world, ranking);
     for (int32_t position = 0; position < std::ssize(world.rankings[ranking]); ++position) {
       const Rank& rank = world.rankings[ranking][position];
       json.Map([&] {
@@ -78,8 +93,8 @@ void WriteRanks(const World& world, JsonWriter& json) {
         json.Field("local_rank", rank.local_rank)
             .Field("node_rank", rank.node_rank)
             .Field("work", world.program->WorkName(rank.work));
-        WriteWhere(world, world.work[rank.work], json);
-        json.Field("bundles", BundlesOf(world, rank.work)).Field("visible_devices", visible[position]);
+        WriteWhere(world, environments, rank.work, json);
+        json.Field("bundles", BundlesOf(world, rank.work));
       });
     }
   }
@@ -123,9 +138,11 @@ void WritePlacement(const World& world, JsonWriter& json) {
   };
   json.Field("time", ToSeconds(world.now));
   each("groups", world.groups.size(), WriteGroup);
-  each("work", world.work.size(), WriteWork);
-  json.Key("ranks").List([&] { WriteRanks(world, json); });
+  const Environments environments(world);
+  each("work", world.work.size(), [&](const World&, WorkId id, JsonWriter&) { WriteWork(world, environments, id, json); });
+  json.Key("ranks").List([&] { WriteRanks(world, environments, json); });
   each("nodes", world.program->topology.nodes.size(), WriteNodeUse);
+  WriteHosts(world, json);
 }
 
 }  // namespace pgsim::sim

@@ -9,13 +9,13 @@
 
 namespace pgsim::sim {
 
-// Groups, work, ranks and nodes, each after a blank line.
+// Groups, work, ranks, nodes and hosts, each after a blank line.
 std::string PlacementTables(const World& world, const Style& style);
 
 // One line, for lists of end states.
 std::string PlacementSummary(const World& world);
 
-// The fields `time`, `groups`, `work`, `ranks` and `nodes`.
+// The fields `time`, `groups`, `work`, `ranks`, `nodes` and `hosts`.
 void WritePlacement(const World& world, JsonWriter& json);
 
 // What work holds under Ray's names, where a group's name stands for its id.

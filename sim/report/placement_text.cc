@@ -3,8 +3,11 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "sim/analysis/devices.h"
 #include "sim/analysis/facts.h"
 #include "sim/base/words.h"
+#include "sim/engine/loops.h"
+#include "sim/report/host_report.h"
 #include "sim/report/placement_report.h"
 
 namespace pgsim::sim {
@@ -94,7 +97,18 @@ std::string HoldsCell(const World& world, WorkId id) {
   return holdings.empty() || world.work[id].node == kNone ? "" : FormatQuantities(holdings);
 }
 
-std::string NoteCell(const Work& work) {
+// Nothing where it would only repeat the GPUS column.
+std::string VisibleCell(const World& world, const Environments& environments, WorkId id) {
+  const NodeId node = world.work[id].node;
+  if (node == kNone || HasPlainDevices(world, node)) return "";
+  const VisibleList list = environments.VisibleTo(id);
+  return list.value ? list.variable + "=" + *list.value : list.variable + " unset";
+}
+
+std::string NoteCell(const World& world, WorkId id) {
+  const Work& work = world.work[id];
+  if (work.state == WorkState::kPending && world.program->PlanOf(id).request_timeout)
+    return "the loop's next request, after " + CountOf(TimeoutsOf(world, id), "timeout");
   if (work.state == WorkState::kDead) return Describe(work.cause);
   if (work.losses > 0) return absl::StrCat("retried: ", Describe(work.cause));
   return work.blocked > 0 ? "blocked" : "";
@@ -105,7 +119,8 @@ std::string WorkTable(const World& world, const Style& style) {
   for (const std::vector<Rank>& ranks : world.rankings) {
     for (const Rank& rank : ranks) is_ranked[rank.work] = true;
   }
-  Table table(style, {"WORK", "STATE", "BUNDLE", "NODE", "IP", "GPUS", "STARTED", "WAITED", "HOLDS", ""});
+  Table table(style, {"WORK", "STATE", "BUNDLE", "NODE", "IP", "GPUS", "VISIBLE", "STARTED", "WAITED", "HOLDS", ""});
+  const Environments environments(world);
   for (WorkId id = 0; id < std::ssize(world.work); ++id) {
     const Work& work = world.work[id];
     if (work.state == WorkState::kNotSubmitted || is_ranked[id]) continue;
@@ -115,9 +130,9 @@ std::string WorkTable(const World& world, const Style& style) {
     }
     const Timing timing{work.submitted_at, work.started_at};
     table.Add({world.program->WorkName(id), NameOf(work.state), BundleCell(world, id),
-               NodeCell(world, work.node), IpCell(world, work.node), GpuCell(GpuIdsOf(work)),
+               NodeCell(world, work.node), IpCell(world, work.node), GpuCell(GpuIdsOf(work)), VisibleCell(world, environments, id),
                TimeCell(world, timing.started_at), TimeCell(world, timing.Waited(world.now)),
-               HoldsCell(world, id), NoteCell(work)});
+               HoldsCell(world, id), NoteCell(world, id)});
   }
   return table.Render();
 }
@@ -125,17 +140,17 @@ std::string WorkTable(const World& world, const Style& style) {
 std::string RankTable(const World& world, const Style& style) {
   Table table(style,
               {"RANK", "STATE", "LOCAL", "BUNDLE", "NODE", "IP", "GPUS", "VISIBLE", "STARTED", "WAITED", ""});
+  const Environments environments(world);
   for (int32_t ranking = 0; ranking < std::ssize(world.rankings); ++ranking) {
-    const std::vector<std::string> visible = VisibleDevices(world, ranking);
     for (int32_t position = 0; position < std::ssize(world.rankings[ranking]); ++position) {
       const Rank& rank = world.rankings[ranking][position];
       const Work& work = world.work[rank.work];
       const Timing timing{work.submitted_at, work.started_at};
       table.Add({world.program->NameOf({SubjectKind::kRank, ranking, position}), NameOf(work.state),
                  std::to_string(rank.local_rank), BundleCell(world, rank.work), NodeCell(world, work.node),
-                 IpCell(world, work.node), GpuCell(GpuIdsOf(work)), visible[position],
+                 IpCell(world, work.node), GpuCell(GpuIdsOf(work)), HasPlainDevices(world, work.node) ? environments.VisibleTo(rank.work).value.value_or("") : VisibleCell(world, environments, rank.work),
                  TimeCell(world, timing.started_at), TimeCell(world, timing.Waited(world.now)),
-                 NoteCell(work)});
+                 NoteCell(world, rank.work)});
     }
   }
   return table.Render();
@@ -158,6 +173,8 @@ std::string NodeTable(const World& world, const Style& style) {
   for (NodeId node = 0; node < world.cluster.node_count(); ++node) {
     if (world.cluster.state(node) != NodeState::kNotJoined) joined.push_back(node);
   }
+  // A scenario that is only about hosts has a head that it never named.
+  if (joined.size() == 1 && world.program->topology.TypeOf(kHead).totals().empty() && !world.hosts.empty()) return "";
   const bool is_small = style.full || std::ssize(joined) <= kListedBundles;
   Table table(style, {"NODE", "IP", "STATE", "IN USE"});
   for (const std::vector<NodeId>& alike : GatherAlike(world, joined, is_small)) {
@@ -172,7 +189,7 @@ std::string NodeTable(const World& world, const Style& style) {
 
 std::string PlacementTables(const World& world, const Style& style) {
   std::string text;
-  for (const auto table : {GroupTable, WorkTable, RankTable, NodeTable}) {
+  for (const auto table : {GroupTable, WorkTable, RankTable, NodeTable, HostJobTable, HostTable}) {
     if (const std::string rows = table(world, style); !rows.empty()) absl::StrAppend(&text, "\n", rows);
   }
   return text;
@@ -196,6 +213,12 @@ std::string PlacementSummary(const World& world) {
     parts.push_back(world.program->WorkName(id) + " " +
                     (ran ? "on " + NodeCell(world, work.node) + (gpus.empty() ? "" : " GPU " + gpus)
                          : NameOf(work.state)));
+  }
+  for (HostId host = 0; host < std::ssize(world.hosts); ++host) {
+    for (const Subject& job : JobsOn(*world.program, host)) {
+      const std::string gpus = absl::StrJoin(HostJobOf(world, job).taken, ",");
+      if (parts.size() <= kMostParts) parts.push_back(world.program->NameOf(job) + " " + (gpus.empty() ? StateOf(world, job) : "with GPU " + gpus));
+    }
   }
   if (parts.size() > kMostParts) parts.back() = "...";
   return absl::StrJoin(parts, "; ");

@@ -1,6 +1,7 @@
 // What an expectation can say.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -26,12 +27,16 @@ enum class ClaimKind : uint8_t {
   kSameNodeBlocks,
   kStartedAt,
   kWaited,
+  kEnvironment,
+  kExitCode,
   kSameNode,
   kDistinctNodes,
   kSameLabel,
   kDistinctLabels,
   kSameGpu,
   kDistinctGpus,
+  kDistinctDevices,
+  kLocalRanks,
 };
 
 // The field that makes each kind of claim.
@@ -39,10 +44,10 @@ inline constexpr const char* kClaimFields[] = {"state",          "node",
                                                "nodes",          "gpu_ids",
                                                "node_resources", "node_free",
                                                "max_nodes",      "same_node_blocks",
-                                               "started_at",     "waited",
+                                               "started_at",     "waited", "env", "exit_code",
                                                "same_node",      "distinct_nodes",
                                                "same_label",     "distinct_labels",
-                                               "same_gpu",       "distinct_gpus"};
+                                               "same_gpu",       "distinct_gpus", "distinct_devices", "local_rank_is_device_index"};
 
 // A relation lists its own subjects; the other claims are about `of`.
 constexpr bool IsRelation(ClaimKind kind) { return kind >= ClaimKind::kSameNode; }
@@ -51,11 +56,20 @@ constexpr bool IsAboutTime(ClaimKind kind) {
   return kind == ClaimKind::kStartedAt || kind == ClaimKind::kWaited;
 }
 
-constexpr bool IsAboutDevices(ClaimKind kind) {
-  return kind == ClaimKind::kGpuIds || kind == ClaimKind::kSameGpu || kind == ClaimKind::kDistinctGpus;
+constexpr bool ForbidsSharing(ClaimKind kind) {
+  return kind == ClaimKind::kDistinctGpus || kind == ClaimKind::kDistinctDevices;
 }
 
-constexpr bool IsAboutPlace(ClaimKind kind) { return kind != ClaimKind::kState && !IsAboutTime(kind); }
+// These depend on which ids the devices have, and not only on who shares them.
+constexpr bool IsAboutDeviceIds(ClaimKind kind) {
+  return kind == ClaimKind::kGpuIds || kind == ClaimKind::kEnvironment || kind == ClaimKind::kLocalRanks;
+}
+
+constexpr bool IsAboutDevices(ClaimKind kind) {
+  return IsAboutDeviceIds(kind) || ForbidsSharing(kind) || kind == ClaimKind::kSameGpu;
+}
+
+constexpr bool IsAboutPlace(ClaimKind kind) { return kind != ClaimKind::kState && kind != ClaimKind::kExitCode && !IsAboutTime(kind); }
 
 enum class Comparison : uint8_t { kEqual, kNotEqual, kLess, kAtMost, kGreater, kAtLeast };
 
@@ -77,7 +91,8 @@ struct ClaimSpec {
   std::vector<std::optional<Ref>> nodes;  // Empty entries stand for "no node".
   std::vector<int> gpu_ids;
   std::vector<Bound> bounds;
-  int number = 0;  // Of nodes, or the size of a block.
+  std::map<std::string, std::optional<std::string>> variables;  // Without a value: unset.
+  int number = 0;  // Of nodes, the size of a block, or an exit code.
 };
 
 }  // namespace pgsim::sim

@@ -12,6 +12,19 @@
 namespace pgsim::sim {
 namespace {
 
+bool RemovesNodes(const Step& step) {
+  return std::holds_alternative<KillNodeStep>(step.action) || std::holds_alternative<DrainNodeStep>(step.action);
+}
+
+bool TakesEveryGpu(const Scenario& scenario) {
+  bool found = false;
+  ForEachStep(scenario.steps, [&](const Step& step) {
+    const auto* work = std::get_if<WorkStep>(&step.action);
+    found = found || (work != nullptr && work->request_timeout);
+  });
+  return found;
+}
+
 // An upper bound on the nodes that the steps could ask for, or lose.
 int64_t NodesWanted(const std::vector<Step>& steps) {
   int64_t wanted = 0;
@@ -23,8 +36,7 @@ int64_t NodesWanted(const std::vector<Step>& steps) {
     } else if (const auto* work = std::get_if<WorkStep>(&step.action)) {
       own = (own + (work->group ? 0 : 1)) *
             (work->each_bundle ? std::max<int64_t>(wanted, 1) : work->count.value_or(1));
-    } else if (std::holds_alternative<KillNodeStep>(step.action) ||
-               std::holds_alternative<DrainNodeStep>(step.action)) {
+    } else if (RemovesNodes(step)) {
       own = 1;
     }
     wanted = std::min(kMaxNodes, wanted + own);
@@ -41,10 +53,19 @@ bool Autoscales(const Scenario& scenario) {
 
 int SpareCount(const Scenario& scenario, const NodeSpec& node) {
   if (!scenario.autoscaling || !node.max_count) return 0;
+  const bool is_all_wanted = node.resources.contains("GPU") && node.resources.at("GPU") > 0 && TakesEveryGpu(scenario);
   const int64_t useful =
-      NodesWanted(scenario.steps) + node.min_count.value_or(0) + node.nodes_per_replica - 1;
+      (is_all_wanted ? kMaxNodes : NodesWanted(scenario.steps)) + node.min_count.value_or(0) + node.nodes_per_replica - 1;
   // One beyond the maximum, so that the replacement for a dead node gets a name of its own.
   return static_cast<int>(std::clamp<int64_t>(*node.max_count - node.count.value_or(0) + 1, 0, useful));
+}
+
+int32_t MostRequestsOfALoop(const Scenario& scenario, int64_t gpus) {
+  // The autoscaler may bring back a lost node under its old name.
+  int64_t lives = 1;
+  if (Autoscales(scenario))
+    ForEachStep(scenario.steps, [&](const Step& step) { lives += RemovesNodes(step) ? 1 : 0; });
+  return static_cast<int32_t>(std::min(gpus * lives, kMaxWork) + 1);
 }
 
 void ListPools(Program& program) {

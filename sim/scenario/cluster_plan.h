@@ -15,4 +15,7 @@ absl::Status CheckOpenResources(const Program& program);
 // Groups that are there from the start must fit where they are said to be.
 absl::Status CheckStartingNodes(const Program& program);
 
+// One for every GPU that could ever be there, and one that waits.
+int32_t MostRequestsOfALoop(const Scenario& scenario, int64_t gpus);
+
 }  // namespace pgsim::sim

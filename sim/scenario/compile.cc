@@ -11,7 +11,9 @@
 #include "sim/base/overloaded.h"
 #include "sim/base/words.h"
 #include "sim/policies/registry.h"
+#include "sim/scenario/census.h"
 #include "sim/scenario/cluster_plan.h"
+#include "sim/scenario/host_plan.h"
 #include "sim/scenario/link.h"
 #include "sim/scenario/plans.h"
 
@@ -54,13 +56,15 @@ Mix MixOfBundles(const Program& program) {
 
 class Compiler {
  public:
-  explicit Compiler(Program& program) : program_(program), planner_(program, symbols_.nodes) {}
+  explicit Compiler(Program& program) : program_(program), planner_(program, symbols_.nodes), hosts_(program) {}
 
   absl::Status Run() {
     const Scenario& scenario = *program_.scenario;
     PGSIM_RETURN_IF_ERROR(DeclareNodes(scenario));
+    PGSIM_RETURN_IF_ERROR(hosts_.DeclareHosts());
     PGSIM_RETURN_IF_ERROR(AddScript({}, 0, scenario.steps).status());
     symbols_.nodes.BuildTopology(program_);
+    PGSIM_RETURN_IF_ERROR(hosts_.Finish());
     if (scenario.policy != kRayPolicy) {
       PGSIM_ASSIGN_OR_RETURN(program_.policy,
                              MakePolicy(scenario.policy, program_.topology, MixOfBundles(program_)));
@@ -150,6 +154,7 @@ class Compiler {
                                                   scope,
                                                   has_scopes ? symbols_.names.next_scope() : kNone}));
     if (plan.group != kNone) program_.groups[plan.group].users.push_back(id);
+    if (plan.request_timeout) program_.loops.push_back(id);
     program_.plan_of.insert(program_.plan_of.end(), plan.count, id);
     std::vector<WorkId> copies = Consecutive(plan.first, plan.count);
     program_.plans.push_back(std::move(plan));
@@ -216,14 +221,30 @@ class Compiler {
     return Become(Op::kExpect, instruction, {static_cast<int32_t>(program_.expectations.size() - 1)});
   }
 
-  absl::Status Translate(const AddNodeStep& spec, ScriptId script, Instruction& instruction) const {
+  absl::Status Translate(const AddNodeStep& spec, ScriptId script, Instruction& instruction) {
     if (ScopeOf(script) != 0) {
       return instruction.step->place.Error(
           "add_node cannot stand in steps that have a count: names would repeat");
     }
     PGSIM_ASSIGN_OR_RETURN(const SubjectRange nodes,
                            symbols_.nodes.Resolve({spec.node.name, spec.node.place}));
-    return Become(Op::kAddNode, instruction, Consecutive(nodes.first.index, nodes.count));
+    std::vector<NodeId> added = Consecutive(nodes.first.index, nodes.count);
+    for (const NodeId node : added) {
+      if (!spec.node.host_job) break;
+      PGSIM_ASSIGN_OR_RETURN(const Selection job, symbols_.names.Resolve(*spec.node.host_job, ScopeOf(script)));
+      PGSIM_ASSIGN_OR_RETURN(const int gpus, hosts_.PutInJob(node, spec.node, job));
+      symbols_.nodes.DetectGpus(node, gpus);
+    }
+    return Become(Op::kAddNode, instruction, std::move(added));
+  }
+
+  absl::Status Translate(const StartHostJobStep& spec, ScriptId script, Instruction& instruction) {
+    const std::string& name = spec.tenant.name;
+    const ScopeId scope = ScopeOf(script);
+    PGSIM_ASSIGN_OR_RETURN(const SubjectRange jobs, hosts_.AddJobs(spec, symbols_.names.FullName(scope, name), instruction.step->place));
+    PGSIM_RETURN_IF_ERROR(symbols_.names.Declare(name, *instruction.step, {jobs.first, jobs.count, scope}));
+    instruction.host = jobs.first.owner;
+    return Become(Op::kStartHostJob, instruction, Consecutive(jobs.first.index, jobs.count));
   }
 
   absl::Status Translate(const AdvanceStep& spec, ScriptId script, Instruction& instruction) const {
@@ -248,11 +269,15 @@ class Compiler {
   static absl::Status Translate(const DrainNodeStep&, ScriptId, Instruction& i) {
     return Become(Op::kDrainNode, i);
   }
+  static absl::Status Translate(const StopHostJobStep&, ScriptId, Instruction& i) {
+    return Become(Op::kStopHostJob, i);
+  }
   static absl::Status Translate(const WaitStep&, ScriptId, Instruction& i) { return Become(Op::kWait, i); }
 
   Program& program_;
   Symbols symbols_;
   Planner planner_;
+  HostPlanner hosts_;
   std::map<const Step*, int32_t> expect_sources_;
   int64_t step_count_ = 0;
 };
@@ -260,6 +285,7 @@ class Compiler {
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const Program>> Compile(Scenario scenario) {
+  PGSIM_RETURN_IF_ERROR(CheckSizes(scenario));
   auto program = std::make_shared<Program>();
   program->scenario = std::make_shared<const Scenario>(std::move(scenario));
   PGSIM_RETURN_IF_ERROR(Compiler(*program).Run());

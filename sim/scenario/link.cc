@@ -12,10 +12,21 @@ namespace {
 
 std::vector<std::string> StatesOf(SubjectKind kind) {
   if (kind == SubjectKind::kNode) return {"ALIVE", "DRAINING", "DEAD", "NOT_JOINED"};
+  if (kind == SubjectKind::kHostJob) return {std::begin(kHostJobStates), std::end(kHostJobStates)};
   if (kind == SubjectKind::kGroup) {
     return {"PENDING", "CREATED", "RESCHEDULING", "REMOVED", "REJECTED", "NOT_SUBMITTED"};
   }
   return {"PENDING", "RUNNING", "FINISHED", "DEAD", "REJECTED", "NOT_SUBMITTED"};
+}
+
+// Why the claim cannot be made of this kind of thing; empty if it can.
+std::string Misfit(ClaimKind claim, SubjectKind subject) {
+  if (claim == ClaimKind::kLocalRanks) return subject == SubjectKind::kRank ? "" : "is no rank, as \"j.rank\" is";
+  if (claim == ClaimKind::kExitCode) return subject == SubjectKind::kHostJob ? "" : "is no host job, so it has no exit_code";
+  if (subject == SubjectKind::kHostJob && claim != ClaimKind::kState && !IsAboutDevices(claim))
+    return "is a host job; expect its state, exit_code, env or devices";
+  const bool is_no_process = subject == SubjectKind::kGroup || subject == SubjectKind::kBundle;
+  return claim == ClaimKind::kEnvironment && is_no_process ? "is no process, so it has no env" : "";
 }
 
 int64_t SizeOf(const Selection& selection) {
@@ -31,11 +42,14 @@ class Linker {
 
   absl::Status LinkInstruction(Instruction& instruction) {
     instruction_ = &instruction;
+    if (IsOnHostJobs(instruction.op) && program_.IsInsideWorker(script_))
+      return instruction.step->place.Error("a host job's steps cannot stand inside a task or actor");
     return std::visit(Overloaded{[&](const RemoveGroupStep& step) { return LinkGroups(step.group); },
                                  [&](const KillActorStep& step) { return LinkActors(step); },
                                  [&](const KillNodeStep& step) { return LinkNodes(step.node); },
                                  [&](const DrainNodeStep& step) { return LinkNodes(step.node); },
-                                 [&](const WaitStep& step) { return LinkWait(step); },
+[&](const StopHostJobStep& step) { return LinkHostJobs(step.job); },
+[&](const WaitStep& step) { return LinkWait(step); },
                                  [&](const ExpectStep& step) { return LinkExpectation(step); },
                                  [](const auto&) { return absl::OkStatus(); }},
                       instruction.step->action);
@@ -71,18 +85,26 @@ class Linker {
 
   absl::Status LinkActors(const KillActorStep& step) {
     const Ref& ref = step.actor;
-    for (WorkId owner = program_.scripts[script_].owner; !step.no_restart && owner != kNone;
-         owner = program_.OwnerOf(owner)) {
-      if (program_.PlanOf(owner).kind != WorkKind::kJob) {
-        return ref.place.Error(
-            "no_restart: false cannot stand inside a task or actor, where it could loop for ever");
-      }
+    if (!step.no_restart && program_.IsInsideWorker(script_)) {
+      return ref.place.Error("no_restart: false cannot stand inside a task or actor, where it could loop for ever");
     }
     PGSIM_ASSIGN_OR_RETURN(const Selection selection, Resolve(ref));
     for (const Subject& subject : Flatten(selection)) {
       if (subject.kind != SubjectKind::kWork || program_.PlanOf(subject.index).kind != WorkKind::kActor) {
         return ref.place.Error(Quoted(ref.text) + " does not name an actor");
       }
+      if (program_.PlanOf(subject.index).request_timeout)
+        return ref.place.Error("the loop would only take the GPU again; give it a duration instead");
+      instruction_->members.push_back(subject.index);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status LinkHostJobs(const Ref& ref) {
+    PGSIM_ASSIGN_OR_RETURN(const Selection selection, Resolve(ref));
+    for (const Subject& subject : Flatten(selection)) {
+      if (subject.kind != SubjectKind::kHostJob) return ref.place.Error(Quoted(ref.text) + " is not a host job");
+      instruction_->host = subject.owner;
       instruction_->members.push_back(subject.index);
     }
     return absl::OkStatus();
@@ -131,6 +153,8 @@ class Linker {
     }
     for (SubjectRange range : selection) {
       const Subject first = range.first;
+      if (const std::string misfit = Misfit(spec.kind, first.kind); !misfit.empty())
+        return ref.place.Error(Quoted(ref.text) + " " + misfit);
       if (IsAboutPlace(spec.kind) && first.kind == SubjectKind::kGroup) {
         range = {{SubjectKind::kBundle, first.index, 0}, program_.groups[first.index].request.size()};
       } else if (!IsAboutPlace(spec.kind) && first.kind == SubjectKind::kBundle) {

@@ -71,8 +71,10 @@ absl::Status NameTable::RefuseDashClash(const std::string& name, const Step& ste
   const auto clashes = [](const std::string& dashed, const std::string& base, const Step& of_base,
                           int32_t size) {
     const auto* work = std::get_if<WorkStep>(&of_base.action);
+    const auto* job = std::get_if<StartHostJobStep>(&of_base.action);
+    const bool has_copies = (work != nullptr && work->HasCopies()) || (job != nullptr && job->count);
     int32_t index = 0;
-    return work != nullptr && (work->count || work->each_bundle) &&
+    return has_copies &&
            absl::SimpleAtoi(dashed.substr(base.size() + 1), &index) && index >= 0 && index < size;
   };
   const auto fault = [&](const std::string& dashed, const std::string& base) {

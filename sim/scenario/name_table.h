@@ -12,7 +12,7 @@ namespace pgsim::sim {
 // Each copy of a job or parent with a `count` is a scope. Scope 0 is the scenario.
 using ScopeId = int32_t;
 
-// The names of groups, work and ranks.
+// The names of groups, work, ranks and host jobs.
 class NameTable {
  public:
   struct Symbol {

@@ -75,6 +75,8 @@ absl::Status NodeTable::AddCopies(const NodeSpec& spec, int first, int count) {
           absl::StrCat("more than the limit of ", kMaxDevicesPerNode, " devices on a node"));
     devices_ += count * static_cast<int64_t>(total);
   }
+  const auto gpus = spec.resources.find("GPU");
+  most_gpus_ += count * (gpus != spec.resources.end() ? static_cast<int64_t>(gpus->second) : spec.host_job ? kMaxHostGpus : 0);
   if (devices_ > kMaxDevices)
     return spec.place.Error(absl::StrCat("more than the limit of ", kMaxDevices, " devices"));
   const std::optional<uint32_t> first_address = ParseIpv4(spec.ip);
@@ -146,9 +148,10 @@ void NodeTable::BuildTopology(Program& program) const {
     const std::string address = AddressResource(entry.name, entry.ip);
     const bool has_head_resource = topology.nodes.empty() && is_asked_for(kHeadResource);
     TypeId type = kNone;
-    if (has_head_resource || is_asked_for(address) || named.contains(entry.name)) {
+    if (has_head_resource || is_asked_for(address) || named.contains(entry.name) || entry.detected_gpus > 0) {
       Quantities resources = entry.spec->resources;
       Labels labels = entry.spec->labels;
+      if (entry.detected_gpus > 0) resources.try_emplace("GPU", entry.detected_gpus);
       if (has_head_resource) resources.try_emplace(kHeadResource, 1);
       if (is_asked_for(address)) resources.try_emplace(address, 1);
       if (named.contains(entry.name)) labels[kNodeIdLabel] = entry.name;

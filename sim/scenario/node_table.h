@@ -22,6 +22,10 @@ class NodeTable {
   absl::Status DeclareSpares(const NodeSpec& spec, int count);
 
   NodeId size() const { return static_cast<NodeId>(entries_.size()); }
+  // An upper bound, over all the nodes.
+  int64_t most_gpus() const { return most_gpus_; }
+  // For a node that declares no GPU total.
+  void DetectGpus(NodeId node, int gpus) { entries_[node].detected_gpus = gpus; }
   // One node, or all that a `count` made.
   absl::StatusOr<SubjectRange> Resolve(const Ref& ref) const;
   absl::StatusOr<NodeId> ResolveOne(const Ref& ref) const;
@@ -38,6 +42,7 @@ class NodeTable {
     std::string name;
     std::string ip;
     const NodeSpec* spec = nullptr;
+    int detected_gpus = 0;
   };
 
   absl::Status AddCopies(const NodeSpec& spec, int first, int count);
@@ -46,6 +51,7 @@ class NodeTable {
   std::vector<Entry> entries_;
   absl::flat_hash_map<std::string, SubjectRange> by_name_;
   int64_t devices_ = 0;
+  int64_t most_gpus_ = 0;
 };
 
 }  // namespace pgsim::sim

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "sim/base/limits.h"
+#include "sim/scenario/cluster_plan.h"
 #include "sim/scenario/ray_rules.h"
 
 namespace pgsim::sim {
@@ -157,8 +158,14 @@ absl::StatusOr<WorkPlan> Planner::PlanWork(const Step& step, ScriptId script, Gr
   const GroupPlan* group = plan.group == kNone ? nullptr : &program_.groups[plan.group];
   if (spec.each_bundle && group == nullptr)
     return step.place.Error("\"each\" bundle needs a placement_group");
-  plan.numbered = spec.count || spec.each_bundle;
+  plan.numbered = spec.HasCopies();
   plan.count = spec.each_bundle ? std::max(1, group->request.size()) : spec.count.value_or(1);
+  if (spec.request_timeout) {
+    if (program_.IsInsideWorker(script))
+      return step.place.Error("this loop is a driver's, and cannot stand inside a task or actor");
+    plan.request_timeout = std::max<Time>(1, ToTime(*spec.request_timeout));
+    plan.count = MostRequestsOfALoop(*program_.scenario, nodes_.most_gpus());
+  }
   if (int64_t{plan.first} + plan.count > kMaxWork) {
     return step.place.Error(absl::StrCat("more than the limit of ", kMaxWork, " tasks, actors and jobs"));
   }

@@ -16,6 +16,24 @@ std::vector<Subject> Flatten(const Selection& selection) {
   return subjects;
 }
 
+Tenancy Program::TenancyOf(NodeId node) const {
+  const auto found = tenancies.find(node);
+  return found == tenancies.end() ? Tenancy() : found->second;
+}
+
+int32_t Program::MachineOf(NodeId node) const {
+  const HostId host = TenancyOf(node).host;
+  if (host != kNone) return host;
+  return static_cast<int32_t>(hosts.size()) + (machine_mates.empty() ? node : machine_mates[node]);
+}
+
+bool Program::IsInsideWorker(ScriptId script) const {
+  for (WorkId owner = scripts[script].owner; owner != kNone; owner = OwnerOf(owner)) {
+    if (PlanOf(owner).kind != WorkKind::kJob) return true;
+  }
+  return false;
+}
+
 std::string Program::WorkName(WorkId work) const {
   const WorkPlan& plan = PlanOf(work);
   return plan.numbered ? absl::StrCat(plan.name, "[", work - plan.first, "]") : plan.name;
@@ -31,6 +49,8 @@ std::string Program::NameOf(const Subject& subject) const {
       return WorkName(subject.index);
     case SubjectKind::kRank:
       return absl::StrCat(rankings[subject.owner].name, "[", subject.index, "]");
+    case SubjectKind::kHostJob:
+      return hosts[subject.owner].tenants[subject.index].name;
     case SubjectKind::kNode:
       break;
   }

@@ -2,11 +2,14 @@
 // each of its copies. It never changes, so any number of runs share one.
 #pragma once
 
+#include <deque>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "sim/base/limits.h"
 #include "sim/model/bundles.h"
 #include "sim/model/topology.h"
 #include "sim/scenario/scenario.h"
@@ -22,11 +25,11 @@ inline constexpr ScriptId kRootScript = 0;
 inline constexpr int32_t kAnyBundle = -1;
 inline constexpr int32_t kUnlimited = -1;
 
-enum class SubjectKind : uint8_t { kGroup, kBundle, kWork, kRank, kNode };
+enum class SubjectKind : uint8_t { kGroup, kBundle, kWork, kRank, kNode, kHostJob };
 
 struct Subject {
   SubjectKind kind = SubjectKind::kWork;
-  int32_t owner = kNone;  // The group of a bundle, or the ranking of a rank.
+  int32_t owner = kNone;  // The group of a bundle, the ranking of a rank, or the host of a host job.
   int32_t index = kNone;
 };
 
@@ -87,6 +90,7 @@ struct WorkPlan {
   int32_t retries = 0;
   bool detached = false;
   std::optional<Time> duration;
+  std::optional<Time> request_timeout;  // Of a loop, whose copies are asked for one after another.
   std::vector<ScriptId> bodies;  // For each copy; empty if it has no steps.
   std::optional<Rejection> rejection;
 
@@ -113,7 +117,7 @@ struct Claim {
 // An `expect` step, as one copy of a job or parent sees it.
 struct Expectation {
   int32_t source = kNone;  // In Program::expect_steps.
-  ScriptId script = kNone;
+  ScriptId script = kNone;  // kNone for what a host watches.
   std::vector<Claim> claims;
 };
 
@@ -125,6 +129,8 @@ enum class Op : uint8_t {
   kAddNode,
   kKillNode,
   kDrainNode,
+  kStartHostJob,
+  kStopHostJob,
   // `members` are scripts.
   kFork,
   // `members` is one group, expectation or ranking.
@@ -135,12 +141,15 @@ enum class Op : uint8_t {
   kSleep,
 };
 
+constexpr bool IsOnHostJobs(Op op) { return op == Op::kStartHostJob || op == Op::kStopHostJob; }
+
 struct Instruction {
   Op op = Op::kWait;
   const Step* step = nullptr;
   std::vector<int32_t> members;
   Selection awaited;
   Time duration = 0;
+  HostId host = kNone;  // Of its members, if they are host jobs.
 };
 
 // Steps that run in order: the scenario's, a job's or a parent's, or one strand of a `concurrent`.
@@ -162,6 +171,21 @@ struct Pool {
   Time idle_timeout = 0;
 };
 
+struct HostPlan {
+  const HostSpec* spec = nullptr;
+  std::vector<Tenant> tenants;
+  std::vector<HostJobId> first_copy;  // For each tenant: the first that its step made.
+  std::vector<Ownership> owners;      // At the start.
+  std::vector<NodeId> nodes;
+  std::vector<int32_t> watches;  // Expectations, judged whenever a job or a node gets GPUs here.
+};
+
+// Where a node runs.
+struct Tenancy {
+  HostId host = kNone;
+  HostJobId job = kNone;
+};
+
 struct Program {
   std::shared_ptr<const Scenario> scenario;
   Topology topology;
@@ -173,14 +197,21 @@ struct Program {
   // Address resources of nodes without an `ip`, where their order can matter.
   std::vector<ResourceId> unknown_addresses;
 
+  std::vector<HostPlan> hosts;
+  std::map<NodeId, Tenancy> tenancies;
+  // For each node, the first on its machine. Empty if every node has a machine to itself.
+  std::vector<NodeId> machine_mates;
+  std::deque<Step> watch_steps;
+
   std::vector<GroupPlan> groups;
   std::vector<WorkPlan> plans;
   std::vector<PlanId> plan_of;  // For each piece of work.
+  std::vector<PlanId> loops;    // Those with a request timeout.
   std::vector<RankingPlan> rankings;
   std::vector<Expectation> expectations;
   std::vector<const Step*> expect_steps;
   std::vector<ScriptPlan> scripts;
-  Time horizon = kNever;
+  Time horizon = static_cast<Time>(kMaxClockSeconds) * kSecond;
   int64_t bundle_count = 0;
 
   WorkId work_count() const { return static_cast<WorkId>(plan_of.size()); }
@@ -188,6 +219,11 @@ struct Program {
   // The job or parent that submits it; kNone for the scenario itself.
   WorkId OwnerOf(WorkId work) const { return scripts[PlanOf(work).script].owner; }
   const std::string& NodeName(NodeId node) const { return topology.nodes[node].name; }
+  Tenancy TenancyOf(NodeId node) const;
+  // Equal for nodes on one machine. That of a declared host is its id.
+  int32_t MachineOf(NodeId node) const;
+  // Whether a task or an actor runs the script, or made the job that does.
+  bool IsInsideWorker(ScriptId script) const;
   std::string WorkName(WorkId work) const;
   std::string NameOf(const Subject& subject) const;
   // Nodes, bundles and work together: a measure of what one state costs.

@@ -55,11 +55,13 @@ std::optional<Rejection> CheckQuantity(const std::string& resource, double quant
   if (quantity > 0 && quantity * kUnit < 1) {
     return Reject("too-precise", asked, ": precision cannot go beyond 0.0001");
   }
-  if (resource == "TPU" && quantity != 1 && quantity != 2 && quantity != 4 && quantity != 8) {
-    return Reject("device-quantity", asked, ": TPU chips come in 1, 2, 4 or 8");
+  const Vendor* vendor = DefaultVendorOf(resource);
+  const DeviceQuantity rule = vendor == nullptr ? DeviceQuantity::kAny : vendor->quantity;
+  if (rule == DeviceQuantity::kChipSlice && quantity != 1 && quantity != 2 && quantity != 4 && quantity != 8) {
+    return Reject("device-quantity", asked, ": ", resource, " chips come in 1, 2, 4 or 8");
   }
   if (quantity == std::floor(quantity)) return std::nullopt;
-  if (resource == "neuron_cores" || resource == "HPU" || resource == "RBLN") {
+  if (rule == DeviceQuantity::kWhole) {
     return Reject("device-quantity", asked, ": this device cannot be shared");
   }
   if (IsDeviceResource(resource) && quantity > 1) {

@@ -8,6 +8,8 @@
 #include <vector>
 
 #include "sim/base/place.h"
+#include "sim/hosts/host.h"
+#include "sim/hosts/visible_devices.h"
 #include "sim/model/labels.h"
 #include "sim/model/resources.h"
 #include "sim/scenario/claim.h"
@@ -31,6 +33,11 @@ struct NodeSpec {
   // What a cluster file leaves to detection, and so is unknown; and how the user can state it.
   std::map<std::string, std::string> open;
 
+  const Vendor* vendor = Vendors().data();
+  Environment environment;  // That its raylet starts with.
+  std::optional<Ref> host;
+  std::optional<Ref> host_job;  // It runs inside that job, and has its grant as its list.
+
   // The range within which the autoscaler, or `size`, may choose the count.
   std::optional<int> min_count;
   std::optional<int> max_count;
@@ -43,6 +50,20 @@ struct NodeSpec {
   std::optional<Labels> autoscaler_labels;
   int autoscaler_position = 0;  // In its list of types, which breaks ties.
 
+  Place place;
+};
+
+// A lock file or a line of the record that is there from the start.
+struct FormerOwner {
+  int gpu = 0;
+  std::string id;
+};
+
+struct HostSpec {
+  std::string name;
+  HostSetup setup;
+  std::vector<FormerOwner> owners;
+  bool is_watched = true;  // Whether a shared GPU fails the run.
   Place place;
 };
 
@@ -109,6 +130,8 @@ struct WorkStep {
   WorkKind kind = WorkKind::kTask;
   std::string name;
   std::optional<int> count;
+  // Makes it a loop that asks for one copy after another, and asks anew after these seconds.
+  std::optional<double> request_timeout;
 
   std::optional<double> num_cpus;
   std::optional<double> num_gpus;
@@ -132,6 +155,8 @@ struct WorkStep {
   std::optional<double> duration;
   std::vector<Step> steps;
   std::optional<Rejection> rejection;
+
+  bool HasCopies() const { return count || each_bundle || request_timeout; }
 };
 
 struct RemoveGroupStep {
@@ -154,6 +179,17 @@ struct KillNodeStep {
 struct DrainNodeStep {
   Ref node;
   bool only_if_idle = false;
+};
+
+struct StartHostJobStep {
+  Tenant tenant;
+  Ref host;
+  std::optional<int> count;
+};
+
+struct StopHostJobStep {
+  Ref job;
+  bool crashes = false;
 };
 
 struct WaitStep {
@@ -193,11 +229,11 @@ enum class RankKey : uint8_t {
 
 enum class LocalRanks : uint8_t { kByNode, kByAddress, kByBundle };
 
-// Which GPUs a worker's visible-devices variable lists.
-enum class Visibility : uint8_t {
-  kOwn,
-  kSharedAsText,  // All that the ranking's workers hold on its node, sorted as text.
-  kSharedAsNumbers,
+// A variable in which each worker gets all the devices that its ranking holds on its node.
+struct Sharing {
+  std::string resource;
+  std::string variable;
+  bool sorts_as_text = true;
 };
 
 // Gives ranks to running workers: node by node, or without `node_keys` in the order of the workers.
@@ -208,12 +244,12 @@ struct RankStep {
   std::vector<RankKey> node_keys;
   bool by_gpu_within_node = false;
   LocalRanks local_ranks = LocalRanks::kByNode;
-  Visibility visibility = Visibility::kOwn;
+  std::vector<Sharing> sharing;
 };
 
 struct Step {
   std::variant<GroupStep, WorkStep, RemoveGroupStep, KillActorStep, AddNodeStep, KillNodeStep, DrainNodeStep,
-               WaitStep, ConcurrentStep, AdvanceStep, ExpectStep, FrameworkStep, RankStep>
+               WaitStep, ConcurrentStep, AdvanceStep, ExpectStep, FrameworkStep, RankStep, StartHostJobStep, StopHostJobStep>
       action;
   Place place;
   std::string description;
@@ -229,13 +265,14 @@ struct Bugs {
 };
 
 // The traps that pgsim warns of, and that a scenario can waive.
-inline constexpr const char* kWarningCodes[] = {"unused-gpu", "stranded-gpu", "escaped-work"};
+inline constexpr const char* kWarningCodes[] = {"unused-gpu", "stranded-gpu", "escaped-work", "shared-device"};
 
 struct Scenario {
   std::string name;
   std::string description;
   Place place;
   std::vector<NodeSpec> nodes;
+  std::vector<HostSpec> hosts;
   std::vector<Step> steps;
   std::optional<double> horizon;
   bool autoscaling = true;  // Of the nodes that have a `max_count`.

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "absl/strings/str_cat.h"
+#include "sim/hosts/allocator.h"
 #include "sim/search/relevance.h"
 
 namespace pgsim::sim {
@@ -36,6 +37,23 @@ bool StepsShareAClass(const Program& program) {
            first_of_class.try_emplace({plan.work_class, plan.bundle_index}, plan.step).first->second !=
                plan.step;
   });
+}
+
+void AddHostAssumptions(const Program& program, std::vector<std::string>& list) {
+  std::set<std::string> found;
+  for (const HostPlan& host : program.hosts) {
+    const HostSetup& setup = host.spec->setup;
+    if (setup.allocator == nullptr) continue;
+    found.insert("a host job uses only the GPUs that it was granted, and none once it has ended");
+    // The corrected scripts hold a lock throughout, and compare owners exactly.
+    if (setup.is_corrected || !setup.allocator->keeps_owners()) continue;
+    found.insert(setup.allocator->is_prolog()
+                     ? "a clean-up finds its lock files at one moment and deletes them at another; the epilog is that clean-up"
+                     : "each read, deletion or append of the shared record is one indivisible step");
+    if (std::any_of(host.tenants.begin(), host.tenants.end(), [](const Tenant& tenant) { return !tenant.id; }))
+      found.insert("a host job without an \"id\" has one that neither equals nor contains another's");
+  }
+  list.insert(list.end(), found.begin(), found.end());
 }
 
 }  // namespace
@@ -79,6 +97,8 @@ std::vector<std::string> AssumptionsOf(const Program& program) {
           absl::StrCat("a node takes ", kDefaultBootSeconds, " s to boot, where no boot_time is given"));
     }
   }
+  if (!program.loops.empty()) list.emplace_back("an actor answers as soon as it has its GPU, well within the loop's timeout");
+  AddHostAssumptions(program, list);
   return list;
 }
 

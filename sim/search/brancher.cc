@@ -5,6 +5,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "sim/search/fingerprint.h"
+#include "sim/search/host_print.h"
 #include "sim/search/independence.h"
 #include "sim/search/saturation.h"
 
@@ -42,6 +43,16 @@ std::vector<uint32_t> NodesOfWhichOneMustFill(const Saturation& saturation, cons
   return positions;
 }
 
+// The first position of each digest.
+std::vector<uint32_t> FirstOfEachKind(const Choice& choice, absl::FunctionRef<Digest(int32_t)> digest_of) {
+  std::vector<uint32_t> positions;
+  absl::flat_hash_set<Digest> seen;
+  for (uint32_t position = 0; position < choice.count; ++position) {
+    if (seen.insert(digest_of(choice.option(position))).second) positions.push_back(position);
+  }
+  return positions;
+}
+
 bool AreRemainingRanksAlike(const Relevance& relevance, const Choice& choice) {
   const std::vector<Digest>& colours = relevance.rank_colours[choice.subject];
   return std::adjacent_find(colours.begin() + choice.detail, colours.end(), std::not_equal_to()) ==
@@ -71,10 +82,9 @@ std::vector<uint32_t> Brancher::DistinctOptions(const Choice& choice) const {
     if (forgets_orders_ && choice.kind == ChoiceKind::kRandomNode)
       return NodesOfWhichOneMustFill(*saturation, choice);
   }
-  std::vector<uint32_t> positions;
   if (relevance_ == nullptr || choice.kind == ChoiceKind::kTopK ||
       choice.kind == ChoiceKind::kResourceOrder || choice.kind == ChoiceKind::kBundleDevice) {
-    positions.resize(choice.count);
+    std::vector<uint32_t> positions(choice.count);
     std::iota(positions.begin(), positions.end(), 0);
     return positions;
   }
@@ -83,6 +93,10 @@ std::vector<uint32_t> Brancher::DistinctOptions(const Choice& choice) const {
   if (choice.kind == ChoiceKind::kNextEvent) {
     if (const std::optional<size_t> alone = FindIndependentEvent(*world_, *relevance_))
       return {static_cast<uint32_t>(*alone)};
+  }
+  if (choice.kind == ChoiceKind::kShuffle) {
+    const HostPrint host(*world_, *relevance_, choice.subject);
+    return FirstOfEachKind(choice, [&](int32_t gpu) { return host.OfGpu(gpu); });
   }
   const Fingerprint print(*world_, *relevance_);
   std::vector<Digest> nodes;
@@ -96,11 +110,7 @@ std::vector<uint32_t> Brancher::DistinctOptions(const Choice& choice) const {
     return choice.kind == ChoiceKind::kNextInLine ? print.OfWork(option)
                                                   : print.OfEvent(world_->agenda[option]);
   };
-  absl::flat_hash_set<Digest> seen;
-  for (uint32_t position = 0; position < choice.count; ++position) {
-    if (seen.insert(digest_of(choice.option(position))).second) positions.push_back(position);
-  }
-  return positions;
+  return FirstOfEachKind(choice, digest_of);
 }
 
 bool Brancher::has_branches() const {

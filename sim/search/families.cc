@@ -31,6 +31,7 @@ int32_t CopyOfSubject(const Family& family, const Subject& subject) {
     case SubjectKind::kRank:
       return family.rankings.CopyOf(subject.owner, family.copies);
     case SubjectKind::kNode:
+    case SubjectKind::kHostJob:
       break;
   }
   return kNone;
@@ -59,6 +60,8 @@ bool TreatsCopiesAlike(const Family& family, ScriptId script, const std::vector<
 
 bool TreatsCopiesAlike(const Program& program, const Family& family, ScriptId script,
                        const Instruction& instruction) {
+  // Host jobs keep their ids when copies are renamed.
+  if (IsOnHostJobs(instruction.op) && family.scripts.CopyOf(script, family.copies) != kNone) return false;
   std::vector<Subject> subjects = Flatten(instruction.awaited);
   for (const int32_t member : instruction.members) {
     if (instruction.op == Op::kKillActor) subjects.push_back({SubjectKind::kWork, kNone, member});
@@ -71,7 +74,7 @@ bool TreatsCopiesAlike(const Program& program, const Family& family, ScriptId sc
   const std::vector<Claim>& claims = program.expectations[instruction.members[0]].claims;
   return std::all_of(claims.begin(), claims.end(), [&](const Claim& claim) {
     const bool ordered =
-        claim.spec->kind == ClaimKind::kNodes || claim.spec->kind == ClaimKind::kSameNodeBlocks;
+        claim.spec->kind == ClaimKind::kNodes || claim.spec->kind == ClaimKind::kSameNodeBlocks || claim.spec->kind == ClaimKind::kLocalRanks;
     return TreatsCopiesAlike(family, script, Flatten(claim.subjects), ordered);
   });
 }

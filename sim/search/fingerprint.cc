@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "sim/search/host_print.h"
+
 namespace pgsim::sim {
 namespace {
 
@@ -42,8 +44,9 @@ bool IsRetried(const Group& group) {
 }
 
 bool IsOnAWork(const World& world, const Event& event) {
-  if (event.kind != EventKind::kMember)
-    return event.kind == EventKind::kFinish || event.kind == EventKind::kResubmit;
+  if (event.kind != EventKind::kMember) {
+    return event.kind == EventKind::kFinish || event.kind == EventKind::kResubmit || event.kind == EventKind::kRequest || event.kind == EventKind::kTimeout;
+  }
   const Op op = world.CurrentInstruction(event.subject).op;
   return op == Op::kSubmit || op == Op::kKillActor;
 }
@@ -54,8 +57,9 @@ NodeId NodeOfEvent(const Event& event) {
 
 bool IsOnANode(const World& world, const Event& event) {
   if (event.kind == EventKind::kBoot) return true;
-  return event.kind == EventKind::kMember && !IsOnAWork(world, event) &&
-         world.CurrentInstruction(event.subject).op != Op::kRemoveGroup;
+  if (event.kind != EventKind::kMember) return false;
+  const Op op = world.CurrentInstruction(event.subject).op;
+  return op == Op::kAddNode || op == Op::kKillNode || op == Op::kDrainNode;
 }
 
 }  // namespace
@@ -121,7 +125,7 @@ void Fingerprint::AddEventsAndWaits() {
       work_[is_member ? event.member : event.subject].Insert(mark);
     } else if (IsOnANode(world_, event)) {
       nodes_[NodeOfEvent(event)].Insert(mark);
-    } else if (is_member) {
+    } else if (is_member && HostOfEvent(world_, event) == kNone) {
       rest_.Insert(DigestOf(mark, renaming_.Group(event.member)));
     }
   }
@@ -240,6 +244,8 @@ void Fingerprint::AddWork(WorkId id) {
     digest.Add(work.losses > 0).Add(work.retries_used).Add(work.ends_at);
   if (work.group >= std::ssize(program_.groups)) digest.Add(work.group);
   if (relevance_.times_are_seen) digest.Add(work.submitted_at).Add(work.started_at);
+  // When a loop's request times out, and whether one that died had answered.
+  if (plan.request_timeout) digest.Add(work.state == WorkState::kPending ? work.submitted_at : 0).Add(work.node == kNone);
 
   const NodeId parent_node =
       parent.group == kNone ? parent.node : world_.groups[parent.group].bundles[parent.bundle].node;
@@ -314,6 +320,7 @@ Digest Fingerprint::OfState(const RunState& state) const {
     if (state.marks[id] == Mark::kUnreached || program_.expectations[id].script == kRootScript) continue;
     all.Insert(DigestOf(Tag::kMark, renaming_.Expectation(id), state.marks[id]));
   }
+  for (HostId host = 0; host < std::ssize(world_.hosts); ++host) all.Add(HostPrint(world_, relevance_, host).OfHost());
   all.Add(world_.now).Add(state.has_broken_claim).Add(world_.started);
   if (is_over_) return all;
   for (const GroupId group : world_.queue.fresh) all.Add(renaming_.Group(group));
@@ -330,6 +337,11 @@ Digest Fingerprint::OfState(const RunState& state) const {
 Digest Fingerprint::OfEvent(const Event& event) const {
   const bool is_member = event.kind == EventKind::kMember;
   Digest digest = DigestOf(event.kind, is_member ? event.subject : kNone);
+  if (const HostId host = HostOfEvent(world_, event); host != kNone) {
+    // Jobs that have yet to start have to do with no GPU, so equal ones can swap places.
+    const bool is_untouched = world_.hosts[host].jobs[event.member].state == HostJobState::kNotSubmitted;
+    return digest.Add(host).Add(is_untouched ? HostPrint(world_, relevance_, host).OfJob(event.member) : DigestOf(event.member));
+  }
   if (IsOnANode(world_, event)) return digest.Add(nodes_[NodeOfEvent(event)]);
   WorkId id = is_member ? event.member : event.subject;
   if (event.kind == EventKind::kStart || event.kind == EventKind::kMove) {

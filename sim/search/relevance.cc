@@ -10,7 +10,7 @@ namespace {
 constexpr int32_t kForEver = INT32_MAX;
 
 // Tags that keep different kinds of mention apart.
-enum class Mention : uint8_t { kReference, kIndexed, kEach, kRanked };
+enum class Mention : uint8_t { kReference, kIndexed, kEach, kRanked, kHosted };
 
 class Surveyor {
  public:
@@ -36,6 +36,7 @@ class Surveyor {
       NameNode(kHead);
       relevance_.has_joins = true;
     }
+    for (HostId host = 0; host < std::ssize(program_.hosts); ++host) SurveyHost(host);
     ColourNodes();
   }
 
@@ -50,6 +51,7 @@ class Surveyor {
       relevance_.rank_colours[subject.owner][subject.index].Insert(colour);
     if (subject.kind == SubjectKind::kBundle)
       relevance_.groups[subject.owner].bundle_colours[subject.index].Insert(colour);
+    if (subject.kind == SubjectKind::kHostJob) relevance_.host_job_colours[subject.owner][subject.index].Insert(colour);
     if (subject.kind == SubjectKind::kNode) NameNode(subject.index);
   }
 
@@ -61,6 +63,7 @@ class Surveyor {
   void SurveyClaim(const Claim& claim, const Digest& colour) {
     const ClaimSpec& spec = *claim.spec;
     relevance_.devices_are_seen |= IsAboutDevices(spec.kind);
+    ids_are_seen_ |= IsAboutDeviceIds(spec.kind);
     relevance_.times_are_seen |= IsAboutTime(spec.kind);
     if (IsRelation(spec.kind) && !spec.word.empty()) seen_labels_.insert(spec.word);
     for (const Bound& bound : spec.bounds) asked_.insert(program_.topology.resources.Find(bound.resource));
@@ -70,6 +73,7 @@ class Surveyor {
       int32_t role = 0;
       if (spec.kind == ClaimKind::kNodes) role = claim.nodes[position];
       if (spec.kind == ClaimKind::kSameNodeBlocks) role = position / spec.number;
+      if (spec.kind == ClaimKind::kLocalRanks) role = position;
       ++position;
       Paint(subject, DigestOf(colour, spec.kind, role));
       if (!IsAboutPlace(spec.kind)) continue;
@@ -114,6 +118,15 @@ class Surveyor {
           } else {
             relevance_.node_colours[node].Insert(ColourOfStep(instruction.step));
           }
+        }
+        break;
+      case Op::kStopHostJob:
+        for (const HostJobId job : instruction.members)
+          Paint({SubjectKind::kHostJob, instruction.host, job}, ColourOfStep(instruction.step));
+        // It may take nodes with it.
+        if (instruction.host != kNone && !program_.hosts[instruction.host].nodes.empty()) {
+          relevance_.has_restarts = true;
+          relevance_.is_calm &= !is_nested;
         }
         break;
       case Op::kRemoveGroup:
@@ -163,6 +176,13 @@ class Surveyor {
     const bool uses_addresses =
         uses(RankKey::kAddressText) || plan.spec->local_ranks == LocalRanks::kByAddress;
     relevance_.addresses_are_seen |= uses_addresses && (ranks_differ || sees_everything_);
+    const auto colour_differs = [&](WorkId worker) {
+      return relevance_.work_colours[worker] != relevance_.work_colours[plan.workers.front()];
+    };
+    // Which worker got which GPU then decides which rank a step or claim means.
+    if (plan.spec->by_gpu_within_node && ranks_differ && std::any_of(plan.workers.begin(), plan.workers.end(), colour_differs))
+      relevance_.devices_are_seen = true;
+    ids_are_seen_ |= plan.spec->by_gpu_within_node;
     const bool index_decides = uses(RankKey::kLowestBundle) || keys.empty() || relevance_.has_restarts ||
                                (relevance_.devices_are_seen && !plan.spec->by_gpu_within_node);
     for (const WorkId worker : plan.workers) {
@@ -213,7 +233,32 @@ class Surveyor {
     relevance_.groups[id].releases_matter = ReleasesMatter(group);
   }
 
+  void SurveyHost(HostId host) {
+    bool is_seen = sees_everything_ || ids_are_seen_;
+    for (const NodeId node : program_.hosts[host].nodes) {
+      relevance_.node_colours[node].Insert(DigestOf(Mention::kHosted, node));
+      const HostJobId job = program_.TenancyOf(node).job;
+      if (job != kNone) Paint({SubjectKind::kHostJob, host, job}, DigestOf(Mention::kHosted, node));
+      is_seen |= job == kNone;
+    }
+    relevance_.host_gpus_are_seen.push_back(is_seen);
+  }
+
+  void ColourByDeviceIds(NodeId node, Digest& colour) const {
+    const NodeSpec& spec = *program_.node_specs[node];
+    colour.AddText(spec.vendor->name);
+    for (const auto& [variable, value] : spec.environment) colour.AddText(variable).AddText(value);
+    // A vendor's rules can depend on how many devices the node has, whether or not any are asked for.
+    for (const Need& total : program_.topology.TypeOf(node).totals()) {
+      if (program_.topology.resources.is_device(total.resource)) colour.Add(total.resource).Add(total.amount);
+    }
+    colour.Add(shared_machines_.contains(program_.MachineOf(node)) ? program_.MachineOf(node) : kNone);
+  }
+
   void ColourNodes() {
+    for (NodeId node = 0; node < std::ssize(program_.machine_mates); ++node) {
+      if (program_.machine_mates[node] != node) shared_machines_.insert(program_.MachineOf(node));
+    }
     const Topology& topology = program_.topology;
     asked_.insert({kCpu, kGpu, kMemory, kObjectStore});
     for (NodeId node = 0; node < topology.node_count(); ++node) {
@@ -227,6 +272,7 @@ class Surveyor {
         const std::string* value = topology.Label(node, key);
         value == nullptr ? colour.Add(kNone) : colour.AddText(*value);
       }
+      if (relevance_.devices_are_seen) ColourByDeviceIds(node, colour);
       if (relevance_.addresses_are_seen) colour.AddText(topology.nodes[node].ip);
     }
   }
@@ -238,7 +284,9 @@ class Surveyor {
   std::set<ResourceId> asked_;
   std::set<PlanId> killed_;
   std::set<std::string> seen_labels_;
+  std::set<int32_t> shared_machines_;
   bool sees_everything_;
+  bool ids_are_seen_ = false;
 };
 
 }  // namespace
@@ -264,6 +312,7 @@ Relevance::Relevance(const Program& program, bool sees_everything)
     groups.push_back({std::vector<Digest>(group.request.size()), sees_everything});
   }
   for (const RankingPlan& ranking : program.rankings) rank_colours.emplace_back(ranking.workers.size());
+  for (const HostPlan& host : program.hosts) host_job_colours.emplace_back(host.tenants.size());
   Surveyor(program, *this, sees_everything).Run();
   devices_are_alike = devices_are_alike && !devices_are_seen;
   families = FindFamilies(program);

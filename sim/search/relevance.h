@@ -31,6 +31,8 @@ struct Relevance {
   std::vector<GroupRelevance> groups;
   std::vector<std::vector<Digest>> rank_colours;
   std::vector<Family> families;
+  std::vector<std::vector<Digest>> host_job_colours;
+  std::vector<bool> host_gpus_are_seen;  // For each host: whether it matters which indexes a job is granted.
 
   bool devices_are_seen = false;
   bool devices_are_alike = true;  // Only whole devices are asked for, so which ones cannot matter.

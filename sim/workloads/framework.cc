@@ -16,7 +16,7 @@ std::vector<int> FirstIndices(int count) {
 }
 
 Recipe::Recipe(const Fields& settings, const Bugs& bugs)
-    : settings_(settings), bugs_(bugs), name_(settings.Name()), place_(settings.input().place()) {}
+    : settings_(settings), bugs_(bugs), name_(settings.Name()), place_(settings.input().place()), has_invariants_(settings.FlagOr("invariants", true)) {}
 
 Step Recipe::Make(decltype(Step::action) action, std::string reason) const {
   return {.action = std::move(action), .place = place_, .description = std::move(reason), .generated = true};
@@ -67,7 +67,7 @@ void Recipe::AddRanks(std::vector<Step>& steps, RankStep ranks, bool is_main) co
 
 void Recipe::AddInvariant(std::vector<Step>& steps, ClaimKind kind, const std::vector<std::string>& parts,
                           const std::string& reason, int number) const {
-  if (!settings_.FlagOr("invariants", true)) return;
+  if (!has_invariants_) return;
   ClaimSpec claim{.kind = kind, .place = place_, .number = number};
   for (const std::string& part : parts) claim.subjects.push_back(RefTo(part));
   steps.push_back(Make(ExpectStep{{std::move(claim)}, true}, reason));
@@ -127,7 +127,7 @@ std::vector<std::string> CommonSettings() { return {"name", "duration", "invaria
 
 std::vector<Framework> Frameworks() {
   return {TrainFramework(), TuneFramework(), ServeFramework(),
-          VllmFramework(),  VerlFramework(), OpenRlhfFramework()};
+          VllmFramework(),  VerlFramework(), OpenRlhfFramework(), OccupyFramework()};
 }
 
 }  // namespace pgsim::sim

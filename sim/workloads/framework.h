@@ -85,6 +85,7 @@ class Recipe {
   const Bugs& bugs_;
   std::string name_;
   Place place_;
+  bool has_invariants_;
 };
 
 struct Framework {
@@ -104,5 +105,6 @@ Framework ServeFramework();
 Framework VllmFramework();
 Framework VerlFramework();
 Framework OpenRlhfFramework();
+Framework OccupyFramework();
 
 }  // namespace pgsim::sim

@@ -12,8 +12,12 @@ struct Scaling {
   int workers = 1;
   Quantities worker;
   GroupStep group;
-  Visibility visibility = Visibility::kOwn;
+  std::vector<Sharing> sharing;
 };
+
+void ShareIfAsked(Scaling& scaling, const char* resource, const char* variable) {
+  if (scaling.worker.contains(resource)) scaling.sharing.push_back({resource, variable});
+}
 
 Scaling ReadScaling(const Recipe& recipe) {
   const Fields& settings = recipe.settings();
@@ -31,7 +35,7 @@ Scaling ReadScaling(const Recipe& recipe) {
     scaling.group.rejection = FrameworkError("use_gpu is false, but resources_per_worker asks for a GPU");
   }
   scaling.worker.merge(AcceleratorShare(settings["accelerator_type"]));
-  if (settings.FlagOr("share_cuda_visible_devices", true)) scaling.visibility = Visibility::kSharedAsText;
+  if (settings.FlagOr("share_cuda_visible_devices", true)) ShareIfAsked(scaling, "GPU", kCudaVariable);
   return scaling;
 }
 
@@ -44,6 +48,10 @@ std::vector<Step> TrainV1(const Recipe& recipe, Scaling scaling) {
   const Fields& settings = recipe.settings();
   if (const auto selector = settings["label_selector"])
     selector->Fail("only Train v2 takes this; set \"version\": 2");
+  // Unlike v2, and whatever the backend.
+  ShareIfAsked(scaling, "GPU", kHipVariable);
+  ShareIfAsked(scaling, "neuron_cores", kNeuronVariable);
+  ShareIfAsked(scaling, "NPU", kAscendVariable);
   const auto given = settings["trainer_resources"];
   const Quantities reserved = given ? WithoutZeros(ReadBundle(*given)) : Quantities{{"CPU", 1}};
   const bool separate = recipe.bugs().train_separate_trainer_bundle && !reserved.empty();
@@ -67,7 +75,7 @@ std::vector<Step> TrainV1(const Recipe& recipe, Scaling scaling) {
                                         .anchor = recipe.RefTo("trainer"),
                                         .node_keys = {RankKey::kAnchorFirst, RankKey::kFirstCreated},
                                         .by_gpu_within_node = true,
-                                        .visibility = scaling.visibility})};
+.sharing = scaling.sharing})};
   recipe.AddInvariant(trainer.steps, ClaimKind::kSameNode, {"trainer", "rank[0]"},
                       "the trainer is with rank 0");
 
@@ -103,7 +111,7 @@ std::vector<Step> TrainV2(const Recipe& recipe, Scaling scaling) {
                            .node_keys = {RankKey::kLowestBundle},
                            .by_gpu_within_node = true,
                            .local_ranks = LocalRanks::kByAddress,
-                           .visibility = scaling.visibility})};
+                           .sharing = scaling.sharing})};
 
   std::vector<Step> steps = {recipe.Make(std::move(controller), "the controller, on the driver's node")};
   AddEnding(recipe, "controller", steps);

@@ -69,7 +69,7 @@ std::optional<Rejection> AddVllmWorkers(const Recipe& recipe, const VllmExecutor
   const std::string& prefix = executor.prefix;
   RankStep ranks{.name = recipe.NameOf(prefix + "rank"),
                  .node_keys = {RankKey::kAnchorFirst, RankKey::kFewerWorkers, RankKey::kAddressText},
-                 .visibility = Visibility::kSharedAsNumbers};
+                 .sharing = {{"GPU", kCudaVariable, false}}};
   if (executor.engine) ranks.anchor = recipe.RefTo(*executor.engine);
   ranks.workers = recipe.AddWorkers(
       steps, recipe.Actor(prefix + "worker", {{"GPU", executor.gpus_per_worker}}, prefix + "pg"), used,
