@@ -66,7 +66,7 @@ std::string Predicate(const ClaimSpec& claim) {
     case ClaimKind::kExitCode:
       return absl::StrCat("with exit code ", claim.number);
     case ClaimKind::kLocalRanks:
-      return "with the local rank as the index of its own device";
+      return "with the local rank as the index of a device of its own";
     case ClaimKind::kDistinctDevices:
       return "share no device";
     case ClaimKind::kSameNode:

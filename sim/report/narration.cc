@@ -240,7 +240,8 @@ class Narrator final : public Observer, public Chooser {
   std::optional<uint64_t> order_seed() const override { return route_.order_seed(); }
 
   void OnHappening(const World& world, const Happening& happening) override {
-    if (detail_ == Detail::kNothing || (detail_ == Detail::kChoices && !IsHostNews(world, happening))) return;
+    const bool leads_to_verdict = IsHostNews(world, happening) && !story_.run.state.has_broken_claim;
+    if (detail_ == Detail::kNothing || (detail_ == Detail::kChoices && !leads_to_verdict)) return;
     Say(happening.kind == HappeningKind::kRootStep ? StoryLine::Kind::kStep : StoryLine::Kind::kEvent,
         DescribeHappening(world, happening));
   }

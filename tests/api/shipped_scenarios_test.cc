@@ -1,17 +1,19 @@
 #include <gtest/gtest.h>
 
+#include <filesystem>
+
 #include "tests/support/scenarios.h"
 
 namespace pgsim::sim {
 namespace {
 
-// A story about luck says so in its folder.
+// A story about luck, or about a sure failure, says so in its folder.
 TEST(ShippedScenarios, GiveTheVerdictThatTheyTell) {
   const std::vector<Result> results = Answer(Question::kCheck, {{ProjectPath("scenarios")}});
   EXPECT_GE(results.size(), 29);
   for (const Result& result : results) {
-    const bool is_lucky = result.source.find("/sometimes/") != std::string::npos;
-    EXPECT_EQ(result.verdict, is_lucky ? "sometimes" : "always") << result.text << result.error;
+    const std::string folder = std::filesystem::path(result.source).parent_path().filename();
+    EXPECT_EQ(result.verdict, folder == "sometimes" || folder == "never" ? folder : "always") << result.text << result.error;
   }
 }
 

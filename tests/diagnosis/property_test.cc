@@ -12,9 +12,9 @@ namespace pgsim::sim {
 namespace {
 
 // The finder's proof comes from the reduced search, so this asks runs that it has not seen.
-TEST(Fixes, EachOneProposedWorksForEverySeed) {
+int CountWorkingFixes(int cases, const ScenarioSize& size) {
   int fixes = 0;
-  ForRandomScenarios(120, {.nodes = 3, .steps = 4, .expectations = 1},
+  ForRandomScenarios(cases, size,
                      [&](const std::string& text) -> std::string {
                        const auto program = CompileText(text);
                        const RunResult run = RunWithSeed(*program);
@@ -30,7 +30,15 @@ TEST(Fixes, EachOneProposedWorksForEverySeed) {
                        }
                        return "";
                      });
-  EXPECT_GT(fixes, 30);
+  return fixes;
+}
+
+TEST(Fixes, EachOneProposedWorksForEverySeed) {
+  EXPECT_GT(CountWorkingFixes(120, {.nodes = 3, .steps = 4, .expectations = 1}), 30);
+}
+
+TEST(Fixes, ThoseForHostsAndDevicesDoToo) {
+  EXPECT_GT(CountWorkingFixes(60, {.nodes = 2, .steps = 3, .expectations = 2, .has_devices = true}), 3);
 }
 
 TEST(Diagnoses, CoverEveryFailureAndNeverContradictFit) {

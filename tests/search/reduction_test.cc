@@ -24,22 +24,28 @@ std::string Disagreement(const CheckResult& a, const CheckResult& b) {
   return "";
 }
 
-TEST(ReducedSearch, GivesTheSameVerdictsAsTheNaiveOne) {
+void ExpectTheVerdictsOfTheNaiveSearch(int cases, const ScenarioSize& size) {
   int decided = 0;
   int open = 0;
-  ForRandomScenarios(400, {.nodes = 3, .steps = 4}, [&](const std::string& text) {
+  ForRandomScenarios(cases, size, [&](const std::string& text) {
     const auto program = CompileText(text);
     const CheckResult naive = Must(Check(*program, {.budget = 1000, .reduce = false}));
     decided += naive.verdict != Verdict::kUnknown ? 1 : 0;
     for (const Seen& seen : naive.expectations) open += seen.verdict() == Verdict::kSometimes ? 1 : 0;
     return Disagreement(Must(Check(*program, {.budget = 1000})), naive);
   });
-  EXPECT_GT(decided, 200);
+  EXPECT_GT(decided, cases / 2);
   EXPECT_GT(open, 10);
 }
 
-TEST(ReducedSearch, IsNeverRefutedByASeededRun) {
-  ForRandomScenarios(200, {.nodes = 4, .steps = 7}, [](const std::string& text) {
+TEST(ReducedSearch, GivesTheSameVerdictsAsTheNaiveOne) { ExpectTheVerdictsOfTheNaiveSearch(400, {.nodes = 3, .steps = 4}); }
+
+TEST(ReducedSearch, GivesTheSameVerdictsOnHostsAndDevices) {
+  ExpectTheVerdictsOfTheNaiveSearch(150, {.nodes = 2, .steps = 3, .has_devices = true});
+}
+
+void ExpectNoRefutationBySeededRuns(int cases, const ScenarioSize& size) {
+  ForRandomScenarios(cases, size, [](const std::string& text) {
     const auto program = CompileText(text);
     CheckResult sampled{.expectations = std::vector<Seen>(program->expect_steps.size())};
     for (uint64_t seed = 1; seed <= 20; ++seed) {
@@ -53,6 +59,12 @@ TEST(ReducedSearch, IsNeverRefutedByASeededRun) {
     }
     return Disagreement(Must(Check(*program, {.budget = 1000})), sampled);
   });
+}
+
+TEST(ReducedSearch, IsNeverRefutedByASeededRun) { ExpectNoRefutationBySeededRuns(200, {.nodes = 4, .steps = 7}); }
+
+TEST(ReducedSearch, IsNeverRefutedOnHostsAndDevices) {
+  ExpectNoRefutationBySeededRuns(80, {.nodes = 3, .steps = 6, .has_devices = true});
 }
 
 TEST(ReducedSearch, ItsWitnessesReplay) {

@@ -11,6 +11,7 @@ struct ScenarioSize {
   int nodes = 3;
   int steps = 5;
   int expectations = 4;
+  bool has_devices = false;  // Lists, a host with jobs, and loops, in place of some other steps.
 };
 
 // Turns bytes into a valid scenario with every kind of step. Fewer or smaller bytes give a simpler one, which
