@@ -62,13 +62,18 @@ NodeId NextNode(const Context& context, int32_t ranking, const WorkersByNode& le
 }
 
 void SortByLowestGpu(const World& world, std::vector<WorkId>& workers) {
-  std::map<WorkId, std::string> lowest;
+  struct Key {
+    std::string id;
+    std::vector<int> indexes;  // Where a list repeats an id, so that the order does not hang on names.
+  };
+  std::map<WorkId, Key> keys;
   for (const WorkId worker : workers) {
     const DeviceIds ids = DeviceIdsOf(world, world.work[worker], kGpu);
-    lowest[worker] = ids.empty() ? "0" : *std::min_element(ids.begin(), ids.end(), PrecedesAsNumber);
+    keys[worker] = {ids.empty() ? "0" : *std::min_element(ids.begin(), ids.end(), PrecedesAsNumber), GpuIdsOf(world.work[worker])};
   }
-  std::stable_sort(workers.begin(), workers.end(),
-                   [&](WorkId a, WorkId b) { return PrecedesAsNumber(lowest[a], lowest[b]); });
+  std::stable_sort(workers.begin(), workers.end(), [&](WorkId a, WorkId b) {
+    return keys[a].id == keys[b].id ? keys[a].indexes < keys[b].indexes : PrecedesAsNumber(keys[a].id, keys[b].id);
+  });
 }
 
 std::vector<WorkId> InRankOrder(const Context& context, int32_t ranking) {

@@ -176,22 +176,28 @@ class Surveyor {
     const bool uses_addresses =
         uses(RankKey::kAddressText) || plan.spec->local_ranks == LocalRanks::kByAddress;
     relevance_.addresses_are_seen |= uses_addresses && (ranks_differ || sees_everything_);
-    const auto colour_differs = [&](WorkId worker) {
+    const bool workers_differ = std::any_of(plan.workers.begin(), plan.workers.end(), [&](WorkId worker) {
       return relevance_.work_colours[worker] != relevance_.work_colours[plan.workers.front()];
-    };
+    });
+    const bool by_gpu = plan.spec->by_gpu_within_node;
     // Which worker got which GPU then decides which rank a step or claim means.
-    if (plan.spec->by_gpu_within_node && ranks_differ && std::any_of(plan.workers.begin(), plan.workers.end(), colour_differs))
-      relevance_.devices_are_seen = true;
-    ids_are_seen_ |= plan.spec->by_gpu_within_node;
-    const bool index_decides = uses(RankKey::kLowestBundle) || keys.empty() || relevance_.has_restarts ||
-                               (relevance_.devices_are_seen && !plan.spec->by_gpu_within_node);
+    relevance_.devices_are_seen |= by_gpu && ranks_differ && workers_differ;
+    ids_are_seen_ |= by_gpu;
+    const bool index_orders_nodes = (uses(RankKey::kLowestBundle) || keys.empty() || relevance_.has_restarts) && !uses(RankKey::kFirstCreated);
     for (const WorkId worker : plan.workers) {
       const WorkPlan& workers = program_.PlanOf(worker);
       relevance_.place_is_seen[program_.plan_of[worker]] = true;
-      if (ranks_differ && index_decides && !uses(RankKey::kFirstCreated)) {
+      // Within a node, the index decides whatever GPUs do not.
+      const bool index_shows = (by_gpu && workers_differ) || (relevance_.devices_are_seen && (!by_gpu || HoldsOtherDevices(workers)));
+      if (ranks_differ && (index_orders_nodes || index_shows))
         relevance_.work_colours[worker].Insert(DigestOf(Mention::kRanked, worker - workers.first));
-      }
     }
+  }
+
+  bool HoldsOtherDevices(const WorkPlan& plan) const {
+    return std::any_of(plan.held.begin(), plan.held.end(), [&](const Need& need) {
+      return need.resource != kGpu && program_.topology.resources.is_device(need.resource);
+    });
   }
 
   bool ReleasesMatter(const GroupPlan& group) const {

@@ -10,6 +10,7 @@
 #include "tools/cli/commands.h"
 #include "tools/cli/output.h"
 #include "tools/cli/printer.h"
+#include "tools/cli/scenario_options.h"
 
 namespace pgsim::cli {
 namespace {
@@ -17,55 +18,29 @@ namespace {
 constexpr int kUsageError = static_cast<int>(Status::kBadInput);
 
 constexpr const char* kFooter = R"(Examples:
+  pgsim example gpu_deadlock | pgsim check -
   pgsim run job.json --trace               one run, with every decision
   pgsim check job.json                     always, sometimes or never?
   pgsim check job.json --copies 2          can two copies deadlock?
   pgsim check --cluster raycluster.yaml --job verl nnodes=4 n_gpus_per_node=8
   pgsim fit job.json                       is it Ray, or the cluster?
   pgsim size job.json                      the cheapest cluster that always works
+  pgsim run job.json --html job.html       see where everything lands
+  pgsim compare job.json                   what does Ray's heuristic cost?
   pgsim check scenarios/ --format junit    a folder of scenarios, for CI
 
 Exit status: 0 passed, 1 did not, 2 bad input or usage, 3 undecided, 4 pgsim itself failed.)";
 
 struct Arguments {
-  std::vector<std::string> paths;
-  std::vector<std::string> cluster_paths;
-  std::vector<std::string> instance_type_paths;
+  std::vector<Source> sources;
   std::string format = "text";
   Destinations destinations;
   Options options;
 };
 
-std::vector<Source> SourcesAt(const std::vector<std::string>& paths) {
-  std::vector<Source> sources;
-  sources.reserve(paths.size());
-  for (const std::string& path : paths) sources.push_back({path});
-  return sources;
-}
-
-void AddImportOptions(CLI::App* command, Arguments& arguments) {
-  command->footer("");
-  command
-      ->add_option("--set", arguments.options.overrides,
-                   "Change the cluster file: GROUP.memory=64GiB, GROUP.count=4")
-      ->allow_extra_args(false);
-  command->add_option("--cluster-name", arguments.options.cluster_name,
-                      "Which cluster, where the file holds several");
-  command
-      ->add_option("--instance-types", arguments.instance_type_paths, "A CSV table of further machine types")
-      ->allow_extra_args(false);
-}
-
 CLI::App* AddCommand(CLI::App& app, const char* name, const char* summary, Arguments& arguments) {
   CLI::App* command = app.add_subcommand(name, summary);
-  command->add_option("files", arguments.paths, "Scenario files, folders of them, or - for standard input");
-  command->add_option("--only", arguments.options.only, "Take just the scenario of this name");
-  command
-      ->add_option("--cluster", arguments.cluster_paths,
-                   "Take the nodes from a KubeRay, Helm or launcher file, or from a dump")
-      ->allow_extra_args(false);
-  command->add_option("--job", arguments.options.job, "Add a step: OP SETTING=VALUE ...");
-  AddImportOptions(command, arguments);
+  AddScenarioOptions(command, arguments.sources, arguments.options);
   return command;
 }
 
@@ -115,8 +90,8 @@ std::map<const CLI::App*, Question> AddCommands(CLI::App& app, Arguments& argume
   CLI::App* expand = AddCommand(
       app, "expand", "Show the groups and actors behind a job, and the settings that cause them", arguments);
   CLI::App* import = app.add_subcommand("import", "Show the nodes in a cluster file");
-  import->add_option("files", arguments.paths, "Cluster files, or - for standard input")->required();
-  AddImportOptions(import, arguments);
+  AddSourcesOption(import, "files", arguments.sources, "Cluster files, or - for standard input")->required();
+  AddImportOptions(import, options);
   import->add_flag("--full", options.full, "Print every row");
   for (CLI::App* command : {expand, import}) {
     command->add_option("--format", arguments.format, "How to print results")
@@ -159,10 +134,8 @@ int Main(int argc, char** argv) {
 
   const CLI::App* command = app.get_subcommands().front();
   if (!questions.contains(command)) return exit_code;
-  arguments.options.cluster = SourcesAt(arguments.cluster_paths);
-  arguments.options.instance_types = SourcesAt(arguments.instance_type_paths);
   Printer printer(command->get_name(), arguments.format, arguments.destinations, arguments.options);
-  Answer(questions.at(command), SourcesAt(arguments.paths), arguments.options,
+  Answer(questions.at(command), arguments.sources, arguments.options,
          [&](const Result& result, Progress progress) { return printer.Print(result, progress); });
   return printer.Finish();
 }
