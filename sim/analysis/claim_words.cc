@@ -31,7 +31,8 @@ std::string Setting(const std::string& variable, const std::optional<std::string
 template <typename ValueOf>
 std::string Settings(const ClaimSpec& claim, const ValueOf& value_of) {
   std::vector<std::string> parts;
-  for (const auto& [variable, expected] : claim.variables) parts.push_back(Setting(variable, value_of(variable)));
+  for (const auto& [variable, expected] : claim.variables)
+    parts.push_back(Setting(variable, value_of(variable)));
   return ListOf(parts);
 }
 
@@ -62,7 +63,8 @@ std::string Predicate(const ClaimSpec& claim) {
     case ClaimKind::kWaited:
       return "waited " + DescribeBounds(claim.bounds);
     case ClaimKind::kEnvironment:
-      return "with " + Settings(claim, [&](const std::string& variable) { return claim.variables.at(variable); });
+      return "with " +
+             Settings(claim, [&](const std::string& variable) { return claim.variables.at(variable); });
     case ClaimKind::kExitCode:
       return absl::StrCat("with exit code ", claim.number);
     case ClaimKind::kLocalRanks:
@@ -102,8 +104,9 @@ std::string DescribeView(const World& world, const ClaimSpec& spec, const Subjec
   const Rank& rank = world.rankings[subject.owner][subject.index];
   const VisibleList list = environments.VisibleTo(rank.work);
   const std::optional<std::string> opened = environments.OpenedByLocalRank(subject);
-  return absl::StrCat("holds ", DeviceList(world, DevicesOf(world, subject)), ", but with ", Setting(list.variable, list.value),
-                      " its local rank ", rank.local_rank, " opens ", opened ? "device " + *opened : "nothing");
+  return absl::StrCat("holds ", DeviceList(world, DevicesOf(world, subject)), ", but with ",
+                      Setting(list.variable, list.value), " its local rank ", rank.local_rank, " opens ",
+                      opened ? "device " + *opened : "nothing");
 }
 
 std::string DescribeHostJob(const World& world, const ClaimSpec& spec, const Subject& subject) {
@@ -112,8 +115,8 @@ std::string DescribeHostJob(const World& world, const ClaimSpec& spec, const Sub
   if (spec.kind == ClaimKind::kExitCode && code) return absl::StrCat("has exit code ", *code);
   if (!job.WasGranted()) return absl::StrCat("is ", StateOf(world, subject));
   if (spec.kind == ClaimKind::kEnvironment) return DescribeView(world, spec, subject);
-  return absl::StrCat(job.IsAlive() ? "runs on " : "ran on ", world.program->hosts[subject.owner].spec->name, " with ",
-                      GpuList(GpuIdsOf(world, subject)));
+  return absl::StrCat(job.IsAlive() ? "runs on " : "ran on ", world.program->hosts[subject.owner].spec->name,
+                      " with ", GpuList(GpuIdsOf(world, subject)));
 }
 
 // For the claims that compare the devices of a machine.
@@ -121,8 +124,9 @@ std::string DescribeHoldings(const World& world, const ClaimSpec& spec, const Su
   const NodeId node = NodeOf(world, subject);
   const std::vector<Device> devices = DevicesOf(world, subject, spec.kind != ClaimKind::kDistinctDevices);
   const std::string machine = SharedMachineName(world, node);
-  return absl::StrCat(subject.kind == SubjectKind::kNode ? "has " : "is on " + world.program->NodeName(node) + " with ",
-                      devices.empty() ? "no GPU" : DeviceList(world, devices), machine.empty() ? "" : " of ", machine);
+  return absl::StrCat(
+      subject.kind == SubjectKind::kNode ? "has " : "is on " + world.program->NodeName(node) + " with ",
+      devices.empty() ? "no GPU" : DeviceList(world, devices), machine.empty() ? "" : " of ", machine);
 }
 
 std::string DescribeWitness(const World& world, const ClaimSpec& spec, const Subject& subject,

@@ -87,7 +87,8 @@ std::optional<Breach> FirstClash(const Subjects& subjects, const KeysOf& keys_of
   return std::nullopt;
 }
 
-bool SeesWhatItShould(const World& world, const Environments& environments, const ClaimSpec& spec, const Subject& subject) {
+bool SeesWhatItShould(const World& world, const Environments& environments, const ClaimSpec& spec,
+                      const Subject& subject) {
   if (spec.kind == ClaimKind::kLocalRanks) {
     const std::optional<std::string> opened = environments.OpenedByLocalRank(subject);
     const std::string resource = world.program->node_specs[NodeOf(world, subject)]->vendor->resource;
@@ -128,7 +129,9 @@ std::optional<Breach> FindBreach(const World& world, const Claim& claim) {
   }
   const auto node = [&](const Subject& s) { return NodeOf(world, s); };
   const auto label = [&](const Subject& s) { return *world.program->topology.Label(node(s), spec.word); };
-  const auto devices = [&](const Subject& s) { return DevicesOf(world, s, spec.kind != ClaimKind::kDistinctDevices); };
+  const auto devices = [&](const Subject& s) {
+    return DevicesOf(world, s, spec.kind != ClaimKind::kDistinctDevices);
+  };
   switch (spec.kind) {
     case ClaimKind::kMaxNodes:
       return TooManyNodes(world, subjects, spec.number);

@@ -15,8 +15,10 @@ namespace {
 
 std::vector<int> IndexesOf(const World& world, const Subject& subject, const Need& total) {
   if (subject.kind == SubjectKind::kBundle)
-    return DeviceIndexesOf(world.groups[world.latest_group[subject.owner]].bundles[subject.index], total.resource);
-  if (subject.kind != SubjectKind::kNode) return DeviceIndexesOf(world.work[WorkOf(world, subject)], total.resource);
+    return DeviceIndexesOf(world.groups[world.latest_group[subject.owner]].bundles[subject.index],
+                           total.resource);
+  if (subject.kind != SubjectKind::kNode)
+    return DeviceIndexesOf(world.work[WorkOf(world, subject)], total.resource);
   std::vector<int> all(world.cluster.IsUp(subject.index) ? total.amount / kUnit : 0);
   std::iota(all.begin(), all.end(), 0);
   return all;
@@ -75,7 +77,9 @@ std::string SharedMachineName(const World& world, NodeId node) {
   const Program& program = *world.program;
   if (const HostId host = program.TenancyOf(node).host; host != kNone) return program.hosts[host].spec->name;
   const std::vector<NodeId>& mates = program.machine_mates;
-  return !mates.empty() && std::count(mates.begin(), mates.end(), mates[node]) > 1 ? program.topology.nodes[node].ip : "";
+  return !mates.empty() && std::count(mates.begin(), mates.end(), mates[node]) > 1
+             ? program.topology.nodes[node].ip
+             : "";
 }
 
 bool HasPlainDevices(const World& world, NodeId node) {

@@ -44,7 +44,8 @@ class Excuses {
 // A loop always has a request waiting, and does not notice the loss of an actor that it has kept.
 bool IsUsualForALoop(const World& world, WorkId id) {
   const Work& work = world.work[id];
-  return world.program->PlanOf(id).request_timeout && (work.state == WorkState::kPending || work.node != kNone);
+  return world.program->PlanOf(id).request_timeout &&
+         (work.state == WorkState::kPending || work.node != kNone);
 }
 
 bool EndedBadly(const Work& work) {
@@ -96,7 +97,8 @@ std::vector<LooseEnd> FindBadEnds(const World& world) {
   }
   for (WorkId id = 0; id < std::ssize(world.work); ++id) {
     const Work& work = world.work[id];
-    if (EndedBadly(work) && (waits_count || work.state != WorkState::kPending) && !IsUsualForALoop(world, id)) ends.push_back({.work = id});
+    if (EndedBadly(work) && (waits_count || work.state != WorkState::kPending) && !IsUsualForALoop(world, id))
+      ends.push_back({.work = id});
   }
   for (const ScriptId script : HungScripts(world)) ends.push_back({.script = script});
   return ends;

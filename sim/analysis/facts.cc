@@ -26,14 +26,17 @@ std::vector<Subject> JobsOn(const Program& program, HostId host) {
   return Flatten({{{SubjectKind::kHostJob, host, first}, static_cast<int32_t>(plan.tenants.size()) - first}});
 }
 
-const HostJob& HostJobOf(const World& world, const Subject& job) { return world.hosts[job.owner].jobs[job.index]; }
+const HostJob& HostJobOf(const World& world, const Subject& job) {
+  return world.hosts[job.owner].jobs[job.index];
+}
 
 std::optional<int> ExitCodeOf(const HostJob& job) {
   return job.state == HostJobState::kStarting ? std::nullopt : job.exit_code;
 }
 
 const char* StateOf(const World& world, const Subject& subject) {
-  if (subject.kind == SubjectKind::kHostJob) return kHostJobStates[static_cast<int>(HostJobOf(world, subject).state)];
+  if (subject.kind == SubjectKind::kHostJob)
+    return kHostJobStates[static_cast<int>(HostJobOf(world, subject).state)];
   if (subject.kind == SubjectKind::kNode) return NameOf(world.cluster.state(subject.index));
   if (subject.kind == SubjectKind::kGroup) return NameOf(LatestGroup(world, subject.index).state);
   if (subject.kind == SubjectKind::kBundle) return NameOf(LatestGroup(world, subject.owner).state);

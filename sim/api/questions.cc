@@ -175,7 +175,7 @@ Result AnswerCase(Question question, Case one, const Options& options, bool is_o
   Result result{.source = one.file};
   const Style style{options.colour, options.full, is_one_of_many && !options.full};
   if (const absl::Status status = Fill(question, one, options, style, result); !status.ok()) {
-    result.status = Status::kBadInput;
+    result.status = absl::IsInternal(status) ? Status::kInternalError : Status::kBadInput;
     result.error = Printable(MessageOf(status));
   }
   return result;

@@ -112,7 +112,8 @@ std::optional<Diagnosis> DiagnoseClaim(const BrokenClaim& broken) {
     diagnosis.notes.emplace_back(world.program->NameOf(subject), HowItGotThere(world, subject));
   if (spec.kind == ClaimKind::kEnvironment || spec.kind == ClaimKind::kLocalRanks) {
     diagnosis.notes.emplace_back("why", WhyItSees(world, witnesses.front()));
-  } else if (IsAboutDevices(spec.kind) && NodeOf(world, witnesses.front()) == NodeOf(world, witnesses.back())) {
+  } else if (IsAboutDevices(spec.kind) &&
+             NodeOf(world, witnesses.front()) == NodeOf(world, witnesses.back())) {
     diagnosis.notes.emplace_back(
         "why",
         "a node gives a share the fullest GPU that has room, and a whole request the lowest idle ones");

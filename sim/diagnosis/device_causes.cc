@@ -27,37 +27,52 @@ Defect DefectOf(const HostPlan& plan, const Deed& deed, const Ownership& lost) {
   const std::string gpu = absl::StrCat("GPU ", lost.gpu);
   const bool ids_match = doer.id && victim.id && victim.id->find(*doer.id) != std::string::npos;
   if (deed.kind == DeedKind::kWrote)
-    return {"check-then-write", absl::StrCat(doer.name, " found no lock on ", gpu, ", and ", victim.name, " wrote one before it wrote its own")};
+    return {"check-then-write", absl::StrCat(doer.name, " found no lock on ", gpu, ", and ", victim.name,
+                                             " wrote one before it wrote its own")};
   if (deed.kind == DeedKind::kRecorded)
-    return {"voided-lock", absl::StrCat("a reclaim replaced the record with a new file, whose lock was free, so ", doer.name, " and ", victim.name, " were inside at once")};
+    return {"voided-lock",
+            absl::StrCat("a reclaim replaced the record with a new file, whose lock was free, so ", doer.name,
+                         " and ", victim.name, " were inside at once")};
   if (deed.kind == DeedKind::kReclaimed)
-    return {"index-suffix", absl::StrCat(doer.name, " reclaimed GPU ", deed.gpus.front(), " by deleting every line whose index ends in that, ", victim.name, "'s for ", gpu, " too")};
-  const std::string deleted = absl::StrCat("the clean-up of ", doer.name, " deleted ", victim.name, "'s lock on ", gpu);
+    return {"index-suffix", absl::StrCat(doer.name, " reclaimed GPU ", deed.gpus.front(),
+                                         " by deleting every line whose index ends in that, ", victim.name,
+                                         "'s for ", gpu, " too")};
+  const std::string deleted =
+      absl::StrCat("the clean-up of ", doer.name, " deleted ", victim.name, "'s lock on ", gpu);
   if (!ids_match) return {"check-then-write", deleted + ", which had overwritten its own"};
-  if (doer.id == victim.id) return {"shared-id", absl::StrCat(deleted, ": both have the id ", *doer.id, ", as the tasks of an array job do")};
+  if (doer.id == victim.id)
+    return {"shared-id",
+            absl::StrCat(deleted, ": both have the id ", *doer.id, ", as the tasks of an array job do")};
   return {"id-substring", absl::StrCat(deleted, ", because the id ", *victim.id, " contains ", *doer.id)};
 }
 
 Defect DefectBetweenJobs(const World& world, HostId host, const std::string& id) {
   const HostPlan& plan = world.program->hosts[host];
   if (!plan.spec->setup.has_nvidia_smi)
-    return {"no-nvidia-smi", "without nvidia-smi the prolog takes no lock and sets no variable, so every job opens the first GPUs"};
+    return {"no-nvidia-smi",
+            "without nvidia-smi the prolog takes no lock and sets no variable, so every job opens the first "
+            "GPUs"};
   const std::vector<Deed>& deeds = world.hosts[host].trespasses;
   for (auto deed = deeds.rbegin(); deed != deeds.rend(); ++deed) {
     for (const Ownership& lost : deed->touched) {
       if (std::to_string(lost.gpu) == id) return DefectOf(plan, *deed, lost);
     }
   }
-  if (plan.spec->setup.allocator->keeps_owners()) return {"ended-job", "the allocator gave the GPU out again after its first owner had ended"};
+  if (plan.spec->setup.allocator->keeps_owners())
+    return {"ended-job", "the allocator gave the GPU out again after its first owner had ended"};
   return {"uncoordinated", "this allocator keeps no record: every job gets the first indexes"};
 }
 
 Defect DefectBetween(const World& world, const Tenancy& a, const Tenancy& b, const std::string& id) {
   if (a.job == kNone && b.job == kNone)
-    return {"overlapping-lists", "Ray nodes on one machine know nothing of each other: each takes the first entries of its own list, or the first devices"};
+    return {"overlapping-lists",
+            "Ray nodes on one machine know nothing of each other: each takes the first entries of its own "
+            "list, or the first devices"};
   if (a.job == kNone || b.job == kNone)
-    return {"outside-allocator", "the allocator knows nothing of a Ray node that was not started in one of its jobs"};
-  if (a.job == b.job) return {"overlapping-lists", "both nodes run in one job, and each takes the first GPUs of its grant"};
+    return {"outside-allocator",
+            "the allocator knows nothing of a Ray node that was not started in one of its jobs"};
+  if (a.job == b.job)
+    return {"overlapping-lists", "both nodes run in one job, and each takes the first GPUs of its grant"};
   return DefectBetweenJobs(world, a.host, id);
 }
 
@@ -97,8 +112,11 @@ std::string WhyItSees(const World& world, const Subject& subject) {
                         sharing->sorts_as_text ? "text, where 10 comes before 2" : "numbers");
   }
   if (environments.Of(work).unordered.contains(list.variable))
-    return absl::StrCat("Ray lists in ", list.variable, " only the devices that it holds, so the first of them is number 0");
-  return absl::StrCat("Ray leaves ", list.variable, " as the node has it", EnvironmentOfNode(world, node).contains(vendor.noset()) ? ", where " + vendor.noset() + " is set" : "");
+    return absl::StrCat("Ray lists in ", list.variable,
+                        " only the devices that it holds, so the first of them is number 0");
+  return absl::StrCat(
+      "Ray leaves ", list.variable, " as the node has it",
+      EnvironmentOfNode(world, node).contains(vendor.noset()) ? ", where " + vendor.noset() + " is set" : "");
 }
 
 }  // namespace pgsim::sim

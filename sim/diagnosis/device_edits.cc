@@ -16,7 +16,8 @@ Edit CorrectAllocatorEdit(HostId id) {
             }
             host.setup.is_corrected = true;
             draft.Record(host.place, "corrected", "true");
-            draft.Say(absl::StrCat("use the corrected ", host.setup.allocator->name(), " allocator on ", host.name));
+            draft.Say(absl::StrCat("use the corrected ", host.setup.allocator->name(), " allocator on ",
+                                   host.name));
           }};
 }
 
@@ -26,10 +27,13 @@ Edit SeparateListsEdit(const Program& program, int32_t machine) {
             std::vector<std::string> parts;
             int next = 0;
             for (NodeId node = 0; node < program.initial_nodes; ++node) {
-              NodeSpec& spec = draft.scenario().nodes[program.node_specs[node] - program.scenario->nodes.data()];
-              if (program.MachineOf(node) != machine || !spec.resources.contains(spec.vendor->resource)) continue;
+              NodeSpec& spec =
+                  draft.scenario().nodes[program.node_specs[node] - program.scenario->nodes.data()];
+              if (program.MachineOf(node) != machine || !spec.resources.contains(spec.vendor->resource))
+                continue;
               DeviceIds ids;
-              while (static_cast<double>(ids.size()) < spec.resources.at(spec.vendor->resource)) ids.push_back(std::to_string(next++));
+              while (static_cast<double>(ids.size()) < spec.resources.at(spec.vendor->resource))
+                ids.push_back(std::to_string(next++));
               WriteList(*spec.vendor, ids, spec.environment);
               const std::string variable = VariableIn(*spec.vendor, spec.environment);
               draft.Record(spec.place, "env." + variable, JsonText(spec.environment[variable]));
@@ -44,7 +48,8 @@ Edit SeparateListsEdit(const Program& program, int32_t machine) {
 void AddSharingEdits(const World& world, const Diagnosis& diagnosis, std::vector<Edit>& edits) {
   const Program& program = *world.program;
   const Subject& first = diagnosis.broken->breach.witnesses.front();
-  const int32_t machine = first.kind == SubjectKind::kHostJob ? first.owner : program.MachineOf(NodeOf(world, first));
+  const int32_t machine =
+      first.kind == SubjectKind::kHostJob ? first.owner : program.MachineOf(NodeOf(world, first));
   if (diagnosis.rule == "overlapping-lists") {
     edits.push_back(SeparateListsEdit(program, machine));
   } else if (diagnosis.rule != "outside-allocator") {

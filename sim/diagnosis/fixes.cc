@@ -49,7 +49,8 @@ class FixFinder {
     std::vector<Edit> edits = JobEdits();
     const size_t job_edits = edits.size();
     const bool is_the_jobs_own = (diagnosis_.code == Code::kRejected && diagnosis_.rule != "framework") ||
-                                 diagnosis_.code == Code::kWrongBundle || diagnosis_.code == Code::kSharedDevice;
+                                 diagnosis_.code == Code::kWrongBundle ||
+                                 diagnosis_.code == Code::kSharedDevice;
     if (!is_the_jobs_own) AddClusterEdits(world_, diagnosis_, edits);
     for (const bool alone : {false, true}) {
       if (alone && (!fixes_.empty() || all_.size() == 1)) break;
@@ -66,8 +67,9 @@ class FixFinder {
   std::vector<Edit> JobEdits() const {
     std::vector<Edit> edits;
     if (diagnosis_.broken != nullptr) {
-(diagnosis_.code == Code::kSharedDevice ? AddSharingEdits : AddClaimEdits)(*diagnosis_.broken->world, diagnosis_, edits);
-}
+      (diagnosis_.code == Code::kSharedDevice ? AddSharingEdits : AddClaimEdits)(*diagnosis_.broken->world,
+                                                                                 diagnosis_, edits);
+    }
     std::vector<Party> parties = diagnosis_.to_remove.empty() ? diagnosis_.culprits : diagnosis_.to_remove;
     parties.resize(std::min(parties.size(), kMostCulprits));
     // Work that took a bundle by luck is the one to tie down.

@@ -90,8 +90,10 @@ void WarnOfSharedDevices(const World& world, std::vector<Warning>& warnings) {
     for (const Device& device : DevicesOf(world, {SubjectKind::kNode, kNone, node})) {
       const auto [holder, added] = holders.try_emplace(device, node);
       if (added || !warned.insert(device.machine).second) continue;
-      warnings.push_back({"shared-device", absl::StrCat(program.NodeName(holder->second), " and ", program.NodeName(node), " both hand out ",
-                                                        DeviceList(world, {device}), " of ", program.topology.nodes[node].ip)});
+      warnings.push_back(
+          {"shared-device",
+           absl::StrCat(program.NodeName(holder->second), " and ", program.NodeName(node), " both hand out ",
+                        DeviceList(world, {device}), " of ", program.topology.nodes[node].ip)});
     }
   }
 }

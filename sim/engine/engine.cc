@@ -66,12 +66,14 @@ bool PassTime(const Context& context, Time limit, bool within_advance) {
   World& world = context.world;
   Time idle = kNever;
   if (!context.program.pools.empty()) {
-    const bool has_future = within_advance || std::any_of(world.timers.begin(), world.timers.end(),
+    const bool has_future =
+        within_advance || std::any_of(world.timers.begin(), world.timers.end(),
                                       [](const Timer& t) { return t.kind != EventKind::kBoot; });
     if (RunAutoscaler(context, has_future)) return true;
     if (has_future) idle = NextIdleDeadline(world);
   }
-  if (within_advance || !world.timers.empty()) ScheduleTimeouts(world, std::min({NextTimer(world), idle, limit}));
+  if (within_advance || !world.timers.empty())
+    ScheduleTimeouts(world, std::min({NextTimer(world), idle, limit}));
   const Time next = std::min(NextTimer(world), idle);
   if (next == kNever || next > limit) return false;
   MoveClock(context, next);

@@ -26,8 +26,10 @@ void NoteLoopAnswer(World& world, WorkId id) {
   const WorkPlan& plan = world.program->PlanOf(id);
   const Work& work = world.work[id];
   // The loop never looks at an actor again once it has kept it.
-  const bool was_awaited = work.state == WorkState::kRunning || (work.node == kNone && !IsOnPurpose(work.cause));
-  if (was_awaited && id + 1 < plan.first + plan.count) world.agenda.others.push_back({EventKind::kRequest, id + 1});
+  const bool was_awaited =
+      work.state == WorkState::kRunning || (work.node == kNone && !IsOnPurpose(work.cause));
+  if (was_awaited && id + 1 < plan.first + plan.count)
+    world.agenda.others.push_back({EventKind::kRequest, id + 1});
 }
 
 void TakeLoopTurn(const Context& context, WorkId id) {
@@ -44,21 +46,25 @@ void TakeLoopTurn(const Context& context, WorkId id) {
 WorkId WaitingRequest(const World& world, PlanId loop) {
   const WorkPlan& plan = world.program->plans[loop];
   const auto first = world.work.begin() + plan.first;
-  const auto end = std::partition_point(first, first + plan.count,
-                                        [](const Work& work) { return work.state != WorkState::kNotSubmitted; });
-  return end != first && end[-1].state == WorkState::kPending ? static_cast<WorkId>(end - world.work.begin()) - 1 : kNone;
+  const auto end = std::partition_point(
+      first, first + plan.count, [](const Work& work) { return work.state != WorkState::kNotSubmitted; });
+  return end != first && end[-1].state == WorkState::kPending
+             ? static_cast<WorkId>(end - world.work.begin()) - 1
+             : kNone;
 }
 
 int64_t TimeoutsOf(const World& world, WorkId request) {
   const Work& work = world.work[request];
-  return (std::min(world.now, work.started_at) - work.submitted_at) / *world.program->PlanOf(request).request_timeout;
+  return (std::min(world.now, work.started_at) - work.submitted_at) /
+         *world.program->PlanOf(request).request_timeout;
 }
 
 void ScheduleTimeouts(World& world, Time until) {
   std::vector<Timer> timers;
   for (const PlanId loop : world.program->loops) {
     const WorkId request = WaitingRequest(world, loop);
-    if (request != kNone) timers.push_back({NextTimeout(world, request, until), EventKind::kTimeout, request});
+    if (request != kNone)
+      timers.push_back({NextTimeout(world, request, until), EventKind::kTimeout, request});
   }
   std::sort(timers.begin(), timers.end());
   for (const Timer& timer : timers) {

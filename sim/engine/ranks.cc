@@ -69,10 +69,12 @@ void SortByLowestGpu(const World& world, std::vector<WorkId>& workers) {
   std::map<WorkId, Key> keys;
   for (const WorkId worker : workers) {
     const DeviceIds ids = DeviceIdsOf(world, world.work[worker], kGpu);
-    keys[worker] = {ids.empty() ? "0" : *std::min_element(ids.begin(), ids.end(), PrecedesAsNumber), GpuIdsOf(world.work[worker])};
+    keys[worker] = {ids.empty() ? "0" : *std::min_element(ids.begin(), ids.end(), PrecedesAsNumber),
+                    GpuIdsOf(world.work[worker])};
   }
   std::stable_sort(workers.begin(), workers.end(), [&](WorkId a, WorkId b) {
-    return keys[a].id == keys[b].id ? keys[a].indexes < keys[b].indexes : PrecedesAsNumber(keys[a].id, keys[b].id);
+    return keys[a].id == keys[b].id ? keys[a].indexes < keys[b].indexes
+                                    : PrecedesAsNumber(keys[a].id, keys[b].id);
   });
 }
 

@@ -83,10 +83,12 @@ void AddWork(const World& world, ScalingView& view) {
   for (const PlanId loop : world.program->loops) {
     const WorkPlan& plan = world.program->plans[loop];
     const WorkId request = WaitingRequest(world, loop);
-    const int64_t abandoned = request == kNone ? 0 : std::min<int64_t>(TimeoutsOf(world, request), plan.count);
+    const int64_t abandoned =
+        request == kNone ? 0 : std::min<int64_t>(TimeoutsOf(world, request), plan.count);
     if (abandoned == 0) continue;
     view.work.push_back(request);
-    view.problem.work.push_back({ToQuantities(topology.resources, plan.placement), {}, static_cast<int>(abandoned)});
+    view.problem.work.push_back(
+        {ToQuantities(topology.resources, plan.placement), {}, static_cast<int>(abandoned)});
   }
 }
 

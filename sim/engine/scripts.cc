@@ -237,8 +237,7 @@ void TakeStep(const Context& context, ScriptId id) {
 }
 
 void ActOnMember(const Context& context, ScriptId id, int32_t member) {
-  if (!Act(context, id, member))
-    context.Report(HappeningKind::kNoEffect, id);
+  if (!Act(context, id, member)) context.Report(HappeningKind::kNoEffect, id);
   // The step may have ended the very job or parent that took it.
   Script& script = context.world.scripts[id];
   if (script.state != ScriptState::kBusy) return;

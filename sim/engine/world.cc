@@ -65,7 +65,8 @@ World::World(const Program& source)
     groups[group].bundles.resize(source.groups[group].request.size());
     latest_group.push_back(group);
   }
-  for (const HostPlan& host : source.hosts) hosts.push_back({std::vector<HostJob>(host.tenants.size()), host.owners});
+  for (const HostPlan& host : source.hosts)
+    hosts.push_back({std::vector<HostJob>(host.tenants.size()), host.owners});
 }
 
 const char* NameOf(GroupState state) {

@@ -17,7 +17,8 @@ bool HasDevicesOf(const NodeSpec& node, const Vendor& vendor) {
 
 const Vendor* VendorByResources(const NodeSpec& node) {
   const std::span<const Vendor> vendors = Vendors();
-  const auto found = std::find_if(vendors.begin(), vendors.end(), [&](const Vendor& v) { return HasDevicesOf(node, v); });
+  const auto found =
+      std::find_if(vendors.begin(), vendors.end(), [&](const Vendor& v) { return HasDevicesOf(node, v); });
   return found == vendors.end() ? nullptr : &*found;
 }
 
@@ -28,7 +29,8 @@ const Vendor* ReadVendor(const Input& input, const NodeSpec& node) {
     names.emplace_back(vendor.name);
     if (name != vendor.name) continue;
     if (const Vendor* other = VendorByResources(node); other != nullptr && !HasDevicesOf(node, vendor))
-      input.Fail(absl::StrCat("this vendor's resource is ", vendor.resource, ", but the node has ", other->resource));
+      input.Fail(absl::StrCat("this vendor's resource is ", vendor.resource, ", but the node has ",
+                              other->resource));
     return &vendor;
   }
   input.OneOf(names);
@@ -40,7 +42,8 @@ void FitTotalToList(const Input& env, const Vendor& manager, bool is_stated, Nod
   const std::optional<DeviceIds> ids = ListedIds(manager, node.environment);
   if (!ids) return;
   const auto listed = static_cast<double>(ids->size());
-  if (listed > kMaxDevicesPerNode) return env.Fail(absl::StrCat("more than the limit of ", kMaxDevicesPerNode, " devices on a node"));
+  if (listed > kMaxDevicesPerNode)
+    return env.Fail(absl::StrCat("more than the limit of ", kMaxDevicesPerNode, " devices on a node"));
   const auto total = node.resources.find(manager.resource);
   if (total == node.resources.end()) {
     if (&manager == node.vendor && listed > 0) node.resources[manager.resource] = listed;
@@ -48,9 +51,9 @@ void FitTotalToList(const Input& env, const Vendor& manager, bool is_stated, Nod
     total->second = std::min(total->second, listed);
   } else if (total->second > listed) {
     const std::string variable = VariableIn(manager, node.environment);
-    env.Fail(absl::StrCat("Ray would not start: the node has ", manager.resource, " ", total->second, ", but ", variable, "=",
-                          Quoted(node.environment.at(variable)), " lists ", CountOf(std::ssize(*ids), "id"),
-                          "; only commas part ids"));
+    env.Fail(absl::StrCat("Ray would not start: the node has ", manager.resource, " ", total->second,
+                          ", but ", variable, "=", Quoted(node.environment.at(variable)), " lists ",
+                          CountOf(std::ssize(*ids), "id"), "; only commas part ids"));
   }
 }
 
@@ -88,8 +91,10 @@ void ReadNodeDevices(const Fields& fields, NodeSpec& node) {
   if (!job) return;
   node.host_job = ReadRef(*job);
   if (node.host) job->Fail("the job says which host this is; drop \"host\"");
-  if (std::string_view(node.vendor->resource) != "GPU") job->Fail("a host job is granted GPUs, and this node's devices are none");
-  if (ListedIds(*node.vendor, node.environment)) job->Fail("the job's grant is the node's list, so \"env\" cannot have one too");
+  if (std::string_view(node.vendor->resource) != "GPU")
+    job->Fail("a host job is granted GPUs, and this node's devices are none");
+  if (ListedIds(*node.vendor, node.environment))
+    job->Fail("the job's grant is the node's list, so \"env\" cannot have one too");
   // Detected, like any total that is not stated.
   if (const auto stated = fields["resources"]; !stated || !stated->Find("GPU")) node.resources.erase("GPU");
 }

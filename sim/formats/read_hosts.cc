@@ -25,12 +25,15 @@ void ReadFormerOwners(const Input& input, HostSpec& host) {
       owner.Fail(absl::StrCat("the keys are indexes of the host's GPUs, below ", host.setup.gpus));
     host.owners.push_back({gpu, owner.Text()});
   }
-  std::sort(host.owners.begin(), host.owners.end(), [](const FormerOwner& a, const FormerOwner& b) { return a.gpu < b.gpu; });
+  std::sort(host.owners.begin(), host.owners.end(),
+            [](const FormerOwner& a, const FormerOwner& b) { return a.gpu < b.gpu; });
 }
 
 HostSpec ReadHost(const Input& input) {
-  const Fields fields(input, {"name", "gpus", "allocator", "corrected", "owners", "shuffle", "nvidia_smi", "unwritable_locks", "invariants"});
-  HostSpec host{.name = fields.Name(), .is_watched = fields.FlagOr("invariants", true), .place = input.place()};
+  const Fields fields(input, {"name", "gpus", "allocator", "corrected", "owners", "shuffle", "nvidia_smi",
+                              "unwritable_locks", "invariants"});
+  HostSpec host{
+      .name = fields.Name(), .is_watched = fields.FlagOr("invariants", true), .place = input.place()};
   HostSetup& setup = host.setup;
   setup.gpus = fields.Required("gpus").Integer(0, kMaxHostGpus);
   if (const auto allocator = fields["allocator"]) setup.allocator = ReadAllocator(*allocator);
@@ -41,10 +44,13 @@ HostSpec ReadHost(const Input& input) {
   if (const auto locks = fields["unwritable_locks"]) {
     for (const Input& gpu : locks->Items()) setup.unwritable_locks.push_back(gpu.Integer(0, setup.gpus - 1));
   }
-  if ((setup.is_corrected || !host.owners.empty()) && (setup.allocator == nullptr || !setup.allocator->keeps_owners()))
-    fields.Required(setup.is_corrected ? "corrected" : "owners").Fail("this is for the allocators grid_engine and flink_coordinated");
+  if ((setup.is_corrected || !host.owners.empty()) &&
+      (setup.allocator == nullptr || !setup.allocator->keeps_owners()))
+    fields.Required(setup.is_corrected ? "corrected" : "owners")
+        .Fail("this is for the allocators grid_engine and flink_coordinated");
   for (const char* key : {"shuffle", "nvidia_smi", "unwritable_locks"}) {
-    if (const auto field = fields[key]; field && (setup.allocator == nullptr || !setup.allocator->is_prolog()))
+    if (const auto field = fields[key];
+        field && (setup.allocator == nullptr || !setup.allocator->is_prolog()))
       field->Fail("this is for the allocator grid_engine");
   }
   return host;
@@ -62,7 +68,9 @@ std::vector<HostSpec> ReadHosts(const Input& input) {
   return hosts;
 }
 
-std::vector<std::string> HostJobFields() { return {"name", "host", "gpus", "id", "count", "environment_file"}; }
+std::vector<std::string> HostJobFields() {
+  return {"name", "host", "gpus", "id", "count", "environment_file"};
+}
 
 StartHostJobStep ReadHostJob(const Fields& fields) {
   StartHostJobStep step{.tenant = {.name = fields.Name(),

@@ -25,7 +25,8 @@ std::vector<WorkId> GpuHolders(const World& world, bool only_running) {
   for (WorkId id = 0; id < program.work_count(); ++id) {
     const Work& work = world.work[id];
     const bool counts = program.loops.empty() || program.PlanOf(id).request_timeout;
-    if (counts && !GpuIdsOf(work).empty() && (only_running ? work.state == WorkState::kRunning : world.cluster.IsUp(work.node)))
+    if (counts && !GpuIdsOf(work).empty() &&
+        (only_running ? work.state == WorkState::kRunning : world.cluster.IsUp(work.node)))
       holders.push_back(id);
   }
   const auto key = [&](WorkId id) { return std::tie(world.work[id].started_at, world.work[id].ticket); };
@@ -53,8 +54,9 @@ absl::StatusOr<HostFiles> HostFilesOf(const World& world) {
   std::vector<WorkId> holders = GpuHolders(world, true);
   if (holders.empty()) {
     holders = GpuHolders(world, false);
-    files.notes.emplace_back(holders.empty() ? "nothing held a GPU, so the host files are empty"
-                                             : "nothing holds a GPU at the end, so the host files list those held before");
+    files.notes.emplace_back(
+        holders.empty() ? "nothing held a GPU, so the host files are empty"
+                        : "nothing holds a GPU at the end, so the host files list those held before");
   }
   std::vector<HostLine> lines;
   std::map<std::string, size_t> line_of;
@@ -64,7 +66,9 @@ absl::StatusOr<HostFiles> HostFilesOf(const World& world) {
     std::vector<int>& gpus = (added ? lines.emplace_back(HostLine{entry->first}) : lines[entry->second]).gpus;
     for (const std::string& id : DeviceIdsOf(world, work, kGpu)) {
       const std::optional<int> index = IndexOf(id);
-      if (!index) return program.node_specs[work.node]->place.Error(absl::StrCat(kHostListFile, " takes only indexes of GPUs, and this node lists ", Quoted(id)));
+      if (!index)
+        return program.node_specs[work.node]->place.Error(
+            absl::StrCat(kHostListFile, " takes only indexes of GPUs, and this node lists ", Quoted(id)));
       if (std::find(gpus.begin(), gpus.end(), *index) == gpus.end()) gpus.push_back(*index);
     }
   }

@@ -18,8 +18,8 @@ struct HostFiles {
   std::vector<std::string> notes;
 };
 
-// For the GPUs of the scenario's loops if it has any, and otherwise of all its work. Fails on an id that is no
-// index.
+// For the GPUs of the scenario's loops if it has any, and otherwise of all its work. Fails on an id that is
+// no index.
 absl::StatusOr<HostFiles> HostFilesOf(const World& world);
 
 }  // namespace pgsim::sim

@@ -10,7 +10,9 @@
 namespace pgsim::sim {
 namespace {
 
-std::string GpusText(const std::vector<int32_t>& gpus) { return gpus.empty() ? "no GPU" : "GPU " + absl::StrJoin(gpus, ","); }
+std::string GpusText(const std::vector<int32_t>& gpus) {
+  return gpus.empty() ? "no GPU" : "GPU " + absl::StrJoin(gpus, ",");
+}
 
 // `GPU 0,1 (a) and GPU 2 (b)`.
 std::string OwnersText(const HostPlan& plan, const std::vector<Ownership>& entries) {
@@ -19,7 +21,8 @@ std::string OwnersText(const HostPlan& plan, const std::vector<Ownership>& entri
   for (size_t at = 0; at < entries.size(); ++at) {
     gpus.push_back(entries[at].gpu);
     if (at + 1 == entries.size() || entries[at + 1].owner != entries[at].owner)
-      parts.push_back(absl::StrCat(GpusText(std::exchange(gpus, {})), " (", plan.tenants[entries[at].owner].name, ")"));
+      parts.push_back(
+          absl::StrCat(GpusText(std::exchange(gpus, {})), " (", plan.tenants[entries[at].owner].name, ")"));
   }
   return ListOf(parts, 12);
 }
@@ -27,7 +30,8 @@ std::string OwnersText(const HostPlan& plan, const std::vector<Ownership>& entri
 std::string AlsoInside(const HostPlan& plan, const Host& host, HostJobId id) {
   for (HostJobId other = 0; other < std::ssize(host.jobs); ++other) {
     if (other != id && host.jobs[other].holds_lock)
-      return absl::StrCat(", while ", plan.tenants[other].name, " holds the lock of another version of the file,");
+      return absl::StrCat(", while ", plan.tenants[other].name,
+                          " holds the lock of another version of the file,");
   }
   return "";
 }
@@ -42,11 +46,13 @@ std::string DeedText(const HostPlan& plan, const Host& host) {
     case DeedKind::kLocked:
       return "locks the folder of lock files";
     case DeedKind::kFoundFree:
-      return deed.touched.empty() ? "finds no lock on " + gpus : "finds that the owner of " + touched + " is gone";
+      return deed.touched.empty() ? "finds no lock on " + gpus
+                                  : "finds that the owner of " + touched + " is gone";
     case DeedKind::kFoundLocked:
       return "finds a lock on " + touched;
     case DeedKind::kWrote:
-      return "writes the lock of " + gpus + (deed.touched.empty() ? "" : ", over that of " + plan.tenants[deed.touched[0].owner].name);
+      return "writes the lock of " + gpus +
+             (deed.touched.empty() ? "" : ", over that of " + plan.tenants[deed.touched[0].owner].name);
     case DeedKind::kFailedToWrite:
       return "cannot write the lock of " + gpus;
     case DeedKind::kReadRecord:
@@ -64,7 +70,8 @@ std::string DeedText(const HostPlan& plan, const Host& host) {
 
 std::string ChangeText(const HostJob& job) {
   if (job.state == HostJobState::kRefused) return absl::StrCat("is refused with exit code ", *job.exit_code);
-  if (job.state == HostJobState::kRunning) return job.sets_variable ? "runs with " + GpusText(job.taken) : "runs with no variable set";
+  if (job.state == HostJobState::kRunning)
+    return job.sets_variable ? "runs with " + GpusText(job.taken) : "runs with no variable set";
   return job.state == HostJobState::kCrashed ? "crashes" : "ends";
 }
 
@@ -78,7 +85,8 @@ std::string DescribeHostHappening(const World& world, const Happening& happening
   const HostPlan& plan = world.program->hosts[happening.subject];
   const Host& host = world.hosts[happening.subject];
   return plan.tenants[happening.detail].name + " " +
-         (happening.kind == HappeningKind::kHostDeed ? DeedText(plan, host) : ChangeText(host.jobs[happening.detail]));
+         (happening.kind == HappeningKind::kHostDeed ? DeedText(plan, host)
+                                                     : ChangeText(host.jobs[happening.detail]));
 }
 
 bool IsHostNews(const World& world, const Happening& happening) {
@@ -96,9 +104,12 @@ std::string HostJobTable(const World& world, const Style& style) {
       const HostJob& job = HostJobOf(world, subject);
       if (job.state == HostJobState::kNotSubmitted) continue;
       const std::optional<int> code = ExitCodeOf(job);
-      const std::string grant = !job.sets_variable ? "unset" : job.taken.empty() ? "none" : absl::StrJoin(job.taken, ",");
-      table.Add({plan.tenants[subject.index].name, plan.tenants[subject.index].id.value_or(""), StateOf(world, subject),
-                 plan.spec->name, code ? std::to_string(*code) : "", job.WasGranted() ? grant : ""});
+      const std::string grant = !job.sets_variable  ? "unset"
+                                : job.taken.empty() ? "none"
+                                                    : absl::StrJoin(job.taken, ",");
+      table.Add({plan.tenants[subject.index].name, plan.tenants[subject.index].id.value_or(""),
+                 StateOf(world, subject), plan.spec->name, code ? std::to_string(*code) : "",
+                 job.WasGranted() ? grant : ""});
     }
   }
   return table.Render();
@@ -112,10 +123,13 @@ std::string HostTable(const World& world, const Style& style) {
     std::vector<std::string> nodes;
     for (const NodeId node : plan.nodes) {
       if (world.cluster.IsUp(node))
-        nodes.push_back(absl::StrCat(world.program->NodeName(node), " (", DeviceList(world, DevicesOf(world, {SubjectKind::kNode, kNone, node})), ")"));
+        nodes.push_back(absl::StrCat(world.program->NodeName(node), " (",
+                                     DeviceList(world, DevicesOf(world, {SubjectKind::kNode, kNone, node})),
+                                     ")"));
     }
-    table.Add({plan.spec->name, std::to_string(setup.gpus), AllocatorName(setup).value_or("") + (setup.is_corrected ? ", corrected" : ""),
-               ListOf(nodes), OwnersText(plan, world.hosts[host].owners)});
+    table.Add({plan.spec->name, std::to_string(setup.gpus),
+               AllocatorName(setup).value_or("") + (setup.is_corrected ? ", corrected" : ""), ListOf(nodes),
+               OwnersText(plan, world.hosts[host].owners)});
   }
   return table.Render();
 }
@@ -131,7 +145,9 @@ void WriteHosts(const World& world, JsonWriter& json) {
       json.Field("gpu", entry.gpu).Field("owner", plan.tenants[entry.owner].label());
     });
     json.Maps("jobs", JobsOn(*world.program, host++), [&](const Subject& job) {
-      json.Field("name", plan.tenants[job.index].name).Field("id", plan.tenants[job.index].id).Field("state", StateOf(world, job));
+      json.Field("name", plan.tenants[job.index].name)
+          .Field("id", plan.tenants[job.index].id)
+          .Field("state", StateOf(world, job));
       json.Field("exit_code", ExitCodeOf(HostJobOf(world, job))).Field("gpu_ids", GpuIdsOf(world, job));
       json.Field("visible_devices", environments.Of(job).Find(kCudaVariable));
     });

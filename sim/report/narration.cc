@@ -47,7 +47,9 @@ std::string DescribeAction(const World& world, const Instruction& instruction, i
     case Op::kStartHostJob:
     case Op::kStopHostJob: {
       const auto* stop = std::get_if<StopHostJobStep>(&instruction.step->action);
-      return (stop == nullptr ? "start " : stop->crashes ? "crash " : "end ") +
+      return (stop == nullptr ? "start "
+              : stop->crashes ? "crash "
+                              : "end ") +
              (member == kNone ? "host jobs" : program.hosts[instruction.host].tenants[member].name);
     }
     case Op::kFork:
@@ -141,7 +143,8 @@ std::string DescribeChoice(const World& world, const Choice& choice, size_t pick
                           OptionList(choice, [&](WorkId id) { return program.WorkName(id); }), ": ",
                           program.WorkName(option));
     case ChoiceKind::kShuffle:
-      return absl::StrCat("next in the shuffle of ", program.hosts[choice.subject].tenants[choice.detail].name, ", of the GPUs ",
+      return absl::StrCat("next in the shuffle of ",
+                          program.hosts[choice.subject].tenants[choice.detail].name, ", of the GPUs ",
                           OptionList(choice, [](int32_t gpu) { return std::to_string(gpu); }), ": ", option);
     case ChoiceKind::kTopK:
       return absl::StrCat(program.WorkName(choice.subject), " takes one of the best ", choice.count,
@@ -211,7 +214,8 @@ std::string DescribeWorkHappening(const World& world, const Happening& happening
 bool RunsHostJobs(const Program& program, ScriptId script) {
   if (script == kNone) return false;
   const std::vector<Instruction>& steps = program.scripts[script].instructions;
-  return std::any_of(steps.begin(), steps.end(), [](const Instruction& step) { return IsOnHostJobs(step.op); });
+  return std::any_of(steps.begin(), steps.end(),
+                     [](const Instruction& step) { return IsOnHostJobs(step.op); });
 }
 
 // What host jobs do is told deed by deed, which says more than these choices would.
@@ -232,7 +236,8 @@ class Narrator final : public Observer, public Chooser {
   size_t Choose(const Choice& choice) override {
     const size_t picked = route_.Choose(choice);
     const World& world = story_.run.state.world;
-    if (detail_ == Detail::kEverything || (detail_ == Detail::kChoices && route_.last_mattered() && !ShowsInHostNews(world, choice, picked))) {
+    if (detail_ == Detail::kEverything ||
+        (detail_ == Detail::kChoices && route_.last_mattered() && !ShowsInHostNews(world, choice, picked))) {
       Say(StoryLine::Kind::kChoice, DescribeChoice(world, choice, picked));
     }
     return picked;
@@ -283,7 +288,8 @@ std::string DescribeHappening(const World& world, const Happening& happening) {
     case HappeningKind::kHostJobChanged:
       return DescribeHostHappening(world, happening);
     case HappeningKind::kTimedOut:
-      return absl::StrCat(program.WorkName(happening.subject), " is asked for anew, after ", CountOf(TimeoutsOf(world, happening.subject), "timeout"));
+      return absl::StrCat(program.WorkName(happening.subject), " is asked for anew, after ",
+                          CountOf(TimeoutsOf(world, happening.subject), "timeout"));
     case HappeningKind::kRanked:
       return program.rankings[happening.subject].name + "[0] is " +
              program.WorkName(world.rankings[happening.subject][0].work);

@@ -21,7 +21,8 @@ enum class Detail : uint8_t { kNothing, kChoices, kEverything };
 
 struct Story {
   RunResult run;
-  // Of the choices, only those that mattered, and of the events only those of host jobs, unless everything was asked for.
+  // Of the choices, only those that mattered, and of the events only those of host jobs, unless everything
+  // was asked for.
   std::vector<StoryLine> lines;
 };
 

@@ -51,12 +51,17 @@ void WriteGroup(const World& world, GroupId id, JsonWriter& json) {
 void WriteDevices(const World& world, const Environments& environments, WorkId id, JsonWriter& json) {
   const Work& work = world.work[id];
   if (work.node == kNone) {
-    json.Field("device_ids", DeviceIds()).Field("visible_variable", std::nullopt).Field("visible_devices", std::nullopt);
+    json.Field("device_ids", DeviceIds())
+        .Field("visible_variable", std::nullopt)
+        .Field("visible_devices", std::nullopt);
     return;
   }
-  const ResourceId resource = world.program->topology.resources.Find(world.program->node_specs[work.node]->vendor->resource);
+  const ResourceId resource =
+      world.program->topology.resources.Find(world.program->node_specs[work.node]->vendor->resource);
   const VisibleList list = environments.VisibleTo(id);
-  json.Field("device_ids", DeviceIdsOf(world, work, resource)).Field("visible_variable", list.variable).Field("visible_devices", list.value);
+  json.Field("device_ids", DeviceIdsOf(world, work, resource))
+      .Field("visible_variable", list.variable)
+      .Field("visible_devices", list.value);
 }
 
 void WriteWhere(const World& world, const Environments& environments, WorkId id, JsonWriter& json) {
@@ -139,7 +144,8 @@ void WritePlacement(const World& world, JsonWriter& json) {
   json.Field("time", ToSeconds(world.now));
   each("groups", world.groups.size(), WriteGroup);
   const Environments environments(world);
-  each("work", world.work.size(), [&](const World&, WorkId id, JsonWriter&) { WriteWork(world, environments, id, json); });
+  each("work", world.work.size(),
+       [&](const World&, WorkId id, JsonWriter&) { WriteWork(world, environments, id, json); });
   json.Key("ranks").List([&] { WriteRanks(world, environments, json); });
   each("nodes", world.program->topology.nodes.size(), WriteNodeUse);
   WriteHosts(world, json);

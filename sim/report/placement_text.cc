@@ -119,7 +119,8 @@ std::string WorkTable(const World& world, const Style& style) {
   for (const std::vector<Rank>& ranks : world.rankings) {
     for (const Rank& rank : ranks) is_ranked[rank.work] = true;
   }
-  Table table(style, {"WORK", "STATE", "BUNDLE", "NODE", "IP", "GPUS", "VISIBLE", "STARTED", "WAITED", "HOLDS", ""});
+  Table table(style,
+              {"WORK", "STATE", "BUNDLE", "NODE", "IP", "GPUS", "VISIBLE", "STARTED", "WAITED", "HOLDS", ""});
   const Environments environments(world);
   for (WorkId id = 0; id < std::ssize(world.work); ++id) {
     const Work& work = world.work[id];
@@ -130,9 +131,9 @@ std::string WorkTable(const World& world, const Style& style) {
     }
     const Timing timing{work.submitted_at, work.started_at};
     table.Add({world.program->WorkName(id), NameOf(work.state), BundleCell(world, id),
-               NodeCell(world, work.node), IpCell(world, work.node), GpuCell(GpuIdsOf(work)), VisibleCell(world, environments, id),
-               TimeCell(world, timing.started_at), TimeCell(world, timing.Waited(world.now)),
-               HoldsCell(world, id), NoteCell(world, id)});
+               NodeCell(world, work.node), IpCell(world, work.node), GpuCell(GpuIdsOf(work)),
+               VisibleCell(world, environments, id), TimeCell(world, timing.started_at),
+               TimeCell(world, timing.Waited(world.now)), HoldsCell(world, id), NoteCell(world, id)});
   }
   return table.Render();
 }
@@ -148,7 +149,9 @@ std::string RankTable(const World& world, const Style& style) {
       const Timing timing{work.submitted_at, work.started_at};
       table.Add({world.program->NameOf({SubjectKind::kRank, ranking, position}), NameOf(work.state),
                  std::to_string(rank.local_rank), BundleCell(world, rank.work), NodeCell(world, work.node),
-                 IpCell(world, work.node), GpuCell(GpuIdsOf(work)), HasPlainDevices(world, work.node) ? environments.VisibleTo(rank.work).value.value_or("") : VisibleCell(world, environments, rank.work),
+                 IpCell(world, work.node), GpuCell(GpuIdsOf(work)),
+                 HasPlainDevices(world, work.node) ? environments.VisibleTo(rank.work).value.value_or("")
+                                                   : VisibleCell(world, environments, rank.work),
                  TimeCell(world, timing.started_at), TimeCell(world, timing.Waited(world.now)),
                  NoteCell(world, rank.work)});
     }
@@ -174,7 +177,8 @@ std::string NodeTable(const World& world, const Style& style) {
     if (world.cluster.state(node) != NodeState::kNotJoined) joined.push_back(node);
   }
   // A scenario that is only about hosts has a head that it never named.
-  if (joined.size() == 1 && world.program->topology.TypeOf(kHead).totals().empty() && !world.hosts.empty()) return "";
+  if (joined.size() == 1 && world.program->topology.TypeOf(kHead).totals().empty() && !world.hosts.empty())
+    return "";
   const bool is_small = style.full || std::ssize(joined) <= kListedBundles;
   Table table(style, {"NODE", "IP", "STATE", "IN USE"});
   for (const std::vector<NodeId>& alike : GatherAlike(world, joined, is_small)) {
@@ -217,7 +221,9 @@ std::string PlacementSummary(const World& world) {
   for (HostId host = 0; host < std::ssize(world.hosts); ++host) {
     for (const Subject& job : JobsOn(*world.program, host)) {
       const std::string gpus = absl::StrJoin(HostJobOf(world, job).taken, ",");
-      if (parts.size() <= kMostParts) parts.push_back(world.program->NameOf(job) + " " + (gpus.empty() ? StateOf(world, job) : "with GPU " + gpus));
+      if (parts.size() <= kMostParts)
+        parts.push_back(world.program->NameOf(job) + " " +
+                        (gpus.empty() ? StateOf(world, job) : "with GPU " + gpus));
     }
   }
   if (parts.size() > kMostParts) parts.back() = "...";

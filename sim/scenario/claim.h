@@ -40,14 +40,26 @@ enum class ClaimKind : uint8_t {
 };
 
 // The field that makes each kind of claim.
-inline constexpr const char* kClaimFields[] = {"state",          "node",
-                                               "nodes",          "gpu_ids",
-                                               "node_resources", "node_free",
-                                               "max_nodes",      "same_node_blocks",
-                                               "started_at",     "waited", "env", "exit_code",
-                                               "same_node",      "distinct_nodes",
-                                               "same_label",     "distinct_labels",
-                                               "same_gpu",       "distinct_gpus", "distinct_devices", "local_rank_is_device_index"};
+inline constexpr const char* kClaimFields[] = {"state",
+                                               "node",
+                                               "nodes",
+                                               "gpu_ids",
+                                               "node_resources",
+                                               "node_free",
+                                               "max_nodes",
+                                               "same_node_blocks",
+                                               "started_at",
+                                               "waited",
+                                               "env",
+                                               "exit_code",
+                                               "same_node",
+                                               "distinct_nodes",
+                                               "same_label",
+                                               "distinct_labels",
+                                               "same_gpu",
+                                               "distinct_gpus",
+                                               "distinct_devices",
+                                               "local_rank_is_device_index"};
 
 // A relation lists its own subjects; the other claims are about `of`.
 constexpr bool IsRelation(ClaimKind kind) { return kind >= ClaimKind::kSameNode; }
@@ -69,7 +81,9 @@ constexpr bool IsAboutDevices(ClaimKind kind) {
   return IsAboutDeviceIds(kind) || ForbidsSharing(kind) || kind == ClaimKind::kSameGpu;
 }
 
-constexpr bool IsAboutPlace(ClaimKind kind) { return kind != ClaimKind::kState && kind != ClaimKind::kExitCode && !IsAboutTime(kind); }
+constexpr bool IsAboutPlace(ClaimKind kind) {
+  return kind != ClaimKind::kState && kind != ClaimKind::kExitCode && !IsAboutTime(kind);
+}
 
 enum class Comparison : uint8_t { kEqual, kNotEqual, kLess, kAtMost, kGreater, kAtLeast };
 

@@ -13,7 +13,8 @@ namespace pgsim::sim {
 namespace {
 
 bool RemovesNodes(const Step& step) {
-  return std::holds_alternative<KillNodeStep>(step.action) || std::holds_alternative<DrainNodeStep>(step.action);
+  return std::holds_alternative<KillNodeStep>(step.action) ||
+         std::holds_alternative<DrainNodeStep>(step.action);
 }
 
 bool TakesEveryGpu(const Scenario& scenario) {
@@ -53,9 +54,10 @@ bool Autoscales(const Scenario& scenario) {
 
 int SpareCount(const Scenario& scenario, const NodeSpec& node) {
   if (!scenario.autoscaling || !node.max_count) return 0;
-  const bool is_all_wanted = node.resources.contains("GPU") && node.resources.at("GPU") > 0 && TakesEveryGpu(scenario);
-  const int64_t useful =
-      (is_all_wanted ? kMaxNodes : NodesWanted(scenario.steps)) + node.min_count.value_or(0) + node.nodes_per_replica - 1;
+  const bool is_all_wanted =
+      node.resources.contains("GPU") && node.resources.at("GPU") > 0 && TakesEveryGpu(scenario);
+  const int64_t useful = (is_all_wanted ? kMaxNodes : NodesWanted(scenario.steps)) +
+                         node.min_count.value_or(0) + node.nodes_per_replica - 1;
   // One beyond the maximum, so that the replacement for a dead node gets a name of its own.
   return static_cast<int>(std::clamp<int64_t>(*node.max_count - node.count.value_or(0) + 1, 0, useful));
 }

@@ -56,7 +56,8 @@ Mix MixOfBundles(const Program& program) {
 
 class Compiler {
  public:
-  explicit Compiler(Program& program) : program_(program), planner_(program, symbols_.nodes), hosts_(program) {}
+  explicit Compiler(Program& program)
+      : program_(program), planner_(program, symbols_.nodes), hosts_(program) {}
 
   absl::Status Run() {
     const Scenario& scenario = *program_.scenario;
@@ -231,7 +232,8 @@ class Compiler {
     std::vector<NodeId> added = Consecutive(nodes.first.index, nodes.count);
     for (const NodeId node : added) {
       if (!spec.node.host_job) break;
-      PGSIM_ASSIGN_OR_RETURN(const Selection job, symbols_.names.Resolve(*spec.node.host_job, ScopeOf(script)));
+      PGSIM_ASSIGN_OR_RETURN(const Selection job,
+                             symbols_.names.Resolve(*spec.node.host_job, ScopeOf(script)));
       PGSIM_ASSIGN_OR_RETURN(const int gpus, hosts_.PutInJob(node, spec.node, job));
       symbols_.nodes.DetectGpus(node, gpus);
     }
@@ -241,7 +243,8 @@ class Compiler {
   absl::Status Translate(const StartHostJobStep& spec, ScriptId script, Instruction& instruction) {
     const std::string& name = spec.tenant.name;
     const ScopeId scope = ScopeOf(script);
-    PGSIM_ASSIGN_OR_RETURN(const SubjectRange jobs, hosts_.AddJobs(spec, symbols_.names.FullName(scope, name), instruction.step->place));
+    PGSIM_ASSIGN_OR_RETURN(const SubjectRange jobs, hosts_.AddJobs(spec, symbols_.names.FullName(scope, name),
+                                                                   instruction.step->place));
     PGSIM_RETURN_IF_ERROR(symbols_.names.Declare(name, *instruction.step, {jobs.first, jobs.count, scope}));
     instruction.host = jobs.first.owner;
     return Become(Op::kStartHostJob, instruction, Consecutive(jobs.first.index, jobs.count));

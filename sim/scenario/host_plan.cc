@@ -12,8 +12,10 @@ namespace {
 
 absl::Status CheckJobSuitsHost(const StartHostJobStep& spec, const HostSpec& host, const Place& place) {
   const Allocator* allocator = host.setup.allocator;
-  if (allocator == nullptr) return spec.host.place.Error(Quoted(host.name) + " has no allocator to start a job");
-  if (allocator->is_prolog() && spec.tenant.gpus < 0) return place.Error("a Grid Engine job cannot ask for a negative amount");
+  if (allocator == nullptr)
+    return spec.host.place.Error(Quoted(host.name) + " has no allocator to start a job");
+  if (allocator->is_prolog() && spec.tenant.gpus < 0)
+    return place.Error("a Grid Engine job cannot ask for a negative amount");
   if (!allocator->is_prolog() && !spec.tenant.has_environment_file)
     return place.Error("environment_file is for a job on a grid_engine host");
   return absl::OkStatus();
@@ -21,11 +23,15 @@ absl::Status CheckJobSuitsHost(const StartHostJobStep& spec, const HostSpec& hos
 
 absl::Status CheckNodeSuitsHost(const Program& program, NodeId node, const HostSpec& host) {
   const NodeSpec& spec = *program.node_specs[node];
-  const Amount total = program.topology.TypeOf(node).Total(program.topology.resources.Find(spec.vendor->resource));
-  const std::string has = absl::StrCat("its host ", Quoted(host.name), " has ", CountOf(host.setup.gpus, "device"));
-  if (total > host.setup.gpus * kUnit) return spec.place.Error(absl::StrCat("this node has ", total / kUnit, ", but ", has));
+  const Amount total =
+      program.topology.TypeOf(node).Total(program.topology.resources.Find(spec.vendor->resource));
+  const std::string has =
+      absl::StrCat("its host ", Quoted(host.name), " has ", CountOf(host.setup.gpus, "device"));
+  if (total > host.setup.gpus * kUnit)
+    return spec.place.Error(absl::StrCat("this node has ", total / kUnit, ", but ", has));
   for (const std::string& id : ListedIds(*spec.vendor, spec.environment).value_or(DeviceIds())) {
-    if (IndexOf(id) >= host.setup.gpus) return spec.place.Error(absl::StrCat("this node lists the device ", id, ", but ", has));
+    if (IndexOf(id) >= host.setup.gpus)
+      return spec.place.Error(absl::StrCat("this node lists the device ", id, ", but ", has));
   }
   return absl::OkStatus();
 }
@@ -50,14 +56,17 @@ absl::StatusOr<HostId> HostPlanner::Resolve(const Ref& host) const {
   if (const auto found = by_name_.find(host.text); found != by_name_.end()) return found->second;
   std::vector<std::string> names;
   for (const auto& [name, id] : by_name_) names.push_back(name);
-  return host.place.Error(absl::StrCat("\"hosts\" has none named ", Quoted(host.text), DidYouMean(host.text, names)));
+  return host.place.Error(
+      absl::StrCat("\"hosts\" has none named ", Quoted(host.text), DidYouMean(host.text, names)));
 }
 
-absl::StatusOr<SubjectRange> HostPlanner::AddJobs(const StartHostJobStep& spec, const std::string& name, const Place& place) {
+absl::StatusOr<SubjectRange> HostPlanner::AddJobs(const StartHostJobStep& spec, const std::string& name,
+                                                  const Place& place) {
   PGSIM_ASSIGN_OR_RETURN(const HostId id, Resolve(spec.host));
   HostPlan& host = program_.hosts[id];
   PGSIM_RETURN_IF_ERROR(CheckJobSuitsHost(spec, *host.spec, place));
-  const SubjectRange jobs{{SubjectKind::kHostJob, id, static_cast<HostJobId>(host.tenants.size())}, spec.count.value_or(1)};
+  const SubjectRange jobs{{SubjectKind::kHostJob, id, static_cast<HostJobId>(host.tenants.size())},
+                          spec.count.value_or(1)};
   if (jobs.first.index + jobs.count > kMaxHostJobs)
     return place.Error(absl::StrCat("more than the limit of ", kMaxHostJobs, " jobs on a host"));
   for (int copy = 0; copy < jobs.count; ++copy) {
@@ -75,8 +84,8 @@ absl::StatusOr<int> HostPlanner::PutInJob(NodeId node, const NodeSpec& spec, con
   const int asked = program_.hosts[subject.owner].tenants[subject.index].gpus;
   if (asked < 0) return ref.place.Error("a node cannot start in a job that asks for a negative amount");
   if (spec.resources.contains("GPU") && spec.resources.at("GPU") > asked) {
-    return spec.place.Error(absl::StrCat("Ray would not start: this node has GPU ", spec.resources.at("GPU"), ", but ",
-                                         Quoted(ref.text), " is granted ", asked));
+    return spec.place.Error(absl::StrCat("Ray would not start: this node has GPU ", spec.resources.at("GPU"),
+                                         ", but ", Quoted(ref.text), " is granted ", asked));
   }
   program_.tenancies[node] = {subject.owner, subject.index};
   // A job that asks for more than the host has is never granted that many.
@@ -94,7 +103,8 @@ absl::Status HostPlanner::PlaceNodes() {
     PGSIM_RETURN_IF_ERROR(CheckNodeSuitsHost(program_, node, *host.spec));
     host.nodes.push_back(node);
     if (std::ssize(host.nodes) > kMaxHostJobs)
-      return host.spec->place.Error(absl::StrCat("more than the limit of ", kMaxHostJobs, " nodes on a host"));
+      return host.spec->place.Error(
+          absl::StrCat("more than the limit of ", kMaxHostJobs, " nodes on a host"));
   }
   return absl::OkStatus();
 }
@@ -105,13 +115,15 @@ absl::Status HostPlanner::FindMachineMates() {
   std::vector<NodeId> mates;
   bool is_any_shared = false;
   for (NodeId node = 0; node < std::ssize(nodes); ++node) {
-    const NodeId first = nodes[node].ip.empty() ? node : first_at.try_emplace(nodes[node].ip, node).first->second;
+    const NodeId first =
+        nodes[node].ip.empty() ? node : first_at.try_emplace(nodes[node].ip, node).first->second;
     mates.push_back(first);
     if (first == node) continue;
     is_any_shared = true;
     if (program_.TenancyOf(first).host != program_.TenancyOf(node).host) {
-      return program_.node_specs[node]->place.Error(absl::StrCat(
-          Quoted(nodes[node].name), " has the ip of ", Quoted(nodes[first].name), ", so they must name the same host"));
+      return program_.node_specs[node]->place.Error(absl::StrCat(Quoted(nodes[node].name), " has the ip of ",
+                                                                 Quoted(nodes[first].name),
+                                                                 ", so they must name the same host"));
     }
   }
   if (is_any_shared) program_.machine_mates = std::move(mates);
@@ -121,13 +133,17 @@ absl::Status HostPlanner::FindMachineMates() {
 void HostPlanner::Watch(HostPlan& host, Selection subjects, const std::string& who) {
   if (Flatten(subjects).size() < 2) return;
   const Place& place = host.spec->place;
-  const ClaimSpec claim{.kind = ClaimKind::kDistinctDevices, .place = place, .subjects = {{"the " + who + " on " + host.spec->name, place}}};
-  const Step& step = program_.watch_steps.emplace_back(Step{.action = ExpectStep{{claim}, true},
-                                                            .place = place,
-                                                            .description = absl::StrCat("no two ", who, " on ", host.spec->name, " share a device"),
-                                                            .generated = true});
+  const ClaimSpec claim{.kind = ClaimKind::kDistinctDevices,
+                        .place = place,
+                        .subjects = {{"the " + who + " on " + host.spec->name, place}}};
+  const Step& step = program_.watch_steps.emplace_back(
+      Step{.action = ExpectStep{{claim}, true},
+           .place = place,
+           .description = absl::StrCat("no two ", who, " on ", host.spec->name, " share a device"),
+           .generated = true});
   host.watches.push_back(static_cast<int32_t>(program_.expectations.size()));
-  program_.expectations.push_back({static_cast<int32_t>(program_.expect_steps.size()), kNone,
+  program_.expectations.push_back({static_cast<int32_t>(program_.expect_steps.size()),
+                                   kNone,
                                    {{std::get<ExpectStep>(step.action).claims.data(), std::move(subjects)}}});
   program_.expect_steps.push_back(&step);
 }

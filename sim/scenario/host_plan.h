@@ -15,7 +15,8 @@ class HostPlanner {
 
   absl::Status DeclareHosts();
   // `name` is the step's name in full. Returns its jobs.
-  absl::StatusOr<SubjectRange> AddJobs(const StartHostJobStep& spec, const std::string& name, const Place& place);
+  absl::StatusOr<SubjectRange> AddJobs(const StartHostJobStep& spec, const std::string& name,
+                                       const Place& place);
   // `job` is what the node's `host_job` names. Returns how many GPUs that asks for.
   absl::StatusOr<int> PutInJob(NodeId node, const NodeSpec& spec, const Selection& job);
   // Call it once the topology is built, and the scenario's own expectations are listed.

@@ -21,8 +21,10 @@ std::vector<std::string> StatesOf(SubjectKind kind) {
 
 // Why the claim cannot be made of this kind of thing; empty if it can.
 std::string Misfit(ClaimKind claim, SubjectKind subject) {
-  if (claim == ClaimKind::kLocalRanks) return subject == SubjectKind::kRank ? "" : "is no rank, as \"j.rank\" is";
-  if (claim == ClaimKind::kExitCode) return subject == SubjectKind::kHostJob ? "" : "is no host job, so it has no exit_code";
+  if (claim == ClaimKind::kLocalRanks)
+    return subject == SubjectKind::kRank ? "" : "is no rank, as \"j.rank\" is";
+  if (claim == ClaimKind::kExitCode)
+    return subject == SubjectKind::kHostJob ? "" : "is no host job, so it has no exit_code";
   if (subject == SubjectKind::kHostJob && claim != ClaimKind::kState && !IsAboutDevices(claim))
     return "is a host job; expect its state, exit_code, env or devices";
   const bool is_no_process = subject == SubjectKind::kGroup || subject == SubjectKind::kBundle;
@@ -48,8 +50,8 @@ class Linker {
                                  [&](const KillActorStep& step) { return LinkActors(step); },
                                  [&](const KillNodeStep& step) { return LinkNodes(step.node); },
                                  [&](const DrainNodeStep& step) { return LinkNodes(step.node); },
-[&](const StopHostJobStep& step) { return LinkHostJobs(step.job); },
-[&](const WaitStep& step) { return LinkWait(step); },
+                                 [&](const StopHostJobStep& step) { return LinkHostJobs(step.job); },
+                                 [&](const WaitStep& step) { return LinkWait(step); },
                                  [&](const ExpectStep& step) { return LinkExpectation(step); },
                                  [](const auto&) { return absl::OkStatus(); }},
                       instruction.step->action);
@@ -86,7 +88,8 @@ class Linker {
   absl::Status LinkActors(const KillActorStep& step) {
     const Ref& ref = step.actor;
     if (!step.no_restart && program_.IsInsideWorker(script_)) {
-      return ref.place.Error("no_restart: false cannot stand inside a task or actor, where it could loop for ever");
+      return ref.place.Error(
+          "no_restart: false cannot stand inside a task or actor, where it could loop for ever");
     }
     PGSIM_ASSIGN_OR_RETURN(const Selection selection, Resolve(ref));
     for (const Subject& subject : Flatten(selection)) {
@@ -103,7 +106,8 @@ class Linker {
   absl::Status LinkHostJobs(const Ref& ref) {
     PGSIM_ASSIGN_OR_RETURN(const Selection selection, Resolve(ref));
     for (const Subject& subject : Flatten(selection)) {
-      if (subject.kind != SubjectKind::kHostJob) return ref.place.Error(Quoted(ref.text) + " is not a host job");
+      if (subject.kind != SubjectKind::kHostJob)
+        return ref.place.Error(Quoted(ref.text) + " is not a host job");
       instruction_->host = subject.owner;
       instruction_->members.push_back(subject.index);
     }

@@ -74,8 +74,8 @@ absl::Status NameTable::RefuseDashClash(const std::string& name, const Step& ste
     const auto* job = std::get_if<StartHostJobStep>(&of_base.action);
     const bool has_copies = (work != nullptr && work->HasCopies()) || (job != nullptr && job->count);
     int32_t index = 0;
-    return has_copies &&
-           absl::SimpleAtoi(dashed.substr(base.size() + 1), &index) && index >= 0 && index < size;
+    return has_copies && absl::SimpleAtoi(dashed.substr(base.size() + 1), &index) && index >= 0 &&
+           index < size;
   };
   const auto fault = [&](const std::string& dashed, const std::string& base) {
     return step.place.Error(

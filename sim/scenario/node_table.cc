@@ -76,7 +76,9 @@ absl::Status NodeTable::AddCopies(const NodeSpec& spec, int first, int count) {
     devices_ += count * static_cast<int64_t>(total);
   }
   const auto gpus = spec.resources.find("GPU");
-  most_gpus_ += count * (gpus != spec.resources.end() ? static_cast<int64_t>(gpus->second) : spec.host_job ? kMaxHostGpus : 0);
+  most_gpus_ += count * (gpus != spec.resources.end() ? static_cast<int64_t>(gpus->second)
+                         : spec.host_job              ? kMaxHostGpus
+                                                      : 0);
   if (devices_ > kMaxDevices)
     return spec.place.Error(absl::StrCat("more than the limit of ", kMaxDevices, " devices"));
   const std::optional<uint32_t> first_address = ParseIpv4(spec.ip);

@@ -91,7 +91,7 @@ struct WorkPlan {
   bool detached = false;
   std::optional<Time> duration;
   std::optional<Time> request_timeout;  // Of a loop, whose copies are asked for one after another.
-  std::vector<ScriptId> bodies;  // For each copy; empty if it has no steps.
+  std::vector<ScriptId> bodies;         // For each copy; empty if it has no steps.
   std::optional<Rejection> rejection;
 
   const WorkStep& spec() const { return std::get<WorkStep>(step->action); }
@@ -116,7 +116,7 @@ struct Claim {
 
 // An `expect` step, as one copy of a job or parent sees it.
 struct Expectation {
-  int32_t source = kNone;  // In Program::expect_steps.
+  int32_t source = kNone;   // In Program::expect_steps.
   ScriptId script = kNone;  // kNone for what a host watches.
   std::vector<Claim> claims;
 };

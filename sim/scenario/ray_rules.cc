@@ -57,7 +57,8 @@ std::optional<Rejection> CheckQuantity(const std::string& resource, double quant
   }
   const Vendor* vendor = DefaultVendorOf(resource);
   const DeviceQuantity rule = vendor == nullptr ? DeviceQuantity::kAny : vendor->quantity;
-  if (rule == DeviceQuantity::kChipSlice && quantity != 1 && quantity != 2 && quantity != 4 && quantity != 8) {
+  if (rule == DeviceQuantity::kChipSlice && quantity != 1 && quantity != 2 && quantity != 4 &&
+      quantity != 8) {
     return Reject("device-quantity", asked, ": ", resource, " chips come in 1, 2, 4 or 8");
   }
   if (quantity == std::floor(quantity)) return std::nullopt;

@@ -249,7 +249,8 @@ struct RankStep {
 
 struct Step {
   std::variant<GroupStep, WorkStep, RemoveGroupStep, KillActorStep, AddNodeStep, KillNodeStep, DrainNodeStep,
-               WaitStep, ConcurrentStep, AdvanceStep, ExpectStep, FrameworkStep, RankStep, StartHostJobStep, StopHostJobStep>
+               WaitStep, ConcurrentStep, AdvanceStep, ExpectStep, FrameworkStep, RankStep, StartHostJobStep,
+               StopHostJobStep>
       action;
   Place place;
   std::string description;
@@ -265,7 +266,8 @@ struct Bugs {
 };
 
 // The traps that pgsim warns of, and that a scenario can waive.
-inline constexpr const char* kWarningCodes[] = {"unused-gpu", "stranded-gpu", "escaped-work", "shared-device"};
+inline constexpr const char* kWarningCodes[] = {"unused-gpu", "stranded-gpu", "escaped-work",
+                                                "shared-device"};
 
 struct Scenario {
   std::string name;

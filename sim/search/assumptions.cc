@@ -48,9 +48,11 @@ void AddHostAssumptions(const Program& program, std::vector<std::string>& list) 
     // The corrected scripts hold a lock throughout, and compare owners exactly.
     if (setup.is_corrected || !setup.allocator->keeps_owners()) continue;
     found.insert(setup.allocator->is_prolog()
-                     ? "a clean-up finds its lock files at one moment and deletes them at another; the epilog is that clean-up"
+                     ? "a clean-up finds its lock files at one moment and deletes them at another; the "
+                       "epilog is that clean-up"
                      : "each read, deletion or append of the shared record is one indivisible step");
-    if (std::any_of(host.tenants.begin(), host.tenants.end(), [](const Tenant& tenant) { return !tenant.id; }))
+    if (std::any_of(host.tenants.begin(), host.tenants.end(),
+                    [](const Tenant& tenant) { return !tenant.id; }))
       found.insert("a host job without an \"id\" has one that neither equals nor contains another's");
   }
   list.insert(list.end(), found.begin(), found.end());
@@ -97,7 +99,8 @@ std::vector<std::string> AssumptionsOf(const Program& program) {
           absl::StrCat("a node takes ", kDefaultBootSeconds, " s to boot, where no boot_time is given"));
     }
   }
-  if (!program.loops.empty()) list.emplace_back("an actor answers as soon as it has its GPU, well within the loop's timeout");
+  if (!program.loops.empty())
+    list.emplace_back("an actor answers as soon as it has its GPU, well within the loop's timeout");
   AddHostAssumptions(program, list);
   return list;
 }

@@ -73,8 +73,9 @@ bool TreatsCopiesAlike(const Program& program, const Family& family, ScriptId sc
   if (instruction.op != Op::kExpect) return TreatsCopiesAlike(family, script, subjects, false);
   const std::vector<Claim>& claims = program.expectations[instruction.members[0]].claims;
   return std::all_of(claims.begin(), claims.end(), [&](const Claim& claim) {
-    const bool ordered =
-        claim.spec->kind == ClaimKind::kNodes || claim.spec->kind == ClaimKind::kSameNodeBlocks || claim.spec->kind == ClaimKind::kLocalRanks;
+    const bool ordered = claim.spec->kind == ClaimKind::kNodes ||
+                         claim.spec->kind == ClaimKind::kSameNodeBlocks ||
+                         claim.spec->kind == ClaimKind::kLocalRanks;
     return TreatsCopiesAlike(family, script, Flatten(claim.subjects), ordered);
   });
 }

@@ -45,7 +45,8 @@ bool IsRetried(const Group& group) {
 
 bool IsOnAWork(const World& world, const Event& event) {
   if (event.kind != EventKind::kMember) {
-    return event.kind == EventKind::kFinish || event.kind == EventKind::kResubmit || event.kind == EventKind::kRequest || event.kind == EventKind::kTimeout;
+    return event.kind == EventKind::kFinish || event.kind == EventKind::kResubmit ||
+           event.kind == EventKind::kRequest || event.kind == EventKind::kTimeout;
   }
   const Op op = world.CurrentInstruction(event.subject).op;
   return op == Op::kSubmit || op == Op::kKillActor;
@@ -245,7 +246,8 @@ void Fingerprint::AddWork(WorkId id) {
   if (work.group >= std::ssize(program_.groups)) digest.Add(work.group);
   if (relevance_.times_are_seen) digest.Add(work.submitted_at).Add(work.started_at);
   // When a loop's request times out, and whether one that died had answered.
-  if (plan.request_timeout) digest.Add(work.state == WorkState::kPending ? work.submitted_at : 0).Add(work.node == kNone);
+  if (plan.request_timeout)
+    digest.Add(work.state == WorkState::kPending ? work.submitted_at : 0).Add(work.node == kNone);
 
   const NodeId parent_node =
       parent.group == kNone ? parent.node : world_.groups[parent.group].bundles[parent.bundle].node;
@@ -320,7 +322,8 @@ Digest Fingerprint::OfState(const RunState& state) const {
     if (state.marks[id] == Mark::kUnreached || program_.expectations[id].script == kRootScript) continue;
     all.Insert(DigestOf(Tag::kMark, renaming_.Expectation(id), state.marks[id]));
   }
-  for (HostId host = 0; host < std::ssize(world_.hosts); ++host) all.Add(HostPrint(world_, relevance_, host).OfHost());
+  for (HostId host = 0; host < std::ssize(world_.hosts); ++host)
+    all.Add(HostPrint(world_, relevance_, host).OfHost());
   all.Add(world_.now).Add(state.has_broken_claim).Add(world_.started);
   if (is_over_) return all;
   for (const GroupId group : world_.queue.fresh) all.Add(renaming_.Group(group));
@@ -340,7 +343,8 @@ Digest Fingerprint::OfEvent(const Event& event) const {
   if (const HostId host = HostOfEvent(world_, event); host != kNone) {
     // Jobs that have yet to start have to do with no GPU, so equal ones can swap places.
     const bool is_untouched = world_.hosts[host].jobs[event.member].state == HostJobState::kNotSubmitted;
-    return digest.Add(host).Add(is_untouched ? HostPrint(world_, relevance_, host).OfJob(event.member) : DigestOf(event.member));
+    return digest.Add(host).Add(is_untouched ? HostPrint(world_, relevance_, host).OfJob(event.member)
+                                             : DigestOf(event.member));
   }
   if (IsOnANode(world_, event)) return digest.Add(nodes_[NodeOfEvent(event)]);
   WorkId id = is_member ? event.member : event.subject;

@@ -235,7 +235,9 @@ bool OnlyPrepares(const World& world, ScriptId id) {
   const Program& program = *world.program;
   const ScriptPlan& plan = program.scripts[id];
   const Script& script = world.scripts[id];
-  if (script.state != ScriptState::kRunnable || script.next == std::ssize(plan.instructions)) return false;
+  if (script.state != ScriptState::kRunnable) return false;
+  // The end of a strand only lets its parent go on.
+  if (script.next == std::ssize(plan.instructions)) return plan.parent != kNone;
   const Instruction& instruction = plan.instructions[script.next];
   const WorkKind owner = plan.owner == kNone ? WorkKind::kJob : program.PlanOf(plan.owner).kind;
   if (instruction.op == Op::kWait)

@@ -51,7 +51,8 @@ class Surveyor {
       relevance_.rank_colours[subject.owner][subject.index].Insert(colour);
     if (subject.kind == SubjectKind::kBundle)
       relevance_.groups[subject.owner].bundle_colours[subject.index].Insert(colour);
-    if (subject.kind == SubjectKind::kHostJob) relevance_.host_job_colours[subject.owner][subject.index].Insert(colour);
+    if (subject.kind == SubjectKind::kHostJob)
+      relevance_.host_job_colours[subject.owner][subject.index].Insert(colour);
     if (subject.kind == SubjectKind::kNode) NameNode(subject.index);
   }
 
@@ -183,12 +184,15 @@ class Surveyor {
     // Which worker got which GPU then decides which rank a step or claim means.
     relevance_.devices_are_seen |= by_gpu && ranks_differ && workers_differ;
     ids_are_seen_ |= by_gpu;
-    const bool index_orders_nodes = (uses(RankKey::kLowestBundle) || keys.empty() || relevance_.has_restarts) && !uses(RankKey::kFirstCreated);
+    const bool index_orders_nodes =
+        (uses(RankKey::kLowestBundle) || keys.empty() || relevance_.has_restarts) &&
+        !uses(RankKey::kFirstCreated);
     for (const WorkId worker : plan.workers) {
       const WorkPlan& workers = program_.PlanOf(worker);
       relevance_.place_is_seen[program_.plan_of[worker]] = true;
       // Within a node, the index decides whatever GPUs do not.
-      const bool index_shows = (by_gpu && workers_differ) || (relevance_.devices_are_seen && (!by_gpu || HoldsOtherDevices(workers)));
+      const bool index_shows = (by_gpu && workers_differ) ||
+                               (relevance_.devices_are_seen && (!by_gpu || HoldsOtherDevices(workers)));
       if (ranks_differ && (index_orders_nodes || index_shows))
         relevance_.work_colours[worker].Insert(DigestOf(Mention::kRanked, worker - workers.first));
     }

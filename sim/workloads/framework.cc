@@ -16,7 +16,11 @@ std::vector<int> FirstIndices(int count) {
 }
 
 Recipe::Recipe(const Fields& settings, const Bugs& bugs)
-    : settings_(settings), bugs_(bugs), name_(settings.Name()), place_(settings.input().place()), has_invariants_(settings.FlagOr("invariants", true)) {}
+    : settings_(settings),
+      bugs_(bugs),
+      name_(settings.Name()),
+      place_(settings.input().place()),
+      has_invariants_(settings.FlagOr("invariants", true)) {}
 
 Step Recipe::Make(decltype(Step::action) action, std::string reason) const {
   return {.action = std::move(action), .place = place_, .description = std::move(reason), .generated = true};
@@ -126,8 +130,8 @@ std::optional<double> Recipe::duration() const {
 std::vector<std::string> CommonSettings() { return {"name", "duration", "invariants"}; }
 
 std::vector<Framework> Frameworks() {
-  return {TrainFramework(), TuneFramework(), ServeFramework(),
-          VllmFramework(),  VerlFramework(), OpenRlhfFramework(), OccupyFramework()};
+  return {TrainFramework(), TuneFramework(),     ServeFramework(), VllmFramework(),
+          VerlFramework(),  OpenRlhfFramework(), OccupyFramework()};
 }
 
 }  // namespace pgsim::sim

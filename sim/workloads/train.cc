@@ -75,7 +75,7 @@ std::vector<Step> TrainV1(const Recipe& recipe, Scaling scaling) {
                                         .anchor = recipe.RefTo("trainer"),
                                         .node_keys = {RankKey::kAnchorFirst, RankKey::kFirstCreated},
                                         .by_gpu_within_node = true,
-.sharing = scaling.sharing})};
+                                        .sharing = scaling.sharing})};
   recipe.AddInvariant(trainer.steps, ClaimKind::kSameNode, {"trainer", "rank[0]"},
                       "the trainer is with rank 0");
 

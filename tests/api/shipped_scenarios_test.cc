@@ -13,7 +13,8 @@ TEST(ShippedScenarios, GiveTheVerdictThatTheyTell) {
   EXPECT_GE(results.size(), 29);
   for (const Result& result : results) {
     const std::string folder = std::filesystem::path(result.source).parent_path().filename();
-    EXPECT_EQ(result.verdict, folder == "sometimes" || folder == "never" ? folder : "always") << result.text << result.error;
+    EXPECT_EQ(result.verdict, folder == "sometimes" || folder == "never" ? folder : "always")
+        << result.text << result.error;
   }
 }
 

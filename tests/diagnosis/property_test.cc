@@ -14,22 +14,20 @@ namespace {
 // The finder's proof comes from the reduced search, so this asks runs that it has not seen.
 int CountWorkingFixes(int cases, const ScenarioSize& size) {
   int fixes = 0;
-  ForRandomScenarios(cases, size,
-                     [&](const std::string& text) -> std::string {
-                       const auto program = CompileText(text);
-                       const RunResult run = RunWithSeed(*program);
-                       for (const Diagnosis& diagnosis : Must(Explain(run)).diagnoses) {
-                         for (const Fix& fix : diagnosis.fixes) {
-                           ++fixes;
-                           const auto fixed = Must(Compile(fix.checked));
-                           for (uint64_t seed = 2; seed <= 12; ++seed) {
-                             if (RunWithSeed(*fixed, seed).verdict != RunVerdict::kPass)
-                               return "does not work: " + fix.text;
-                           }
-                         }
-                       }
-                       return "";
-                     });
+  ForRandomScenarios(cases, size, [&](const std::string& text) -> std::string {
+    const auto program = CompileText(text);
+    const RunResult run = RunWithSeed(*program);
+    for (const Diagnosis& diagnosis : Must(Explain(run)).diagnoses) {
+      for (const Fix& fix : diagnosis.fixes) {
+        ++fixes;
+        const auto fixed = Must(Compile(fix.checked));
+        for (uint64_t seed = 2; seed <= 12; ++seed) {
+          if (RunWithSeed(*fixed, seed).verdict != RunVerdict::kPass) return "does not work: " + fix.text;
+        }
+      }
+    }
+    return "";
+  });
   return fixes;
 }
 

@@ -20,7 +20,8 @@ TEST(DeviceDefects, CheckFindsEachAsAShortRunAndMendsIt) {
                                                {"sometimes/flink_reclaim_voids_lock", "voided-lock", 8},
                                                {"never/two_raylets_on_one_host", "overlapping-lists", 0}}) {
     SCOPED_TRACE(file);
-    const Value result = JsonOf(Ask(Question::kCheck, Must(ReadFile(ProjectPath(std::string("scenarios/devices/") + file + ".json")))));
+    const Value result = JsonOf(Ask(
+        Question::kCheck, Must(ReadFile(ProjectPath(std::string("scenarios/devices/") + file + ".json")))));
     ASSERT_EQ(At(result, "diagnoses").items.size(), 1);
     EXPECT_EQ(At(result, "diagnoses.0.code").text, "shared-device");
     EXPECT_EQ(At(result, "diagnoses.0.rule").text, rule);
@@ -43,16 +44,20 @@ TEST(DeviceJson, HasIdsVariablesAndHosts) {
   EXPECT_EQ(At(result, "work.1.visible_variable").text, "ONEAPI_DEVICE_SELECTOR");
   EXPECT_EQ(At(result, "work.1.visible_devices").text, "level_zero:1");
   EXPECT_EQ(ToJson(At(result, "hosts.0.owners")), R"([{"gpu":0,"owner":"9"},{"gpu":1,"owner":"42"}])");
-  EXPECT_EQ(ToJson(At(result, "hosts.0.jobs")),
-            R"([{"name":"a","id":"42","state":"RUNNING","exit_code":0,"gpu_ids":[1],"visible_devices":"1"}])");
+  EXPECT_EQ(
+      ToJson(At(result, "hosts.0.jobs")),
+      R"([{"name":"a","id":"42","state":"RUNNING","exit_code":0,"gpu_ids":[1],"visible_devices":"1"}])");
 }
 
 Result HostFilesAfter(const std::string& steps) {
-  return Ask(Question::kRun, R"({"nodes": [{"name": "a", "resources": {"CPU": 4, "GPU": 3}}], "steps": [)" + steps + "]}", {.host_files = true});
+  return Ask(Question::kRun,
+             R"({"nodes": [{"name": "a", "resources": {"CPU": 4, "GPU": 3}}], "steps": [)" + steps + "]}",
+             {.host_files = true});
 }
 
 TEST(HostFiles, ListOnlyTheLoopsGpusEvenOnceItHasEnded) {
-  const Result result = HostFilesAfter(R"({"op": "actor", "name": "w", "num_gpus": 1}, {"op": "occupy_gpus", "name": "loop", "duration": 5})");
+  const Result result = HostFilesAfter(
+      R"({"op": "actor", "name": "w", "num_gpus": 1}, {"op": "occupy_gpus", "name": "loop", "duration": 5})");
   EXPECT_EQ(result.files.at(0).content, "a:[1, 2]\n");
   EXPECT_THAT(result.notes, testing::Contains(testing::HasSubstr("held before")));
 }

@@ -14,9 +14,10 @@ namespace pgsim::sim {
 namespace {
 
 const std::set<std::string>& CasesOutsideTheModel() {
-  static const std::set<std::string> kCases = {
-      "ge-nvidia-smi-error-text", "ge-qstat-fails",           "ge-resource-name-suffix",  "ge-clean-up-cannot-remove",
-      "fc-unreaped-owner",        "hv-how-the-script-is-run", "hv-what-output-is-accepted"};
+  static const std::set<std::string> kCases = {"ge-nvidia-smi-error-text",  "ge-qstat-fails",
+                                               "ge-resource-name-suffix",   "ge-clean-up-cannot-remove",
+                                               "fc-unreaped-owner",         "hv-how-the-script-is-run",
+                                               "hv-what-output-is-accepted"};
   return kCases;
 }
 
@@ -29,9 +30,10 @@ std::vector<std::string> TextsOf(const Value& list) {
 class ObservedHost {
  public:
   explicit ObservedHost(const Value& observed, uint64_t seed = 1) : chooser_(seed) {
-    const std::map<std::string, const Allocator*> allocators = {{"grid_engine_prolog", &GridEngineProlog()},
-                                                                {"flink_uncoordinated", &FlinkDiscovery()},
-                                                                {"flink_coordinated", &CoordinatedFlinkDiscovery()}};
+    const std::map<std::string, const Allocator*> allocators = {
+        {"grid_engine_prolog", &GridEngineProlog()},
+        {"flink_uncoordinated", &FlinkDiscovery()},
+        {"flink_coordinated", &CoordinatedFlinkDiscovery()}};
     const Value& start = At(observed, "start");
     setup_ = {.gpus = std::stoi(At(start, "gpus").text),
               .allocator = allocators.at(At(observed, "subject").text),
@@ -43,7 +45,8 @@ class ObservedHost {
     if (const Value* locks = start.Find("locks")) {
       for (size_t i = 0; i < locks->keys.size(); ++i) AddOwner(locks->keys[i].text, locks->items[i].text);
     } else {
-      for (const std::string& line : TextsOf(At(start, "records"))) AddOwner(line, line.substr(line.find(' ') + 1));
+      for (const std::string& line : TextsOf(At(start, "records")))
+        AddOwner(line, line.substr(line.find(' ') + 1));
     }
   }
 
@@ -79,7 +82,8 @@ class ObservedHost {
 
   std::vector<std::string> Lines() const {
     std::vector<std::string> lines;
-    for (const Ownership& entry : host_.owners) lines.push_back(absl::StrCat(entry.gpu, " ", *tenants_[entry.owner].id));
+    for (const Ownership& entry : host_.owners)
+      lines.push_back(absl::StrCat(entry.gpu, " ", *tenants_[entry.owner].id));
     return lines;
   }
 
@@ -96,7 +100,9 @@ class ObservedHost {
     host_.jobs.emplace_back();
     return static_cast<HostJobId>(tenants_.size() - 1);
   }
-  void AddOwner(const std::string& gpu, const std::string& id) { host_.owners.push_back({std::stoi(gpu), Add({id, id})}); }
+  void AddOwner(const std::string& gpu, const std::string& id) {
+    host_.owners.push_back({std::stoi(gpu), Add({id, id})});
+  }
   HostJobId Start(Tenant tenant) {
     const HostJobId job = Add(std::move(tenant));
     StartHostJob(CallOf(job));
@@ -129,7 +135,8 @@ void ExpectAsObserved(const ObservedHost& host, const HostJob& job, const Value&
   }
   if (const Value* locks = seen.Find("locks")) {
     std::vector<std::string> lines;
-    for (size_t i = 0; i < locks->keys.size(); ++i) lines.push_back(locks->keys[i].text + " " + locks->items[i].text);
+    for (size_t i = 0; i < locks->keys.size(); ++i)
+      lines.push_back(locks->keys[i].text + " " + locks->items[i].text);
     EXPECT_EQ(host.Lines(), lines);
   }
 }

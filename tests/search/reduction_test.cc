@@ -38,7 +38,9 @@ void ExpectTheVerdictsOfTheNaiveSearch(int cases, const ScenarioSize& size) {
   EXPECT_GT(open, 10);
 }
 
-TEST(ReducedSearch, GivesTheSameVerdictsAsTheNaiveOne) { ExpectTheVerdictsOfTheNaiveSearch(400, {.nodes = 3, .steps = 4}); }
+TEST(ReducedSearch, GivesTheSameVerdictsAsTheNaiveOne) {
+  ExpectTheVerdictsOfTheNaiveSearch(400, {.nodes = 3, .steps = 4});
+}
 
 TEST(ReducedSearch, GivesTheSameVerdictsOnHostsAndDevices) {
   ExpectTheVerdictsOfTheNaiveSearch(150, {.nodes = 2, .steps = 3, .has_devices = true});
@@ -61,7 +63,9 @@ void ExpectNoRefutationBySeededRuns(int cases, const ScenarioSize& size) {
   });
 }
 
-TEST(ReducedSearch, IsNeverRefutedByASeededRun) { ExpectNoRefutationBySeededRuns(200, {.nodes = 4, .steps = 7}); }
+TEST(ReducedSearch, IsNeverRefutedByASeededRun) {
+  ExpectNoRefutationBySeededRuns(200, {.nodes = 4, .steps = 7});
+}
 
 TEST(ReducedSearch, IsNeverRefutedOnHostsAndDevices) {
   ExpectNoRefutationBySeededRuns(80, {.nodes = 3, .steps = 6, .has_devices = true});

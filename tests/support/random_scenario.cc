@@ -28,8 +28,9 @@ class ScenarioDrawer {
     }
     std::vector<std::string> steps = Steps(1 + Below(size_.steps), 0);
     for (int left = Below(size_.expectations + 1); left > 0; --left) steps.push_back(Expectation());
-    const std::string text = absl::StrCat("{", size_.has_devices ? Hosts() : "", "'nodes': [", absl::StrJoin(nodes, ", "), "], 'steps': [\n",
-                                          absl::StrJoin(steps, ",\n"), "]}");
+    const std::string text =
+        absl::StrCat("{", size_.has_devices ? Hosts() : "", "'nodes': [", absl::StrJoin(nodes, ", "),
+                     "], 'steps': [\n", absl::StrJoin(steps, ",\n"), "]}");
     return absl::StrReplaceAll(text, {{"'", "\""}});
   }
 
@@ -54,7 +55,8 @@ class ScenarioDrawer {
     const std::string resources = OneOf(
         {"'CPU': 2, 'GPU': 2", "'CPU': 2", "'CPU': 4, 'GPU': 2", "'CPU': 1, 'GPU': 1", "'CPU': 3, 'X': 1"});
     return absl::StrCat("'name': '", name, "', 'count': ", count, ", 'resources': {", resources,
-                        "}, 'labels': {'zone': '", OneOf({"a", "b"}), "'}", size_.has_devices ? Devices(count) : "");
+                        "}, 'labels': {'zone': '", OneOf({"a", "b"}), "'}",
+                        size_.has_devices ? Devices(count) : "");
   }
 
   std::string Devices(int count) {
@@ -63,39 +65,47 @@ class ScenarioDrawer {
   }
 
   std::string Hosts() {
-    return absl::StrCat("'hosts': [{'name': 'h', 'gpus': 3, 'allocator': ",
-                        OneOf({"'grid_engine'", "'grid_engine', 'corrected': true", "'flink_coordinated', 'owners': {'0': '7', '1': '7'}",
-                               "'flink_coordinated', 'corrected': true", "'grid_engine', 'owners': {'1': '12'}", "'flink'"}),
-                        "}], ");
+    return absl::StrCat(
+        "'hosts': [{'name': 'h', 'gpus': 3, 'allocator': ",
+        OneOf({"'grid_engine'", "'grid_engine', 'corrected': true",
+               "'flink_coordinated', 'owners': {'0': '7', '1': '7'}",
+               "'flink_coordinated', 'corrected': true", "'grid_engine', 'owners': {'1': '12'}", "'flink'"}),
+        "}], ");
   }
 
   std::string DeviceAction(int depth) {
     const int kind = Below(8);
     if (kind == 0) {
       work_.push_back({NewName("l") + ".holder", 1});
-      return absl::StrCat("'op': 'occupy_gpus', 'name': 'l", names_ - 1, "'", OneOf({"", ", 'duration': 6", ", 'timeout': 5"}));
+      return absl::StrCat("'op': 'occupy_gpus', 'name': 'l", names_ - 1, "'",
+                          OneOf({"", ", 'duration': 6", ", 'timeout': 5"}));
     }
     if (kind == 1 && depth == 0)
       return "'op': 'concurrent', 'steps': [{" + DeviceAction(1) + "}, {" + DeviceAction(1) + "}]";
     if (kind < 5 || host_jobs_.empty()) {
       host_jobs_.push_back({NewName("h"), 1 + Below(2)});
-      return absl::StrCat("'op': 'start_host_job', 'host': 'h', 'name': '", host_jobs_.back().name, "', 'count': ", host_jobs_.back().size,
-                          ", 'gpus': ", 1 + Below(2), OneOf({"", "", ", 'id': '1'", ", 'id': '12'"}));
+      return absl::StrCat("'op': 'start_host_job', 'host': 'h', 'name': '", host_jobs_.back().name,
+                          "', 'count': ", host_jobs_.back().size, ", 'gpus': ", 1 + Below(2),
+                          OneOf({"", "", ", 'id': '1'", ", 'id': '12'"}));
     }
     if (kind == 5) {
-      return absl::StrCat("'op': 'add_node', 'name': '", NewName("n"), "', 'resources': {'CPU': 2}, 'host_job': '", Any(host_jobs_).name, "[0]'");
+      return absl::StrCat("'op': 'add_node', 'name': '", NewName("n"),
+                          "', 'resources': {'CPU': 2}, 'host_job': '", Any(host_jobs_).name, "[0]'");
     }
-    return absl::StrCat("'op': '", kind == 6 ? "end" : "crash", "_host_job', 'name': '", Member(Any(host_jobs_)), "'");
+    return absl::StrCat("'op': '", kind == 6 ? "end" : "crash", "_host_job', 'name': '",
+                        Member(Any(host_jobs_)), "'");
   }
 
   std::string DeviceClaim() {
     std::vector<std::string> claims = {"'of_node': '" + nodes_[0] + "', 'state': 'ALIVE'"};
     if (!host_jobs_.empty()) {
       const std::string of = "'of': '" + Member(Any(host_jobs_)) + "', ";
-      claims = {of + "'state': 'RUNNING'", of + "'state': 'REFUSED'", of + "'gpu_ids': [1]", of + "'exit_code': 0"};
+      claims = {of + "'state': 'RUNNING'", of + "'state': 'REFUSED'", of + "'gpu_ids': [1]",
+                of + "'exit_code': 0"};
     }
     if (!work_.empty()) {
-      claims.push_back("'of': '" + Member(Any(work_)) + "', 'env': {'CUDA_VISIBLE_DEVICES': '" + OneOf({"0", "1", ""}) + "'}");
+      claims.push_back("'of': '" + Member(Any(work_)) + "', 'env': {'CUDA_VISIBLE_DEVICES': '" +
+                       OneOf({"0", "1", ""}) + "'}");
       claims.push_back("'distinct_devices': ['" + Member(Any(work_)) + "', '" + Member(Any(work_)) + "']");
     }
     if (!ranks_.empty()) claims.push_back("'local_rank_is_device_index': '" + Member(Any(ranks_)) + "'");
