@@ -24,6 +24,7 @@ include(cmake/Embed.cmake)
 
 add_subdirectory(sim)
 add_library(pgsim::pgsim ALIAS pgsim_api)
+target_compile_features(pgsim_api PUBLIC cxx_std_20)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS tools/cli/*.cc)
 add_executable(pgsim_cli ${cli_sources})
