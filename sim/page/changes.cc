@@ -5,6 +5,7 @@
 
 #include "sim/analysis/ending.h"
 #include "sim/analysis/facts.h"
+#include "sim/engine/device_ids.h"
 #include "sim/report/narration.h"
 
 namespace pgsim::sim {
@@ -23,6 +24,21 @@ void WriteShare(const Share& share, JsonWriter& json) {
 
 void AddObstacle(Digest& digest, const std::optional<Happening>& obstacle) {
   if (obstacle) digest.Add(obstacle->kind).Add(obstacle->detail);
+}
+
+// For each of its pools: the ids that its machine has for the devices, if the node was given a list.
+void WriteListedIds(const World& world, NodeId node, JsonWriter& json) {
+  const Environment environment = EnvironmentOfNode(world, node);
+  if (environment.empty()) return;
+  const Topology& topology = world.program->topology;
+  const Vendor& vendor = *world.program->node_specs[node]->vendor;
+  json.Key("ids").List([&] {
+    for (const Need& total : topology.TypeOf(node).totals()) {
+      const std::string& resource = topology.resources.name(total.resource);
+      const bool has_vendor = DefaultVendorOf(resource) != nullptr;
+      json.Put(has_vendor ? ListedIds(ManagerOf(vendor, resource), environment) : std::nullopt);
+    }
+  });
 }
 
 bool HoldsItsBundles(const Group& group) {
@@ -82,6 +98,7 @@ void ChangeWriter::WriteNodes(const World& world, JsonWriter& json) {
         for (const Need& total : totals)
           json.Put(cluster.IsUp(node) ? ToDouble(total.amount - cluster.Free(node, total.resource)) : 0);
       });
+      WriteListedIds(world, node, json);
     });
   }
 }

@@ -9,7 +9,7 @@
 namespace pgsim::sim {
 namespace {
 
-enum class Activity : uint8_t { kNothing, kReserving, kStarting, kEnding, kExpecting };
+enum class Activity : uint8_t { kNothing, kReserving, kStarting, kEnding, kExpecting, kHostDeed };
 
 Activity ActivityOf(HappeningKind kind) {
   switch (kind) {
@@ -23,6 +23,8 @@ Activity ActivityOf(HappeningKind kind) {
     case HappeningKind::kWorkLost:
     case HappeningKind::kNodeDied:
       return Activity::kEnding;
+    case HappeningKind::kHostDeed:
+      return Activity::kHostDeed;
     default:
       return Activity::kNothing;
   }
@@ -41,7 +43,9 @@ struct TurnFinder final : Observer {
 
   void Note(Activity next) {
     if (next == Activity::kNothing) return;
-    if (activity != Activity::kNothing && activity != next && (turns.empty() || turns.back() != events))
+    // Races on a host lie between single deeds.
+    const bool is_turn = activity != next || next == Activity::kHostDeed;
+    if (activity != Activity::kNothing && is_turn && (turns.empty() || turns.back() != events))
       turns.push_back(events);
     activity = next;
   }

@@ -11,6 +11,7 @@
 #include "sim/analysis/run.h"
 #include "sim/page/changes.h"
 #include "sim/page/cuts.h"
+#include "sim/page/host_changes.h"
 #include "sim/report/narration.h"
 
 namespace pgsim::sim {
@@ -70,6 +71,7 @@ class Camera final : public Observer {
         json.Field("nodes", std::vector(one.nodes.begin(), one.nodes.end()));
       });
       changes_.Write(world, json);
+      host_changes_.Write(world, json);
     });
   }
 
@@ -81,6 +83,7 @@ class Camera final : public Observer {
   };
 
   ChangeWriter changes_;
+  HostChangeWriter host_changes_;
   std::vector<BrokenClaim> broken_;
   size_t known_breaches_ = 0;
   int32_t step_ = 0;

@@ -134,6 +134,23 @@ def test_nodes_boot_and_die(browser: Chrome, show: Show) -> None:
     assert seen[-1] == ["head"]
 
 
+def test_a_host_shows_the_gpu_that_a_race_gives_out_twice(browser: Chrome, show: Show) -> None:
+    host = {"name": "box", "gpus": 2, "allocator": "grid_engine", "shuffle": False}
+    jobs = {"op": "start_host_job", "name": "j", "host": "box", "gpus": 1, "count": 2}
+    show("check", scenarios=[{"hosts": [host], "steps": [jobs]}])
+    assert texts(browser, ".fail .host .tile") == ["j[0]j[1]", ""]
+    assert len(texts(browser, ".fail .clash")) == 1
+    press(browser, Keys.LEFT)
+    assert texts(browser, ".clash") == []
+    assert any(text.startswith("lock: j[") for text in texts(browser, ".fail .device-name"))
+
+
+def test_a_gpu_shows_its_id_on_the_machine(browser: Chrome, show: Show) -> None:
+    node = {"name": "a", "resources": {"CPU": 1, "GPU": 2}, "env": {"CUDA_VISIBLE_DEVICES": "0,6"}}
+    show("run", scenarios=[{"nodes": [node]}])
+    assert texts(browser, ".device-name") == ["GPU 0", "GPU 1 = 6"]
+
+
 def test_several_scenarios_open_at_the_first_that_did_not_pass(browser: Chrome, show: Show) -> None:
     good = SHARED_GPUS | {"name": "good", "steps": []}
     page = show("check", scenarios=[good, {"nodse": []}, SHARED_GPUS | {"name": "stuck"}])

@@ -2,6 +2,7 @@
 
 import { coloured } from "./colours.js";
 import { button, capped, element, fill, keyed, titled } from "./dom.js";
+import { hostBox } from "./host_box.js";
 import { nodeBox } from "./node_box.js";
 import { overview } from "./overview.js";
 import { countOf, groupShape } from "./words.js";
@@ -28,6 +29,7 @@ export function drawCluster(root, scene, view) {
     (pages > 1 || nodes.length < scene.nodes.length) && pager(page, pages, nodes.length, scene, view),
     element(
       "div.nodes",
+      capped(selectHosts(scene, view), BOXES_ON_PAGE, hostBox),
       shown.map((node) => nodeBox(node, witnesses.has(node.id))),
     ),
   );
@@ -52,6 +54,13 @@ function selectNodes(scene, { filter, hidesIdle }) {
   if (exact.length > 0 || scene.groups.some((group) => group.name === filter)) return exact;
   const part = filter.toLowerCase();
   return nodes.filter((node) => namesOn(node).some((name) => name.toLowerCase().includes(part)));
+}
+
+function selectHosts(scene, { filter, hidesIdle }) {
+  const isFound = ({ name }) => name.toLowerCase().includes(filter.toLowerCase());
+  return scene.hosts.filter(
+    (host) => (!hidesIdle || host.users.length > 0) && [host, ...host.users].some(isFound),
+  );
 }
 
 function legend(scene, view) {

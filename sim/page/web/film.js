@@ -9,6 +9,7 @@ export class Film {
   rewind() {
     this.position = -1;
     this.nodes = [];
+    this.hosts = [];
     this.groups = [];
     this.bundles = [];
     this.work = [];
@@ -21,6 +22,7 @@ export class Film {
       this.position += 1;
       const frame = this.run.frames[this.position];
       for (const node of frame.nodes) this.nodes[node.id] = node;
+      for (const host of frame.hosts) this.hosts[host.id] = host;
       for (const group of frame.groups) this.groups[group.id] = group;
       for (const work of frame.work) this.work[work.id] = work;
       for (const ranking of frame.ranks) this.rankings[ranking.id] = ranking;
@@ -54,6 +56,7 @@ export class Film {
     return {
       frame: this.run.frames[position],
       nodes: nodes.filter((node) => node.state !== "NOT_JOINED"),
+      hosts: this.hosts,
       groups: groups.filter(Boolean),
       work: work.filter(Boolean),
     };
@@ -66,6 +69,7 @@ export class Film {
       resource: this.run.resources[total.resource],
       total: total.amount,
       used: record.used[at],
+      ids: record.ids?.[at],
     }));
     return { ...node, ...record, labels: type.labels, pools, bundles: [], running: [], loose: [], ended: [] };
   }

@@ -48,7 +48,7 @@ function headlineOf(diagnosis, title) {
 }
 
 function diagnosisCard(diagnosis, title) {
-  const isClaim = diagnosis.code === "invariant-broken";
+  const isClaim = !diagnosis.state;
   const isScaling = diagnosis.code === "starts-after-scaling";
   const fixLine = (fix) => {
     const rest = fix.solves_everything ? "" : "; other problems remain";
@@ -78,7 +78,7 @@ function diagnosisCard(diagnosis, title) {
 export function choicesPanel(run, other) {
   const shared = new Set(other?.choices ?? run.choices);
   const item = (choice) => element("li", shared.has(choice) ? choice : element("mark", choice));
-  const title = `${countOf(run.choices.length, "choice")} that Ray leaves to chance`;
+  const title = `${countOf(run.choices.length, "choice")} left to chance`;
   return section(
     "choices",
     title,

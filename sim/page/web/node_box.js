@@ -9,6 +9,7 @@ import { amountText, bundleShape, bundlesName, rangesText } from "./words.js";
 
 const MOST_ROWS = 10;
 const MOST_DEVICES = 32;
+const LONGEST_TILE_NAME = 7;
 const SMALLEST_LABELLED_SHARE = 0.2;
 
 export function nodeBox(node, isWitness) {
@@ -57,7 +58,8 @@ function poolRow(node, pool) {
 
 function deviceGrid(node, pool) {
   const draw = (parts, device) => {
-    const name = `${pool.resource.name} ${device}`;
+    const id = pool.ids?.[device] ?? String(device);
+    const name = `${pool.resource.name} ${device}${id === String(device) ? "" : ` = ${id}`}`;
     const tile = element(
       "div.tile",
       parts.slice(0, MOST_DEVICES).map((part) => shareSlice(pool.resource, part)),
@@ -67,18 +69,23 @@ function deviceGrid(node, pool) {
       "aria-label",
       `${name}: ${[...tile.children].map((s) => s.title).join("; ") || "free"}`,
     );
-    return element("div.device", tile, element("span.device-name", name));
+    return element("div.device", tile, titled(element("span.device-name", name), name));
   };
   return element("div.devices", capped(partsOfDevices(node, pool), MOST_DEVICES, draw));
 }
 
 function shareSlice(resource, { work, group, amount }) {
-  const size = amount < 1 ? String(Number(amount.toFixed(2))) : work?.name;
+  const size = amount < 1 ? String(Number(amount.toFixed(2))) : work && shortName(work);
   const label = amount >= SMALLEST_LABELLED_SHARE && (work?.rank ? `r${work.rank.number}` : size);
   const slice = coloured(element(work ? "span.share" : "span.share.spare", element("span", label)), group);
   slice.style.height = `${100 * amount}%`;
   const holder = work ? `held by ${work.name}` : `reserved by ${group.name}, unused`;
   return titled(slice, `${amountText(resource, amount)} ${holder}`);
+}
+
+/** Copies with a long name differ only in their number, which a tile would cut off. */
+function shortName({ name, plan }) {
+  return plan.numbered && name.length > LONGEST_TILE_NAME ? `…${name.slice(plan.name.length)}` : name;
 }
 
 function bundleRow(bundles) {

@@ -45,13 +45,15 @@ export function openingStop(runs, stops) {
   return loads.at(-1) > 0 ? stops.length - 1 : loads.lastIndexOf(Math.max(...loads));
 }
 
-/** For each frame, how many bundles are placed and how much work runs. */
+/** For each frame, how many bundles are placed, and how much runs on nodes and hosts. */
 function loadsOf(run) {
   const present = new Set();
+  const users = [];
   const note = (key, isPresent) => (isPresent ? present.add(key) : present.delete(key));
   return run.frames.map((frame) => {
     for (const bundle of frame.bundles) note(`${bundle.group}/${bundle.index}`, bundle.node >= 0);
     for (const work of frame.work) note(work.id, work.state === "RUNNING");
-    return present.size;
+    for (const host of frame.hosts) users[host.id] = host.users.length;
+    return users.reduce((sum, count) => sum + count, present.size);
   });
 }
