@@ -60,8 +60,8 @@ WorkId OldestOfSameCaller(const World& world, WorkId work) {
   const LineKey own = world.LineOf(work, kNone);
   WorkId oldest = work;
   ForEachLine(world, own.group, own.bundle, std::nullopt, [&](const LineKey& key, const Line& line) {
-    if (key.work_class == own.work_class && program.OwnerOf(line.head) == program.OwnerOf(work) &&
-        world.work[line.head].ticket < world.work[oldest].ticket) {
+    if (key.work_class == own.work_class && world.work[line.head].ticket < world.work[oldest].ticket &&
+        program.OwnerOf(line.head) == program.OwnerOf(work)) {
       oldest = line.head;
     }
   });
@@ -207,9 +207,14 @@ void ReviewAllLines(World& world, GroupId group) {
 
 void AnnounceFreedRoom(World& world) {
   for (const std::pair<GroupId, NodeId>& freed : world.freed) {
+    // The copies of one step see a node alike, and often head thousands of lines.
+    PlanId asked = kNone;
+    bool is_available = false;
     ForEachLine(world, freed.first, kAnyBundle, std::nullopt, [&](const LineKey& key, Line& line) {
-      if (key.node != freed.second && LooksAvailable(world, line.head, freed.second))
-        ScheduleMove(world, key, line);
+      if (key.node == freed.second || line.move_is_due) return;
+      const PlanId plan = world.program->plan_of[line.head];
+      if (std::exchange(asked, plan) != plan) is_available = LooksAvailable(world, line.head, freed.second);
+      if (is_available) ScheduleMove(world, key, line);
     });
   }
   world.freed.clear();

@@ -13,7 +13,7 @@ constexpr double kBoundSlack = 1e-13;
 // Each fork on a path tests another bit.
 constexpr size_t kDeepestPath = 64 * FreeTree::kMostResources + 1;
 
-int WidthOf(Amount amount) { return static_cast<int>(std::bit_width(static_cast<uint64_t>(amount))); }
+int BitsIn(Amount amount) { return static_cast<int>(std::bit_width(static_cast<uint64_t>(amount))); }
 
 class FreeIndex final : public NodeIndex {
  public:
@@ -43,22 +43,23 @@ class FreeIndex final : public NodeIndex {
 }  // namespace
 
 FreeTree::FreeTree(const Topology& topology, const NodeQuery& query)
-    : query_(query), cell_of_(topology.node_count(), kNone) {
+    : query_(query), width_(query.demand.size()), cell_of_(topology.node_count(), kNone) {
   for (const NodeType& type : topology.types) {
     for (size_t i = 0; i < query.demand.size(); ++i)
-      widths_[i] = std::max(widths_[i], WidthOf(type.Total(query.demand[i].resource)));
+      bits_[i] = std::max(bits_[i], BitsIn(type.Total(query.demand[i].resource)));
   }
 }
 
 void FreeTree::Update(const Cluster& cluster, NodeId node, const Demand& taken) {
   if (!query_.MayUse(cluster, node)) return Remove(node);
-  Point point{};
-  for (size_t i = 0; i < query_.demand.size(); ++i) {
+  std::array<Amount, kMostResources> free;
+  for (size_t i = 0; i < width_; ++i) {
     const ResourceId resource = query_.demand[i].resource;
-    point[i] = cluster.Free(node, resource) - AmountIn(taken, resource);
-    if (point[i] <= 0) return Remove(node);
+    free[i] = cluster.Free(node, resource) - AmountIn(taken, resource);
+    if (free[i] <= 0) return Remove(node);
   }
-  if (cell_of_[node] != kNone && branches_[cell_of_[node]].most == point) return;
+  const Point point(free.data(), width_);
+  if (cell_of_[node] != kNone && IsAt(cell_of_[node], point)) return;
   Remove(node);
   cell_of_[node] = CellAt(point);
   members_[cell_of_[node]].Insert(node);
@@ -81,21 +82,34 @@ void FreeTree::Remove(NodeId node) {
   RefreshBounds(branches_[fork].parent);
 }
 
-int32_t FreeTree::CellAt(const Point& point) {
-  if (root_ == kNone) return root_ = NewBranch({.most = point});
+bool FreeTree::IsAt(int32_t cell, Point point) const {
+  Amount difference = 0;
+  for (size_t i = 0; i < width_; ++i) difference |= Most(cell)[i] ^ point[i];
+  return difference == 0;
+}
+
+int32_t FreeTree::CellAt(Point point) {
+  if (root_ == kNone) return root_ = NewCell(point);
   int32_t near = root_;
   while (!branches_[near].is_cell()) near = branches_[near].sides[branches_[near].SideOf(point)];
-  if (branches_[near].most == point) return near;
+  if (IsAt(near, point)) return near;
 
-  Branch fork = ForkBetween(point, branches_[near].most);
+  Branch fork = ForkBetween(point, Most(near));
   while (near != root_ && branches_[branches_[near].parent].rank < fork.rank) near = branches_[near].parent;
-  const int32_t cell = NewBranch({.most = point});
+  const int32_t cell = NewCell(point);
   fork.sides = {near, near};
   fork.sides[fork.SideOf(point)] = cell;
   const int32_t id = NewBranch(fork);
   Replace(near, id);
   branches_[near].parent = branches_[cell].parent = id;
+  std::fill_n(Most(id), width_, 0);
   RefreshBounds(id);
+  return cell;
+}
+
+int32_t FreeTree::NewCell(Point point) {
+  const int32_t cell = NewBranch({});
+  std::copy(point.begin(), point.end(), Most(cell));
   return cell;
 }
 
@@ -105,6 +119,7 @@ int32_t FreeTree::NewBranch(const Branch& branch) {
   if (spares.empty()) {
     branches_.push_back(branch);
     members_.emplace_back();
+    most_.resize(most_.size() + width_);
     return static_cast<int32_t>(branches_.size()) - 1;
   }
   const int32_t id = spares.back();
@@ -113,12 +128,12 @@ int32_t FreeTree::NewBranch(const Branch& branch) {
   return id;
 }
 
-FreeTree::Branch FreeTree::ForkBetween(const Point& a, const Point& b) const {
+FreeTree::Branch FreeTree::ForkBetween(Point a, const Amount* b) const {
   Branch fork{.rank = INT16_MIN};
-  for (size_t i = 0; i < query_.demand.size(); ++i) {
+  for (size_t i = 0; i < width_; ++i) {
     if (a[i] == b[i]) continue;
-    const int bit = WidthOf(a[i] ^ b[i]) - 1;
-    const int rank = (bit - widths_[i]) * static_cast<int>(kMostResources) + static_cast<int>(i);
+    const int bit = BitsIn(a[i] ^ b[i]) - 1;
+    const int rank = (bit - bits_[i]) * static_cast<int>(kMostResources) + static_cast<int>(i);
     if (rank < fork.rank) continue;
     fork.rank = static_cast<int16_t>(rank);
     fork.resource = static_cast<uint8_t>(i);
@@ -134,18 +149,18 @@ void FreeTree::Replace(int32_t old, int32_t by) {
 
 void FreeTree::RefreshBounds(int32_t fork) {
   for (; fork != kNone; fork = branches_[fork].parent) {
-    Branch& branch = branches_[fork];
+    const auto [low, high] = branches_[fork].sides;
     bool has_changed = false;
-    for (size_t i = 0; i < query_.demand.size(); ++i) {
-      const Amount most = std::max(branches_[branch.sides[0]].most[i], branches_[branch.sides[1]].most[i]);
-      has_changed |= std::exchange(branch.most[i], most) != most;
+    for (size_t i = 0; i < width_; ++i) {
+      const Amount most = std::max(Most(low)[i], Most(high)[i]);
+      has_changed |= std::exchange(Most(fork)[i], most) != most;
     }
     if (!has_changed) return;
   }
 }
 
-double FreeTree::Bound(int32_t branch, const Demand& demand) const {
-  const Point& most = branches_[branch].most;
+inline double FreeTree::Bound(int32_t branch, const Demand& demand) const {
+  const Amount* most = Most(branch);
   double bound = kBoundSlack;
   for (size_t i = 0; i < demand.size(); ++i) {
     if (most[i] < demand[i].amount) return kNoScore;
@@ -169,7 +184,7 @@ void FreeTree::OfferBest(const Demand& demand, TiedNodes& tied) const {
     const Branch& branch = branches_[lead.branch];
     if (branch.is_cell()) {
       double score = 0;
-      for (size_t i = 0; i < demand.size(); ++i) score += ScoreTerm(branch.most[i], demand[i].amount);
+      for (size_t i = 0; i < demand.size(); ++i) score += ScoreTerm(Most(lead.branch)[i], demand[i].amount);
       tied.Offer(members_[lead.branch], score);
       continue;
     }
@@ -184,7 +199,7 @@ void FreeTree::OfferBest(const Demand& demand, TiedNodes& tied) const {
 }
 
 void FreeTree::ForEachWithRoom(const Demand& demand,
-                               absl::FunctionRef<void(const Point&, size_t)> visit) const {
+                               absl::FunctionRef<void(Point, size_t)> visit) const {
   if (root_ == kNone) return;
   for (absl::InlinedVector<int32_t, 32> open = {root_}; !open.empty();) {
     const int32_t id = open.back();
@@ -192,7 +207,7 @@ void FreeTree::ForEachWithRoom(const Demand& demand,
     if (Bound(id, demand) == kNoScore) continue;
     const Branch& branch = branches_[id];
     if (branch.is_cell()) {
-      visit(branch.most, members_[id].size());
+      visit({Most(id), width_}, members_[id].size());
     } else {
       open.insert(open.end(), branch.sides.begin(), branch.sides.end());
     }

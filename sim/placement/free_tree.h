@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -16,8 +17,8 @@ namespace pgsim::sim {
 class FreeTree {
  public:
   static constexpr size_t kMostResources = 6;
-  // For each resource of the query, in its order; the rest are 0.
-  using Point = std::array<Amount, kMostResources>;
+  // An amount for each resource of the query, in its order.
+  using Point = std::span<const Amount>;
 
   // It starts empty, and serves every query with the same resources and filters.
   FreeTree(const Topology& topology, const NodeQuery& query);
@@ -28,12 +29,11 @@ class FreeTree {
 
   void OfferBest(const Demand& demand, TiedNodes& tied) const;
   // Calls `visit(free, number of nodes)` for each cell that has room for the demand.
-  void ForEachWithRoom(const Demand& demand, absl::FunctionRef<void(const Point&, size_t)> visit) const;
+  void ForEachWithRoom(const Demand& demand, absl::FunctionRef<void(Point, size_t)> visit) const;
 
  private:
   // A cell, or a fork between two smaller branches.
   struct Branch {
-    Point most{};
     std::array<int32_t, 2> sides = {kNone, kNone};
     int32_t parent = kNone;
     // A fork parts its sides by one bit of one resource. Forks nearer the root have a higher rank.
@@ -42,20 +42,26 @@ class FreeTree {
     uint8_t bit = 0;
 
     bool is_cell() const { return sides[0] == kNone; }
-    size_t SideOf(const Point& point) const { return static_cast<uint64_t>(point[resource]) >> bit & 1U; }
+    size_t SideOf(Point point) const { return static_cast<uint64_t>(point[resource]) >> bit & 1U; }
   };
 
-  int32_t CellAt(const Point& point);
+  Amount* Most(int32_t branch) { return most_.data() + branch * width_; }
+  const Amount* Most(int32_t branch) const { return most_.data() + branch * width_; }
+  bool IsAt(int32_t cell, Point point) const;
+  int32_t CellAt(Point point);
+  int32_t NewCell(Point point);
   int32_t NewBranch(const Branch& branch);
-  Branch ForkBetween(const Point& a, const Point& b) const;
+  Branch ForkBetween(Point a, const Amount* b) const;
   void Replace(int32_t old, int32_t by);
   void RefreshBounds(int32_t fork);
   double Bound(int32_t branch, const Demand& demand) const;
 
   NodeQuery query_;
-  // The width of the largest total of each resource, so that their leading bits take turns.
-  std::array<int, kMostResources> widths_{};
+  size_t width_;  // Its number of resources.
+  // The number of bits in the largest total of each resource, so that their leading bits take turns.
+  std::array<int, kMostResources> bits_{};
   std::vector<Branch> branches_;
+  std::vector<Amount> most_;  // A point for each branch.
   std::vector<int32_t> spare_cells_;
   std::vector<int32_t> spare_forks_;
   std::vector<RankedSet<NodeId>> members_;  // For each branch that is a cell.

@@ -22,7 +22,7 @@ int64_t PlacesIn(const Demand& demand, int64_t most, const FreeOf& free_of) {
 int64_t PlacesInCluster(const Cluster& cluster, const NodeQuery& query, int64_t most_per_node) {
   int64_t places = 0;
   if (const FreeTree* tree = FreeTreeFor(cluster, query)) {
-    tree->ForEachWithRoom(query.demand, [&](const FreeTree::Point& free, size_t nodes) {
+    tree->ForEachWithRoom(query.demand, [&](FreeTree::Point free, size_t nodes) {
       places += static_cast<int64_t>(nodes) *
                 PlacesIn(query.demand, most_per_node, [&](size_t i) { return free[i]; });
     });
