@@ -22,11 +22,13 @@ class FreeIndex final : public NodeIndex {
   }
 
   const FreeTree& Without(const Cluster& cluster, std::span<const NodeId> hidden, int64_t token) {
-    CatchUp([&](NodeId node) { tree_.Update(cluster, node); });
+    CatchUp([&](NodeId node) { batch_.push_back(node); });
     if (std::exchange(token_, token) != token) {
-      for (const NodeId node : hidden_) tree_.Update(cluster, node);
+      batch_.insert(batch_.end(), hidden_.begin(), hidden_.end());
       hidden_.clear();
     }
+    tree_.UpdateAll(cluster, batch_);
+    batch_.clear();
     for (const NodeId node : hidden.subspan(hidden_.size())) {
       tree_.Remove(node);
       hidden_.push_back(node);
@@ -36,6 +38,7 @@ class FreeIndex final : public NodeIndex {
 
  private:
   FreeTree tree_;
+  std::vector<NodeId> batch_;
   std::vector<NodeId> hidden_;
   int64_t token_ = kNone;
 };
@@ -50,19 +53,64 @@ FreeTree::FreeTree(const Topology& topology, const NodeQuery& query)
   }
 }
 
-void FreeTree::Update(const Cluster& cluster, NodeId node, const Demand& taken) {
-  if (!query_.MayUse(cluster, node)) return Remove(node);
-  std::array<Amount, kMostResources> free;
+bool FreeTree::Locate(const Cluster& cluster, NodeId node, const Demand& taken, Amounts& free) const {
+  if (!query_.MayUse(cluster, node)) return false;
+  bool has_all = true;
   for (size_t i = 0; i < width_; ++i) {
     const ResourceId resource = query_.demand[i].resource;
     free[i] = cluster.Free(node, resource) - AmountIn(taken, resource);
-    if (free[i] <= 0) return Remove(node);
+    has_all &= free[i] > 0;
   }
-  const Point point(free.data(), width_);
+  return has_all;
+}
+
+void FreeTree::File(NodeId node, Point point) {
   if (cell_of_[node] != kNone && IsAt(cell_of_[node], point)) return;
   Remove(node);
   cell_of_[node] = CellAt(point);
   members_[cell_of_[node]].Insert(node);
+}
+
+void FreeTree::Update(const Cluster& cluster, NodeId node, const Demand& taken) {
+  Amounts free{};
+  Locate(cluster, node, taken, free) ? File(node, {free.data(), width_}) : Remove(node);
+}
+
+// In a large cluster, the time goes to waiting for memory. So a few nodes first walk down the tree side by side,
+// only to fetch what filing them will read.
+void FreeTree::UpdateAll(const Cluster& cluster, std::span<const NodeId> nodes) {
+  constexpr size_t kAbreast = 16;
+  std::array<Amounts, kAbreast> free;
+  std::array<bool, kAbreast> stays;
+  std::array<int32_t, kAbreast> at;
+  const auto fetch_cell = [&](int32_t cell) {
+    __builtin_prefetch(Most(cell));
+    __builtin_prefetch(&members_[cell]);
+  };
+  for (size_t count = 0; !nodes.empty(); nodes = nodes.subspan(count)) {
+    count = std::min(kAbreast, nodes.size());
+    for (size_t i = 0; i < count; ++i) {
+      if (cell_of_[nodes[i]] != kNone) fetch_cell(cell_of_[nodes[i]]);
+      free[i] = {};
+      stays[i] = Locate(cluster, nodes[i], {}, free[i]);
+      at[i] = root_;
+    }
+    for (bool goes_on = root_ != kNone && count > 1; goes_on;) {
+      goes_on = false;
+      for (size_t i = 0; i < count; ++i) {
+        const Branch& branch = branches_[at[i]];
+        const int32_t next = branch.sides[branch.SideOf(free[i])];
+        goes_on |= next != kNone;
+        at[i] = next != kNone ? next : at[i];
+      }
+    }
+    for (size_t i = 0; i < count && root_ != kNone; ++i) fetch_cell(at[i]);
+    for (size_t i = 0; i < count && root_ != kNone; ++i) {
+      if (cell_of_[nodes[i]] != kNone) members_[cell_of_[nodes[i]]].Prefetch();
+      members_[at[i]].Prefetch();
+    }
+    for (size_t i = 0; i < count; ++i) stays[i] ? File(nodes[i], {free[i].data(), width_}) : Remove(nodes[i]);
+  }
 }
 
 void FreeTree::Remove(NodeId node) {

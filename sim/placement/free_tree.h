@@ -25,6 +25,7 @@ class FreeTree {
 
   // Files the node under what it has free, less `taken`.
   void Update(const Cluster& cluster, NodeId node, const Demand& taken = {});
+  void UpdateAll(const Cluster& cluster, std::span<const NodeId> nodes);
   void Remove(NodeId node);
 
   void OfferBest(const Demand& demand, TiedNodes& tied) const;
@@ -45,8 +46,15 @@ class FreeTree {
     size_t SideOf(Point point) const { return static_cast<uint64_t>(point[resource]) >> bit & 1U; }
   };
 
+  using Amounts = std::array<Amount, kMostResources>;
+
+  // False if no query could use the node.
+  bool Locate(const Cluster& cluster, NodeId node, const Demand& taken, Amounts& free) const;
+  void File(NodeId node, Point point);
+  // The most that any node under the branch has free.
   Amount* Most(int32_t branch) { return most_.data() + branch * width_; }
   const Amount* Most(int32_t branch) const { return most_.data() + branch * width_; }
+
   bool IsAt(int32_t cell, Point point) const;
   int32_t CellAt(Point point);
   int32_t NewCell(Point point);

@@ -50,6 +50,8 @@ class RankedSet {
     return count;
   }
 
+  void Prefetch() const { __builtin_prefetch(last_.data() + last_.size() / 2); }
+
   void AppendTo(std::vector<Key>& keys) const {
     for (const Run& run : earlier_) keys.insert(keys.end(), run.begin(), run.end());
     keys.insert(keys.end(), last_.begin(), last_.end());
