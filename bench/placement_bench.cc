@@ -28,7 +28,8 @@ struct Machine {
 
 constexpr Machine kNodeTypes[] = {{32, 0, 128}, {96, 0, 384}, {16, 1, 64},   {32, 2, 244},   {48, 4, 192},
                                   {64, 4, 488}, {64, 8, 488}, {96, 8, 1152}, {192, 8, 2048}, {224, 8, 1872}};
-constexpr Machine kShapes[] = {{1, 0, 0}, {0.5, 0, 2}, {24, 0, 96}, {0, 1, 0}, {4, 0.5, 16}, {12, 1, 0}, {16, 1, 96}, {44, 2, 256}};
+constexpr Machine kShapes[] = {{1, 0, 0},    {0.5, 0, 2}, {24, 0, 96}, {0, 1, 0},
+                               {4, 0.5, 16}, {12, 1, 0},  {16, 1, 96}, {44, 2, 256}};
 
 Demand DemandOf(Topology& topology, const Machine& machine) {
   return topology.resources.Intern(

@@ -76,8 +76,8 @@ void FreeTree::Update(const Cluster& cluster, NodeId node, const Demand& taken) 
   Locate(cluster, node, taken, free) ? File(node, {free.data(), width_}) : Remove(node);
 }
 
-// In a large cluster, the time goes to waiting for memory. So a few nodes first walk down the tree side by side,
-// only to fetch what filing them will read.
+// In a large cluster, the time goes to waiting for memory. So a few nodes first walk down the tree side by
+// side, only to fetch what filing them will read.
 void FreeTree::UpdateAll(const Cluster& cluster, std::span<const NodeId> nodes) {
   constexpr size_t kAbreast = 16;
   std::array<Amounts, kAbreast> free;
@@ -246,8 +246,7 @@ void FreeTree::OfferBest(const Demand& demand, TiedNodes& tied) const {
   }
 }
 
-void FreeTree::ForEachWithRoom(const Demand& demand,
-                               absl::FunctionRef<void(Point, size_t)> visit) const {
+void FreeTree::ForEachWithRoom(const Demand& demand, absl::FunctionRef<void(Point, size_t)> visit) const {
   if (root_ == kNone) return;
   for (absl::InlinedVector<int32_t, 32> open = {root_}; !open.empty();) {
     const int32_t id = open.back();

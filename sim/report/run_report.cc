@@ -33,6 +33,8 @@ std::string Subtitle(const RunReport& report) {
   }
   if (report.world().reached_horizon)
     parts.push_back("stopped at the horizon, " + Decimal(ToSeconds(report.world().now)) + " s");
+  if (const Program& program = *report.world().program; program.policy != nullptr)
+    parts.push_back("policy " + program.scenario->policy);
   parts.push_back(report.route.seed ? absl::StrCat("seed ", *report.route.seed) : "replayed");
   return "(" + absl::StrJoin(parts, "; ") + ")";
 }

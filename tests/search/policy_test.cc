@@ -47,6 +47,11 @@ TEST(OtherPolicies, GiveTheSameVerdictsInTheReducedSearchAsInTheNaiveOne) {
     bool differ = Contradict(naive.scenario, reduced.scenario);
     for (size_t i = 0; i < naive.expectations.size(); ++i)
       differ = differ || Contradict(naive.expectations[i], reduced.expectations[i]);
+    for (uint64_t seed = 1; seed <= 3; ++seed) {
+      const RunVerdict verdict = RunWithSeed(program, seed).verdict;
+      const Seen sampled{.held = verdict == RunVerdict::kPass, .broke = verdict == RunVerdict::kFail};
+      differ = differ || Contradict(sampled, reduced.scenario);
+    }
     return differ ? "the searches differ" : "";
   });
   EXPECT_GT(decided, 45);
@@ -98,6 +103,7 @@ TEST(OtherPolicies, AreBlamedForTheirOwnMisses) {
                "bundle_label_selector": [{"kept": "!yes"}, {"kept": "!yes"}]}]})",
                             {.policy = "best-fit"});
   EXPECT_THAT(result.text, HasSubstr("fits now, but the policy best-fit"));
+  EXPECT_THAT(result.text, HasSubstr("(policy best-fit; seed 1)"));
 }
 
 }  // namespace
