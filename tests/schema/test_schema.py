@@ -117,7 +117,8 @@ def test_both_require_the_same_fields() -> None:
                     rest = {other: value for other, value in whole.items() if other != key}
                     probes.append((place.label, key, place.around(rest)))
     for (label, key, probe), error in zip(probes, errors_of([p[2] for p in probes]), strict=True):
-        assert VALIDATOR.is_valid(probe) != ("is missing" in error), (label, key, error)
+        lacks_something = "is missing" in error or "needs a comparison" in error
+        assert VALIDATOR.is_valid(probe) != lacks_something, (label, key, error)
 
 
 def test_both_know_the_same_words() -> None:
