@@ -79,7 +79,8 @@ void CountBundle(World& world, GroupId id, int32_t bundle, int32_t by) {
   const GpuClasses own = GpuClassOf(world.GroupPlanOf(id).request.bundle(bundle).demand);
   world.gpu_classes.resize(world.cluster.node_count());
   world.gpu_classes[node] |= own;
-  if ((world.gpu_class_counts[{node, own}] += by) > 0) return;
+  const int32_t count = world.gpu_class_counts[{node, own}] += by;
+  if (count > 0) return;
   world.gpu_class_counts.erase({node, own});
   world.gpu_classes[node] &= ~own;
 }
