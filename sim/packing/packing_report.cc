@@ -94,13 +94,13 @@ std::string PackingJson(const PackingRow& row) {
 }
 
 std::string PackingPlot(const std::string& title, const std::vector<NamedCurve>& curves) {
-  int first_gap = 100;
+  int keeps_up_to = 0;
   for (const NamedCurve& curve : curves) {
-    for (int load = 0; load < std::min<int64_t>(first_gap, std::ssize(curve.allocation)); ++load) {
-      if (curve.allocation[load] < load - 1) first_gap = load;
-    }
+    int load = 0;
+    while (load < std::ssize(curve.allocation) && curve.allocation[load] >= load - 1) ++load;
+    keeps_up_to = std::max(keeps_up_to, load);
   }
-  const int start = std::max(0, (first_gap - 5) / 10 * 10);
+  const int start = std::clamp((keeps_up_to - 15) / 10 * 10, 0, 80);
   LinePlot plot{title, "GPU demand offered (% of the cluster)", "GPUs allocated (%)"};
   for (const NamedCurve& curve : curves) {
     PlotSeries& series = plot.series.emplace_back(PlotSeries{curve.name});

@@ -18,7 +18,7 @@ struct NamedCurve {
   std::vector<double> allocation;  // For each whole percent of load.
 };
 
-// An SVG file. It starts shortly before the first curve leaves the diagonal.
+// An SVG file. It starts some way before the last curve leaves the diagonal, so that the ends stand apart.
 std::string PackingPlot(const std::string& title, const std::vector<NamedCurve>& curves);
 
 // To the three decimals that results have.

@@ -14,7 +14,7 @@ namespace pgsim::sim {
 namespace {
 
 // Each filter and each policy keeps something for every type.
-constexpr int64_t kMaxTypesTimesShapes = 100'000'000;
+constexpr int64_t kMaxTypesTimesShapes = 20'000'000;
 
 void AddTraceNodes(const std::vector<TraceNode>& nodes, Topology& topology) {
   std::map<std::pair<Demand, std::string>, TypeId> types;

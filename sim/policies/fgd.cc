@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <iterator>
 #include <map>
 #include <tuple>
 #include <utility>
@@ -14,8 +16,9 @@ class FgdScorer final : public Scorer {
  public:
   FgdScorer(const Topology& topology, const Mix& mix) : Scorer({.picks_gpu = true}) {
     std::vector<TypicalShape> typical = TypicalShapes(mix);
-    std::stable_sort(typical.begin(), typical.end(),
-                     [](const TypicalShape& a, const TypicalShape& b) { return a.per_gpu > b.per_gpu; });
+    std::stable_sort(typical.begin(), typical.end(), [](const TypicalShape& a, const TypicalShape& b) {
+      return std::tuple{-a.per_gpu, a.gpus, a.cpu} < std::tuple{-b.per_gpu, b.gpus, b.cpu};
+    });
     for (const TypicalShape& shape : typical) all_ += shape.count;
     for (TypeId type = 0; type < std::ssize(topology.types); ++type) {
       std::vector<SameShare>& admitted = admitted_.emplace_back();
@@ -60,26 +63,22 @@ class FgdScorer final : public Scorer {
   struct SameShare {
     Amount per_gpu = 0;
     Amount gpus = 0;
-    Amount most_cpu = 0;
-    int64_t count = 0;
-    std::vector<std::pair<Amount, int64_t>> by_cpu;
+    // For each, in ascending order: its CPU, and how many bundles need no more.
+    std::vector<std::pair<Amount, int64_t>> within;
 
     int64_t CountWithin(Amount cpu) const {
-      if (cpu >= most_cpu) return count;
-      int64_t within = 0;
-      for (const auto& [needed, number] : by_cpu) within += needed <= cpu ? number : 0;
-      return within;
+      if (cpu >= within.back().first) return within.back().second;
+      const auto beyond = std::partition_point(within.begin(), within.end(),
+                                               [&](const auto& one) { return one.first <= cpu; });
+      return beyond == within.begin() ? 0 : std::prev(beyond)->second;
     }
   };
 
   static void Add(const TypicalShape& shape, std::vector<SameShare>& shares) {
-    auto share = std::find_if(shares.begin(), shares.end(), [&](const SameShare& one) {
-      return one.per_gpu == shape.per_gpu && one.gpus == shape.gpus;
-    });
-    if (share == shares.end()) share = shares.insert(shares.end(), {shape.per_gpu, shape.gpus});
-    share->most_cpu = std::max(share->most_cpu, shape.cpu);
-    share->count += shape.count;
-    share->by_cpu.emplace_back(shape.cpu, shape.count);
+    if (shares.empty() || shares.back().per_gpu != shape.per_gpu || shares.back().gpus != shape.gpus)
+      shares.push_back({shape.per_gpu, shape.gpus});
+    auto& within = shares.back().within;
+    within.emplace_back(shape.cpu, shape.count + (within.empty() ? 0 : within.back().second));
   }
 
   int64_t all_ = 0;
