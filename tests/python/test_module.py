@@ -94,6 +94,11 @@ def test_a_cluster_may_be_what_ray_nodes_returns(scenarios):
     assert pgsim.check(cluster=nodes, job={"op": "actor", "num_gpus": 3}).never
 
 
+def test_a_job_joins_a_scenario_of_bare_nodes():
+    nodes = [{"name": "gpu", "count": 2, "resources": {"GPU": 4}}]
+    assert pgsim.check({"nodes": nodes}, job={"op": "vllm", "tensor_parallel_size": 4}).always
+
+
 def test_settings_need_not_be_plain():
     scenario = {"cluster": Path("raycluster.yaml"), "steps": ({"op": "task", "name": "tâche"},)}
     assert pgsim.run(MappingProxyType(scenario))["work"][0]["name"] == "tâche"

@@ -51,6 +51,7 @@ def test_other_files_are_left_alone(pytester):
         patch='{"steps": [{"op": "add", "path": "/a"}]}',
         graph='{"steps": [100, 200], "nodes": [{"op": "conv"}]}',
         garbage="{{{",
+        open_comments='{"nodes": 1, ' + '"steps": /*' * 100_000,
     )
     pytester.makefile(".yml", workflow="cluster: prod\nsteps:\n  - run: make\n    stop: true\n")
     pytester.makefile(".txt", notes=scenario("text"))

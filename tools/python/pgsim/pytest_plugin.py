@@ -3,6 +3,7 @@
 import re
 from collections.abc import Generator, Iterator
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -13,28 +14,34 @@ from ._results import Result
 from ._sources import sources
 
 _SUFFIXES = {".json", ".jsonl", ".yaml", ".yml"}
+# Large data files must not slow every run of pytest.
 _MOST_BYTES_SEARCHED = 4 << 20
+_MOST_KEYS_TRIED = 100
+_MOST_BYTES_OF_COMMENTS = 16 << 10
 
 # The text is searched and not parsed, so that a broken scenario fails instead of vanishing.
 _KEY = rb"""(?:["']|^|[\s{,])(?:%s)["']?\s*:"""
 _COMMENTS = rb"(?:\s|(?://|#)[^\n]*\n|/\*(?:[^*]|\*(?!/))*\*/)*"
-_STEPS = re.compile(
-    _KEY % b"steps" + _COMMENTS + rb"(?:\[" + _COMMENTS + rb"\{|-\s+[{&\"']|-\s+\w+:)"
-)
+_STEPS = re.compile(_KEY % b"steps")
+_LIST_OF_MAPS = re.compile(_COMMENTS + rb"(?:\[" + _COMMENTS + rb"(?=\{)|-(?=\s+(?:[{&\"']|\w+:)))")
 _OP = re.compile(_KEY % b"op")
-_NODES = re.compile(_KEY % b"nodes|cluster")
+_NODES = re.compile(_KEY % b"nodes|cluster|hosts")
 
 
 def _looks_like_scenario(path: Path) -> bool:
-    """Whether it has `nodes` or `cluster`, and `steps` that are maps with an `op`."""
+    """Whether it has `nodes`, `cluster` or `hosts`, and `steps` that are maps with an `op`."""
     try:
         with path.open("rb") as file:
             # Without its zero bytes, UTF-16 reads as ASCII.
             text = file.read(_MOST_BYTES_SEARCHED).replace(b"\0", b"")
     except OSError:
         return False
-    steps = b"steps" in text and _STEPS.search(text)
-    return bool(steps and _OP.search(text, steps.end() - len("op:") - 1) and _NODES.search(text))
+    if b"steps" not in text or not _NODES.search(text):
+        return False
+    for key in islice(_STEPS.finditer(text), _MOST_KEYS_TRIED):
+        if start := _LIST_OF_MAPS.match(text, key.end(), key.end() + _MOST_BYTES_OF_COMMENTS):
+            return _OP.search(text, start.end()) is not None
+    return False
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
