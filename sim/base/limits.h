@@ -9,6 +9,9 @@ inline constexpr int64_t kMaxFileBytes = int64_t{64} << 20;
 inline constexpr int kMaxNesting = 200;
 // What a YAML file's anchors and aliases copy, as it lies in memory.
 inline constexpr int64_t kMaxAliasBytes = int64_t{64} << 20;
+// Each alias raises that a little, since Python writes `[bundle] * n` as n aliases.
+inline constexpr int64_t kBytesPerAlias = 1024;
+inline constexpr int64_t kMaxCreditedAliases = 1'000'000;
 // Of anything that a `count` repeats.
 inline constexpr int kMaxNameBytes = 1024;
 inline constexpr int64_t kMaxNodes = 1'000'000;

@@ -47,14 +47,21 @@ struct YamlRefusal {
   absl::Status status;
 };
 
+// What anchors and aliases have copied in a whole file.
+struct CopyAccount {
+  int64_t bytes = 0;
+  int64_t aliases = 0;
+
+  int64_t limit() const { return kMaxAliasBytes + kBytesPerAlias * std::min(aliases, kMaxCreditedAliases); }
+};
+
 class YamlBuilder final : public YAML::EventHandler {
  public:
-  // `copied_bytes` counts what anchors and aliases have cost in the whole file.
-  YamlBuilder(YamlText& text, WrittenFor audience, int64_t copied_bytes)
-      : text_(text), is_strict_(audience == WrittenFor::kPgsim), copied_bytes_(copied_bytes) {}
+  YamlBuilder(YamlText& text, WrittenFor audience, CopyAccount copied)
+      : text_(text), is_strict_(audience == WrittenFor::kPgsim), copied_(copied) {}
 
   std::vector<Value> TakeDocuments() { return std::move(documents_); }
-  int64_t copied_bytes() const { return copied_bytes_; }
+  CopyAccount copied() const { return copied_; }
 
   void OnDocumentStart(const YAML::Mark& mark) override {
     // At a stray comma, yaml-cpp would yield empty documents for ever.
@@ -91,6 +98,7 @@ class YamlBuilder final : public YAML::EventHandler {
     const auto found = anchors_.find(anchor);
     if (found == anchors_.end()) Refuse(At(mark, {}), "an alias stands inside its own anchor");
     scalar_start_ = mark.pos;
+    ++copied_.aliases;
     ChargeCopy(found->second, std::ssize(open_), At(mark, {}));
     Add(found->second, YAML::NullAnchor);
   }
@@ -154,11 +162,11 @@ class YamlBuilder final : public YAML::EventHandler {
   }
 
   void ChargeCopy(const Value& value, int64_t depth, const Value& at) {
-    copied_bytes_ += static_cast<int64_t>(sizeof(Value) + value.text.size());
+    copied_.bytes += static_cast<int64_t>(sizeof(Value) + value.text.size());
     for (const Value::Key& key : value.keys)
-      copied_bytes_ += static_cast<int64_t>(sizeof(key) + key.text.size());
-    if (copied_bytes_ > kMaxAliasBytes) {
-      Refuse(at, absl::StrCat("aliases expand beyond the limit of ", kMaxAliasBytes >> 20, " MiB"));
+      copied_.bytes += static_cast<int64_t>(sizeof(key) + key.text.size());
+    if (copied_.bytes > copied_.limit()) {
+      Refuse(at, absl::StrCat("aliases expand beyond the limit of ", copied_.limit() >> 20, " MiB"));
     }
     if (!value.is_scalar()) CheckDepth(depth, at);
     for (const Value& item : value.items) ChargeCopy(item, depth + 1, at);
@@ -232,7 +240,7 @@ class YamlBuilder final : public YAML::EventHandler {
 
   YamlText& text_;
   bool is_strict_;
-  int64_t copied_bytes_;
+  CopyAccount copied_;
   std::vector<Value> documents_;
   std::vector<Container> open_;
   std::map<YAML::anchor_t, Value> anchors_;
@@ -240,11 +248,11 @@ class YamlBuilder final : public YAML::EventHandler {
   int document_start_ = -1;
 };
 
-// Adds to `copied_bytes` only what it keeps.
-absl::StatusOr<std::vector<Value>> ParseYaml(YamlText text, WrittenFor audience, int64_t& copied_bytes) {
+// Adds to `copied` only what it keeps.
+absl::StatusOr<std::vector<Value>> ParseYaml(YamlText text, WrittenFor audience, CopyAccount& copied) {
   PGSIM_RETURN_IF_ERROR(text.Prepare());
   std::istringstream stream(text.prepared());
-  YamlBuilder builder(text, audience, copied_bytes);
+  YamlBuilder builder(text, audience, copied);
   try {
     YAML::Parser parser(stream);
     while (parser.HandleNextDocument(builder)) {
@@ -254,7 +262,7 @@ absl::StatusOr<std::vector<Value>> ParseYaml(YamlText text, WrittenFor audience,
   } catch (const YAML::Exception& error) {
     return text.SyntaxError(std::max(error.mark.pos, 0), error.msg);
   }
-  copied_bytes = builder.copied_bytes();
+  copied = builder.copied();
   return builder.TakeDocuments();
 }
 
@@ -269,19 +277,18 @@ size_t NextDocumentMarker(const std::string& text, size_t from) {
 }  // namespace
 
 absl::StatusOr<std::vector<Value>> ParseYamlDocuments(const std::string& file, std::string_view text) {
-  int64_t copied_bytes = 0;
-  return ParseYaml({file, WithLineFeeds(text), 1}, WrittenFor::kAnotherProgram, copied_bytes);
+  CopyAccount copied;
+  return ParseYaml({file, WithLineFeeds(text), 1}, WrittenFor::kAnotherProgram, copied);
 }
 
 std::vector<absl::StatusOr<Value>> ParseOwnYaml(const std::string& file, std::string_view text) {
   const std::string whole = WithLineFeeds(text);
   std::vector<absl::StatusOr<Value>> documents;
-  int64_t copied_bytes = 0;
+  CopyAccount copied;
   int line = 1;
   for (size_t start = 0; start < whole.size();) {
     const auto part = std::string_view(whole).substr(start, NextDocumentMarker(whole, start) - start);
-    absl::StatusOr<std::vector<Value>> parsed =
-        ParseYaml({file, part, line}, WrittenFor::kPgsim, copied_bytes);
+    absl::StatusOr<std::vector<Value>> parsed = ParseYaml({file, part, line}, WrittenFor::kPgsim, copied);
     if (parsed.ok()) {
       std::move(parsed->begin(), parsed->end(), std::back_inserter(documents));
     } else {

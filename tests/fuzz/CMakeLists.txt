@@ -28,7 +28,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
 endforeach()
 
 target_sources(fuzz_csv PRIVATE csv.cc)
-target_link_libraries(fuzz_csv PRIVATE pgsim_packing)
+target_link_libraries(fuzz_csv PRIVATE pgsim_compare pgsim_packing)
 target_sources(fuzz_engine PRIVATE engine.cc mutate.cc)
 target_compile_definitions(fuzz_engine PRIVATE PGSIM_LIBFUZZER)
 target_link_libraries(fuzz_engine PRIVATE pgsim pgsim_report)

@@ -1,6 +1,6 @@
-#include "sim/base/status.h"
 #include "sim/clusters/instance_types.h"
-#include "sim/packing/trace.h"
+#include "sim/compare/trace_tables.h"
+#include "sim/packing/workload.h"
 #include "tests/fuzz/targets.h"
 
 namespace pgsim::sim {
@@ -9,17 +9,20 @@ void FuzzCsv(const std::string& bytes) {
   const std::string file = "f.csv";
   static const auto* const kBuiltIn = new InstanceTypes();
   IsAccepted(InstanceTypes(*kBuiltIn).AddCsv(file, bytes), file);
-  if (const auto nodes = ReadTraceNodes(file, bytes); IsAccepted(nodes.status(), file)) {
-    for (const TraceNode& node : *nodes) {
-      for (const Need& need : node.Totals()) Require(need.amount >= 0, "no total is negative");
+
+  if (const auto nodes = ReadNodeTable(file, bytes); IsAccepted(nodes.status(), file)) {
+    for (const NodeSpec& node : *nodes) {
+      for (const auto& [name, total] : node.resources) Require(total >= 0, "no total is negative");
     }
   }
-  const auto read_task = [](const TableRow& row) -> absl::Status {
-    PGSIM_ASSIGN_OR_RETURN(const TraceTask task, ReadTraceTask(row));
-    for (const Need& need : task.ToDemand()) Require(need.amount >= 0, "no demand is negative");
-    return absl::OkStatus();
-  };
-  IsAccepted(ReadTable(file, bytes, TraceTaskColumns(), read_task), file);
+  if (const auto tasks = ReadTaskCounts(file, bytes); IsAccepted(tasks.status(), file)) {
+    for (const auto& [task, count] : tasks->counts) {
+      for (const Need& need : task.ToDemand()) Require(need.amount >= 0, "no demand is negative");
+    }
+    IsAccepted(MakePackingWorkload(file, {{"a", 8000, 4096, 2, "T4"}}, *tasks).status(), file);
+  }
+  std::vector<std::string> notes;
+  IsAccepted(ReadTraceTable(file, bytes, notes).status(), file);
 }
 
 }  // namespace pgsim::sim

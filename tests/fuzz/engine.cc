@@ -2,6 +2,7 @@
 #include "sim/base/characters.h"
 #include "sim/document/json.h"
 #include "sim/formats/documents.h"
+#include "sim/policies/registry.h"
 #include "tests/fuzz/targets.h"
 
 namespace pgsim::sim {
@@ -28,10 +29,14 @@ void FuzzEngine(const std::string& bytes) {
   Options options{.json = true, .fixes = turn == 0, .threads = 1, .seed = bytes.size(), .trace = turn == 1};
   options.page = turn == 2;
   options.host_files = turn == 3;
+  const std::vector<std::string> policies = PolicyNames();
+  const std::string policy = turn == 7 || turn == 15 ? policies[bytes.size() / 16 % policies.size()] : "";
+  options.policy = policy;
   const Result run = AnswerSoundly(Question::kRun, bytes, options);
   if (run.status == Status::kBadInput) return;
 
   options = {.json = true, .fixes = false, .threads = 1, .budget = turn == 4 ? 2 : 60, .timeout = 1};
+  options.policy = policy;
   if (turn == 4) {
     if (bytes.size() < 400) AnswerSoundly(Question::kSize, bytes, options);
   } else if (turn == 5) {
