@@ -25,7 +25,7 @@ Environment EnvironmentOfJob(const HostJob& job, const Vendor& vendor) {
 DeviceIds IdsOnNode(const World& world, NodeId node, ResourceId resource, std::span<const int> indexes) {
   if (indexes.empty()) return {};
   const Vendor& manager =
-      ManagerOf(*world.program->node_specs[node]->vendor, world.program->topology.resources.name(resource));
+      *ManagerOf(world.program->node_specs[node]->vendor, world.program->topology.resources.name(resource));
   const std::optional<DeviceIds> listed = ListedIds(manager, EnvironmentOfNode(world, node));
   DeviceIds ids;
   for (const int index : indexes) {

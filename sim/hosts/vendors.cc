@@ -68,8 +68,8 @@ const Vendor* DefaultVendorOf(const std::string& resource) {
   return nullptr;
 }
 
-const Vendor& ManagerOf(const Vendor& vendor, const std::string& resource) {
-  return resource == vendor.resource ? vendor : *DefaultVendorOf(resource);
+const Vendor* ManagerOf(const Vendor* vendor, const std::string& resource) {
+  return resource == vendor->resource ? vendor : DefaultVendorOf(resource);
 }
 
 std::vector<const Vendor*> ManagersOn(const Vendor& vendor) {

@@ -42,7 +42,7 @@ std::span<const Vendor> Vendors();
 const Vendor* DefaultVendorOf(const std::string& resource);
 
 // That of an accelerator resource, on a node of this vendor.
-const Vendor& ManagerOf(const Vendor& vendor, const std::string& resource);
+const Vendor* ManagerOf(const Vendor* vendor, const std::string& resource);
 
 // One for each accelerator resource. All of them act on every node, whatever devices it has.
 std::vector<const Vendor*> ManagersOn(const Vendor& vendor);

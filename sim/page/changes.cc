@@ -36,7 +36,7 @@ void WriteListedIds(const World& world, NodeId node, JsonWriter& json) {
     for (const Need& total : topology.TypeOf(node).totals()) {
       const std::string& resource = topology.resources.name(total.resource);
       const bool has_vendor = DefaultVendorOf(resource) != nullptr;
-      json.Put(has_vendor ? ListedIds(ManagerOf(vendor, resource), environment) : std::nullopt);
+      json.Put(has_vendor ? ListedIds(*ManagerOf(&vendor, resource), environment) : std::nullopt);
     }
   });
 }

@@ -80,8 +80,10 @@ class ScenarioDrawer {
       return absl::StrCat("'op': 'occupy_gpus', 'name': 'l", names_ - 1, "'",
                           OneOf({"", ", 'duration': 6", ", 'timeout': 5"}));
     }
-    if (kind == 1 && depth == 0)
-      return "'op': 'concurrent', 'steps': [{" + DeviceAction(1) + "}, {" + DeviceAction(1) + "}]";
+    if (kind == 1 && depth == 0) {
+      const std::string first = DeviceAction(1);
+      return "'op': 'concurrent', 'steps': [{" + first + "}, {" + DeviceAction(1) + "}]";
+    }
     if (kind < 5 || host_jobs_.empty()) {
       host_jobs_.push_back({NewName("h"), 1 + Below(2)});
       return absl::StrCat("'op': 'start_host_job', 'host': 'h', 'name': '", host_jobs_.back().name,
