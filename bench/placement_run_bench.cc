@@ -77,7 +77,7 @@ void MillionActorsInAnyBundle(benchmark::State& state) {
 
 void MillionTasks(benchmark::State& state, const char* strategy) {
   const std::string tasks =
-      absl::StrCat(R"({"op": "task", "name": "t", "count": 1000000, "num_cpus": 16, "duration": 1,)",
+      absl::StrCat(R"({"op": "task", "name": "t", "count": 1000000, "num_cpus": 8, "duration": 1,)",
                    R"("scheduling_strategy": ")", strategy, R"("})");
   RunAsTheCommandDoes(state, ScenarioOnTenTypes(100'000, {tasks}));
 }

@@ -28,12 +28,6 @@ std::optional<Candidate> ViewOfBundles(const Group& group, std::span<const int32
   return candidate;
 }
 
-// An actor that asks for nothing goes anywhere, whatever its strategy prefers.
-bool Scatters(const WorkPlan& plan) {
-  return plan.kind == WorkKind::kActor && plan.placement.empty() && plan.group == kNone &&
-         !plan.HasHardAffinity();
-}
-
 enum class Picking : uint8_t { kAtRandom, kRoundRobin, kHybrid };
 
 // How work picks among its candidates, and all else that their ranking depends on.
@@ -194,6 +188,11 @@ NodeId PickAmong(const Context& context, WorkId id, const Candidates& candidates
 }
 
 }  // namespace
+
+bool Scatters(const WorkPlan& plan) {
+  return plan.kind == WorkKind::kActor && plan.placement.empty() && plan.group == kNone &&
+         !plan.HasHardAffinity();
+}
 
 NodeId AffinityTarget(const World& world, WorkId id) {
   const WorkPlan& plan = world.program->PlanOf(id);

@@ -9,6 +9,9 @@
 
 namespace pgsim::sim {
 
+// An actor that asks for nothing goes anywhere, whatever its strategy prefers.
+bool Scatters(const WorkPlan& plan);
+
 // Where the driver or parent that submitted the work runs.
 NodeId CallerNode(const World& world, WorkId work);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "sim/model/resources.h"
@@ -15,6 +16,12 @@ inline constexpr Strategy kStrategies[] = {Strategy::kPack, Strategy::kSpread, S
 constexpr const char* NameOf(Strategy strategy) {
   constexpr const char* kNames[] = {"PACK", "SPREAD", "STRICT_PACK", "STRICT_SPREAD"};
   return kNames[static_cast<int>(strategy)];
+}
+
+inline std::vector<std::string> StrategyNames() {
+  std::vector<std::string> names;
+  for (const Strategy strategy : kStrategies) names.emplace_back(NameOf(strategy));
+  return names;
 }
 
 struct BundleShape {

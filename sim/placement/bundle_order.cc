@@ -10,9 +10,6 @@ namespace {
 
 using Before = absl::FunctionRef<bool(int32_t, int32_t)>;
 
-// Runs up to this long are left to the final, stable pass.
-constexpr size_t kShortRun = 16;
-
 uint64_t LittleEndian(std::string_view bytes) {
   uint64_t word = 0;
   for (size_t i = bytes.size(); i-- > 0;) word = (word << 8U) | static_cast<unsigned char>(bytes[i]);
@@ -46,7 +43,7 @@ size_t Partition(std::span<int32_t> items, Before before) {
 }
 
 void SplitIntoShortRuns(std::span<int32_t> items, int depth, Before before) {
-  if (items.size() <= kShortRun) return;
+  if (std::ssize(items) <= kLongestStableSort) return;
   if (depth == 0) {
     std::partial_sort(items.begin(), items.end(), items.end(), before);
     return;

@@ -16,7 +16,9 @@ namespace pgsim::sim {
 // libstdc++'s 64-bit std::hash<std::string>, read as signed.
 int64_t ResourceNameHash(std::string_view name);
 
-// Leaves equal items where libstdc++'s std::sort does: in order up to 16 items, permuted beyond.
+inline constexpr int32_t kLongestStableSort = 16;
+
+// Leaves equal items where libstdc++'s std::sort does: in order up to that many items, permuted beyond.
 void SortAsLibstdcxx(std::span<int32_t> items, absl::FunctionRef<bool(int32_t, int32_t)> before);
 
 // For each resource, its place in the comparison of bundles, most significant first. `unknown` lists the
