@@ -1,4 +1,4 @@
-// One run of the packing benchmark on Alibaba's default trace, which PGSIM_SHARED_DATA must hold in openb/.
+// One run of the packing benchmark on Alibaba's traces, which PGSIM_SHARED_DATA must hold in openb/.
 // The baseline scores the nodes afresh for every task.
 #include <benchmark/benchmark.h>
 
@@ -13,12 +13,12 @@
 namespace pgsim::sim {
 namespace {
 
-absl::StatusOr<PackingWorkload> AlibabaWorkload() {
+absl::StatusOr<PackingWorkload> AlibabaWorkload(const std::string& trace) {
   const char* shared =
       std::getenv("PGSIM_SHARED_DATA");  // NOLINT(concurrency-mt-unsafe): no thread runs yet.
   if (shared == nullptr) return absl::NotFoundError("set PGSIM_SHARED_DATA; see docs/packing.md");
   const std::string nodes_file = std::string(shared) + "/openb/openb_node_list_gpu_node.csv";
-  const std::string tasks_file = std::string(shared) + "/openb/openb_pod_list_default.csv";
+  const std::string tasks_file = std::string(shared) + "/openb/openb_pod_list_" + trace + ".csv";
   PGSIM_ASSIGN_OR_RETURN(const std::string node_bytes, ReadFile(nodes_file));
   PGSIM_ASSIGN_OR_RETURN(const std::string task_bytes, ReadFile(tasks_file));
   PGSIM_ASSIGN_OR_RETURN(const std::vector<TraceNode> nodes, ReadTraceNodes(nodes_file, node_bytes));
@@ -27,8 +27,8 @@ absl::StatusOr<PackingWorkload> AlibabaWorkload() {
 }
 
 // Making the policy is part of the run.
-void PackTrace(benchmark::State& state, const char* name, Scores scores) {
-  const absl::StatusOr<PackingWorkload> workload = AlibabaWorkload();
+void PackTrace(benchmark::State& state, const char* name, const char* trace, Scores scores) {
+  const absl::StatusOr<PackingWorkload> workload = AlibabaWorkload(trace);
   if (!workload.ok()) return state.SkipWithError(MessageOf(workload.status()).c_str());
   uint64_t seed = 0;
   double allocation = 0;
@@ -39,10 +39,16 @@ void PackTrace(benchmark::State& state, const char* name, Scores scores) {
   state.counters["alloc130"] = {allocation, benchmark::Counter::kAvgIterations};
 }
 
-BENCHMARK_CAPTURE(PackTrace, fgd_baseline, "fgd", Scores::kRecomputed)->Unit(benchmark::kMillisecond);
-BENCHMARK_CAPTURE(PackTrace, fgd, "fgd", Scores::kCached)->Unit(benchmark::kMillisecond);
-BENCHMARK_CAPTURE(PackTrace, lookahead, "lookahead", Scores::kCached)->Unit(benchmark::kMillisecond);
-BENCHMARK_CAPTURE(PackTrace, ray, "ray", Scores::kCached)->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(PackTrace, fgd_baseline, "fgd", "default", Scores::kRecomputed)
+    ->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(PackTrace, fgd, "fgd", "default", Scores::kCached)->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(PackTrace, lookahead, "lookahead", "default", Scores::kCached)
+    ->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(PackTrace, fgd_gpuspec33, "fgd", "gpuspec33", Scores::kCached)
+    ->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(PackTrace, lookahead_gpuspec33, "lookahead", "gpuspec33", Scores::kCached)
+    ->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(PackTrace, ray, "ray", "default", Scores::kCached)->Unit(benchmark::kMillisecond);
 
 }  // namespace
 }  // namespace pgsim::sim

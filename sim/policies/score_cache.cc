@@ -123,10 +123,14 @@ BestNodes ScoreCache::Find(const Scorer& scorer, const Situation& situation, con
   if (column.scores.empty()) {
     Start(scorer, situation, shape, column);
   } else {
-    for (auto change = changes_.rbegin(); change != changes_.rend() && change->number >= column.changes_seen;
-         ++change) {
-      if (change->node != kNone)
-        SetScore(column, change->node, ScoreOf(scorer, situation, shape, change->node));
+    auto unseen = changes_.end();
+    // The column of a rare shape has left the processor's cache, and waiting for it would be most of the
+    // cost.
+    for (; unseen != changes_.begin() && unseen[-1].number >= column.changes_seen; --unseen)
+      __builtin_prefetch(&column.scores[std::max(unseen[-1].node, 0)]);
+    for (const Change& change : std::span(unseen, changes_.end())) {
+      if (change.node != kNone && situation.cluster.topology().Admits(shape.filter, change.node))
+        SetScore(column, change.node, ScoreOf(scorer, situation, shape, change.node));
     }
   }
   column.changes_seen = change_count_;
