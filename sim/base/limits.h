@@ -22,7 +22,7 @@ inline constexpr int64_t kMaxWork = 4'000'000;
 // Steps, counted once for each copy of the job or parent that runs them.
 inline constexpr int64_t kMaxSteps = 4'000'000;
 // Of those, the ones that frameworks spell out while the file is read.
-inline constexpr int64_t kMaxGeneratedSteps = 1'000'000;
+inline constexpr int64_t kMaxGeneratedSteps = 250'000;
 // With every `count` spelled out: one for each amount, each reference and each 16 bytes of a name.
 inline constexpr int64_t kMaxParts = 100'000'000;
 inline constexpr int64_t kMaxMatrixCases = 10'000;

@@ -101,7 +101,7 @@ TEST(Limits, BoundWhatFrameworksSpellOut) {
   const Value step = Must(ReadDocuments("t.yaml", "{op: verl, name: v}").at(0));
   ReadStep(Input(step, reading), {});
   EXPECT_THAT(MessageOf(reading.status),
-              HasSubstr("the frameworks make more than the limit of 1000000 steps"));
+              HasSubstr("the frameworks make more than the limit of 250000 steps"));
 }
 
 TEST(Limits, KeepAnErrorShort) {
