@@ -9,6 +9,7 @@
 #include "sim/base/status.h"
 #include "sim/base/words.h"
 #include "sim/clusters/node_dump.h"
+#include "sim/model/bundles.h"
 
 namespace pgsim::sim {
 namespace {

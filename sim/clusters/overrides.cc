@@ -12,6 +12,7 @@
 #include "sim/base/status.h"
 #include "sim/base/words.h"
 #include "sim/document/input.h"
+#include "sim/model/bundles.h"
 
 namespace pgsim::sim {
 namespace {
@@ -179,12 +180,6 @@ GroupOverrides Overrides::OfGroup(const std::string& name) const {
 std::optional<std::string> Overrides::StrategyOf(const std::string& placement_group) const {
   const auto found = strategies_.find(placement_group);
   return found == strategies_.end() ? std::nullopt : std::optional(found->second);
-}
-
-const std::vector<std::string>& StrategyNames() {
-  static const auto* const kNames =
-      new std::vector<std::string>{"PACK", "SPREAD", "STRICT_PACK", "STRICT_SPREAD"};
-  return *kNames;
 }
 
 std::string SetFlag(const std::string& name, const std::string& field, const std::string& value) {

@@ -53,8 +53,6 @@ class Overrides {
   std::optional<bool> autoscaling_;
 };
 
-const std::vector<std::string>& StrategyNames();
-
 // `--set NAME.FIELD=VALUE`, quoted if a shell would need it.
 std::string SetFlag(const std::string& name, const std::string& field, const std::string& value);
 

@@ -16,9 +16,9 @@ bool LooksLikeFormula(std::string_view text) {
          std::string_view("=+-@").find(text[first]) != std::string_view::npos;
 }
 
-// Semicolons and tabs separate cells in some locales, and readers trim bare blanks.
+// Semicolons separate cells in some locales, and readers trim bare blanks.
 bool NeedsQuotes(std::string_view text) {
-  return text.find_first_of(",;\t\"\r\n") != std::string_view::npos || text.starts_with(' ') ||
+  return text.find_first_of(",;\"\n") != std::string_view::npos || text.starts_with(' ') ||
          text.ends_with(' ');
 }
 
@@ -31,7 +31,7 @@ CsvWriter& CsvWriter::Cell(std::string_view written) {
 }
 
 CsvWriter& CsvWriter::Text(std::string_view text) {
-  const std::string cell = absl::StrCat(LooksLikeFormula(text) ? "'" : "", ValidUtf8(text));
+  const std::string cell = absl::StrCat(LooksLikeFormula(text) ? "'" : "", PrintableLines(text, false));
   return Cell(NeedsQuotes(cell) ? absl::StrCat("\"", absl::StrReplaceAll(cell, {{"\"", "\"\""}}), "\"")
                                 : cell);
 }

@@ -1,23 +1,17 @@
 #include "sim/report/xml_text.h"
 
-#include <algorithm>
-
 #include "absl/strings/str_replace.h"
-#include "sim/base/words.h"
+#include "sim/base/characters.h"
 
 namespace pgsim::sim {
 
 std::string XmlEscaped(const std::string& text) {
-  std::string valid = ValidUtf8(text);
-  std::replace_if(
-      valid.begin(), valid.end(), [](char c) { return static_cast<unsigned char>(c) < ' ' && c != '\n'; },
-      '?');
-  return absl::StrReplaceAll(valid, {{"&", "&amp;"},
-                                     {"<", "&lt;"},
-                                     {">", "&gt;"},
-                                     {"\"", "&quot;"},
-                                     {"\xef\xbf\xbe", "?"},
-                                     {"\xef\xbf\xbf", "?"}});
+  return absl::StrReplaceAll(PrintableLines(text, false), {{"&", "&amp;"},
+                                                           {"<", "&lt;"},
+                                                           {">", "&gt;"},
+                                                           {"\"", "&quot;"},
+                                                           {"\xef\xbf\xbe", "?"},
+                                                           {"\xef\xbf\xbf", "?"}});
 }
 
 }  // namespace pgsim::sim

@@ -4,7 +4,7 @@
 
 namespace pgsim::sim {
 
-// For an element's content or an attribute in double quotes. What XML cannot hold becomes `?`.
+// For an element's content or an attribute in double quotes. Control characters become escapes.
 std::string XmlEscaped(const std::string& text);
 
 }  // namespace pgsim::sim

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "sim/base/characters.h"
+#include "sim/report/csv_writer.h"
 #include "tests/support/scenarios.h"
 
 namespace pgsim::sim {
@@ -34,6 +35,12 @@ TEST(Names, StayTextInEveryReport) {
     EXPECT_THAT(junit, HasSubstr(R"(name="s\u009b\u202e&lt;&amp;&quot;&gt;]]&gt;")"));
     ExpectOnlyText(results[0].text + results[0].json + results[1].error + junit);
   }
+}
+
+TEST(Names, StayTextInCsv) {
+  CsvWriter csv;
+  csv.Row({"=1\x1b[2J", "a\xc2\x9b"});
+  EXPECT_EQ(std::move(csv).Finish(), "'=1\\x1b[2J,a\\u009b\n");
 }
 
 TEST(Names, OfAFileNeedNotBeText) {

@@ -30,6 +30,9 @@ full_disk run "$good" --format junit
 full_disk import "$source/scenarios/clusters/raycluster.yaml"
 full_disk pack "${tables[@]}"
 full_disk size --cluster "$source/scenarios/clusters/raycluster.yaml" --job task
+full_disk compare "$good" --seeds 1
+full_disk example
+full_disk schema
 full_disk --version
 full_disk run --help
 
@@ -41,6 +44,7 @@ too_large() {
   rm "$1"
 }
 too_large page.html run "$good" --html
+too_large plot.svg compare "$good" --seeds 1 --plot
 too_large plot.svg pack "${tables[@]}" --plot
 (ulimit -f 1 && "$pgsim" run "$good" "$good" "$good" "$good" --full --format junit >"$scratch/report.xml" 2>/dev/null)
 same "a report that is cut short" "2 0" "$? $(wc -c <"$scratch/report.xml")"

@@ -66,11 +66,11 @@ TEST(CompareReport, WritesARowForEachPolicyWithTheNameAsText) {
   EXPECT_EQ(result.csv,
             "name,policy,seeds,offered_load,groups,placed,placed_at_once,wait_mean,wait_p95,wait_max,"
             "nodes_spanned,stranded_gpus,allocation,end_time,passed\n"
-            "\"'=<a>,\x1b\",ray,2,62.5,4,4,2,27.5,80,80,1.5,1.333333,50,160,\n"
-            "\"'=<a>,\x1b\",best-fit,2,62.5,4,4,4,0,0,0,1.5,0,62.5,130,\n");
+            "\"'=<a>,\\x1b\",ray,2,62.5,4,4,2,27.5,80,80,1.5,1.333333,50,160,\n"
+            "\"'=<a>,\\x1b\",best-fit,2,62.5,4,4,4,0,0,0,1.5,0,62.5,130,\n");
   EXPECT_THAT(result.text, testing::StartsWith("=<a>,\\x1b "));
   EXPECT_THAT(result.svg,
-              testing::AllOf(testing::HasSubstr("=&lt;a&gt;,?"), testing::HasSubstr(">best-fit</text>")));
+              testing::AllOf(testing::HasSubstr("=&lt;a&gt;,\\x1b"), testing::HasSubstr(">best-fit</text>")));
 }
 
 TEST(CompareReport, HasTheSameBytesOnAnyNumberOfThreads) {

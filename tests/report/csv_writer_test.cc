@@ -26,7 +26,7 @@ TEST(CsvWriter, QuotesWhatWouldSplitOrLoseACell) {
   EXPECT_EQ(CsvCell("say \"a\""), "\"say \"\"a\"\"\"");
   EXPECT_EQ(CsvCell("a\nb"), "\"a\nb\"");
   EXPECT_EQ(CsvCell("a "), "\"a \"");
-  EXPECT_EQ(CsvCell("a\xff"), "a?");
+  EXPECT_EQ(CsvCell("a\xff"), "a\\xff");
 }
 
 TEST(CsvWriter, KeepsFormulasAsText) {
@@ -34,7 +34,7 @@ TEST(CsvWriter, KeepsFormulasAsText) {
   EXPECT_EQ(CsvCell("+a"), "'+a");
   EXPECT_EQ(CsvCell("-a"), "'-a");
   EXPECT_EQ(CsvCell("@a"), "'@a");
-  EXPECT_EQ(CsvCell("\t=SUM(1,2)"), "\"'\t=SUM(1,2)\"");
+  EXPECT_EQ(CsvCell("\t=SUM(1,2)"), "\"'\\x09=SUM(1,2)\"");
   EXPECT_EQ(CsvCell("best-fit"), "best-fit");
 }
 

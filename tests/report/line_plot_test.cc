@@ -23,7 +23,7 @@ TEST(LinePlot, EscapesEveryName) {
   const std::string name = "<b>&\"\x01";
   const std::string svg = PlotSvg({name, name, name, {{name, {{1, 1}}}}});
   EXPECT_THAT(svg, testing::Not(testing::HasSubstr("<b>")));
-  EXPECT_THAT(svg, testing::HasSubstr(">&lt;b&gt;&amp;&quot;?</text>"));
+  EXPECT_THAT(svg, testing::HasSubstr(">&lt;b&gt;&amp;&quot;\\x01</text>"));
 }
 
 TEST(LinePlot, DrawsNoPointsOnePointAndUndefinedPoints) {
