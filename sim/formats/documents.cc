@@ -32,7 +32,7 @@ bool IsClusterDocument(const Value& document) {
 // Pipelines have `steps` too, and kind's clusters `nodes`. One misspelt field must not hide a scenario.
 bool IsMeantAsScenario(const Value& document) {
   if (HasAny(document, {"apiVersion"})) return false;
-  if (HasAny(document, {"steps"}) && HasAny(document, {"nodes", "cluster"})) return true;
+  if (HasAny(document, {"steps"}) && HasAny(document, {"nodes", "cluster", "hosts"})) return true;
   const auto is_step_or_node = [](const Value& item) {
     return (HasAny(item, {"op"}) && !HasAny(item, {"path"})) ||  // A JSON patch has both.
            (HasAny(item, {"name"}) && HasAny(item, {"resources", "instance_type"}));

@@ -134,7 +134,8 @@ TEST_F(ScenarioFolder, SkipsOtherYamlWithANote) {
   Write("a.json", R"({"cluster": "raycluster.yaml"})");
   Write("s.schema.json", "{}");
   Write("sub.yaml/b.yml", "cluster: ../raycluster.yaml\nsteps: []\n");
-  EXPECT_THAT(NamesOrErrors(sources()), ElementsAre("a", "b"));
+  Write("sub.yaml/c.yml", "hosts: [{name: box, gpus: 1}]\nsteps: []\n");
+  EXPECT_THAT(NamesOrErrors(sources()), ElementsAre("a", "b", "c"));
   EXPECT_THAT(Answer(Question::kRun, sources()).at(0).notes,
               testing::Contains(HasSubstr(
                   "no scenario: chart.yaml, patch.yaml, pipeline.yml, raycluster.yaml and s.schema.json")));

@@ -9,6 +9,7 @@
 #include "tools/cli/commands.h"
 #include "tools/cli/output.h"
 #include "tools/cli/scenario_options.h"
+#include "tools/cli/terminal.h"
 
 namespace pgsim::cli {
 namespace {

@@ -10,7 +10,6 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
-#include <cstdlib>
 #include <filesystem>
 #include <iostream>
 #include <optional>
@@ -183,13 +182,6 @@ bool WriteTogether(const std::vector<OutputFile>& files) {
   return drafts.Commit();
 }
 
-std::string_view Environment(const char* name) {
-  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing changes the environment.
-  return value == nullptr ? "" : value;
-}
-
-bool IsTerminal(int descriptor) { return isatty(descriptor) != 0 && Environment("TERM") != "dumb"; }
-
 }  // namespace
 
 bool WriteToStandardOutput(const std::string& text) {
@@ -208,12 +200,6 @@ bool WriteIntoFolder(const std::string& folder, const std::vector<OutputFile>& f
   std::vector<OutputFile> placed = files;
   for (OutputFile& file : placed) file.name = (fs::path(folder) / file.name).string();
   return WriteTogether(placed);
-}
-
-bool WantsColour() { return IsTerminal(STDOUT_FILENO) && Environment("NO_COLOR").empty(); }
-
-void ShowProgress(const std::string& text) {
-  if (IsTerminal(STDERR_FILENO)) std::cerr << "\r\x1b[K" << text << std::flush;
 }
 
 }  // namespace pgsim::cli

@@ -18,10 +18,4 @@ bool WriteAtomically(const OutputFile& file);
 // The same for several files, none of which is replaced until all are written. It makes the folder.
 bool WriteIntoFolder(const std::string& folder, const std::vector<OutputFile>& files);
 
-// Whether results on standard output should have colour.
-bool WantsColour();
-
-// Replaces the last such line on standard error, if that is a terminal. Empty text clears it.
-void ShowProgress(const std::string& text);
-
 }  // namespace pgsim::cli

@@ -9,6 +9,7 @@
 #include "pgsim/pack.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/output.h"
+#include "tools/cli/terminal.h"
 
 namespace pgsim::cli {
 namespace {

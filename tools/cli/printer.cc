@@ -6,6 +6,7 @@
 
 #include "sim/base/characters.h"
 #include "tools/cli/output.h"
+#include "tools/cli/terminal.h"
 
 namespace pgsim::cli {
 namespace {
