@@ -54,11 +54,12 @@ std::vector<Device> DevicesOf(const World& world, const Subject& subject, bool g
   } else if (const NodeId node = NodeOf(world, subject); node != kNone) {
     for (const Need& total : topology.TypeOf(node).totals()) {
       if (gpus_only ? total.resource != kGpu : !topology.resources.is_device(total.resource)) continue;
-      for (std::string& id : IdsOnNode(world, node, total.resource, IndexesOf(world, subject, total)))
-        devices.push_back({world.program->MachineOf(node), total.resource, std::move(id)});
+      for (const std::string& id : IdsOnNode(world, node, total.resource, IndexesOf(world, subject, total)))
+        devices.push_back({world.program->MachineOf(node), total.resource, PlainId(id)});
     }
   }
   std::sort(devices.begin(), devices.end());
+  devices.erase(std::unique(devices.begin(), devices.end()), devices.end());
   return devices;
 }
 
@@ -163,7 +164,7 @@ std::optional<std::string> Environments::OpenedByLocalRank(const Subject& subjec
   const Rank& rank = world_.rankings[subject.owner][subject.index];
   const std::optional<DeviceIds> ids = VisibleTo(rank.work).ids;
   if (!ids) return std::to_string(rank.local_rank);
-  return rank.local_rank < std::ssize(*ids) ? std::optional((*ids)[rank.local_rank]) : std::nullopt;
+  return rank.local_rank < std::ssize(*ids) ? std::optional(PlainId((*ids)[rank.local_rank])) : std::nullopt;
 }
 
 }  // namespace pgsim::sim

@@ -72,17 +72,18 @@ std::vector<int> BundlesOf(const World& world, WorkId work) {
 }
 
 std::optional<Time> Timing::Waited(Time now) const {
-  if (submitted_at == kNever) return std::nullopt;
+  if (started_at == kNever && !is_waiting) return std::nullopt;
   return std::min(started_at, now) - submitted_at;
 }
 
+Timing TimingOf(const Work& work) { return {work.submitted_at, work.started_at, work.state == WorkState::kPending}; }
+
+Timing TimingOf(const Group& group) { return {group.submitted_at, group.created_at, group.queueing != Queueing::kNo}; }
+
 Timing TimingOf(const World& world, const Subject& subject) {
-  if (subject.kind == SubjectKind::kGroup) {
-    const Group& group = LatestGroup(world, subject.index);
-    return {group.submitted_at, group.created_at};
-  }
+  if (subject.kind == SubjectKind::kGroup) return TimingOf(LatestGroup(world, subject.index));
   const WorkId work = WorkOf(world, subject);
-  return work == kNone ? Timing() : Timing{world.work[work].submitted_at, world.work[work].started_at};
+  return work == kNone ? Timing() : TimingOf(world.work[work]);
 }
 
 std::vector<std::vector<NodeId>> GatherBy(const std::vector<NodeId>& nodes,

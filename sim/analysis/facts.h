@@ -29,11 +29,14 @@ std::vector<int> BundlesOf(const World& world, WorkId work);
 struct Timing {
   Time submitted_at = kNever;
   Time started_at = kNever;
+  bool is_waiting = false;
 
-  // Up to `now`, if it has not started.
+  // Up to `now`, if it still waits. Unset for what ended without having started.
   std::optional<Time> Waited(Time now) const;
 };
 
+Timing TimingOf(const Work& work);
+Timing TimingOf(const Group& group);
 Timing TimingOf(const World& world, const Subject& subject);
 
 // Nodes with equal keys, in the order of their first.

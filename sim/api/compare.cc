@@ -8,6 +8,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "sim/api/cases.h"
+#include "sim/api/seeds.h"
 #include "sim/base/characters.h"
 #include "sim/compare/comparison_report.h"
 #include "sim/compare/generator.h"
@@ -18,7 +19,6 @@ namespace pgsim {
 namespace sim {
 namespace {
 
-constexpr int kMostCompareSeeds = 10'000;
 constexpr double kMostOfferedLoad = 1000;
 
 // Why these cannot be compared; empty if they can.
@@ -29,8 +29,6 @@ std::string CompareUsageFault(const std::vector<Source>& scenarios, const Option
     if (absl::EndsWithIgnoreCase(source.name, ".csv"))
       return source.name + ": a table is no scenario; name it with --tasks or --nodes";
   }
-  if (compare.seeds < 1 || compare.seeds > kMostCompareSeeds)
-    return absl::StrCat("--seeds must be from 1 to ", kMostCompareSeeds);
   if (!has_trace) {
     if (compare.nodes || compare.load) return "--nodes and --load need --tasks or --generate";
     const bool has_input = !scenarios.empty() || !options.cluster.empty();
@@ -54,6 +52,7 @@ std::string CompareUsageFault(const std::vector<Source>& scenarios, const Option
 }
 
 absl::StatusOr<Contest> ContestOf(const Options& options, const CompareOptions& compare) {
+  PGSIM_RETURN_IF_ERROR(CheckSeeds(options.seed, compare.seeds));
   Contest contest{{kRayPolicy}, options.seed, compare.seeds, options.threads};
   for (const std::string& policy : compare.policies.empty() ? PolicyNames() : compare.policies) {
     PGSIM_RETURN_IF_ERROR(CheckPolicyName(policy));

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "sim/api/cases.h"
+#include "sim/api/seeds.h"
 #include "sim/base/characters.h"
 #include "sim/base/status.h"
 #include "sim/document/text_file.h"
@@ -19,17 +20,13 @@ namespace pgsim {
 namespace sim {
 namespace {
 
-constexpr int64_t kMaxPackSeeds = 10'000;
 constexpr int64_t kMaxPackRuns = 1'000'000;
 
 absl::Status CheckPackOptions(const PackOptions& options) {
   const auto fault = [](const auto&... words) { return absl::InvalidArgumentError(absl::StrCat(words...)); };
   if (options.nodes.name.empty() && !options.nodes.text) return fault("no table of nodes is given");
   if (options.tasks.empty()) return fault("no table of tasks is given");
-  if (options.seeds < 1 || options.seeds > kMaxPackSeeds)
-    return fault("--seeds is ", options.seeds, "; give 1 to ", kMaxPackSeeds);
-  if (options.seed > UINT64_MAX - (options.seeds - 1))
-    return fault("--seed leaves no room for that many seeds");
+  PGSIM_RETURN_IF_ERROR(CheckSeeds(options.seed, options.seeds));
   if (options.shard < 1 || options.shard > options.shards || options.shards > kMaxPackRuns)
     return fault("--shard is ", options.shard, "/", options.shards,
                  "; give I/N, with I from 1 to N and N up to ", kMaxPackRuns);

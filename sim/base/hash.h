@@ -15,6 +15,17 @@ constexpr uint64_t Scramble(uint64_t x) {
   return x ^ (x >> 31U);
 }
 
+// SplitMix64 itself.
+class Draws {
+ public:
+  explicit Draws(uint64_t state) : state_(state) {}
+
+  uint64_t Next() { return Scramble(state_ += 0x9e3779b97f4a7c15U); }
+
+ private:
+  uint64_t state_;
+};
+
 // 128 bits, because a search takes equal digests for equal states and a collision would be a false proof.
 struct Digest {
   uint64_t low = 0;

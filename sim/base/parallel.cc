@@ -8,9 +8,11 @@
 
 namespace pgsim::sim {
 
+size_t ThreadCount(int asked) { return asked > 0 ? static_cast<size_t>(asked) : std::thread::hardware_concurrency(); }
+
 void ForEachInOrder(size_t count, int threads, const std::function<void(size_t)>& work,
                     const std::function<bool(size_t)>& deliver) {
-  const size_t wanted = threads > 0 ? static_cast<size_t>(threads) : std::thread::hardware_concurrency();
+  const size_t wanted = ThreadCount(threads);
   const size_t helpers = std::min(count, wanted) > 1 ? std::min(count, wanted) : 0;
   std::vector<std::packaged_task<void()>> tasks;
   std::vector<std::future<void>> done;

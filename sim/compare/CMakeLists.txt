@@ -1,1 +1,1 @@
-pgsim_folder(compare PUBLIC pgsim_packing pgsim_formats)
+pgsim_folder(compare PUBLIC pgsim_report pgsim_tables PRIVATE absl::str_format)

@@ -4,7 +4,6 @@
 #include <map>
 #include <memory>
 #include <mutex>
-#include <thread>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -21,9 +20,8 @@ namespace {
 constexpr size_t kMostStepsInFlight = 1'000'000;
 
 int ThreadsFor(const Scenario& scenario, int asked) {
-  const size_t wanted = asked > 0 ? static_cast<size_t>(asked) : std::thread::hardware_concurrency();
   return static_cast<int>(
-      std::max<size_t>(1, std::min(wanted, kMostStepsInFlight / (scenario.steps.size() + 1))));
+      std::max<size_t>(1, std::min(ThreadCount(asked), kMostStepsInFlight / (scenario.steps.size() + 1))));
 }
 
 // Compiled by the first run that needs it, and dropped after the last.

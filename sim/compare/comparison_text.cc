@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "sim/base/characters.h"
 #include "sim/base/words.h"
 #include "sim/compare/comparison_report.h"
@@ -11,10 +12,7 @@ namespace {
 
 // With exactly this many decimals, so that a column lines up.
 std::string Fixed(double value, int decimals) {
-  const double scale = std::pow(10, decimals);
-  std::string digits = Decimal(std::round(value * scale));
-  if (std::ssize(digits) <= decimals) digits.insert(0, decimals + 1 - digits.size(), '0');
-  return decimals == 0 ? digits : digits.insert(digits.size() - decimals, ".");
+  return absl::StrFormat("%.*f", decimals, value);
 }
 
 std::string ShownCount(double mean) { return Fixed(mean, std::abs(mean - std::round(mean)) < 1e-9 ? 0 : 1); }

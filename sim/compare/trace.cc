@@ -43,11 +43,6 @@ Step JobFor(const TraceGroup& group, size_t position) {
 
 }  // namespace
 
-double QuantityIn(const Quantities& quantities, const std::string& resource) {
-  const auto found = quantities.find(resource);
-  return found == quantities.end() ? 0 : found->second;
-}
-
 double CountGpus(const std::vector<NodeSpec>& nodes) {
   double gpus = 0;
   for (const NodeSpec& node : nodes) gpus += QuantityIn(node.resources, "GPU") * node.count.value_or(1);

@@ -29,7 +29,6 @@ struct TraceGroup {
 // In order of arrival, and never empty.
 using Trace = std::vector<TraceGroup>;
 
-double QuantityIn(const Quantities& quantities, const std::string& resource);
 double CountGpus(const std::vector<NodeSpec>& nodes);
 
 // The percentage of `gpus` that would be held, on average from the first arrival to the last, if no group

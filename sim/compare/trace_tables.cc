@@ -10,7 +10,7 @@
 #include "absl/strings/str_replace.h"
 #include "sim/base/limits.h"
 #include "sim/base/words.h"
-#include "sim/packing/trace.h"
+#include "sim/tables/trace_rows.h"
 #include "sim/report/csv_writer.h"
 
 namespace pgsim::sim {
@@ -37,13 +37,10 @@ absl::StatusOr<Strategy> ReadStrategy(const TableRow& row) {
   if (row.IsBlank("strategy")) return Strategy::kPack;
   const std::string word =
       absl::StrReplaceAll(absl::AsciiStrToUpper(row.Text("strategy")), {{" ", "_"}, {"-", "_"}});
-  std::vector<std::string> names;
   for (const Strategy strategy : kStrategies) {
     if (word == NameOf(strategy)) return strategy;
-    names.emplace_back(NameOf(strategy));
   }
-  return row.Fault("strategy", absl::StrCat("expected ", ListOf(names, names.size(), "or"), ", found ",
-                                            Quoted(row.Text("strategy"))));
+  return row.Fault("strategy", absl::StrCat("expected ", ListOf(StrategyNames(), 4, "or"), ", found ", Quoted(row.Text("strategy"))));
 }
 
 absl::StatusOr<Labels> SelectorFor(const TableRow& row, const std::vector<std::string>& models) {

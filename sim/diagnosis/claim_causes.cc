@@ -3,8 +3,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "sim/analysis/facts.h"
-#include "sim/base/words.h"
 #include "sim/diagnosis/causes.h"
+#include "sim/engine/routing.h"
 #include "sim/placement/bundle_order.h"
 
 namespace pgsim::sim {
@@ -56,9 +56,8 @@ std::string HowItGotThere(const World& world, const Subject& subject) {
   }
   constexpr const char* kPolicies[] = {"the default policy", "SPREAD's round-robin", "its node affinity",
                                        "a random pick among its labels"};
-  const bool scatters = plan.kind == WorkKind::kActor && plan.placement.empty() && !plan.HasHardAffinity();
   return absl::StrCat("is in no placement group; ",
-                      scatters ? "a random pick" : kPolicies[static_cast<int>(plan.policy)], " chose ", node);
+                      Scatters(plan) ? "a random pick" : kPolicies[static_cast<int>(plan.policy)], " chose ", node);
 }
 
 std::string WhyApart(const World& world, const Subject& a, const Subject& b) {
@@ -68,7 +67,6 @@ std::string WhyApart(const World& world, const Subject& a, const Subject& b) {
     return "SPREAD takes an unused node for each bundle while there is one";
   const std::vector<int32_t> turns = TurnsOf(world, request);
   const auto& [first, second] = turns[a.index] < turns[b.index] ? std::pair{a, b} : std::pair{b, a};
-  constexpr int32_t kLongestStableSort = 16;
   return absl::StrCat("PACK fills one node at a time, and ", world.program->NodeName(NodeOf(world, first)),
                       ", which has bundle ", first.index, ", had no room for bundle ", second.index,
                       request.size() > kLongestStableSort

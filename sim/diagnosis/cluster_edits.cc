@@ -21,7 +21,6 @@ std::optional<size_t> EntryOf(const Program& program, NodeId node) {
 }
 
 Edit GrowEdit(const Program& program, size_t entry, const std::string& resource, double shortfall) {
-  constexpr double kGibibyte = 1 << 30;
   const double step = IsMemoryResource(resource) && shortfall >= kGibibyte ? kGibibyte : 1;
   constexpr double kMostSteps = 4096;
   const Quantities& totals = program.scenario->nodes[entry].resources;

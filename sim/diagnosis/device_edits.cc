@@ -52,7 +52,7 @@ void AddSharingEdits(const World& world, const Diagnosis& diagnosis, std::vector
       first.kind == SubjectKind::kHostJob ? first.owner : program.MachineOf(NodeOf(world, first));
   if (diagnosis.rule == "overlapping-lists") {
     edits.push_back(SeparateListsEdit(program, machine));
-  } else if (diagnosis.rule != "outside-allocator") {
+  } else if (diagnosis.rule != "outside-allocator" && diagnosis.rule != "repeated-id") {
     edits.push_back(CorrectAllocatorEdit(machine));
   }
 }

@@ -71,7 +71,6 @@ Edit IndexEdit(const WorkPlan& plan, int index) {
 }
 
 std::vector<double> LowerAmounts(const std::string& resource, double quantity) {
-  constexpr double kGibibyte = 1 << 30;
   constexpr double kMostSteps = 1024;
   double unit = IsMemoryResource(resource) && quantity > kGibibyte ? kGibibyte : 1;
   while (quantity / unit > kMostSteps) unit *= 2;

@@ -9,6 +9,8 @@
 
 namespace pgsim::sim {
 
+inline constexpr double kGibibyte = 1 << 30;
+
 // A copy of the scenario, being changed.
 class Draft {
  public:

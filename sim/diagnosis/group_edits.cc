@@ -128,9 +128,7 @@ void AddGroupEdits(const World& world, GroupId group, const Diagnosis& diagnosis
   if (is_subject && diagnosis.code == Code::kNeverFits && plan.spec().selectors)
     edits.push_back(DropSelectorsEdit(plan, diagnosis.bundles));
   AddDropEdit(world, group, edits);
-  std::vector<std::string> strategies;
-  for (const Strategy strategy : kStrategies) strategies.emplace_back(NameOf(strategy));
-  const std::vector<std::string> meant = Similar(plan.spec().strategy, strategies);
+  const std::vector<std::string> meant = Similar(plan.spec().strategy, StrategyNames());
   for (const Strategy strategy : kStrategies) {
     const bool is_wanted = diagnosis.rule == "strategy" ? !meant.empty() && meant.front() == NameOf(strategy)
                                                         : strategy != plan.request.strategy;

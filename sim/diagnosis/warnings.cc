@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "sim/analysis/devices.h"
@@ -80,6 +81,19 @@ void WarnOfEscapedWork(const World& world, std::vector<Warning>& warnings) {
   }
 }
 
+void WarnOfRepeatedIds(const Program& program, std::vector<Warning>& warnings) {
+  const NodeSpec* last = nullptr;
+  for (const NodeSpec* node : program.node_specs) {
+    if (std::exchange(last, node) == node) continue;
+    std::set<std::string> seen;
+    for (const std::string& id : ListedIds(*node->vendor, node->environment).value_or(DeviceIds())) {
+      if (seen.insert(PlainId(id)).second) continue;
+      warnings.push_back({"shared-device", absl::StrCat(node->name, " lists the device ", PlainId(id), " twice")});
+      break;
+    }
+  }
+}
+
 // On a declared host this fails the run instead.
 void WarnOfSharedDevices(const World& world, std::vector<Warning>& warnings) {
   const Program& program = *world.program;
@@ -105,6 +119,7 @@ std::vector<Warning> FindWarnings(const World& world) {
   WarnOfUnusedGpus(world, warnings);
   WarnOfStrandedGpus(world, warnings);
   WarnOfEscapedWork(world, warnings);
+  WarnOfRepeatedIds(*world.program, warnings);
   WarnOfSharedDevices(world, warnings);
   const std::vector<std::string>& waived = world.program->scenario->waived;
   std::erase_if(warnings, [&](const Warning& warning) {

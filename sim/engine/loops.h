@@ -13,6 +13,9 @@ void NoteLoopAnswer(World& world, WorkId work);
 // Asks for the work; or ends the loop, if the request before it raised.
 void TakeLoopTurn(const Context& context, WorkId work);
 
+// Whether the job has a loop and no duration, and so never ends.
+bool LoopsForEver(const Program& program, WorkId job);
+
 // kNone if the loop waits for nothing.
 WorkId WaitingRequest(const World& world, PlanId loop);
 int64_t TimeoutsOf(const World& world, WorkId request);

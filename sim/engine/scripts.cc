@@ -104,7 +104,7 @@ void EndScript(const Context& context, ScriptId id) {
   const ScriptPlan& plan = context.program.scripts[id];
   context.world.scripts[id].state = ScriptState::kIdle;
   if (plan.parent == kNone) {
-    ContinueAfterSteps(context, plan.owner);
+    if (!LoopsForEver(context.program, plan.owner)) ContinueAfterSteps(context, plan.owner);
   } else if (context.program.scripts[plan.parent].may_block) {
     CompleteOne(context.world, plan.parent);
   }

@@ -11,8 +11,7 @@ namespace pgsim::sim {
 namespace {
 
 bool HasDevicesOf(const NodeSpec& node, const Vendor& vendor) {
-  const auto total = node.resources.find(vendor.resource);
-  return total != node.resources.end() && total->second > 0;
+  return QuantityIn(node.resources, vendor.resource) > 0;
 }
 
 const Vendor* VendorByResources(const NodeSpec& node) {
@@ -35,6 +34,19 @@ const Vendor* ReadVendor(const Input& input, const NodeSpec& node) {
   }
   input.OneOf(names);
   return node.vendor;
+}
+
+// By its resources, or else by a list that only one vendor reads.
+const Vendor* ImpliedVendor(const Fields& fields, const NodeSpec& node) {
+  const Vendor* implied = VendorByResources(node);
+  const std::optional<Input> env = fields["env"];
+  for (const Vendor& vendor : Vendors()) {
+    if (!env || !env->Find(vendor.variable) || std::string_view(vendor.variable) == kCudaVariable) continue;
+    if (DefaultVendorOf(vendor.resource) != &vendor)
+      env->Fail(absl::StrCat("Ray reads ", vendor.variable, " only on a node with \"vendor\": \"", vendor.name, "\"; say which vendor this is"));
+    if (implied == nullptr) implied = &vendor;
+  }
+  return implied == nullptr ? node.vendor : implied;
 }
 
 // A total that the entry does not state is detected, and so follows the list.
@@ -80,11 +92,8 @@ std::map<std::string, std::optional<std::string>> ReadVariables(const Input& inp
 }
 
 void ReadNodeDevices(const Fields& fields, NodeSpec& node) {
-  if (const auto vendor = fields["vendor"]) {
-    node.vendor = ReadVendor(*vendor, node);
-  } else if (const Vendor* implied = VendorByResources(node)) {
-    node.vendor = implied;
-  }
+  const std::optional<Input> vendor = fields["vendor"];
+  node.vendor = vendor ? ReadVendor(*vendor, node) : ImpliedVendor(fields, node);
   if (const auto env = fields["env"]) ReadNodeEnvironment(fields, *env, node);
   if (const auto host = fields["host"]) node.host = ReadRef(*host);
   const std::optional<Input> job = fields["host_job"];

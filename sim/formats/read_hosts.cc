@@ -68,6 +68,19 @@ std::vector<HostSpec> ReadHosts(const Input& input) {
   return hosts;
 }
 
+void DetectHostGpus(Scenario& scenario) {
+  const auto detect = [&](NodeSpec& node) {
+    if (!node.host || ListedIds(*node.vendor, node.environment)) return;
+    for (const HostSpec& host : scenario.hosts) {
+      if (host.name == node.host->text) node.resources.try_emplace(node.vendor->resource, host.setup.gpus);
+    }
+  };
+  std::for_each(scenario.nodes.begin(), scenario.nodes.end(), detect);
+  ForEachStep(scenario.steps, [&](Step& step) {
+    if (auto* add = std::get_if<AddNodeStep>(&step.action)) detect(add->node);
+  });
+}
+
 std::vector<std::string> HostJobFields() {
   return {"name", "host", "gpus", "id", "count", "environment_file"};
 }

@@ -89,6 +89,7 @@ absl::StatusOr<Scenario> ReadScenario(const std::string& file, const Value& docu
     PGSIM_RETURN_IF_ERROR(words.status);
   }
   PGSIM_RETURN_IF_ERROR(ReadCluster(file, fields, options, scenario));
+  DetectHostGpus(scenario);
   if (const auto horizon = fields["horizon"]) scenario.horizon = horizon->Seconds();
   if (const auto waive = fields["waive"]) {
     for (const Input& code : waive->Items())

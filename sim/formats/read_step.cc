@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "sim/base/limits.h"
 #include "sim/base/words.h"
 #include "sim/workloads/amounts.h"
 #include "sim/workloads/framework.h"

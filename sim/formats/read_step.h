@@ -24,6 +24,8 @@ void ReadNodeDevices(const Fields& fields, NodeSpec& node);
 std::map<std::string, std::optional<std::string>> ReadVariables(const Input& input);
 
 std::vector<HostSpec> ReadHosts(const Input& input);
+// Gives a node on a host, if it has neither a total nor a list, all the host's GPUs.
+void DetectHostGpus(Scenario& scenario);
 std::vector<std::string> HostJobFields();
 StartHostJobStep ReadHostJob(const Fields& fields);
 

@@ -88,6 +88,11 @@ std::optional<int> IndexOf(const std::string& id) {
   return absl::SimpleAtoi(id, &index) && index >= 0 ? std::optional(index) : std::nullopt;
 }
 
+std::string PlainId(const std::string& id) {
+  const std::optional<int> index = IndexOf(id);
+  return index ? std::to_string(*index) : id;
+}
+
 bool PrecedesAsNumber(const std::string& a, const std::string& b) {
   const auto key = [](const std::string& id) {
     return std::tuple<int, const std::string&>(IndexOf(id).value_or(INT32_MAX), id);

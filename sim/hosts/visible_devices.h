@@ -30,6 +30,8 @@ void WriteList(const Vendor& manager, const DeviceIds& ids, Environment& environ
 bool AssignDevices(const Vendor& manager, const DeviceIds& ids, size_t total, Environment& environment);
 
 std::optional<int> IndexOf(const std::string& id);
+// The driver takes ` 1` and `01` for device 1, although Ray tells them apart.
+std::string PlainId(const std::string& id);
 // Indexes in ascending order, and then other ids as text.
 bool PrecedesAsNumber(const std::string& a, const std::string& b);
 

@@ -17,8 +17,8 @@ size_t ChoosePosition(Chooser& chooser, ChoiceKind kind, int32_t subject, size_t
 
 size_t SeededChooser::Choose(const Choice& choice) {
   // Uniform picks almost never let one job run far ahead of another, so some seeds lean to the newest event.
-  const bool leans = choice.kind == ChoiceKind::kNextEvent && seed_ % 4 == 3 && Next() % 4 != 0;
-  return leans ? choice.count - 1 : Next() % choice.count;
+  const bool leans = choice.kind == ChoiceKind::kNextEvent && seed_ % 4 == 3 && draws_.Next() % 4 != 0;
+  return leans ? choice.count - 1 : draws_.Next() % choice.count;
 }
 
 }  // namespace pgsim::sim

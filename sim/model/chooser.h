@@ -75,16 +75,14 @@ class FirstChooser final : public Chooser {
 
 class SeededChooser final : public Chooser {
  public:
-  explicit SeededChooser(uint64_t seed) : seed_(seed), state_(Scramble(seed)) {}
+  explicit SeededChooser(uint64_t seed) : seed_(seed), draws_(Scramble(seed)) {}
 
   size_t Choose(const Choice& choice) override;
   std::optional<uint64_t> order_seed() const override { return seed_; }
 
  private:
-  uint64_t Next() { return Scramble(state_ += 0x9e3779b97f4a7c15U); }
-
   uint64_t seed_;
-  uint64_t state_;
+  Draws draws_;
 };
 
 }  // namespace pgsim::sim

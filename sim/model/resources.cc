@@ -9,6 +9,11 @@
 
 namespace pgsim::sim {
 
+double QuantityIn(const Quantities& quantities, const std::string& resource) {
+  const auto found = quantities.find(resource);
+  return found == quantities.end() ? 0 : found->second;
+}
+
 Amount AmountIn(const Demand& demand, ResourceId resource) {
   for (const Need& need : demand) {
     if (need.resource == resource) return need.amount;

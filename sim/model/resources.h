@@ -21,6 +21,9 @@ inline constexpr ResourceId kFirstCustom = 4;
 // Amounts as the user wrote them, before Ray's truncation.
 using Quantities = std::map<std::string, double>;
 
+// 0 if it is not named.
+double QuantityIn(const Quantities& quantities, const std::string& resource);
+
 struct Need {
   ResourceId resource = kNone;
   Amount amount = 0;

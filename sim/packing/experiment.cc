@@ -15,15 +15,15 @@ enum class DrawPurpose : uint8_t { kArrivals, kRanking };
 // The same on every machine, which the standard library's shuffles and distributions are not.
 class PackingDraws {
  public:
-  PackingDraws(uint64_t seed, DrawPurpose purpose) : state_(DigestOf(seed, purpose).low) {}
+  PackingDraws(uint64_t seed, DrawPurpose purpose) : draws_(DigestOf(seed, purpose).low) {}
 
-  size_t Below(size_t count) { return Scramble(state_ += 0x9e3779b97f4a7c15U) % count; }
+  size_t Below(size_t count) { return draws_.Next() % count; }
   void Shuffle(std::vector<int32_t>& items) {
     for (size_t left = items.size(); left > 1; --left) std::swap(items[left - 1], items[Below(left)]);
   }
 
  private:
-  uint64_t state_;
+  Draws draws_;
 };
 
 // The nodes numbered at random, so that the first of any tie is the first in one random ranking.

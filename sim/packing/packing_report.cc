@@ -4,30 +4,19 @@
 #include <cmath>
 #include <utility>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "sim/base/characters.h"
 #include "sim/report/csv_writer.h"
 #include "sim/report/json_writer.h"
+#include "sim/report/layout.h"
 #include "sim/report/line_plot.h"
 
 namespace pgsim::sim {
 namespace {
 
-size_t CharactersIn(const std::string& text) {
-  return std::count_if(text.begin(), text.end(), [](char c) { return !ContinuesCharacter(c); });
-}
-
-std::string PackingLine(const std::vector<std::string>& cells, const std::vector<size_t>& widths) {
-  std::string line;
-  for (size_t column = 0; column < cells.size(); ++column) {
-    const size_t size = CharactersIn(cells[column]);
-    absl::StrAppend(&line, cells[column], std::string(std::max(widths[column], size) - size + 2, ' '));
-  }
-  absl::StripTrailingAsciiWhitespace(&line);
-  return line + "\n";
-}
+// To the three decimals that results have.
+double RoundedPercent(double percent) { return std::round(percent * 1000) / 1000; }
 
 std::string PercentText(const MeanAndDeviation& figure) {
   const std::string mean = absl::StrFormat("%.2f%%", figure.mean);
@@ -43,8 +32,6 @@ std::vector<std::pair<const char*, std::optional<double>>> FiguresOf(const Packi
 
 }  // namespace
 
-double RoundedPercent(double percent) { return std::round(percent * 1000) / 1000; }
-
 std::string PackingText(const PackingGrid& grid, const PackingRow& row) {
   const std::vector<std::string> headings = {
       "trace", "policy", "seeds", "GPUs used at 100% load", "at 130% load", "tasks dropped"};
@@ -54,16 +41,16 @@ std::string PackingText(const PackingGrid& grid, const PackingRow& row) {
   std::vector<size_t> widths;
   for (const std::string& heading : headings) widths.push_back(heading.size());
   for (const PackingTrace& trace : grid.traces)
-    widths[0] = std::max(widths[0], CharactersIn(Printable(trace.name)));
+    widths[0] = std::max(widths[0], WidthOf(Printable(trace.name)));
   for (const std::string& policy : grid.policies) widths[1] = std::max(widths[1], policy.size());
   widths[2] = std::max(widths[2], seeds_text(grid.first_seed, grid.seeds).size());
   widths[4] = std::max(widths[4],
                        PercentText({100, row.at_130.deviation ? std::optional(0.0) : std::nullopt}).size());
-  return (row.index == 0 ? PackingLine(headings, widths) : "") +
-         PackingLine({Printable(row.trace), row.policy, seeds_text(row.first_seed, row.seeds),
+  return (row.index == 0 ? PaddedRow(headings, widths) + "\n" : "") +
+         PaddedRow({Printable(row.trace), row.policy, seeds_text(row.first_seed, row.seeds),
                       PercentText(row.at_100), PercentText(row.at_130),
                       absl::StrFormat("%.1f%%", 100 * row.dropped / std::max(1.0, row.placed + row.dropped))},
-                     widths);
+widths) + "\n";
 }
 
 std::string PackingCsv(const PackingRow& row) {

@@ -21,7 +21,4 @@ struct NamedCurve {
 // An SVG file. It starts some way before the last curve leaves the diagonal, so that the ends stand apart.
 std::string PackingPlot(const std::string& title, const std::vector<NamedCurve>& curves);
 
-// To the three decimals that results have.
-double RoundedPercent(double percent);
-
 }  // namespace pgsim::sim

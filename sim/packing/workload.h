@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "sim/packing/trace.h"
+#include "sim/tables/trace_rows.h"
 #include "sim/policies/policy.h"
 
 namespace pgsim::sim {

@@ -13,6 +13,7 @@ namespace pgsim::sim {
 
 // Better ones come first.
 struct Standing {
+  // The last only bounds a search for the one before it.
   enum class Tier : uint8_t { kPreferred, kAvailable, kBusyPreferred, kBusy, kPastTheEnd };
 
   Tier tier = Tier::kPreferred;

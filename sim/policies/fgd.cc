@@ -23,7 +23,7 @@ class FgdScorer final : public Scorer {
     for (TypeId type = 0; type < std::ssize(topology.types); ++type) {
       std::vector<SameShare>& admitted = admitted_.emplace_back();
       for (const TypicalShape& shape : typical) {
-        if (shape.gpus == 0 || (shape.filter != kAnyNode && !topology.filters[shape.filter].admits[type]))
+        if (shape.gpus == 0 || !topology.AdmitsType(shape.filter, type))
           continue;
         Add(shape, admitted);
       }

@@ -61,8 +61,7 @@ class LookaheadScorer final : public Scorer {
     for (TypeId type = 0; type < std::ssize(topology.types); ++type) {
       std::vector<bool> admitted;
       for (const GridShape& shape : grid_.shapes())
-        admitted.push_back(!heeds_selectors || shape.filter == kAnyNode ||
-                           topology.filters[shape.filter].admits[type]);
+        admitted.push_back(!heeds_selectors || topology.AdmitsType(shape.filter, type));
       const auto [entry, is_new] = kind_by_admitted.try_emplace(admitted, kinds_.size());
       if (is_new) kinds_.push_back(KindAdmitting(admitted));
       if (kinds_.size() > kMostNodeKinds) return false;

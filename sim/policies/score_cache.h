@@ -59,17 +59,12 @@ class ScoreCache {
   struct ShapeHash {
     size_t operator()(const BundleShape& shape) const;
   };
-  struct SameShape {
-    bool operator()(const BundleShape& a, const BundleShape& b) const {
-      return a.filter == b.filter && a.demand == b.demand;
-    }
-  };
   struct Change {
     NodeId node;  // kNone once the node has changed again.
     size_t number;
   };
 
-  absl::flat_hash_map<BundleShape, ScoreColumn, ShapeHash, SameShape> columns_;
+  absl::flat_hash_map<BundleShape, ScoreColumn, ShapeHash> columns_;
   std::vector<std::optional<KnownNode>> nodes_;
   std::vector<NodeId> first_alike_;  // As they were at the first question.
   std::vector<Change> changes_;

@@ -89,9 +89,7 @@ class ScoringPass {
     for (const int32_t bundle : bundles) {
       if (group_.shape_of[bundle] == refused_shape) continue;
       const auto& [demand, filter] = group_.bundle(bundle);
-      const bool is_admitted =
-          filter == kAnyNode || cluster_.topology().filters[filter].admits[sketch.type()];
-      if (!is_admitted || !sketch.Fits(demand)) {
+      if (!cluster_.topology().AdmitsType(filter, sketch.type()) || !sketch.Fits(demand)) {
         if (offer.bundles == 0) break;
         refused_shape = group_.shape_of[bundle];
         continue;

@@ -54,9 +54,10 @@ absl::StatusOr<HostFiles> HostFilesOf(const World& world) {
   std::vector<WorkId> holders = GpuHolders(world, true);
   if (holders.empty()) {
     holders = GpuHolders(world, false);
+    const char* who = program.loops.empty() ? "nothing" : "no loop";
     files.notes.emplace_back(
-        holders.empty() ? "nothing held a GPU, so the host files are empty"
-                        : "nothing holds a GPU at the end, so the host files list those held before");
+        holders.empty() ? absl::StrCat(who, " held a GPU on a node that is still up, so the host files are empty")
+                        : absl::StrCat(who, " holds a GPU at the end, so the host files list those held before"));
   }
   std::vector<HostLine> lines;
   std::map<std::string, size_t> line_of;

@@ -8,9 +8,7 @@
 #include "absl/strings/str_replace.h"
 
 namespace pgsim::sim {
-namespace {
 
-// In characters, leaving out colour codes.
 size_t WidthOf(const std::string& text) {
   size_t width = 0;
   bool in_code = false;
@@ -22,7 +20,16 @@ size_t WidthOf(const std::string& text) {
   return width;
 }
 
-}  // namespace
+std::string PaddedRow(const std::vector<std::string>& cells, const std::vector<size_t>& widths) {
+  std::string text;
+  for (size_t column = 0; column < std::min(widths.size(), cells.size()); ++column) {
+    if (widths[column] == 0) continue;
+    const size_t width = WidthOf(cells[column]);
+    absl::StrAppend(&text, cells[column], std::string(std::max(widths[column], width) - width + 2, ' '));
+  }
+  absl::StripTrailingAsciiWhitespace(&text);
+  return text;
+}
 
 std::string Style::Paint(const char* code, const std::string& text) const {
   return colour && !text.empty() ? absl::StrCat("\x1b[", code, "m", text, "\x1b[0m") : text;
@@ -51,13 +58,8 @@ std::string Table::Render(int indent) const {
     if (widths[column] > 0) widths[column] = std::max(widths[column], headings_[column].size());
   }
   const auto line = [&](const std::vector<std::string>& cells) {
-    std::string text(indent, ' ');
-    for (size_t column = 0; column < std::min(widths.size(), cells.size()); ++column) {
-      if (widths[column] > 0)
-        absl::StrAppend(&text, cells[column], std::string(widths[column] + 2 - WidthOf(cells[column]), ' '));
-    }
-    absl::StripTrailingAsciiWhitespace(&text);
-    return text;
+    const std::string row = PaddedRow(cells, widths);
+    return row.empty() ? row : std::string(indent, ' ') + row;
   };
   std::string text = headings_.empty() ? "" : style_.Dim(line(headings_)) + "\n";
   for (const std::vector<std::string>& row : rows_) absl::StrAppend(&text, line(row), "\n");

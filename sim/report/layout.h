@@ -24,6 +24,11 @@ struct Style {
   std::string Paint(const char* code, const std::string& text) const;
 };
 
+// In characters, leaving out colour codes.
+size_t WidthOf(const std::string& text);
+// Two spaces part the columns. One of width 0 is left out.
+std::string PaddedRow(const std::vector<std::string>& cells, const std::vector<size_t>& widths);
+
 // Columns that have no content are left out.
 class Table {
  public:

@@ -39,7 +39,7 @@ void WriteGroup(const World& world, GroupId id, JsonWriter& json) {
   const GroupPlan& plan = world.GroupPlanOf(id);
   json.Field("name", GroupName(world, id)).Field("state", NameOf(group.state));
   json.Field("scheduling_state", SchedulingState(group)).Field("strategy", plan.spec().strategy);
-  WriteTiming(world, {group.submitted_at, group.created_at}, json);
+  WriteTiming(world, TimingOf(group), json);
   int32_t index = 0;
   json.Maps("bundles", group.bundles, [&](const Bundle& bundle) {
     json.Field("resources", plan.written[plan.request.shape_of[index++]]);
@@ -84,7 +84,7 @@ void WriteWork(const World& world, const Environments& environments, WorkId id, 
   json.Field("bundle_index", plan.BundleOf(id)).Field("bundles", BundlesOf(world, id));
   WriteWhere(world, environments, id, json);
   json.Field("holds", work.node == kNone ? Quantities() : HoldingsOf(world, id));
-  WriteTiming(world, {work.submitted_at, work.started_at}, json);
+  WriteTiming(world, TimingOf(work), json);
   json.Field("retries", work.losses).Field("cause", TextOrNull(Describe(work.cause)));
 }
 

@@ -47,7 +47,7 @@ void AddGroupRows(const World& world, GroupId id, Table& table) {
     if (row_of.try_emplace(key, rows.size()).second) rows.emplace_back();
     rows[row_of[key]].push_back(bundle);
   }
-  const Timing timing{group.submitted_at, group.created_at};
+  const Timing timing = TimingOf(group);
   std::vector<std::string> cells = {GroupName(world, id),
                                     NameOf(group.state),
                                     plan.spec().strategy,
@@ -129,7 +129,7 @@ std::string WorkTable(const World& world, const Style& style) {
       table.Skip(1);
       continue;
     }
-    const Timing timing{work.submitted_at, work.started_at};
+    const Timing timing = TimingOf(work);
     table.Add({world.program->WorkName(id), NameOf(work.state), BundleCell(world, id),
                NodeCell(world, work.node), IpCell(world, work.node), GpuCell(GpuIdsOf(work)),
                VisibleCell(world, environments, id), TimeCell(world, timing.started_at),
@@ -146,7 +146,7 @@ std::string RankTable(const World& world, const Style& style) {
     for (int32_t position = 0; position < std::ssize(world.rankings[ranking]); ++position) {
       const Rank& rank = world.rankings[ranking][position];
       const Work& work = world.work[rank.work];
-      const Timing timing{work.submitted_at, work.started_at};
+      const Timing timing = TimingOf(work);
       table.Add({world.program->NameOf({SubjectKind::kRank, ranking, position}), NameOf(work.state),
                  std::to_string(rank.local_rank), BundleCell(world, rank.work), NodeCell(world, work.node),
                  IpCell(world, work.node), GpuCell(GpuIdsOf(work)),

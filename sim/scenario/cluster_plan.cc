@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "sim/base/limits.h"
@@ -55,11 +56,25 @@ bool Autoscales(const Scenario& scenario) {
 int SpareCount(const Scenario& scenario, const NodeSpec& node) {
   if (!scenario.autoscaling || !node.max_count) return 0;
   const bool is_all_wanted =
-      node.resources.contains("GPU") && node.resources.at("GPU") > 0 && TakesEveryGpu(scenario);
+      QuantityIn(node.resources, "GPU") > 0 && TakesEveryGpu(scenario);
   const int64_t useful = (is_all_wanted ? kMaxNodes : NodesWanted(scenario.steps)) +
                          node.min_count.value_or(0) + node.nodes_per_replica - 1;
   // One beyond the maximum, so that the replacement for a dead node gets a name of its own.
   return static_cast<int>(std::clamp<int64_t>(*node.max_count - node.count.value_or(0) + 1, 0, useful));
+}
+
+absl::Status CheckIdsForLoops(const Program& program) {
+  if (program.loops.empty()) return absl::OkStatus();
+  const NodeSpec* last = nullptr;
+  for (const NodeSpec* node : program.node_specs) {
+    if (std::exchange(last, node) == node) continue;
+    for (const std::string& id : ListedIds(*ManagerOf(node->vendor, "GPU"), node->environment).value_or(DeviceIds())) {
+      if (IndexOf(id)) continue;
+      return program.plans[program.loops.front()].step->place.Error(absl::StrCat(
+          "this loop raises at a GPU id that is no index, and the node ", Quoted(node->name), " lists ", Quoted(id)));
+    }
+  }
+  return absl::OkStatus();
 }
 
 int32_t MostRequestsOfALoop(const Scenario& scenario, int64_t gpus) {

@@ -15,6 +15,9 @@ absl::Status CheckOpenResources(const Program& program);
 // Groups that are there from the start must fit where they are said to be.
 absl::Status CheckStartingNodes(const Program& program);
 
+// Refuses a loop on a cluster with a GPU whose id is no index, at which it would raise.
+absl::Status CheckIdsForLoops(const Program& program);
+
 // One for every GPU that could ever be there, and one that waits.
 int32_t MostRequestsOfALoop(const Scenario& scenario, int64_t gpus);
 

@@ -8,7 +8,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "sim/base/limits.h"
-#include "sim/base/overloaded.h"
 #include "sim/base/words.h"
 #include "sim/policies/registry.h"
 #include "sim/scenario/census.h"
@@ -75,6 +74,7 @@ class Compiler {
     ListPools(program_);
     PGSIM_RETURN_IF_ERROR(CheckOpenResources(program_));
     PGSIM_RETURN_IF_ERROR(CheckStartingNodes(program_));
+    PGSIM_RETURN_IF_ERROR(CheckIdsForLoops(program_));
     return Link(symbols_, program_);
   }
 

@@ -81,15 +81,18 @@ absl::StatusOr<int> HostPlanner::PutInJob(NodeId node, const NodeSpec& spec, con
   if (job.size() != 1 || job[0].count != 1 || job[0].first.kind != SubjectKind::kHostJob)
     return ref.place.Error(Quoted(ref.text) + " does not name one host job");
   const Subject& subject = job[0].first;
+  const HostSetup& setup = program_.hosts[subject.owner].spec->setup;
+  program_.tenancies[node] = {subject.owner, subject.index};
+  // The job then has no list, so the node finds every GPU.
+  if (!setup.has_nvidia_smi) return setup.gpus;
   const int asked = program_.hosts[subject.owner].tenants[subject.index].gpus;
   if (asked < 0) return ref.place.Error("a node cannot start in a job that asks for a negative amount");
-  if (spec.resources.contains("GPU") && spec.resources.at("GPU") > asked) {
+  if (QuantityIn(spec.resources, "GPU") > asked) {
     return spec.place.Error(absl::StrCat("Ray would not start: this node has GPU ", spec.resources.at("GPU"),
                                          ", but ", Quoted(ref.text), " is granted ", asked));
   }
-  program_.tenancies[node] = {subject.owner, subject.index};
   // A job that asks for more than the host has is never granted that many.
-  return std::min(asked, program_.hosts[subject.owner].spec->setup.gpus);
+  return std::min(asked, setup.gpus);
 }
 
 absl::Status HostPlanner::PlaceNodes() {

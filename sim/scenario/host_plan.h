@@ -17,7 +17,7 @@ class HostPlanner {
   // `name` is the step's name in full. Returns its jobs.
   absl::StatusOr<SubjectRange> AddJobs(const StartHostJobStep& spec, const std::string& name,
                                        const Place& place);
-  // `job` is what the node's `host_job` names. Returns how many GPUs that asks for.
+  // `job` is what the node's `host_job` names. Returns how many GPUs the node finds there.
   absl::StatusOr<int> PutInJob(NodeId node, const NodeSpec& spec, const Selection& job);
   // Call it once the topology is built, and the scenario's own expectations are listed.
   absl::Status Finish();

@@ -135,8 +135,7 @@ std::optional<Rejection> CheckGroupCall(const GroupStep& group) {
   }
   if (group.rejection) return group.rejection;
   if (auto rejection = CheckBundles(group)) return rejection;
-  std::vector<std::string> strategies;
-  for (const Strategy strategy : kStrategies) strategies.emplace_back(NameOf(strategy));
+  const std::vector<std::string> strategies = StrategyNames();
   if (std::find(strategies.begin(), strategies.end(), group.strategy) == strategies.end()) {
     return Reject("strategy", "invalid placement group strategy ", Quoted(group.strategy), ", not one of ",
                   ListOf(strategies, 4, "or"), DidYouMean(group.strategy, strategies));

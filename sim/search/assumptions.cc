@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "sim/hosts/allocator.h"
+#include "sim/placement/bundle_order.h"
 #include "sim/search/relevance.h"
 
 namespace pgsim::sim {
@@ -19,7 +20,6 @@ bool UsesOp(const Program& program, Op op) {
 }
 
 bool DependsOnStandardLibrary(const GroupPlan& group) {
-  constexpr int32_t kLongestStableSort = 16;
   std::set<ResourceId> custom;
   for (const BundleShape& shape : group.request.shapes) {
     for (const Need& need : shape.demand) {

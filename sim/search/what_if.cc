@@ -8,7 +8,6 @@
 #include "absl/strings/str_cat.h"
 #include "sim/analysis/run.h"
 #include "sim/base/limits.h"
-#include "sim/base/words.h"
 #include "sim/scenario/compile.h"
 #include "sim/search/relevance.h"
 

@@ -38,7 +38,7 @@ cp discover_hosts.sh before
 status=0
 "$pgsim" run - --write-hosts . >/dev/null 2>errors <<'SCENARIO' || status=$?
 {"nodes": [{"name": "a", "resources": {"CPU": 1}, "env": {"CUDA_VISIBLE_DEVICES": "GPU-8f2a"}}],
- "steps": [{"op": "occupy_gpus", "name": "loop"}]}
+ "steps": [{"op": "actor", "name": "w", "num_gpus": 1}]}
 SCENARIO
 [ "$status" = 2 ]
 grep -q 'takes only indexes of GPUs' errors

@@ -8,8 +8,8 @@
 #include "pgsim/compare.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/output.h"
-#include "tools/cli/scenario_options.h"
 #include "tools/cli/terminal.h"
+#include "tools/cli/common_options.h"
 
 namespace pgsim::cli {
 namespace {
@@ -50,9 +50,6 @@ Status RunCompare(CompareArguments arguments) {
   return is_written ? result.status : Worst(result.status, Status::kBadInput);
 }
 
-// An empty word, as from an unset shell variable, would otherwise pass for no option at all.
-std::string RefuseEmpty(const std::string& word) { return word.empty() ? "the value is empty" : ""; }
-
 void AddTableOption(CLI::App* command, const char* name, std::optional<Source>& table,
                     const char* description) {
   const auto take = [&table](const std::string& path) { table = {path}; };
@@ -69,8 +66,7 @@ void AddCompareCommand(CLI::App& app, int& exit_code) {
       app.add_subcommand("compare", "Put policies side by side: what does Ray's heuristic cost?");
   AddScenarioOptions(command, arguments->scenarios, options);
   command->footer(kCompareFooter);
-  command->add_option("--copies", options.copies, "Submit this many copies of the job at once")
-      ->check(CLI::Range(1, 100000));
+  AddCopiesOption(command, options.copies);
   AddTableOption(command, "--tasks", compare.tasks, "Replay this trace of arrivals and departures");
   CLI::Option* generate =
       command->add_option("--generate", compare.generate, "Replay this many invented groups")->type_name("N");
@@ -86,14 +82,11 @@ void AddCompareCommand(CLI::App& app, int& exit_code) {
       ->delimiter(',')
       ->allow_extra_args(false);
   command->add_option("--seeds", compare.seeds, "Runs of each policy")->capture_default_str();
-  command->add_option("--seed", options.seed, "The first seed, which also picks the invented groups")
-      ->check(CLI::Range(int64_t{0}, INT64_MAX).description(""))
-      ->capture_default_str();
+  AddSeedOption(command, options.seed, "The first seed, which also picks the invented groups");
   command->add_option("--format", arguments->format, "How to print results")
       ->check(CLI::IsMember({"text", "json", "csv"}));
   command->add_option("--plot", arguments->plot, "Draw allocation against load")->type_name("FILE.svg");
-  command->add_option("--threads", options.threads, "Threads to use; one for each core by default")
-      ->check(CLI::Range(1, 4096));
+  AddThreadsOption(command, options.threads);
   command->add_flag("--full", options.full, "Print the table of each scenario, also where Ray does best");
   for (const char* name : {"--tasks", "--generate", "--nodes", "--load", "--write-workload", "--plot"})
     command->get_option(name)->check(RefuseEmpty);

@@ -10,7 +10,7 @@
 #include "tools/cli/commands.h"
 #include "tools/cli/output.h"
 #include "tools/cli/printer.h"
-#include "tools/cli/scenario_options.h"
+#include "tools/cli/common_options.h"
 
 namespace pgsim::cli {
 namespace {
@@ -49,8 +49,7 @@ void AddReportOptions(CLI::App* command, Arguments& arguments) {
       ->check(CLI::IsMember({"text", "json", "junit"}));
   command->add_flag("--full", arguments.options.full,
                     "Print every row, and details of passing scenarios too");
-  command->add_option("--threads", arguments.options.threads, "Threads to use; one for each core by default")
-      ->check(CLI::Range(1, 4096));
+  AddThreadsOption(command, arguments.options.threads);
 }
 
 void AddWhatIfs(CLI::App* command, Options& options) {
@@ -58,21 +57,19 @@ void AddWhatIfs(CLI::App* command, Options& options) {
       ->check(CLI::IsMember(HistoricalBugs()))
       ->allow_extra_args(false);
   command->add_flag("--kill-each-node", options.kill_each_node, "Lose each node in turn after the last step");
-  command->add_option("--copies", options.copies, "Submit this many copies of the job at once")
-      ->check(CLI::Range(1, 100000));
+  AddCopiesOption(command, options.copies);
 }
 
 std::map<const CLI::App*, Question> AddCommands(CLI::App& app, Arguments& arguments) {
   Options& options = arguments.options;
   CLI::App* run = AddCommand(app, "run", "Simulate one run, and show where everything lands", arguments);
   CLI::Option* seed =
-      run->add_option("--seed", options.seed, "Picks among the runs that Ray allows; 1 by default")
-          ->check(CLI::NonNegativeNumber);
+      AddSeedOption(run, options.seed, "Picks among the runs that Ray allows");
   run->add_option("--replay", options.replay, "Repeat the run that this token names")->excludes(seed);
   run->add_flag("--trace", options.trace, "Print every decision and event, in order");
   run->add_option("--write-hosts", arguments.destinations.host_directory,
                   "Write Horovod's host files for the GPUs held at the end into this folder")
-      ->type_name("DIR");
+      ->type_name("DIR")->check(RefuseEmpty);
 
   CLI::App* check =
       AddCommand(app, "check", "Try every run that Ray allows: always, sometimes or never?", arguments);
@@ -100,9 +97,9 @@ std::map<const CLI::App*, Question> AddCommands(CLI::App& app, Arguments& argume
   for (CLI::App* command : {run, check, fit, size}) AddReportOptions(command, arguments);
   for (CLI::App* command : {run, check}) {
     AddWhatIfs(command, options);
-    command->add_option("--policy", options.policy, "Place bundles by this policy instead of Ray's");
+    command->add_option("--policy", options.policy, "Place bundles by this policy instead of Ray's")->check(RefuseEmpty);
     command->add_option("--html", arguments.destinations.page, "Write a page that shows the placement")
-        ->type_name("FILE");
+        ->type_name("FILE")->check(RefuseEmpty);
     command->add_flag_callback(
         "--no-fixes", [&] { options.fixes = false; }, "Diagnose, but do not search for fixes");
   }

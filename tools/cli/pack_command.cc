@@ -10,6 +10,7 @@
 #include "tools/cli/commands.h"
 #include "tools/cli/output.h"
 #include "tools/cli/terminal.h"
+#include "tools/cli/common_options.h"
 
 namespace pgsim::cli {
 namespace {
@@ -86,7 +87,7 @@ void AddPackCommand(CLI::App& app, int& exit_code) {
       ->type_name("A,B")
       ->delimiter(',');
   pack->add_option("--seeds", options.seeds, "Runs of each policy on each trace; 10 by default");
-  pack->add_option("--seed", options.seed, "The first seed; 1 by default")->check(CLI::NonNegativeNumber);
+  AddSeedOption(pack, options.seed, "The first seed");
   pack->add_flag("--per-seed", options.per_seed, "Print each run instead of the means");
   pack->add_option_function<std::string>(
           "--shard", [&options](const std::string& text) { ReadShard(text, options); },
@@ -94,9 +95,8 @@ void AddPackCommand(CLI::App& app, int& exit_code) {
       ->type_name("I/N");
   pack->add_option("--format", arguments->format, "How to print results")
       ->check(CLI::IsMember({"text", "json", "csv"}));
-  pack->add_option("--plot", arguments->plot_path, "Draw allocation against load")->type_name("FILE.svg");
-  pack->add_option("--threads", options.threads, "Threads to use; one for each core by default")
-      ->check(CLI::Range(1, 4096));
+  pack->add_option("--plot", arguments->plot_path, "Draw allocation against load")->type_name("FILE.svg")->check(RefuseEmpty);
+  AddThreadsOption(pack, options.threads);
   pack->callback([arguments, &exit_code] { exit_code = static_cast<int>(RunPack(*arguments)); });
 }
 

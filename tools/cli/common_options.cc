@@ -1,4 +1,4 @@
-#include "tools/cli/scenario_options.h"
+#include "tools/cli/common_options.h"
 
 #include <string>
 
@@ -32,5 +32,19 @@ void AddScenarioOptions(CLI::App* command, std::vector<Source>& sources, Options
   command->add_option("--job", options.job, "Add a step: OP SETTING=VALUE ...");
   AddImportOptions(command, options);
 }
+
+void AddCopiesOption(CLI::App* command, int& copies) {
+  command->add_option("--copies", copies, "Submit this many copies of the job at once")->check(CLI::Range(1, 100000));
+}
+
+void AddThreadsOption(CLI::App* command, int& threads) {
+  command->add_option("--threads", threads, "Threads to use; one for each core by default")->check(CLI::Range(1, 4096));
+}
+
+CLI::Option* AddSeedOption(CLI::App* command, uint64_t& seed, const std::string& description) {
+  return command->add_option("--seed", seed, description + "; 1 by default")->check(CLI::NonNegativeNumber);
+}
+
+std::string RefuseEmpty(const std::string& word) { return word.empty() ? "the value is empty" : ""; }
 
 }  // namespace pgsim::cli

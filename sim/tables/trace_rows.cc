@@ -1,4 +1,4 @@
-#include "sim/packing/trace.h"
+#include "sim/tables/trace_rows.h"
 
 #include <set>
 #include <utility>
