@@ -1,4 +1,5 @@
-// pgsim: a simulator of Ray's placement-group scheduler. With compare.h and pack.h, this header is the whole public API.
+// pgsim: a simulator of Ray's placement-group scheduler. With compare.h and pack.h, this header is the whole
+// public API.
 //
 // Scenarios go in as text and results come out as text and JSON, exactly as on the command line; docs/
 // describes both. Every function is thread-safe, prints nothing and keeps no state. Bad input is a Result,

@@ -76,9 +76,13 @@ std::optional<Time> Timing::Waited(Time now) const {
   return std::min(started_at, now) - submitted_at;
 }
 
-Timing TimingOf(const Work& work) { return {work.submitted_at, work.started_at, work.state == WorkState::kPending}; }
+Timing TimingOf(const Work& work) {
+  return {work.submitted_at, work.started_at, work.state == WorkState::kPending};
+}
 
-Timing TimingOf(const Group& group) { return {group.submitted_at, group.created_at, group.queueing != Queueing::kNo}; }
+Timing TimingOf(const Group& group) {
+  return {group.submitted_at, group.created_at, group.queueing != Queueing::kNo};
+}
 
 Timing TimingOf(const World& world, const Subject& subject) {
   if (subject.kind == SubjectKind::kGroup) return TimingOf(LatestGroup(world, subject.index));

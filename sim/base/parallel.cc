@@ -8,7 +8,9 @@
 
 namespace pgsim::sim {
 
-size_t ThreadCount(int asked) { return asked > 0 ? static_cast<size_t>(asked) : std::thread::hardware_concurrency(); }
+size_t ThreadCount(int asked) {
+  return asked > 0 ? static_cast<size_t>(asked) : std::thread::hardware_concurrency();
+}
 
 void ForEachInOrder(size_t count, int threads, const std::function<void(size_t)>& work,
                     const std::function<bool(size_t)>& deliver) {

@@ -11,9 +11,7 @@ namespace pgsim::sim {
 namespace {
 
 // With exactly this many decimals, so that a column lines up.
-std::string Fixed(double value, int decimals) {
-  return absl::StrFormat("%.*f", decimals, value);
-}
+std::string Fixed(double value, int decimals) { return absl::StrFormat("%.*f", decimals, value); }
 
 std::string ShownCount(double mean) { return Fixed(mean, std::abs(mean - std::round(mean)) < 1e-9 ? 0 : 1); }
 

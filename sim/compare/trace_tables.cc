@@ -10,8 +10,8 @@
 #include "absl/strings/str_replace.h"
 #include "sim/base/limits.h"
 #include "sim/base/words.h"
-#include "sim/tables/trace_rows.h"
 #include "sim/report/csv_writer.h"
+#include "sim/tables/trace_rows.h"
 
 namespace pgsim::sim {
 namespace {
@@ -40,7 +40,8 @@ absl::StatusOr<Strategy> ReadStrategy(const TableRow& row) {
   for (const Strategy strategy : kStrategies) {
     if (word == NameOf(strategy)) return strategy;
   }
-  return row.Fault("strategy", absl::StrCat("expected ", ListOf(StrategyNames(), 4, "or"), ", found ", Quoted(row.Text("strategy"))));
+  return row.Fault("strategy", absl::StrCat("expected ", ListOf(StrategyNames(), 4, "or"), ", found ",
+                                            Quoted(row.Text("strategy"))));
 }
 
 absl::StatusOr<Labels> SelectorFor(const TableRow& row, const std::vector<std::string>& models) {

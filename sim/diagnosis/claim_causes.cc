@@ -57,7 +57,8 @@ std::string HowItGotThere(const World& world, const Subject& subject) {
   constexpr const char* kPolicies[] = {"the default policy", "SPREAD's round-robin", "its node affinity",
                                        "a random pick among its labels"};
   return absl::StrCat("is in no placement group; ",
-                      Scatters(plan) ? "a random pick" : kPolicies[static_cast<int>(plan.policy)], " chose ", node);
+                      Scatters(plan) ? "a random pick" : kPolicies[static_cast<int>(plan.policy)], " chose ",
+                      node);
 }
 
 std::string WhyApart(const World& world, const Subject& a, const Subject& b) {

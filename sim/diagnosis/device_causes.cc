@@ -23,7 +23,8 @@ Tenancy TenancyBehind(const World& world, const Subject& subject) {
 bool HoldOtherIndexes(const World& world, const Subject& a, const Subject& b) {
   const std::vector<int> own = GpuIdsOf(world, a);
   const std::vector<int> other = GpuIdsOf(world, b);
-  return !own.empty() && !other.empty() && std::find_first_of(own.begin(), own.end(), other.begin(), other.end()) == own.end();
+  return !own.empty() && !other.empty() &&
+         std::find_first_of(own.begin(), own.end(), other.begin(), other.end()) == own.end();
 }
 
 Defect DefectOf(const HostPlan& plan, const Deed& deed, const Ownership& lost) {
@@ -91,12 +92,15 @@ std::optional<Diagnosis> DiagnoseSharing(const BrokenClaim& broken) {
   const Tenancy a = TenancyBehind(world, pair[0]);
   const Tenancy b = TenancyBehind(world, pair[1]);
   const bool is_one_node = !has_host_job && NodeOf(world, pair[0]) == NodeOf(world, pair[1]);
-  if (has_host_job ? a.job == b.job : is_one_node && !HoldOtherIndexes(world, pair[0], pair[1])) return std::nullopt;
+  if (has_host_job ? a.job == b.job : is_one_node && !HoldOtherIndexes(world, pair[0], pair[1]))
+    return std::nullopt;
   const std::vector<Device> first = DevicesOf(world, pair[0]);
   const std::vector<Device> second = DevicesOf(world, pair[1]);
   std::vector<Device> shared;
   std::set_intersection(first.begin(), first.end(), second.begin(), second.end(), std::back_inserter(shared));
-  const Defect defect = is_one_node ? Defect{"repeated-id", "the node's list has this id twice, so Ray counts two devices"} : DefectBetween(world, a, b, shared.front().id);
+  const Defect defect =
+      is_one_node ? Defect{"repeated-id", "the node's list has this id twice, so Ray counts two devices"}
+                  : DefectBetween(world, a, b, shared.front().id);
   const Step* step = world.program->expect_steps[world.program->expectations[broken.expectation].source];
   return Diagnosis{.code = Code::kSharedDevice,
                    .step = step,

@@ -88,7 +88,8 @@ void WarnOfRepeatedIds(const Program& program, std::vector<Warning>& warnings) {
     std::set<std::string> seen;
     for (const std::string& id : ListedIds(*node->vendor, node->environment).value_or(DeviceIds())) {
       if (seen.insert(PlainId(id)).second) continue;
-      warnings.push_back({"shared-device", absl::StrCat(node->name, " lists the device ", PlainId(id), " twice")});
+      warnings.push_back(
+          {"shared-device", absl::StrCat(node->name, " lists the device ", PlainId(id), " twice")});
       break;
     }
   }

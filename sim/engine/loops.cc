@@ -44,9 +44,9 @@ void TakeLoopTurn(const Context& context, WorkId id) {
 }
 
 bool LoopsForEver(const Program& program, WorkId job) {
-  return !program.PlanOf(job).duration && std::any_of(program.loops.begin(), program.loops.end(), [&](PlanId loop) {
-    return program.scripts[program.plans[loop].script].owner == job;
-  });
+  return !program.PlanOf(job).duration &&
+         std::any_of(program.loops.begin(), program.loops.end(),
+                     [&](PlanId loop) { return program.scripts[program.plans[loop].script].owner == job; });
 }
 
 WorkId WaitingRequest(const World& world, PlanId loop) {

@@ -43,7 +43,8 @@ const Vendor* ImpliedVendor(const Fields& fields, const NodeSpec& node) {
   for (const Vendor& vendor : Vendors()) {
     if (!env || !env->Find(vendor.variable) || std::string_view(vendor.variable) == kCudaVariable) continue;
     if (DefaultVendorOf(vendor.resource) != &vendor)
-      env->Fail(absl::StrCat("Ray reads ", vendor.variable, " only on a node with \"vendor\": \"", vendor.name, "\"; say which vendor this is"));
+      env->Fail(absl::StrCat("Ray reads ", vendor.variable, " only on a node with \"vendor\": \"",
+                             vendor.name, "\"; say which vendor this is"));
     if (implied == nullptr) implied = &vendor;
   }
   return implied == nullptr ? node.vendor : implied;

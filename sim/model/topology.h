@@ -72,8 +72,12 @@ struct Topology {
 
   NodeId node_count() const { return static_cast<NodeId>(nodes.size()); }
   const NodeType& TypeOf(NodeId node) const { return types[nodes[node].type]; }
-  bool AdmitsType(FilterId filter, TypeId type) const { return filter == kAnyNode || filters[filter].admits[type]; }
-  bool Admits(FilterId filter, NodeId node) const { return filter == kAnyNode || AdmitsType(filter, nodes[node].type); }
+  bool AdmitsType(FilterId filter, TypeId type) const {
+    return filter == kAnyNode || filters[filter].admits[type];
+  }
+  bool Admits(FilterId filter, NodeId node) const {
+    return filter == kAnyNode || AdmitsType(filter, nodes[node].type);
+  }
   // Null if the node lacks the label.
   const std::string* Label(NodeId node, const std::string& key) const;
   std::string Describe(const Demand& demand) const {

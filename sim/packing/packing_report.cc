@@ -48,9 +48,10 @@ std::string PackingText(const PackingGrid& grid, const PackingRow& row) {
                        PercentText({100, row.at_130.deviation ? std::optional(0.0) : std::nullopt}).size());
   return (row.index == 0 ? PaddedRow(headings, widths) + "\n" : "") +
          PaddedRow({Printable(row.trace), row.policy, seeds_text(row.first_seed, row.seeds),
-                      PercentText(row.at_100), PercentText(row.at_130),
-                      absl::StrFormat("%.1f%%", 100 * row.dropped / std::max(1.0, row.placed + row.dropped))},
-widths) + "\n";
+                    PercentText(row.at_100), PercentText(row.at_130),
+                    absl::StrFormat("%.1f%%", 100 * row.dropped / std::max(1.0, row.placed + row.dropped))},
+                   widths) +
+         "\n";
 }
 
 std::string PackingCsv(const PackingRow& row) {

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "sim/tables/trace_rows.h"
 #include "sim/policies/policy.h"
+#include "sim/tables/trace_rows.h"
 
 namespace pgsim::sim {
 

@@ -23,8 +23,7 @@ class FgdScorer final : public Scorer {
     for (TypeId type = 0; type < std::ssize(topology.types); ++type) {
       std::vector<SameShare>& admitted = admitted_.emplace_back();
       for (const TypicalShape& shape : typical) {
-        if (shape.gpus == 0 || !topology.AdmitsType(shape.filter, type))
-          continue;
+        if (shape.gpus == 0 || !topology.AdmitsType(shape.filter, type)) continue;
         Add(shape, admitted);
       }
     }

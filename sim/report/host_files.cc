@@ -56,8 +56,9 @@ absl::StatusOr<HostFiles> HostFilesOf(const World& world) {
     holders = GpuHolders(world, false);
     const char* who = program.loops.empty() ? "nothing" : "no loop";
     files.notes.emplace_back(
-        holders.empty() ? absl::StrCat(who, " held a GPU on a node that is still up, so the host files are empty")
-                        : absl::StrCat(who, " holds a GPU at the end, so the host files list those held before"));
+        holders.empty()
+            ? absl::StrCat(who, " held a GPU on a node that is still up, so the host files are empty")
+            : absl::StrCat(who, " holds a GPU at the end, so the host files list those held before"));
   }
   std::vector<HostLine> lines;
   std::map<std::string, size_t> line_of;

@@ -55,8 +55,7 @@ bool Autoscales(const Scenario& scenario) {
 
 int SpareCount(const Scenario& scenario, const NodeSpec& node) {
   if (!scenario.autoscaling || !node.max_count) return 0;
-  const bool is_all_wanted =
-      QuantityIn(node.resources, "GPU") > 0 && TakesEveryGpu(scenario);
+  const bool is_all_wanted = QuantityIn(node.resources, "GPU") > 0 && TakesEveryGpu(scenario);
   const int64_t useful = (is_all_wanted ? kMaxNodes : NodesWanted(scenario.steps)) +
                          node.min_count.value_or(0) + node.nodes_per_replica - 1;
   // One beyond the maximum, so that the replacement for a dead node gets a name of its own.
@@ -68,10 +67,12 @@ absl::Status CheckIdsForLoops(const Program& program) {
   const NodeSpec* last = nullptr;
   for (const NodeSpec* node : program.node_specs) {
     if (std::exchange(last, node) == node) continue;
-    for (const std::string& id : ListedIds(*ManagerOf(node->vendor, "GPU"), node->environment).value_or(DeviceIds())) {
+    for (const std::string& id :
+         ListedIds(*ManagerOf(node->vendor, "GPU"), node->environment).value_or(DeviceIds())) {
       if (IndexOf(id)) continue;
-      return program.plans[program.loops.front()].step->place.Error(absl::StrCat(
-          "this loop raises at a GPU id that is no index, and the node ", Quoted(node->name), " lists ", Quoted(id)));
+      return program.plans[program.loops.front()].step->place.Error(
+          absl::StrCat("this loop raises at a GPU id that is no index, and the node ", Quoted(node->name),
+                       " lists ", Quoted(id)));
     }
   }
   return absl::OkStatus();

@@ -1,7 +1,8 @@
 """Runs what the README and the tutorial show.
 
-A line of an `sh` block is a command, which must exit with 0 or as its comment says. A block with no language is output of
-the command before it, where `...` stands for anything. A YAML block whose first line is a comment is that file.
+A line of an `sh` block is a command, which must exit with 0 or as its comment says. A block with no
+language is output of the command before it, where `...` stands for anything. A YAML block is the file
+that its first line names.
 """
 
 import os
@@ -23,7 +24,10 @@ def blocks_of(page):
 
 
 def pattern_of(shown):
-    lines = ["(?s:.*?)" if line.strip() == "..." else re.escape(line).replace(r"\.\.\.", ".*") + "\n" for line in shown.splitlines()]
+    lines = [
+        "(?s:.*?)" if line.strip() == "..." else re.escape(line).replace(r"\.\.\.", ".*") + "\n"
+        for line in shown.splitlines()
+    ]
     return "".join(lines)
 
 
@@ -31,8 +35,17 @@ def run(line, folder):
     status = re.search(r"# exits (\d)", line)
     command = re.sub(r"^pytest\b", f"{shlex.quote(sys.executable)} -m pytest", line)
     environment = {**os.environ, "PATH": f"{ROOT / 'build'}{os.pathsep}{os.environ['PATH']}"}
-    done = subprocess.run(["bash", "-o", "pipefail", "-c", command], cwd=folder, env=environment, capture_output=True, text=True, check=False)
-    assert done.returncode == (int(status[1]) if status else 0), f"{line}\n{done.stdout}{done.stderr}"
+    done = subprocess.run(
+        ["bash", "-o", "pipefail", "-c", command],
+        cwd=folder,
+        env=environment,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert done.returncode == (int(status[1]) if status else 0), (
+        f"{line}\n{done.stdout}{done.stderr}"
+    )
     return done.stdout
 
 
@@ -42,7 +55,9 @@ def test_the_page_is_true(page, least_commands, tmp_path):
     outputs = []
     for language, text in blocks_of(page):
         if language == "sh":
-            outputs += [run(line, tmp_path) for line in text.splitlines() if not line.startswith(SETUP)]
+            outputs += [
+                run(line, tmp_path) for line in text.splitlines() if not line.startswith(SETUP)
+            ]
         elif language == "python":
             subprocess.run([sys.executable, "-c", text], cwd=tmp_path, check=True)
         elif language == "yaml":
@@ -58,7 +73,9 @@ def anchors_of(page):
     return {re.sub(r"[^\w\- ]", "", title.lower()).replace(" ", "-") for title in titles}
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
+)
 def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.DOTALL)
     for link in re.findall(r"\]\((?!https?:)([^)]+)\)", prose):

@@ -34,11 +34,13 @@ void AddScenarioOptions(CLI::App* command, std::vector<Source>& sources, Options
 }
 
 void AddCopiesOption(CLI::App* command, int& copies) {
-  command->add_option("--copies", copies, "Submit this many copies of the job at once")->check(CLI::Range(1, 100000));
+  command->add_option("--copies", copies, "Submit this many copies of the job at once")
+      ->check(CLI::Range(1, 100000));
 }
 
 void AddThreadsOption(CLI::App* command, int& threads) {
-  command->add_option("--threads", threads, "Threads to use; one for each core by default")->check(CLI::Range(1, 4096));
+  command->add_option("--threads", threads, "Threads to use; one for each core by default")
+      ->check(CLI::Range(1, 4096));
 }
 
 CLI::Option* AddSeedOption(CLI::App* command, uint64_t& seed, const std::string& description) {

@@ -7,9 +7,9 @@
 
 #include "pgsim/compare.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/common_options.h"
 #include "tools/cli/output.h"
 #include "tools/cli/terminal.h"
-#include "tools/cli/common_options.h"
 
 namespace pgsim::cli {
 namespace {

@@ -8,9 +8,9 @@
 
 #include "pgsim/pgsim.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/common_options.h"
 #include "tools/cli/output.h"
 #include "tools/cli/printer.h"
-#include "tools/cli/common_options.h"
 
 namespace pgsim::cli {
 namespace {
@@ -63,13 +63,13 @@ void AddWhatIfs(CLI::App* command, Options& options) {
 std::map<const CLI::App*, Question> AddCommands(CLI::App& app, Arguments& arguments) {
   Options& options = arguments.options;
   CLI::App* run = AddCommand(app, "run", "Simulate one run, and show where everything lands", arguments);
-  CLI::Option* seed =
-      AddSeedOption(run, options.seed, "Picks among the runs that Ray allows");
+  CLI::Option* seed = AddSeedOption(run, options.seed, "Picks among the runs that Ray allows");
   run->add_option("--replay", options.replay, "Repeat the run that this token names")->excludes(seed);
   run->add_flag("--trace", options.trace, "Print every decision and event, in order");
   run->add_option("--write-hosts", arguments.destinations.host_directory,
                   "Write Horovod's host files for the GPUs held at the end into this folder")
-      ->type_name("DIR")->check(RefuseEmpty);
+      ->type_name("DIR")
+      ->check(RefuseEmpty);
 
   CLI::App* check =
       AddCommand(app, "check", "Try every run that Ray allows: always, sometimes or never?", arguments);
@@ -97,9 +97,11 @@ std::map<const CLI::App*, Question> AddCommands(CLI::App& app, Arguments& argume
   for (CLI::App* command : {run, check, fit, size}) AddReportOptions(command, arguments);
   for (CLI::App* command : {run, check}) {
     AddWhatIfs(command, options);
-    command->add_option("--policy", options.policy, "Place bundles by this policy instead of Ray's")->check(RefuseEmpty);
+    command->add_option("--policy", options.policy, "Place bundles by this policy instead of Ray's")
+        ->check(RefuseEmpty);
     command->add_option("--html", arguments.destinations.page, "Write a page that shows the placement")
-        ->type_name("FILE")->check(RefuseEmpty);
+        ->type_name("FILE")
+        ->check(RefuseEmpty);
     command->add_flag_callback(
         "--no-fixes", [&] { options.fixes = false; }, "Diagnose, but do not search for fixes");
   }

@@ -8,9 +8,9 @@
 
 #include "pgsim/pack.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/common_options.h"
 #include "tools/cli/output.h"
 #include "tools/cli/terminal.h"
-#include "tools/cli/common_options.h"
 
 namespace pgsim::cli {
 namespace {
@@ -95,7 +95,9 @@ void AddPackCommand(CLI::App& app, int& exit_code) {
       ->type_name("I/N");
   pack->add_option("--format", arguments->format, "How to print results")
       ->check(CLI::IsMember({"text", "json", "csv"}));
-  pack->add_option("--plot", arguments->plot_path, "Draw allocation against load")->type_name("FILE.svg")->check(RefuseEmpty);
+  pack->add_option("--plot", arguments->plot_path, "Draw allocation against load")
+      ->type_name("FILE.svg")
+      ->check(RefuseEmpty);
   AddThreadsOption(pack, options.threads);
   pack->callback([arguments, &exit_code] { exit_code = static_cast<int>(RunPack(*arguments)); });
 }
