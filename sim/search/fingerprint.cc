@@ -276,7 +276,7 @@ void Fingerprint::AddGroup(GroupId id) {
   const bool holds = group.state != GroupState::kRemoved;
   const bool is_settled =
       is_over_ || !holds || (group.state == GroupState::kCreated && !relevance_.has_restarts);
-  const Digest* luggage = &luggage_[first_bundle_[id]];
+  const Digest* luggage = luggage_.data() + first_bundle_[id];
   int32_t run = 0;
   for (int32_t index = 0; index < std::ssize(group.bundles); ++index) {
     const Bundle& bundle = group.bundles[index];

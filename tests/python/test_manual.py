@@ -1,8 +1,8 @@
 """Runs what the README and the tutorial show.
 
 A line of an `sh` block is a command, which must exit with 0 or as its comment says. A block with no
-language is output of the command before it, where `...` stands for anything. A YAML block is the file
-that its first line names.
+language is output of the command before it, where `...` stands for anything. A YAML block is the
+file that its first line names.
 """
 
 import os
