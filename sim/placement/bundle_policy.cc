@@ -93,9 +93,12 @@ class GreedyPass {
     return option(chooser_.Choose({ChoiceKind::kBundleTie, id_, kNone, count, option, attempt_.nodes}));
   }
 
-  NodeId BestFresh(const NodeQuery& query) {
+  // `is_repeat` says that the last question was the same.
+  NodeId BestFresh(const NodeQuery& query, bool is_repeat = false) {
+    const FreeTree* tree = FreeTreeFor(cluster_, query, {used_.data(), used_.size()}, token_);
+    if (tree != nullptr && is_repeat && tied_.IsOneSet()) return BreakTie();
     tied_.Clear();
-    if (const FreeTree* tree = FreeTreeFor(cluster_, query, {used_.data(), used_.size()}, token_)) {
+    if (tree != nullptr) {
       tree->OfferBest(query.demand, tied_);
       return BreakTie();
     }
@@ -126,9 +129,10 @@ class GreedyPass {
   }
 
   bool Pack() {
-    while (!runs_.empty()) {
+    for (int32_t last_shape = kNone; !runs_.empty();) {
       const int32_t first = runs_.front().front();
-      const NodeId node = BestFresh(QueryOf(group_.bundle(first)));
+      const int32_t shape = group_.shape_of[first];
+      const NodeId node = BestFresh(QueryOf(group_.bundle(first)), std::exchange(last_shape, shape) == shape);
       if (node == kNone) return Stuck(first);
       used_.push_back(node);
       Demand taken;
@@ -141,8 +145,8 @@ class GreedyPass {
 
   bool Spread(BundleRun run) {
     const NodeQuery query = QueryOf(group_.bundle(run.front()));
-    for (; !run.empty(); run = run.subspan(1)) {
-      const NodeId node = BestFresh(query);
+    for (bool is_repeat = false; !run.empty(); run = run.subspan(1), is_repeat = true) {
+      const NodeId node = BestFresh(query, is_repeat);
       if (node == kNone) break;
       used_.push_back(attempt_.nodes[run.front()] = node);
     }

@@ -64,10 +64,11 @@ bool FreeTree::Locate(const Cluster& cluster, NodeId node, const Demand& taken, 
   return has_all;
 }
 
-void FreeTree::File(NodeId node, Point point) {
+void FreeTree::File(NodeId node, Point point, int32_t guess) {
   if (cell_of_[node] != kNone && IsAt(cell_of_[node], point)) return;
   Remove(node);
-  cell_of_[node] = CellAt(point);
+  const bool is_right = guess != kNone && !members_[guess].empty() && IsAt(guess, point);
+  cell_of_[node] = is_right ? guess : CellAt(point);
   members_[cell_of_[node]].Insert(node);
 }
 
@@ -109,7 +110,7 @@ void FreeTree::UpdateAll(const Cluster& cluster, std::span<const NodeId> nodes) 
       if (cell_of_[nodes[i]] != kNone) members_[cell_of_[nodes[i]]].Prefetch();
       members_[at[i]].Prefetch();
     }
-    for (size_t i = 0; i < count; ++i) stays[i] ? File(nodes[i], {free[i].data(), width_}) : Remove(nodes[i]);
+    for (size_t i = 0; i < count; ++i) stays[i] ? File(nodes[i], {free[i].data(), width_}, at[i]) : Remove(nodes[i]);
   }
 }
 

@@ -50,7 +50,8 @@ class FreeTree {
 
   // False if no query could use the node.
   bool Locate(const Cluster& cluster, NodeId node, const Demand& taken, Amounts& free) const;
-  void File(NodeId node, Point point);
+  // `guess` may be the point's cell, which spares a walk down the tree.
+  void File(NodeId node, Point point, int32_t guess = kNone);
   // The most that any node under the branch has free.
   Amount* Most(int32_t branch) { return most_.data() + branch * width_; }
   const Amount* Most(int32_t branch) const { return most_.data() + branch * width_; }

@@ -26,6 +26,9 @@ class TiedNodes {
   // Call it after the last offer. Returns how many nodes tie.
   size_t Close();
 
+  // Whether it is one set that still has a node. If nodes have only left since, it is then still the result.
+  bool IsOneSet() const { return offers_.size() == 1 && offers_[0].set != nullptr && !offers_[0].set->empty(); }
+
   NodeId operator[](size_t position) const;
 
  private:
