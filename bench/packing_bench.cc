@@ -1,4 +1,4 @@
-// One run of the packing benchmark on Alibaba's traces, which PGSIM_SHARED_DATA must hold in openb/.
+// One run of the packing benchmark on Alibaba's traces, which PGSIM_EXTERNAL_DATA must hold in openb/.
 // The baseline scores the nodes afresh for every task.
 #include <benchmark/benchmark.h>
 
@@ -14,11 +14,11 @@ namespace pgsim::sim {
 namespace {
 
 absl::StatusOr<PackingWorkload> AlibabaWorkload(const std::string& trace) {
-  const char* shared =
-      std::getenv("PGSIM_SHARED_DATA");  // NOLINT(concurrency-mt-unsafe): no thread runs yet.
-  if (shared == nullptr) return absl::NotFoundError("set PGSIM_SHARED_DATA; see docs/packing.md");
-  const std::string nodes_file = std::string(shared) + "/openb/openb_node_list_gpu_node.csv";
-  const std::string tasks_file = std::string(shared) + "/openb/openb_pod_list_" + trace + ".csv";
+  const char* external =
+      std::getenv("PGSIM_EXTERNAL_DATA");  // NOLINT(concurrency-mt-unsafe): no thread runs yet.
+  if (external == nullptr) return absl::NotFoundError("set PGSIM_EXTERNAL_DATA; see docs/packing.md");
+  const std::string nodes_file = std::string(external) + "/openb/openb_node_list_gpu_node.csv";
+  const std::string tasks_file = std::string(external) + "/openb/openb_pod_list_" + trace + ".csv";
   PGSIM_ASSIGN_OR_RETURN(const std::string node_bytes, ReadFile(nodes_file));
   PGSIM_ASSIGN_OR_RETURN(const std::string task_bytes, ReadFile(tasks_file));
   PGSIM_ASSIGN_OR_RETURN(const std::vector<TraceNode> nodes, ReadTraceNodes(nodes_file, node_bytes));

@@ -11,6 +11,7 @@
 #include "sim/base/words.h"
 #include "sim/clusters/instance_csv.h"
 #include "sim/document/text_file.h"
+#include "sim/model/labels.h"
 
 namespace pgsim::sim {
 namespace {
@@ -111,7 +112,7 @@ NodeShape AdvertisedShape(const InstanceType& type) {
   if (type.gpus > 0) shape.resources["GPU"] = type.gpus;
   if (type.gpus > 0 && !type.accelerator.empty()) {
     shape.resources["accelerator_type:" + type.accelerator] = 1;
-    shape.labels["ray.io/accelerator-type"] = type.accelerator;
+    shape.labels[kGpuModelLabel] = type.accelerator;
   }
   return shape;
 }

@@ -10,6 +10,7 @@
 namespace pgsim::sim {
 
 inline constexpr const char* kNodeIdLabel = "ray.io/node-id";
+inline constexpr const char* kGpuModelLabel = "ray.io/accelerator-type";
 
 using Labels = std::map<std::string, std::string>;
 

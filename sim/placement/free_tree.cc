@@ -110,7 +110,8 @@ void FreeTree::UpdateAll(const Cluster& cluster, std::span<const NodeId> nodes) 
       if (cell_of_[nodes[i]] != kNone) members_[cell_of_[nodes[i]]].Prefetch();
       members_[at[i]].Prefetch();
     }
-    for (size_t i = 0; i < count; ++i) stays[i] ? File(nodes[i], {free[i].data(), width_}, at[i]) : Remove(nodes[i]);
+    for (size_t i = 0; i < count; ++i)
+      stays[i] ? File(nodes[i], {free[i].data(), width_}, at[i]) : Remove(nodes[i]);
   }
 }
 

@@ -27,7 +27,9 @@ class TiedNodes {
   size_t Close();
 
   // Whether it is one set that still has a node. If nodes have only left since, it is then still the result.
-  bool IsOneSet() const { return offers_.size() == 1 && offers_[0].set != nullptr && !offers_[0].set->empty(); }
+  bool IsOneSet() const {
+    return offers_.size() == 1 && offers_[0].set != nullptr && !offers_[0].set->empty();
+  }
 
   NodeId operator[](size_t position) const;
 

@@ -7,12 +7,11 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "sim/model/labels.h"
 #include "sim/model/resources.h"
 #include "sim/tables/table_reader.h"
 
 namespace pgsim::sim {
-
-inline constexpr const char* kGpuModelLabel = "ray.io/accelerator-type";
 
 struct TraceNode {
   std::string name;  // May be empty.

@@ -1,4 +1,4 @@
-// Third-party files, which are not part of the project. PGSIM_SHARED_DATA names the folder that holds them.
+// Third-party files, which are not part of the project. PGSIM_EXTERNAL_DATA names the folder that holds them.
 #include <cstdlib>
 #include <filesystem>
 
@@ -12,11 +12,11 @@ class PublicClusterFiles : public ::testing::Test {
  protected:
   void SetUp() override {
     // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing changes the environment.
-    const char* folder = std::getenv("PGSIM_SHARED_DATA");
+    const char* folder = std::getenv("PGSIM_EXTERNAL_DATA");
     folder_ = folder == nullptr ? "" : folder;
     if (folder_.empty() || !std::filesystem::exists(folder_ + "/cluster-files") ||
         !std::filesystem::exists(folder_ + "/ray-dumps")) {
-      GTEST_SKIP() << "PGSIM_SHARED_DATA does not name a folder with cluster-files/ and ray-dumps/";
+      GTEST_SKIP() << "PGSIM_EXTERNAL_DATA does not name a folder with cluster-files/ and ray-dumps/";
     }
   }
 

@@ -87,8 +87,8 @@ TEST(TraceTable, NamesThePlaceAndCauseOfAFault) {
 }
 
 TEST(TraceTable, ReadsTheProductionTrace) {
-  const char* folder = std::getenv("PGSIM_SHARED_DATA");  // NOLINT(concurrency-mt-unsafe)
-  if (folder == nullptr) GTEST_SKIP() << "PGSIM_SHARED_DATA is not set";
+  const char* folder = std::getenv("PGSIM_EXTERNAL_DATA");  // NOLINT(concurrency-mt-unsafe)
+  if (folder == nullptr) GTEST_SKIP() << "PGSIM_EXTERNAL_DATA is not set";
   const Trace trace = TraceFrom(Must(ReadFile(absl::StrCat(folder, "/openb/openb_pod_list_default.csv"))));
   double gpus = 0;
   for (const TraceGroup& group : trace) gpus += QuantityIn(group.bundles.resources, "GPU");

@@ -120,11 +120,11 @@ TEST(Fgd, ScoresAsThePaperDefinesIt) {
 
 // Alibaba's trace is not part of the project.
 TEST(AlibabaTrace, GivesThePublishedFigures) {
-  const char* shared =
-      std::getenv("PGSIM_SHARED_DATA");  // NOLINT(concurrency-mt-unsafe): no thread runs yet.
-  const std::string folder = absl::StrCat(shared == nullptr ? "" : shared, "/openb/");
-  if (shared == nullptr || !std::filesystem::exists(folder))
-    GTEST_SKIP() << "PGSIM_SHARED_DATA has no openb/";
+  const char* external =
+      std::getenv("PGSIM_EXTERNAL_DATA");  // NOLINT(concurrency-mt-unsafe): no thread runs yet.
+  const std::string folder = absl::StrCat(external == nullptr ? "" : external, "/openb/");
+  if (external == nullptr || !std::filesystem::exists(folder))
+    GTEST_SKIP() << "PGSIM_EXTERNAL_DATA has no openb/";
   const PackingWorkload workload = WorkloadOf(ReadFile(folder + "openb_node_list_gpu_node.csv").value(),
                                               ReadFile(folder + "openb_pod_list_default.csv").value());
   EXPECT_EQ(workload.gpus, 6212 * kUnit);
