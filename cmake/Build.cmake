@@ -30,10 +30,6 @@ if(PGSIM_INSTALL OR PGSIM_PYTHON)
 endif()
 if(PGSIM_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS -g1)
-  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-    # These guard every use of a pointer, which GCC is slow to compile. ASan still reports a bad access.
-    add_compile_options(-fno-sanitize=null,alignment,vptr,object-size,pointer-overflow)
-  endif()
   add_link_options(-fsanitize=address,undefined)
 endif()
 
