@@ -133,7 +133,8 @@ int Input::Integer(int64_t least, int64_t most) const {
     return static_cast<int>(number);
   }
   FailType(least == INT32_MIN ? "a whole number" : absl::StrCat("a whole number from ", least, " to ", most));
-  return static_cast<int>(std::clamp<int64_t>(0, least, most));
+  // The bounds may come from a field that was itself bad, and so may cross.
+  return static_cast<int>(std::max(least, std::min<int64_t>(0, most)));
 }
 
 std::vector<Input> Input::Items() const {

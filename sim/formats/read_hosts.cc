@@ -42,6 +42,7 @@ HostSpec ReadHost(const Input& input) {
   setup.has_nvidia_smi = fields.FlagOr("nvidia_smi", true);
   if (const auto owners = fields["owners"]) ReadFormerOwners(*owners, host);
   if (const auto locks = fields["unwritable_locks"]) {
+    if (setup.gpus == 0) locks->Fail("the host has no GPU");
     for (const Input& gpu : locks->Items()) setup.unwritable_locks.push_back(gpu.Integer(0, setup.gpus - 1));
   }
   if ((setup.is_corrected || !host.owners.empty()) &&
