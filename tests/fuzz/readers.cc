@@ -9,6 +9,7 @@
 #include "sim/formats/job_words.h"
 #include "sim/formats/read_scenario.h"
 #include "sim/scenario/census.h"
+#include "sim/scenario/cluster_plan.h"
 #include "sim/scenario/compile.h"
 #include "tests/fuzz/targets.h"
 
@@ -41,8 +42,11 @@ double CopiesMadeBy(const std::vector<Step>& steps) {
 
 bool IsSmall(const Scenario& scenario) {
   double copies = CopiesMadeBy(scenario.steps);
-  for (const NodeSpec& node : scenario.nodes)
+  for (const NodeSpec& node : scenario.nodes) {
     copies += std::max(node.count.value_or(1), node.min_count.value_or(0)) + node.nodes_per_replica - 1;
+    // A loop grows a group to its maximum, however few its steps.
+    if (SpareCount(scenario, node) > kMostFuzzedCopies) return false;
+  }
   return copies <= kMostFuzzedCopies;
 }
 
