@@ -115,7 +115,7 @@ class Auditor {
     const Work& work = world_.work[id];
     const int32_t index = program_.PlanOf(id).BundleOf(id);
     const Group& group = world_.groups[work.group];
-    if (group.state != GroupState::kCreated && group.state != GroupState::kRescheduling) return false;
+    if (!group.HoldsBundles()) return false;
     const auto nodes = sorted_nodes_.begin() + static_cast<ptrdiff_t>(first_bundle_[work.group]);
     if (index == kAnyBundle) return std::binary_search(nodes, nodes + std::ssize(group.bundles), work.node);
     return group.bundles[index].node == work.node &&

@@ -8,10 +8,6 @@
 namespace pgsim::sim {
 namespace {
 
-std::string GpuList(const std::vector<int>& ids) {
-  return ids.empty() ? "no GPU" : "GPU " + absl::StrJoin(ids, ",");
-}
-
 std::string DescribeBounds(const std::vector<Bound>& bounds) {
   std::vector<std::string> parts;
   for (const Bound& bound : bounds) {
@@ -49,7 +45,7 @@ std::string Predicate(const ClaimSpec& claim) {
     case ClaimKind::kNodes:
       return "on " + ListOf(nodes, 8);
     case ClaimKind::kGpuIds:
-      return "with " + GpuList(claim.gpu_ids);
+      return "with " + GpusText(claim.gpu_ids);
     case ClaimKind::kNodeResources:
       return where + DescribeBounds(claim.bounds);
     case ClaimKind::kNodeFree:
@@ -116,7 +112,7 @@ std::string DescribeHostJob(const World& world, const ClaimSpec& spec, const Sub
   if (!job.WasGranted()) return absl::StrCat("is ", StateOf(world, subject));
   if (spec.kind == ClaimKind::kEnvironment) return DescribeView(world, spec, subject);
   return absl::StrCat(job.IsAlive() ? "runs on " : "ran on ", world.program->hosts[subject.owner].spec->name,
-                      " with ", GpuList(GpuIdsOf(world, subject)));
+                      " with ", GpusText(GpuIdsOf(world, subject)));
 }
 
 // For the claims that compare the devices of a machine.
@@ -149,7 +145,7 @@ std::string DescribeWitness(const World& world, const ClaimSpec& spec, const Sub
     const std::string* value = topology.Label(node, spec.word);
     return absl::StrCat(on, " (", value == nullptr ? "no " + spec.word : spec.word + "=" + *value, ")");
   }
-  if (spec.kind == ClaimKind::kGpuIds) return on + " with " + GpuList(GpuIdsOf(world, subject));
+  if (spec.kind == ClaimKind::kGpuIds) return on + " with " + GpusText(GpuIdsOf(world, subject));
   if (IsAboutDeviceIds(spec.kind)) return DescribeView(world, spec, subject);
   return IsAboutDevices(spec.kind) ? DescribeHoldings(world, spec, subject) : on;
 }

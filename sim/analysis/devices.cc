@@ -74,6 +74,10 @@ std::string DeviceList(const World& world, const std::vector<Device>& devices) {
   return parts.empty() ? "no device" : ListOf(parts);
 }
 
+std::string GpusText(const std::vector<int>& ids) {
+  return ids.empty() ? "no GPU" : "GPU " + absl::StrJoin(ids, ",");
+}
+
 std::string SharedMachineName(const World& world, NodeId node) {
   const Program& program = *world.program;
   if (const HostId host = program.TenancyOf(node).host; host != kNone) return program.hosts[host].spec->name;

@@ -24,6 +24,8 @@ std::vector<Device> DevicesOf(const World& world, const Subject& subject, bool g
 
 // `GPU 0,1`, `TPU 2 and GPU 0`, or `no device`.
 std::string DeviceList(const World& world, const std::vector<Device>& devices);
+// `GPU 0,1`, or `no GPU`.
+std::string GpusText(const std::vector<int>& ids);
 // Its host's name or its address; empty where a node has its machine to itself.
 std::string SharedMachineName(const World& world, NodeId node);
 // Whether its workers see just their NVIDIA GPUs, under the node's own numbers.

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "absl/strings/str_cat.h"
+#include "sim/analysis/ending.h"
 #include "sim/base/words.h"
 
 namespace pgsim::sim {
@@ -80,9 +81,7 @@ Timing TimingOf(const Work& work) {
   return {work.submitted_at, work.started_at, work.state == WorkState::kPending};
 }
 
-Timing TimingOf(const Group& group) {
-  return {group.submitted_at, group.created_at, group.queueing != Queueing::kNo};
-}
+Timing TimingOf(const Group& group) { return {group.submitted_at, group.created_at, IsWaiting(group)}; }
 
 Timing TimingOf(const World& world, const Subject& subject) {
   if (subject.kind == SubjectKind::kGroup) return TimingOf(LatestGroup(world, subject.index));

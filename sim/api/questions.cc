@@ -151,7 +151,7 @@ std::vector<std::string> NotesOn(const Program& program, const Options& options)
 absl::Status Fill(Question question, Case& one, const Options& options, const Style& style, Result& result) {
   PGSIM_RETURN_IF_ERROR(one.scenario.status());
   result.name = one.scenario->name;
-  for (const std::string& note : one.scenario->notes) result.notes.push_back(Printable(note));
+  result.notes = one.scenario->notes;
   if (question == Question::kImport) return AnswerImport(*one.scenario, options, style, result);
   if (question == Question::kSize) return AnswerSize(*one.scenario, options, style, result);
   PGSIM_ASSIGN_OR_RETURN(const auto program, Compile(*std::move(one.scenario)));
@@ -176,7 +176,7 @@ Result AnswerCase(Question question, Case one, const Options& options, bool is_o
   const Style style{options.colour, options.full, is_one_of_many && !options.full};
   if (const absl::Status status = Fill(question, one, options, style, result); !status.ok()) {
     result.status = absl::IsInternal(status) ? Status::kInternalError : Status::kBadInput;
-    result.error = Printable(MessageOf(status));
+    result.error = MessageOf(status);
   }
   return result;
 }

@@ -48,6 +48,7 @@ struct Group {
   Time submitted_at = kNever;
   Time created_at = kNever;
 
+  bool HoldsBundles() const { return state == GroupState::kCreated || state == GroupState::kRescheduling; }
   std::span<const int32_t> PlacedOn(NodeId node) const;
   // For each bundle.
   std::vector<NodeId> Nodes() const;

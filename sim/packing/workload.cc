@@ -57,8 +57,8 @@ std::vector<std::string> NotesOnTasks(const std::vector<TraceNode>& nodes, const
   int64_t homeless = 0;
   for (const auto& [shape, count] : workload.mix) {
     bool has_home = false;
-    for (size_t type = 0; type < topology.types.size() && !has_home; ++type)
-      has_home = topology.filters[shape.filter].admits[type] && topology.types[type].Covers(shape.demand);
+    for (TypeId type = 0; type < std::ssize(topology.types) && !has_home; ++type)
+      has_home = topology.AdmitsType(shape.filter, type) && topology.types[type].Covers(shape.demand);
     if (!has_home) homeless += count;
   }
   if (homeless > 0) notes.push_back("not even an idle node has room for " + CountOf(homeless, "task"));

@@ -41,10 +41,6 @@ void WriteListedIds(const World& world, NodeId node, JsonWriter& json) {
   });
 }
 
-bool HoldsItsBundles(const Group& group) {
-  return group.state == GroupState::kCreated || group.state == GroupState::kRescheduling;
-}
-
 }  // namespace
 
 ChangeWriter::ChangeWriter(const Program& program)
@@ -125,7 +121,7 @@ void ChangeWriter::WriteBundles(const World& world, JsonWriter& json) {
     bundles_[id].resize(group.bundles.size());
     for (int32_t index = 0; index < std::ssize(group.bundles); ++index) {
       const Bundle& bundle = group.bundles[index];
-      const NodeId node = HoldsItsBundles(group) ? bundle.node : kNone;
+      const NodeId node = group.HoldsBundles() ? bundle.node : kNone;
       Digest digest;
       if (node != kNone) {
         digest.Add(node);

@@ -10,10 +10,6 @@
 namespace pgsim::sim {
 namespace {
 
-std::string GpusText(const std::vector<int32_t>& gpus) {
-  return gpus.empty() ? "no GPU" : "GPU " + absl::StrJoin(gpus, ",");
-}
-
 // `GPU 0,1 (a) and GPU 2 (b)`.
 std::string OwnersText(const HostPlan& plan, const std::vector<Ownership>& entries) {
   std::vector<std::string> parts;

@@ -65,7 +65,7 @@ class Census {
         const size_t name_bytes = within.name_bytes + work->name.size();
         parts = count * (work->resources.size() + name_bytes / kNameBytesInPart);
         inner.copies *= count;
-        if (work->count || work->each_bundle) inner.name_bytes = name_bytes;
+        if (work->HasCopies()) inner.name_bytes = name_bytes;
       } else if (const auto* add = std::get_if<AddNodeStep>(&step.action)) {
         PGSIM_RETURN_IF_ERROR(CountNodes(add->node, add->node.count.value_or(1)));
       } else if (const auto* advance = std::get_if<AdvanceStep>(&step.action)) {

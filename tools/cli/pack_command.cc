@@ -24,7 +24,6 @@ num_gpu, gpu_milli and perhaps gpu_spec.)";
 
 struct PackArguments {
   PackOptions options;
-  std::vector<std::string> task_paths;
   std::string format = "text";
   std::string plot_path;
 };
@@ -40,8 +39,7 @@ void ReadShard(const std::string& text, PackOptions& options) {
     throw CLI::ValidationError("--shard", "write I/N, such as 1/4");
 }
 
-Status RunPack(PackArguments& arguments) {
-  for (const std::string& path : arguments.task_paths) arguments.options.tasks.push_back({path});
+Status RunPack(const PackArguments& arguments) {
   Status status = Status::kPassed;
   std::set<std::string> notes;
   std::vector<PackResult> plotted;
@@ -77,7 +75,7 @@ void AddPackCommand(CLI::App& app, int& exit_code) {
       app.add_subcommand("pack", "Fill a cluster from a trace: how many GPUs does each policy put to use?");
   pack->footer(kPackFooter);
   pack->add_option("--nodes", options.nodes.name, "The table of nodes")->type_name("CSV")->required();
-  pack->add_option("--tasks", arguments->task_paths,
+  AddSourcesOption(pack, "--tasks", options.tasks,
                    "Tables of tasks, folders of them, or - for standard input")
       ->type_name("CSV")
       ->required();
