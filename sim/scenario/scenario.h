@@ -94,6 +94,8 @@ struct GroupStep {
   std::string ray_name;
   // For a group that a live cluster already has: where each bundle is, if anywhere.
   std::vector<std::optional<Ref>> bundle_nodes;
+  // A live cluster reported it as waiting, so room that pgsim finds at the start is not really free.
+  bool seen_waiting = false;
   // A fault in the call that the fields above cannot express.
   std::optional<Rejection> rejection;
   std::optional<Precondition> precondition;
@@ -155,6 +157,8 @@ struct WorkStep {
   std::optional<double> duration;
   std::vector<Step> steps;
   std::optional<Rejection> rejection;
+  // A Ray job's entrypoint: the scenario's later steps wait for it to start, and call from its node.
+  bool is_entrypoint = false;
 
   bool HasCopies() const { return count || each_bundle || request_timeout; }
 };
