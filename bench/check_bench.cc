@@ -21,7 +21,7 @@ Source TrainJob(int nodes) {
   return {"train", R"({"nodes": [{"name": "gpu", "count": )" + std::to_string(nodes) +
                        R"(, "resources": {"CPU": 64, "GPU": 8}}],
     "steps": [
-      {"op": "train", "name": "j", "use_gpu": true, "num_workers": )" +
+      {"op": "train", "name": "j", "version": 1, "use_gpu": true, "num_workers": )" +
                        std::to_string(8 * nodes) + R"(},
       {"op": "expect", "same_node": ["j.trainer", "j.rank[0]"]}]})"};
 }

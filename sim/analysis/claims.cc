@@ -6,6 +6,7 @@
 
 #include "sim/analysis/devices.h"
 #include "sim/analysis/facts.h"
+#include "sim/analysis/forced_splits.h"
 
 namespace pgsim::sim {
 namespace {
@@ -42,6 +43,61 @@ bool MeetsBound(const World& world, ClaimKind kind, const Subject& subject, cons
   const Amount actual =
       kind == ClaimKind::kNodeFree ? world.cluster.Free(node, resource) : world.cluster.Total(node, resource);
   return Compare(actual, bound.comparison, ToAmount(bound.value));
+}
+
+// How far along a state is: not submitted, waiting, started or over.
+enum class Stage : uint8_t { kUnmade, kWaiting, kStarted, kOver };
+
+Stage StageOf(std::string_view state) {
+  if (state == "NOT_SUBMITTED") return Stage::kUnmade;
+  if (state == "PENDING" || state == "RESCHEDULING") return Stage::kWaiting;
+  return state == "CREATED" || state == "RUNNING" ? Stage::kStarted : Stage::kOver;
+}
+
+bool HasStages(const Subject& subject) {
+  return subject.kind != SubjectKind::kNode && subject.kind != SubjectKind::kHostJob;
+}
+
+bool IsYetToStart(const World& world, const Subject& subject) {
+  if (!HasStages(subject) || StageOf(StateOf(world, subject)) >= Stage::kStarted) return false;
+  // A group that has lost some bundles keeps the rest.
+  return subject.kind != SubjectKind::kBundle || NodeOf(world, subject) == kNone;
+}
+
+// A copy of a job frees what it made as soon as all of that has started, so no rest need see it running.
+bool StartedAndWasFreed(const World& world, const Subject& subject) {
+  if (subject.kind == SubjectKind::kGroup) {
+    const Group& group = world.groups[world.latest_group[subject.index]];
+    return group.state == GroupState::kRemoved && !group.left_waiting;
+  }
+  const WorkId id = WorkOf(world, subject);
+  return id != kNone && world.work[id].state == WorkState::kDead && IsOnPurpose(world.work[id].cause) &&
+         !world.work[id].left_waiting;
+}
+
+bool MayYetReach(const World& world, const Subject& subject, const std::string& state, bool was_put_off) {
+  if (!HasStages(subject) || StageOf(StateOf(world, subject)) >= StageOf(state)) return false;
+  // What runs on a timer is no later than it would be alone.
+  const WorkId work = WorkOf(world, subject);
+  return was_put_off || work == kNone || world.work[work].ends_at == kNever ||
+         world.work[work].ends_at == world.now;
+}
+
+// Such a step describes the wait itself.
+bool ExpectsNoPlace(const Claim& claim) {
+  return claim.spec->kind == ClaimKind::kState
+             ? StageOf(claim.spec->word) < Stage::kStarted
+             : std::count(claim.nodes.begin(), claim.nodes.end(), kNone) > 0;
+}
+
+template <typename Predicate>
+bool AnySubject(const Claim& claim, const Predicate& holds) {
+  for (const SubjectRange& range : claim.subjects) {
+    for (Subject subject = range.first; subject.index < range.first.index + range.count; ++subject.index) {
+      if (holds(subject)) return true;
+    }
+  }
+  return false;
 }
 
 // For the claims that each subject meets or breaks by itself.
@@ -121,10 +177,25 @@ std::optional<Breach> TooManyNodes(const World& world, const Subjects& subjects,
 
 }  // namespace
 
-std::optional<Breach> FindBreach(const World& world, const Claim& claim) {
+bool IsPremature(const World& world, const std::vector<Claim>& claims, bool was_put_off) {
+  const bool needs_places = std::none_of(claims.begin(), claims.end(), ExpectsNoPlace);
+  return std::any_of(claims.begin(), claims.end(), [&](const Claim& claim) {
+    const ClaimSpec& spec = *claim.spec;
+    if (spec.kind == ClaimKind::kState) {
+      return spec.is_patient && AnySubject(claim, [&](const Subject& s) {
+               return MayYetReach(world, s, spec.word, was_put_off);
+             });
+    }
+    return needs_places && AnySubject(claim, [&](const Subject& s) { return IsYetToStart(world, s); });
+  });
+}
+
+std::optional<Breach> FindBreach(const World& world, const Claim& claim, bool was_put_off) {
   const ClaimSpec& spec = *claim.spec;
   const Subjects subjects = Flatten(claim.subjects);
+  const bool is_late = was_put_off && spec.kind == ClaimKind::kState && StageOf(spec.word) == Stage::kStarted;
   for (size_t position = 0; position < subjects.size(); ++position) {
+    if (is_late && StartedAndWasFreed(world, subjects[position])) continue;
     if (auto breach = BreachBy(world, claim, subjects[position], position)) return breach;
   }
   const auto node = [&](const Subject& s) { return NodeOf(world, s); };
@@ -136,6 +207,7 @@ std::optional<Breach> FindBreach(const World& world, const Claim& claim) {
     case ClaimKind::kMaxNodes:
       return TooManyNodes(world, subjects, spec.number);
     case ClaimKind::kSameNodeBlocks:
+      if (spec.allows_forced_splits && AreSplitsForced(world, subjects, spec.number)) return std::nullopt;
       return FirstDifference(subjects, spec.number, node);
     case ClaimKind::kSameNode:
       return FirstDifference(subjects, subjects.size(), node);

@@ -20,11 +20,20 @@ class Excuses {
     }
   }
 
-  bool Cover(const Group& group) const { return Names(groups_[group.plan], NameOf(group.state)); }
-  bool Cover(WorkId id, const Work& work) const { return Names(work_[id], NameOf(work.state)); }
+  bool Cover(const Group& group) const {
+    const std::string* word = groups_[group.plan];
+    return Names(word, NameOf(group.state)) || (group.left_waiting && NamesAWait(word));
+  }
+  bool Cover(WorkId id, const Work& work) const {
+    return Names(work_[id], NameOf(work.state)) ||
+           (work.left_waiting && IsOnPurpose(work.cause) && NamesAWait(work_[id]));
+  }
 
  private:
   static bool Names(const std::string* word, const char* state) { return word != nullptr && *word == state; }
+  static bool NamesAWait(const std::string* word) {
+    return Names(word, "PENDING") || Names(word, "RESCHEDULING");
+  }
 
   void Note(const World& world, const Subject& subject, const std::string* word) {
     if (subject.kind == SubjectKind::kGroup) {
@@ -45,7 +54,8 @@ class Excuses {
 bool IsUsualForALoop(const World& world, WorkId id) {
   const Work& work = world.work[id];
   return world.program->PlanOf(id).request_timeout &&
-         (work.state == WorkState::kPending || work.node != kNone);
+         (work.state == WorkState::kPending || work.node != kNone ||
+          (work.left_waiting && IsOnPurpose(work.cause)));
 }
 
 bool EndedBadly(const Work& work) {
@@ -57,7 +67,8 @@ bool HasPending(const World& world) {
   for (WorkId id = 0; id < std::ssize(world.work); ++id) {
     if (world.work[id].state == WorkState::kPending && !IsUsualForALoop(world, id)) return true;
   }
-  return std::any_of(world.groups.begin(), world.groups.end(), IsWaiting);
+  return std::any_of(world.groups.begin(), world.groups.end(),
+                     [](const Group& group) { return IsWaiting(group); });
 }
 
 // A wait for something pending is that thing's failure. These waits have no such cause.
@@ -80,6 +91,18 @@ std::vector<ScriptId> HungScripts(const World& world) {
 
 bool IsWaiting(const Group& group) { return group.queueing != Queueing::kNo; }
 
+bool IsWaiting(const World& world, const Party& party) {
+  return party.group != kNone ? IsWaiting(world.groups[party.group])
+                              : world.work[party.work].state == WorkState::kPending;
+}
+
+bool WasLeftWaiting(const World& world, const Party& party) {
+  const WorkId maker = world.MakerOf(party);
+  if (maker == kNone || world.work[maker].IsActive()) return false;
+  if (party.group != kNone) return world.groups[party.group].left_waiting;
+  return world.work[party.work].left_waiting && IsOnPurpose(world.work[party.work].cause);
+}
+
 bool HasWaiters(const World& world) {
   return HasPending(world) ||
          std::any_of(world.scripts.begin() + 1, world.scripts.end(),
@@ -92,12 +115,14 @@ std::vector<LooseEnd> FindBadEnds(const World& world) {
   const bool waits_count = !world.reached_horizon;
   for (GroupId id = 0; id < std::ssize(world.groups); ++id) {
     const Group& group = world.groups[id];
-    if (group.state == GroupState::kRejected || (waits_count && IsWaiting(group)))
+    if (group.state == GroupState::kRejected || (waits_count && IsWaiting(group)) ||
+        (group.left_waiting && WasLeftWaiting(world, {.group = id})))
       ends.push_back({.group = id});
   }
   for (WorkId id = 0; id < std::ssize(world.work); ++id) {
     const Work& work = world.work[id];
-    if (EndedBadly(work) && (waits_count || work.state != WorkState::kPending) && !IsUsualForALoop(world, id))
+    const bool is_bad = EndedBadly(work) || (work.left_waiting && WasLeftWaiting(world, {.work = id}));
+    if (is_bad && (waits_count || work.state != WorkState::kPending) && !IsUsualForALoop(world, id))
       ends.push_back({.work = id});
   }
   for (const ScriptId script : HungScripts(world)) ends.push_back({.script = script});

@@ -21,8 +21,12 @@ std::vector<LooseEnd> FindBadEnds(const World& world);
 // The step that made it, or in which it waits.
 const Step& StepOf(const World& world, const LooseEnd& end);
 
+// Whether a job or parent made it, and has ended without its ever getting room.
+bool WasLeftWaiting(const World& world, const Party& party);
+
 // Whether a group, a piece of work or a script is still waiting for something.
 bool HasWaiters(const World& world);
 bool IsWaiting(const Group& group);
+bool IsWaiting(const World& world, const Party& party);
 
 }  // namespace pgsim::sim

@@ -125,7 +125,8 @@ std::string NameCopies(const Program& program, const std::vector<WorkId>& copies
   return plan.numbered ? absl::StrCat(plan.name, "[", RangesOf(indices), "]") : plan.name;
 }
 
-std::string PlacementText(const Program& program, const std::vector<NodeId>& nodes, size_t most_nodes) {
+std::string PlacementText(const Program& program, const std::vector<NodeId>& nodes, size_t most_nodes,
+                          const std::string& noun) {
   std::map<NodeId, std::vector<int>> bundles;
   for (int bundle = 0; bundle < std::ssize(nodes); ++bundle) {
     if (nodes[bundle] != kNone) bundles[nodes[bundle]].push_back(bundle);
@@ -137,7 +138,7 @@ std::string PlacementText(const Program& program, const std::vector<NodeId>& nod
     parts.push_back(RangesOf(bundles[nodes[bundle]]) + " on " + program.NodeName(nodes[bundle]));
     count += bundles[nodes[bundle]].size();
   }
-  return (count == 1 ? "bundle " : "bundles ") + ListOf(parts, most_nodes);
+  return noun + (count == 1 ? " " : "s ") + ListOf(parts, most_nodes);
 }
 
 std::string GroupName(const World& world, GroupId group) {

@@ -51,7 +51,8 @@ std::string NameNodes(const Program& program, const std::vector<NodeId>& nodes);
 std::string NameCopies(const Program& program, const std::vector<WorkId>& copies);
 
 // `bundles 0-3 on a and 4,5 on b`, for the bundles that have a node.
-std::string PlacementText(const Program& program, const std::vector<NodeId>& nodes, size_t most_nodes = 6);
+std::string PlacementText(const Program& program, const std::vector<NodeId>& nodes, size_t most_nodes = 6,
+                          const std::string& noun = "bundle");
 
 // A group that a restarted parent has made again is told from its successor.
 std::string GroupName(const World& world, GroupId group);

@@ -20,6 +20,8 @@ struct RunState {
 
   World world;
   std::vector<Mark> marks;  // For each expectation.
+  // Those that were reached before what they name had started, in ascending order. Each rest looks again.
+  std::vector<int32_t> put_off;
   bool has_broken_claim = false;
   int64_t unaudited_steps = 0;
 };
@@ -32,12 +34,19 @@ struct BrokenClaim {
   std::shared_ptr<const World> world;  // As it was then; kept for the first few only.
 };
 
+// What a run keeps for explaining itself.
+struct Evidence {
+  std::vector<BrokenClaim> broken;
+  // From just before a job or parent gave up on something that waited; the first few only.
+  std::vector<std::shared_ptr<const World>> before_giving_up;
+};
+
 // Judges expectations as a run reaches them, and audits it after each step.
 class Judge : public Observer {
  public:
-  // `broken`, if given, receives what went wrong in words. `listener` hears of all that happens.
-  explicit Judge(RunState& state, std::vector<BrokenClaim>* broken = nullptr, Observer* listener = nullptr)
-      : state_(state), broken_(broken), listener_(listener) {}
+  // `listener` hears of all that happens.
+  explicit Judge(RunState& state, Evidence* evidence = nullptr, Observer* listener = nullptr)
+      : state_(state), evidence_(evidence), listener_(listener) {}
 
   // False once the run is over, or the audit has failed.
   bool Advance(Chooser& chooser);
@@ -45,11 +54,16 @@ class Judge : public Observer {
 
   void OnExpectation(const World& world, int32_t expectation) override;
   void OnRest(const World& world) override;
+  void BeforeEnd(const World& world, const Party& party) override;
   void OnHappening(const World& world, const Happening& happening) override;
 
  private:
+  void Decide(int32_t expectation, bool was_put_off);
+  void DecideWhatWasPutOff(bool is_over);
+
   RunState& state_;
-  std::vector<BrokenClaim>* broken_;
+  Evidence* evidence_;
+  bool has_kept_this_event_ = false;
   Observer* listener_;
   absl::Status status_;
 };
@@ -58,8 +72,19 @@ enum class RunVerdict : uint8_t { kPass, kFail, kUnknown };
 
 const char* NameOf(RunVerdict verdict);
 
+// How a run fails, the gravest last.
+enum class Failing : uint8_t {
+  kNot,
+  kExpectation,
+  kInvariant,
+  kWaitsForEver,
+  kDoesNotSurvive,
+  kDoesNotStart
+};
+
 // These take a finished run.
 RunVerdict VerdictOf(const RunState& state);
+Failing FailingOf(const RunState& state);
 // Whether an expectation that was never reached counts against the run.
 bool IsMissed(const RunState& state, int32_t expectation);
 // For each `expect` step, over all its copies: broken if any is broken or missed.
@@ -67,7 +92,7 @@ std::vector<Mark> MarksBySource(const RunState& state);
 
 struct RunResult {
   RunState state;
-  std::vector<BrokenClaim> broken;
+  Evidence evidence;
   RunVerdict verdict = RunVerdict::kUnknown;
 };
 

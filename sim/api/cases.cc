@@ -244,15 +244,19 @@ std::string CauseOf(const std::exception& error) {
 }
 
 std::string ReplayPrefix(const std::string& file, const Options& options) {
-  std::string command = file.empty() ? "pgsim run" : "pgsim run " + ShellQuoted(file);
-  for (const Source& source : options.cluster)
-    absl::StrAppend(&command, " --cluster ", ShellQuoted(source.name));
+  // The command line would take these names for an option, or for a list.
+  const auto path = [](const std::string& name) {
+    return ShellQuoted(name != "-" && (name.starts_with('-') || name.starts_with('[')) ? "./" + name : name);
+  };
+  const auto option = [](const char* flag, const std::string& value) {
+    return absl::StrCat(" ", flag, value.starts_with('-') ? "=" : " ", ShellQuoted(value));
+  };
+  std::string command = file.empty() ? "pgsim run" : "pgsim run " + path(file);
+  for (const Source& source : options.cluster) absl::StrAppend(&command, " --cluster ", path(source.name));
   for (const Source& source : options.instance_types)
-    absl::StrAppend(&command, " --instance-types ", ShellQuoted(source.name));
-  for (const std::string& setting : options.overrides)
-    absl::StrAppend(&command, " --set ", ShellQuoted(setting));
-  if (!options.cluster_name.empty())
-    absl::StrAppend(&command, " --cluster-name ", ShellQuoted(options.cluster_name));
+    absl::StrAppend(&command, " --instance-types ", path(source.name));
+  for (const std::string& setting : options.overrides) command += option("--set", setting);
+  if (!options.cluster_name.empty()) command += option("--cluster-name", options.cluster_name);
   if (!options.job.empty()) command += " --job";
   for (const std::string& word : options.job) absl::StrAppend(&command, " ", ShellQuoted(word));
   for (const std::string& bug : options.bugs) absl::StrAppend(&command, " --bug ", bug);

@@ -142,10 +142,22 @@ std::vector<std::string> NotesOn(const Program& program, const Options& options)
           "the scenario's own steps never block; a wait takes effect only in a job or parent")));
     }
   }
-  if (options.copies > 0)
-    notes.emplace_back("with copies, only expectations inside jobs and parents are kept");
   if (options.kill_each_node) notes.emplace_back("the head is not tried, since a cluster ends with its head");
   return notes;
+}
+
+// A cluster alone asks nothing, so it must not pass. Hosts watch their devices even with no steps.
+absl::Status RequireAJob(const Scenario& scenario) {
+  bool has_job = !scenario.hosts.empty();
+  ForEachStep(scenario.steps, [&](const Step& step) {
+    const auto* work = std::get_if<WorkStep>(&step.action);
+    has_job |= std::holds_alternative<GroupStep>(step.action) ||
+               std::holds_alternative<ExpectStep>(step.action) || (work != nullptr && !work->is_entrypoint);
+  });
+  if (has_job) return absl::OkStatus();
+  return scenario.place.Error(
+      "there is a cluster but no job; add one with --job, or in \"steps\". To see the nodes, use pgsim "
+      "import");
 }
 
 absl::Status Fill(Question question, Case& one, const Options& options, const Style& style, Result& result) {
@@ -153,8 +165,10 @@ absl::Status Fill(Question question, Case& one, const Options& options, const St
   result.name = one.scenario->name;
   result.notes = one.scenario->notes;
   if (question == Question::kImport) return AnswerImport(*one.scenario, options, style, result);
+  if (question == Question::kSize) PGSIM_RETURN_IF_ERROR(RequireAJob(*one.scenario));
   if (question == Question::kSize) return AnswerSize(*one.scenario, options, style, result);
   PGSIM_ASSIGN_OR_RETURN(const auto program, Compile(*std::move(one.scenario)));
+  if (question != Question::kExpand) PGSIM_RETURN_IF_ERROR(RequireAJob(*program->scenario));
   for (std::string& note : NotesOn(*program, options)) result.notes.push_back(std::move(note));
   const Task task{*program, one, options, style};
   switch (question) {

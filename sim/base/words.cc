@@ -16,6 +16,8 @@ namespace pgsim::sim {
 namespace {
 
 constexpr size_t kLongestCompared = 200;
+// Beyond this, a long name differs by a whole word, and means something else.
+constexpr size_t kMostTypos = 4;
 
 // Insertions, deletions, changes and swaps of neighbours that turn `a` into `b`.
 size_t EditDistance(const std::string& a, const std::string& b) {
@@ -42,7 +44,7 @@ size_t EditDistance(const std::string& a, const std::string& b) {
 std::vector<std::string> Similar(const std::string& word, const std::vector<std::string>& names) {
   if (word.size() > kLongestCompared) return {};
   const std::string wanted = absl::AsciiStrToLower(word);
-  const size_t tolerated = std::max<size_t>(1, word.size() / 3);
+  const size_t tolerated = std::clamp<size_t>(word.size() / 3, 1, kMostTypos);
   std::vector<std::pair<size_t, std::string>> near;
   for (const std::string& name : names) {
     if (name == word || name.size() > kLongestCompared) continue;

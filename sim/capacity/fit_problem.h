@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/analysis/lifetimes.h"
 #include "sim/base/status.h"
 #include "sim/fit/fit.h"
 #include "sim/model/bundles.h"
@@ -27,9 +28,13 @@ struct FitConflict {
 class FitProblem {
  public:
   explicit FitProblem(const Cluster& cluster);
+  // The work that is aimed at a group, on that group's bundles. Each occupant counts as one group added.
+  FitProblem(const Program& program, GroupId group, const std::vector<Occupant>& occupants);
 
   // Adds the bundles for which `placed` has kNone; all, if it is empty.
   void AddGroup(const GroupRequest& request, const std::vector<NodeId>& placed = {});
+  // Work counts as a group with a bundle for each copy. In a placement group, it takes nothing more.
+  void Add(const Program& program, const Occupant& occupant);
 
   struct Answer {
     std::optional<bool> fits;
@@ -40,6 +45,8 @@ class FitProblem {
   absl::StatusOr<std::optional<FitConflict>> FindConflict(const fit::Budget& budget) const;
 
  private:
+  explicit FitProblem(const Topology& topology);
+
   int NodeSet(FilterId filter, const std::vector<NodeId>& excluded);
   std::string Describe(const fit::Limit& limit) const;
 

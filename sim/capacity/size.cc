@@ -1,9 +1,7 @@
 #include "sim/capacity/size.h"
 
 #include <algorithm>
-#include <map>
 #include <numeric>
-#include <set>
 #include <utility>
 
 #include "sim/base/limits.h"
@@ -36,73 +34,22 @@ bool IsAllowed(const Scenario& scenario, const std::vector<int>& counts) {
          scenario.max_workers.value_or(INT32_MAX);
 }
 
-// What must have a place at the same time at the end, and what needs one only for a while.
-struct Requests {
-  std::vector<GroupRequest> lasting;
-  std::vector<std::vector<GroupRequest>> passing;  // Each list at one time.
-  std::set<NodeId> lost_nodes;
-};
-
-Requests RequestsOf(const Program& program) {
-  Requests requests;
-  std::set<GroupId> removed;
-  std::set<GroupId> awaited;
-  std::set<PlanId> killed;
-  for (const ScriptPlan& script : program.scripts) {
-    for (const Instruction& step : script.instructions) {
-      for (const SubjectRange& range : step.awaited) {
-        const Subject& first = range.first;
-        if (range.count > 0)
-          awaited.insert(first.kind == SubjectKind::kGroup ? first.index : program.PlanOf(first.index).group);
-      }
-      for (const int32_t member : step.members) {
-        if (step.op == Op::kRemoveGroup) removed.insert(member);
-        if (step.op == Op::kKillActor) killed.insert(program.plan_of[member]);
-        if (step.op == Op::kKillNode) requests.lost_nodes.insert(member);
-      }
-    }
-  }
-  std::map<WorkId, std::vector<GroupRequest>> kept_by_job;
-  for (GroupId id = 0; id < std::ssize(program.groups); ++id) {
-    const GroupPlan& group = program.groups[id];
-    // A job may end without ever having had a group that it does not wait for.
-    if (group.rejection || (group.ends_with != kNone && !awaited.contains(id))) continue;
-    if (removed.contains(id)) {
-      requests.passing.push_back({group.request});
-    } else {
-      (group.ends_with == kNone ? requests.lasting : kept_by_job[group.ends_with]).push_back(group.request);
-    }
-  }
-  std::set<const Step*> counted_jobs;
-  for (auto& [job, groups] : kept_by_job) {
-    if (counted_jobs.insert(program.PlanOf(job).step).second) requests.passing.push_back(std::move(groups));
-  }
-  for (PlanId id = 0; id < std::ssize(program.plans); ++id) {
-    const WorkPlan& plan = program.plans[id];
-    if (plan.group != kNone || plan.rejection || plan.placement.empty() || plan.count == 0) continue;
-    const FilterId filter = plan.filters.size() == 1 ? plan.filters[0] : kAnyNode;
-    requests.passing.push_back({GroupRequest{.shapes = {{plan.placement, filter}}, .shape_of = {0}}});
-    const bool lasts = plan.kind == WorkKind::kActor && !plan.duration && !killed.contains(id) &&
-                       program.scripts[plan.script].owner == kNone && !plan.request_timeout;
-    if (lasts && !plan.held.empty())
-      requests.lasting.push_back(
-          {.shapes = {{plan.held, filter}}, .shape_of = std::vector<int32_t>(plan.count)});
-  }
-  return requests;
-}
-
-absl::StatusOr<std::optional<bool>> CouldFit(const Program& program) {
-  const Requests requests = RequestsOf(program);
+absl::StatusOr<std::optional<bool>> CouldFit(const Program& program, const Lifetimes& lifetimes) {
   Cluster cluster(program.topology);
   for (NodeId node = 0; node < cluster.node_count(); ++node) cluster.SetState(node, NodeState::kAlive);
   std::vector<FitProblem> problems;
-  for (const std::vector<GroupRequest>& together : requests.passing) {
+  const auto add = [&](const std::vector<Occupant>& together) {
     problems.emplace_back(cluster);
-    for (const GroupRequest& request : together) problems.back().AddGroup(request);
+    for (const Occupant& one : together) problems.back().Add(program, one);
+  };
+  for (const std::vector<Occupant>& together : lifetimes.passing) add(together);
+  for (const ScriptPlan& script : program.scripts) {
+    for (const Instruction& step : script.instructions) {
+      if (step.op != Op::kKillNode) continue;
+      for (const NodeId node : step.members) cluster.SetState(node, NodeState::kDead);
+    }
   }
-  for (const NodeId node : requests.lost_nodes) cluster.SetState(node, NodeState::kDead);
-  problems.emplace_back(cluster);
-  for (const GroupRequest& request : requests.lasting) problems.back().AddGroup(request);
+  add(lifetimes.staying);
   std::optional<bool> fits = true;
   for (const FitProblem& problem : problems) {
     PGSIM_ASSIGN_OR_RETURN(const FitProblem::Answer answer, problem.Solve(kQuickFit));
@@ -137,13 +84,18 @@ bool ExpectsSomethingToWait(const Scenario& scenario) {
 }
 
 // The totals that any answer must have, beyond what joins later.
-Quantities LastingTotals(const Program& program) {
+Quantities LastingTotals(const Program& program, const Lifetimes& lifetimes) {
   Quantities totals;
-  for (const GroupRequest& request : RequestsOf(program).lasting) {
-    for (const int32_t shape : request.shape_of) {
-      for (const Need& need : request.shapes[shape].demand)
-        totals[program.topology.resources.name(need.resource)] += ToDouble(need.amount);
-    }
+  const auto add = [&](const Demand& demand, int32_t times) {
+    for (const Need& need : demand)
+      totals[program.topology.resources.name(need.resource)] += times * ToDouble(need.amount);
+  };
+  for (const Occupant& one : lifetimes.staying) {
+    if (one.plan != kNone && program.plans[one.plan].group == kNone)
+      add(program.plans[one.plan].held, one.copies);
+    if (one.group == kNone) continue;
+    const GroupRequest& request = program.groups[one.group].request;
+    for (const int32_t shape : request.shape_of) add(request.shapes[shape].demand, 1);
   }
   std::erase_if(totals, [](const auto& entry) { return entry.first.starts_with("node:"); });
   for (NodeId node = program.initial_nodes; node < program.topology.node_count(); ++node) {
@@ -215,8 +167,10 @@ absl::StatusOr<SizeResult> Size(const Scenario& scenario, std::optional<int64_t>
                           return program.ok() ? test(**program) : std::optional(false);
                         });
   };
-  const Quantities totals = LastingTotals(*sample);
-  PGSIM_ASSIGN_OR_RETURN(result.fits, search(totals, CouldFit));
+  const Lifetimes lifetimes = LifetimesOf(*sample);
+  const Quantities totals = LastingTotals(*sample, lifetimes);
+  PGSIM_ASSIGN_OR_RETURN(
+      result.fits, search(totals, [&](const Program& program) { return CouldFit(program, lifetimes); }));
   PGSIM_ASSIGN_OR_RETURN(result.always,
                          search(ExpectsSomethingToWait(scenario) ? Quantities() : totals, AlwaysPasses));
   // What works on Ray fits, whatever the scenario turns out not to need.

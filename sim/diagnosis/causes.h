@@ -10,6 +10,12 @@ namespace pgsim::sim {
 absl::StatusOr<Diagnosis> DiagnoseGroup(const World& world, GroupId group);
 Diagnosis DiagnoseWork(const World& world, WorkId work);
 Diagnosis DiagnoseWait(const World& world, ScriptId script);
+
+// For what a job or parent gave up on. Unless it was stuck fast at that moment, the end itself is the cause.
+bool IsStuckFast(const World& world, const Party& party);
+Diagnosis DiagnoseEarlyEnd(const World& world, const Party& party);
+std::string HowItWasGivenUp(const World& world, const Party& party);
+
 // Empty where the claim is not about places, or fails only because something has none.
 std::optional<Diagnosis> DiagnoseClaim(const BrokenClaim& broken);
 // For two things that hold one device although no node gave it to both; otherwise empty.

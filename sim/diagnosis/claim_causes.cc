@@ -32,11 +32,22 @@ std::vector<int32_t> TurnsOf(const World& world, const GroupRequest& request) {
   return turns;
 }
 
+// What placed the group, if that was not one pass of Ray's method; otherwise empty.
+std::string OtherPlacer(const World& world, GroupId plan) {
+  const Program& program = *world.program;
+  if (world.groups[world.latest_group[plan]].was_rescheduled)
+    return "the group lost a node, and Ray placed the lost bundles without regard to the rest";
+  if (!program.groups[plan].starts_on.empty()) return "the live cluster had already placed the group";
+  return program.policy == nullptr ? "" : "the policy " + program.scenario->policy + " placed the group";
+}
+
 std::string HowItGotThere(const World& world, const Subject& subject) {
   const Program& program = *world.program;
   const std::string node = program.NodeName(NodeOf(world, subject));
   if (subject.kind == SubjectKind::kBundle) {
     const GroupRequest& request = program.groups[subject.owner].request;
+    if (const std::string other = OtherPlacer(world, subject.owner); !other.empty())
+      return absl::StrCat("is on ", node, "; ", other);
     return absl::StrCat(NameOf(request.strategy), " put it on ", node,
                         request.strategy == Strategy::kStrictPack
                             ? ""
@@ -61,18 +72,44 @@ std::string HowItGotThere(const World& world, const Subject& subject) {
                       node);
 }
 
-std::string WhyApart(const World& world, const Subject& a, const Subject& b) {
+std::string WhyItTakesNo(const World& world, NodeId node, const BundleShape& shape) {
+  const Topology& topology = world.program->topology;
+  if (!topology.Admits(shape.filter, node)) return "its labels rule out";
+  for (const Need& need : shape.demand) {
+    if (world.cluster.Total(node, need.resource) == 0)
+      return "has no " + topology.resources.name(need.resource) + " for";
+  }
+  return "then had no room for";
+}
+
+// PACK opens one node after another, and each takes every bundle that still fits it.
+std::string WhyPackedApart(const World& world, const Subject& a, const Subject& b) {
   const GroupRequest& request = world.program->groups[a.owner].request;
-  if (request.strategy == Strategy::kStrictSpread) return "STRICT_SPREAD keeps bundles apart";
-  if (request.strategy == Strategy::kSpread)
-    return "SPREAD takes an unused node for each bundle while there is one";
   const std::vector<int32_t> turns = TurnsOf(world, request);
-  const auto& [first, second] = turns[a.index] < turns[b.index] ? std::pair{a, b} : std::pair{b, a};
-  return absl::StrCat("PACK fills one node at a time, and ", world.program->NodeName(NodeOf(world, first)),
-                      ", which has bundle ", first.index, ", had no room for bundle ", second.index,
+  const auto opened_at = [&](const Subject& bundle) {
+    int32_t first = INT32_MAX;
+    for (int32_t other = 0; other < request.size(); ++other) {
+      if (NodeOf(world, {bundle.kind, bundle.owner, other}) == NodeOf(world, bundle))
+        first = std::min(first, turns[other]);
+    }
+    return first;
+  };
+  const auto& [first, second] = opened_at(a) < opened_at(b) ? std::pair{a, b} : std::pair{b, a};
+  const NodeId node = NodeOf(world, first);
+  return absl::StrCat("PACK fills one node at a time, and came to ", world.program->NodeName(node),
+                      " first, which took bundle ", first.index, " but ",
+                      WhyItTakesNo(world, node, request.bundle(second.index)), " bundle ", second.index,
                       request.size() > kLongestStableSort
                           ? "; from 17 bundles on, Ray's sort does not keep neighbours together"
                           : "");
+}
+
+std::string WhyApart(const World& world, const Subject& a, const Subject& b) {
+  const Strategy strategy = world.program->groups[a.owner].request.strategy;
+  if (strategy == Strategy::kStrictSpread) return "STRICT_SPREAD keeps bundles apart";
+  if (strategy == Strategy::kSpread)
+    return "SPREAD takes an unused node for each bundle while one has room, and then the emptiest";
+  return WhyPackedApart(world, a, b);
 }
 
 // The decision that parted, or joined, the two.
@@ -82,10 +119,11 @@ std::string Decision(const World& world, const Subject& a, const Subject& b) {
   if (!first || !second) return "each was placed without regard to the other";
   if (first->owner != second->owner) return "Ray places each group without regard to the others";
   if (first->index == second->index) return "both were given room in " + world.program->NameOf(*first);
+  if (std::string other = OtherPlacer(world, first->owner); !other.empty()) return other;
   if (NodeOf(world, *first) != NodeOf(world, *second)) return WhyApart(world, *first, *second);
   const Strategy strategy = world.program->groups[first->owner].request.strategy;
   return strategy == Strategy::kSpread
-             ? "SPREAD reuses a node once no unused one has room"
+             ? "SPREAD reuses a node once no unused one can take the bundle"
              : absl::StrCat(NameOf(strategy), " puts bundles together while they fit");
 }
 

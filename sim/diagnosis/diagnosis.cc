@@ -29,6 +29,8 @@ constexpr std::pair<const char*, const char*> kCodeNames[] = {
     {"wrong-bundle", "wrong bundle"},
     {"deadlock", "deadlock"},
     {"held-by-others", "held by others"},
+    {"held-unseen", "held by something that the dump lacks"},
+    {"ended-first", "ended before it could start"},
     {"invariant-broken", "invariant broken"},
     {"shared-device", "shared device"},
     {"starts-after-scaling", "starts after nodes are added"},
@@ -64,20 +66,19 @@ class Explainer {
     std::map<std::tuple<PlanId, WorkState, GroupId>, Batch> batches;
     for (const LooseEnd& end : FindBadEnds(world_)) {
       if (end.work != kNone) {
-        const GroupId blamed = GroupToBlame(world_, end.work);
+        const GroupId blamed = GroupToBlame(WorldOf(end), end.work);
         Batch& batch = batches[{program_.plan_of[end.work], world_.work[end.work].state, blamed}];
         batch.copies.push_back(end.work);
         batch.blamed = blamed;
         batch.is_expected = batch.is_expected && IsExpected(end);
       } else if (!JoinsAnEqualGroup(end) && HasRoom()) {
-        PGSIM_ASSIGN_OR_RETURN(Diagnosis diagnosis, end.group != kNone ? DiagnoseGroup(world_, end.group)
-                                                                       : DiagnoseWait(world_, end.script));
-        Add(std::move(diagnosis), end, IsExpected(end));
+        PGSIM_RETURN_IF_ERROR(Add(end, IsExpected(end)));
       }
     }
-    for (const auto& [key, batch] : batches) AddBatch(batch);
-    for (const BrokenClaim& broken : run_.broken) {
+    for (const auto& [key, batch] : batches) PGSIM_RETURN_IF_ERROR(AddBatch(batch));
+    for (const BrokenClaim& broken : run_.evidence.broken) {
       if (std::optional<Diagnosis> diagnosis = DiagnoseClaim(broken); diagnosis && HasRoom()) {
+        diagnosis->world = broken.world.get();
         explanation_.diagnoses.push_back(*std::move(diagnosis));
       }
     }
@@ -100,6 +101,8 @@ class Explainer {
     const GroupPlan& plan = world_.GroupPlanOf(end.group);
     for (Diagnosis& other : explanation_.diagnoses) {
       if (other.party.group == kNone || other.state != "PENDING" || !other.cycle.empty() ||
+          other.world != &world_ ||
+          world_.groups[other.party.group].queueing != world_.groups[end.group].queueing ||
           other.is_expected != IsExpected(end))
         continue;
       const GroupPlan& first = world_.GroupPlanOf(other.party.group);
@@ -122,14 +125,42 @@ class Explainer {
     return false;
   }
 
-  void Add(Diagnosis diagnosis, const LooseEnd& end, bool is_expected) {
-    if (end.script == kNone) ConsiderAutoscaler(world_, diagnosis);
+  bool WasGivenUp(const LooseEnd& end) const {
+    return end.script == kNone && WasLeftWaiting(world_, {end.group, end.work});
+  }
+
+  // The last state in which it waited, if that was kept.
+  const World& WorldOf(const LooseEnd& end) const {
+    const World* last = &world_;
+    for (const auto& kept : run_.evidence.before_giving_up) {
+      if (WasGivenUp(end) && end.group < std::ssize(kept->groups) && IsWaiting(*kept, {end.group, end.work}))
+        last = kept.get();
+    }
+    return *last;
+  }
+
+  absl::Status Add(const LooseEnd& end, bool is_expected) {
+    const World& world = WorldOf(end);
+    const Party party{end.group, end.work};
+    Diagnosis diagnosis;
+    if (end.script != kNone) {
+      diagnosis = DiagnoseWait(world, end.script);
+    } else if (WasGivenUp(end) && !IsStuckFast(world, party)) {
+      diagnosis = DiagnoseEarlyEnd(world, party);
+    } else {
+      PGSIM_ASSIGN_OR_RETURN(
+          diagnosis, end.group != kNone ? DiagnoseGroup(world, end.group) : DiagnoseWork(world, end.work));
+      ConsiderAutoscaler(world, diagnosis);
+      if (WasGivenUp(end)) diagnosis.notes.emplace_back("given up", HowItWasGivenUp(world, party));
+    }
+    diagnosis.world = &world;
     diagnosis.step = &StepOf(world_, end);
     diagnosis.is_expected = is_expected;
     explanation_.diagnoses.push_back(std::move(diagnosis));
+    return absl::OkStatus();
   }
 
-  void AddBatch(const Batch& batch) {
+  absl::Status AddBatch(const Batch& batch) {
     std::vector<Diagnosis>& diagnoses = explanation_.diagnoses;
     const auto cause = std::find_if(diagnoses.begin(), diagnoses.end(), [&](const Diagnosis& d) {
       return d.party.group ==
@@ -140,10 +171,10 @@ class Explainer {
       cause->affected_steps.push_back(program_.PlanOf(batch.copies.front()).step);
       cause->is_expected = cause->is_expected && batch.is_expected;
     } else if (HasRoom()) {
-      Diagnosis diagnosis = DiagnoseWork(world_, batch.copies.front());
-      diagnosis.subject = NameCopies(program_, batch.copies);
-      Add(std::move(diagnosis), {.work = batch.copies.front()}, batch.is_expected);
+      PGSIM_RETURN_IF_ERROR(Add({.work = batch.copies.front()}, batch.is_expected));
+      diagnoses.back().subject = NameCopies(program_, batch.copies);
     }
+    return absl::OkStatus();
   }
 
   const RunResult& run_;

@@ -21,6 +21,8 @@ enum class Code : uint8_t {
   kWrongBundle,
   kDeadlock,
   kHeldByOthers,
+  kHeldUnseen,
+  kEndedFirst,
   kInvariantBroken,
   kSharedDevice,
   // With an autoscaler, the last two take the place of the code that would apply without one.
@@ -33,14 +35,6 @@ enum class Code : uint8_t {
 const char* NameOf(Code code);
 // `never fits`: for people.
 const char* TitleOf(Code code);
-
-// A group or a piece of work. Exactly one id is set.
-struct Party {
-  GroupId group = kNone;
-  WorkId work = kNone;
-
-  friend auto operator<=>(const Party&, const Party&) = default;
-};
 
 std::string NameOf(const World& world, const Party& party);
 
@@ -74,6 +68,7 @@ struct Diagnosis {
   Party party;  // Unset for a hung wait or a broken expectation.
   const Step* step = nullptr;
   const BrokenClaim* broken = nullptr;
+  const World* world = nullptr;  // The state that it describes: the end, unless its owner gave up earlier.
   std::string subject;
   std::string state;
   bool is_expected = false;

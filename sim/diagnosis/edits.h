@@ -48,6 +48,10 @@ void AddWorkEdits(const World& world, WorkId work, const Diagnosis& diagnosis, s
 void AddClaimEdits(const World& world, const Diagnosis& diagnosis, std::vector<Edit>& edits);
 void AddSharingEdits(const World& world, const Diagnosis& diagnosis, std::vector<Edit>& edits);
 void AddClusterEdits(const World& world, const Diagnosis& diagnosis, std::vector<Edit>& edits);
+// Other settings of the framework that made the step.
+void AddAlternatives(const Program& program, const Step& step, std::vector<Edit>& edits);
+// Makes the job or parent that gave up on the party wait for it.
+void AddWaitEdit(const World& world, const Party& party, std::vector<Edit>& edits);
 
 // Shared by those.
 Edit StrategyEdit(const GroupPlan& plan, Strategy strategy);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "sim/diagnosis/edits.h"
+#include "sim/diagnosis/kept_expectations.h"
 #include "sim/scenario/compile.h"
 #include "sim/search/check.h"
 
@@ -29,13 +30,7 @@ int64_t CostOfARun(const Program& program) {
   return program.size() + decisions * program.topology.node_count() / 64;
 }
 
-// An invariant should survive a fix. A claim that records where things were, or that they hang, cannot.
-bool SurvivesAFix(const ClaimSpec& claim) {
-  return IsRelation(claim.kind) || claim.kind == ClaimKind::kMaxNodes ||
-         claim.kind == ClaimKind::kSameNodeBlocks || claim.kind == ClaimKind::kNodeResources;
-}
-
-// Such an invariant is none of the scenario's steps.
+// What a host watches is none of the scenario's steps.
 bool IsWatchedByHost(const Diagnosis& diagnosis) {
   return diagnosis.code == Code::kSharedDevice && diagnosis.step->generated;
 }
@@ -43,7 +38,10 @@ bool IsWatchedByHost(const Diagnosis& diagnosis) {
 class FixFinder {
  public:
   FixFinder(const RunResult& run, const std::vector<Diagnosis>& all, const Diagnosis& diagnosis)
-      : world_(run.state.world), all_(all), diagnosis_(diagnosis) {}
+      : end_(run.state.world),
+        world_(diagnosis.broken != nullptr ? end_ : *diagnosis.world),
+        all_(all),
+        diagnosis_(diagnosis) {}
 
   absl::StatusOr<std::vector<Fix>> Run() && {
     std::vector<Edit> edits = JobEdits();
@@ -54,7 +52,7 @@ class FixFinder {
     if (!is_the_jobs_own) AddClusterEdits(world_, diagnosis_, edits);
     for (const bool alone : {false, true}) {
       if (alone && (!fixes_.empty() || all_.size() == 1)) break;
-      sets_others_aside_ = alone;
+      SetAside(alone);
       // The last place is kept for a change to the cluster.
       TryEach({edits.data(), job_edits}, kMostFixes - 1);
       TryEach(std::span(edits).subspan(job_edits), kMostFixes);
@@ -66,6 +64,10 @@ class FixFinder {
  private:
   std::vector<Edit> JobEdits() const {
     std::vector<Edit> edits;
+    if (diagnosis_.code == Code::kRejected) AddAlternatives(*world_.program, *diagnosis_.step, edits);
+    if (diagnosis_.party != Party() && WasLeftWaiting(end_, diagnosis_.party))
+      AddWaitEdit(world_, diagnosis_.party, edits);
+    if (diagnosis_.code == Code::kEndedFirst) return edits;
     if (diagnosis_.broken != nullptr) {
       (diagnosis_.code == Code::kSharedDevice ? AddSharingEdits : AddClaimEdits)(*diagnosis_.broken->world,
                                                                                  diagnosis_, edits);
@@ -111,24 +113,25 @@ class FixFinder {
     return fix;
   }
 
-  void SetAside(Draft& draft) const {
+  void SetAside(bool all_others) {
+    sets_others_aside_ = all_others;
     for (const Diagnosis& other : all_) {
       const bool is_another_problem =
           other.step != diagnosis_.step && other.code != Code::kStartsAfterScaling && !IsWatchedByHost(other);
       // A problem that the scenario expects is no business of a fix to one that it does not.
-      if (!is_another_problem || !(sets_others_aside_ || (other.is_expected && !diagnosis_.is_expected)))
-        continue;
-      for (const Step* step : other.affected_steps) draft.StepFor(step).excused = true;
-      draft.StepFor(other.step).excused = true;
+      if (!is_another_problem || !(all_others || (other.is_expected && !diagnosis_.is_expected))) continue;
+      excused_.insert(other.affected_steps.begin(), other.affected_steps.end());
+      excused_.insert(other.step);
     }
-    const Step* subject = IsWatchedByHost(diagnosis_) ? nullptr : &draft.StepFor(diagnosis_.step);
-    ForEachStep(draft.scenario().steps, [&](Step& step) {
-      auto* expect = std::get_if<ExpectStep>(&step.action);
-      if (expect == nullptr || &step == subject) return;
-      std::erase_if(expect->claims,
-                    [&](const ClaimSpec& claim) { return step.excused || !SurvivesAFix(claim); });
-      expect->only_if_reached = true;
-    });
+    dropped_ = ClaimsThatRecordAHang(end_);
+    if (!all_others) return;
+    dropped_.merge(ClaimsAbout(*world_.program, excused_));
+    for (const Step* step : world_.program->expect_steps) {
+      for (const ClaimSpec& claim : std::get<ExpectStep>(step->action).claims) {
+        if (excused_.contains(step)) dropped_.insert(&claim);
+        if (step == diagnosis_.step) dropped_.erase(&claim);
+      }
+    }
   }
 
   absl::StatusOr<bool> AlwaysPasses(const Scenario& scenario) const {
@@ -146,8 +149,14 @@ class FixFinder {
   std::optional<Fix> Try(const Edit& edit, int size) {
     if (trials_-- <= 0 || !status_.ok()) return std::nullopt;
     Draft draft(*world_.program->scenario);
+    // Before the edit, which may add or replace steps.
+    DropClaims(*world_.program, dropped_, draft);
+    for (const Step* step : excused_) draft.StepFor(step).excused = true;
+    ForEachStep(draft.scenario().steps, [&](Step& step) {
+      auto* expect = std::get_if<ExpectStep>(&step.action);
+      if (expect != nullptr && !excused_.empty()) expect->only_if_reached = true;
+    });
     edit.apply(draft, size);
-    SetAside(draft);
     Fix fix = std::move(draft).Finish(edit.kind);
     fix.solves_everything = !sets_others_aside_;
     const absl::StatusOr<bool> passes = AlwaysPasses(fix.checked);
@@ -155,11 +164,14 @@ class FixFinder {
     return passes.value_or(false) ? std::optional(std::move(fix)) : std::nullopt;
   }
 
+  const World& end_;
   const World& world_;
   const std::vector<Diagnosis>& all_;
   const Diagnosis& diagnosis_;
   std::vector<Fix> fixes_;
   bool sets_others_aside_ = false;
+  std::set<const Step*> excused_;
+  std::set<const ClaimSpec*> dropped_;
   int64_t trials_ = 0;
   absl::Status status_;
 };
@@ -169,6 +181,8 @@ class FixFinder {
 absl::Status FindFixes(const RunResult& run, std::vector<Diagnosis>& diagnoses) {
   for (size_t i = 0; i < std::min(diagnoses.size(), kMostFixed); ++i) {
     if (diagnoses[i].code == Code::kStartsAfterScaling) break;
+    // No change can be checked against what the dump does not show.
+    if (diagnoses[i].code == Code::kHeldUnseen) continue;
     PGSIM_ASSIGN_OR_RETURN(diagnoses[i].fixes, FixFinder(run, diagnoses, diagnoses[i]).Run());
   }
   return absl::OkStatus();

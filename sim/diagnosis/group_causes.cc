@@ -30,7 +30,7 @@ class GroupDoctor {
   }
 
   absl::StatusOr<Diagnosis> Run() && {
-    if (Rejected() || SomeBundleHasNoNode() || DevicesRefused()) return std::move(diagnosis_);
+    if (Rejected() || HeldUnseen() || SomeBundleHasNoNode() || DevicesRefused()) return std::move(diagnosis_);
     PGSIM_ASSIGN_OR_RETURN(const bool conflicts, ConflictsOnEmptyCluster());
     if (conflicts || QueueBlocked()) return std::move(diagnosis_);
     PGSIM_ASSIGN_OR_RETURN(const bool missed, HeuristicMissed());
@@ -105,6 +105,19 @@ class GroupDoctor {
     diagnosis_.code = Code::kRejected;
     diagnosis_.rule = rejection.rule;
     diagnosis_.summary = rejection.cause;
+    return true;
+  }
+
+  bool HeldUnseen() {
+    if (group_.queueing != Queueing::kHeldUnseen) return false;
+    diagnosis_.code = Code::kHeldUnseen;
+    diagnosis_.summary = absl::StrCat(
+        "the live cluster reports it as ", diagnosis_.state, ", although the dump leaves room for ", Whole(),
+        "; a dump omits tasks and actors outside groups, and something that it omits holds that room");
+    diagnosis_.placement = failure_.nodes;
+    diagnosis_.notes.emplace_back("would fit as", PlacementText(*world_.program, diagnosis_.placement));
+    diagnosis_.notes.emplace_back("to find it",
+                                  "list what runs on those nodes with ray list actors and ray list tasks");
     return true;
   }
 

@@ -131,27 +131,19 @@ void AddAwaited(const World& world, WorkId owner, std::vector<Dependency>& depen
   }
 }
 
-WorkId MakerOf(const World& world, const Party& party) {
-  return party.work != kNone ? world.program->OwnerOf(party.work)
-                             : world.program->scripts[world.GroupPlanOf(party.group).script].owner;
-}
-
 // What must move before the party can start, or give back what it holds.
 std::vector<Dependency> DependenciesOf(const World& world, const Party& party, bool with_siblings) {
   const Program& program = *world.program;
   std::vector<Dependency> dependencies;
-  const bool is_waiting = party.group != kNone ? IsWaiting(world.groups[party.group])
-                                               : world.work[party.work].state == WorkState::kPending;
-  if (is_waiting) {
+  if (IsWaiting(world, party)) {
     const GroupId group = party.work != kNone ? world.work[party.work].group : kNone;
     if (group != kNone && IsWaiting(world.groups[group]))
       dependencies.push_back({{.group = group}, "waits for"});
     for (const Party& holder : HoldersAgainst(world, party)) {
-      const bool is_sibling =
-          MakerOf(world, holder) != kNone && MakerOf(world, holder) == MakerOf(world, party);
+      const bool is_sibling = world.MakerOf(holder) != kNone && world.MakerOf(holder) == world.MakerOf(party);
       // Only a job frees what it made by getting on; any other maker that asks for too much just has a
       // shortage.
-      if (!is_sibling || (with_siblings && program.PlanOf(MakerOf(world, holder)).kind == WorkKind::kJob))
+      if (!is_sibling || (with_siblings && program.PlanOf(world.MakerOf(holder)).kind == WorkKind::kJob))
         dependencies.push_back({holder, "needs what is held by"});
     }
   } else if (party.group != kNone) {
@@ -161,7 +153,7 @@ std::vector<Dependency> DependenciesOf(const World& world, const Party& party, b
       if (is_parent && world.work[work].group == party.group)
         dependencies.push_back({{.work = work}, "is kept for"});
     }
-    const WorkId maker = MakerOf(world, party);
+    const WorkId maker = world.MakerOf(party);
     if (maker != kNone) dependencies.push_back({{.work = maker}, "is kept by"});
   } else if (world.work[party.work].state == WorkState::kRunning) {
     AddAwaited(world, party.work, dependencies);

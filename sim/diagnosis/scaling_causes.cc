@@ -62,7 +62,9 @@ void BlameMaximums(const World& world, ScalingView view, Diagnosis& diagnosis) {
 }  // namespace
 
 void ConsiderAutoscaler(const World& world, Diagnosis& diagnosis) {
-  if (world.program->pools.empty() || diagnosis.code == Code::kRejected) return;
+  if (world.program->pools.empty() || diagnosis.code == Code::kRejected ||
+      diagnosis.code == Code::kHeldUnseen)
+    return;
   ScalingView view = ViewForScaling(world);
   const std::optional<bool> fits = PlanFits(world, view, PlanScaling(view.problem), diagnosis.party);
   if (fits == false) BlameMaximums(world, std::move(view), diagnosis);

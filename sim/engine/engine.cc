@@ -7,6 +7,7 @@
 #include "sim/engine/groups.h"
 #include "sim/engine/host_jobs.h"
 #include "sim/engine/loops.h"
+#include "sim/engine/node_loss.h"
 #include "sim/engine/nodes.h"
 #include "sim/engine/scaling.h"
 #include "sim/engine/scripts.h"
@@ -64,6 +65,7 @@ void MoveClock(const Context& context, Time to) {
 // and request timeouts alone keep the clock going only `within_advance`.
 bool PassTime(const Context& context, Time limit, bool within_advance) {
   World& world = context.world;
+  if (LoseNodeIfDue(context, Exposure::kBeforeTimePasses)) return true;
   Time idle = kNever;
   if (!context.program.pools.empty()) {
     const bool has_future =
@@ -80,6 +82,12 @@ bool PassTime(const Context& context, Time limit, bool within_advance) {
   return true;
 }
 
+bool AwaitsEntrypoint(const World& world) {
+  const WorkId entrypoint = world.program->entrypoint;
+  return entrypoint != kNone && world.work[entrypoint].state != WorkState::kNotSubmitted &&
+         world.work[entrypoint].node == kNone;
+}
+
 // The scenario's own steps and the clock go on only from rest.
 bool LeaveRest(const Context& context) {
   World& world = context.world;
@@ -93,12 +101,12 @@ bool LeaveRest(const Context& context) {
     }
     ResumeScript(world, kRootScript);
   }
-  if (root.next < std::ssize(context.program.scripts[kRootScript].instructions)) {
+  if (root.next < std::ssize(context.program.scripts[kRootScript].instructions) && !AwaitsEntrypoint(world)) {
     context.Report(HappeningKind::kRootStep, root.next);
     TakeStep(context, kRootScript);
     return true;
   }
-  if (PassTime(context, context.program.horizon, false)) return true;
+  if (PassTime(context, context.program.horizon, false) || LoseNodeAtEnd(context)) return true;
   world.reached_horizon = !world.timers.empty();
   if (world.reached_horizon) world.now = std::max(world.now, context.program.horizon);
   return false;
@@ -112,8 +120,11 @@ bool Advance(World& world, Chooser& chooser, Observer& observer) {
     world.started = true;
     world.resource_ranks =
         RankResources(context.program.topology.resources, context.program.unknown_addresses, chooser);
+    ChooseLossMoment(context);
     PlaceStartingGroups(context);
     for (HostId host = 0; host < std::ssize(world.hosts); ++host) WatchHost(context, host);
+  } else if (LoseNodeIfDue(context, Exposure::kAtOnce)) {
+    // That was the event.
   } else if (const size_t count = world.agenda.size(); count > 0) {
     Apply(context, world.agenda.Take(ChoosePosition(chooser, ChoiceKind::kNextEvent, kNone, count)));
   } else if (!LeaveRest(context)) {

@@ -16,6 +16,7 @@ enum class HappeningKind : uint8_t {
   kGroupRefused,  // By the devices of the node `detail`.
   kGroupInfeasible,
   kGroupBlocked,
+  kGroupHeldUnseen,
   kGroupLostBundles,
   kGroupRemoved,
   // `subject` is work.
@@ -55,6 +56,8 @@ class Observer {
   virtual void OnExpectation(const World& /*world*/, int32_t /*expectation*/) {}
   // Nothing more can happen until the scenario takes its next step or the clock moves.
   virtual void OnRest(const World& /*world*/) {}
+  // It is about to end or be removed, and with it what it owns.
+  virtual void BeforeEnd(const World& /*world*/, const Party& /*party*/) {}
   virtual void OnHappening(const World& /*world*/, const Happening& /*happening*/) {}
 };
 

@@ -27,10 +27,11 @@ enum class GroupState : uint8_t { kNotSubmitted, kPending, kCreated, kRescheduli
 // Where an unplaced group waits.
 enum class Queueing : uint8_t {
   kNo,
-  kFresh,      // New or woken, and tried in order.
-  kBackedOff,  // It failed, and is tried again at some moment.
-  kSpinning,   // It lost bundles, and is tried without pause ahead of all others.
-  kParked,     // Infeasible; only a joining node wakes it.
+  kFresh,       // New or woken, and tried in order.
+  kBackedOff,   // It failed, and is tried again at some moment.
+  kSpinning,    // It lost bundles, and is tried without pause ahead of all others.
+  kParked,      // Infeasible; only a joining node wakes it.
+  kHeldUnseen,  // A live cluster has no room for it, where its dump shows some. It is never tried again.
 };
 
 struct Group {
@@ -38,6 +39,8 @@ struct Group {
   GroupState state = GroupState::kNotSubmitted;
   Queueing queueing = Queueing::kNo;
   bool failed_precondition = false;
+  bool left_waiting = false;     // It was removed while it waited for room.
+  bool was_rescheduled = false;  // For explanations.
   // A retry on an unchanged cluster breaks ties as before, so it is not made.
   int64_t tried_at_version = kNone;
   int32_t cohort = kNone;  // While it is backed off in a crowd.

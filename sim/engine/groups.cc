@@ -5,6 +5,7 @@
 #include "sim/engine/crowd.h"
 #include "sim/engine/dispatch.h"
 #include "sim/engine/ledger.h"
+#include "sim/engine/node_loss.h"
 #include "sim/engine/placing.h"
 #include "sim/engine/scripts.h"
 #include "sim/engine/work.h"
@@ -23,6 +24,7 @@ std::vector<GroupId>* ListFor(GroupQueue& queue, Queueing queueing) {
     case Queueing::kParked:
       return &queue.parked;
     case Queueing::kNo:
+    case Queueing::kHeldUnseen:
       break;
   }
   return nullptr;
@@ -60,14 +62,14 @@ bool IsRayNameTaken(const World& world, const std::string& name) {
 }
 
 bool MeetsPrecondition(const World& world, const GroupPlan& plan) {
-  const std::optional<Precondition>& precondition = plan.spec().precondition;
-  if (!precondition) return true;
+  const Precondition* precondition = plan.precondition;
+  if (precondition == nullptr) return true;
   const ResourceId resource = world.program->topology.resources.Find(precondition->resource);
   const WorkId caller = world.program->scripts[plan.script].owner;
   AmountSum free = 0;
   for (NodeId node = 0; node < world.cluster.node_count(); ++node) {
-    const bool counts =
-        !precondition->on_callers_node || node == (caller == kNone ? kHead : world.work[caller].node);
+    const bool counts = !precondition->on_callers_node ||
+                        node == (caller == kNone ? world.DriverNode() : world.work[caller].node);
     if (counts && world.cluster.IsUp(node)) free += world.cluster.Free(node, resource);
   }
   return free >= ToAmount(precondition->quantity);
@@ -82,6 +84,7 @@ void Commit(const Context& context, GroupId id) {
   for (const int32_t bundle : group.placed) {
     const NodeId node = group.bundles[bundle].node;
     CountBundle(world, id, bundle, 1);
+    NoteArrival(world, world.GroupPlanOf(id).step, node);
     if (node != std::exchange(last, node)) ReviewLines(world, kNone, kAnyBundle, node);
   }
   group.state = GroupState::kCreated;
@@ -92,6 +95,11 @@ void Commit(const Context& context, GroupId id) {
   context.Report(HappeningKind::kGroupPlaced, id);
   ReviewAllLines(world, id);
   AnswerGroup(world, id);
+}
+
+bool CanReserve(Cluster cluster, const GroupRequest& request, const Placement& placement,
+                std::vector<Bundle> bundles) {
+  return ReserveBundles(cluster, request, placement, bundles) == kNone;
 }
 
 void EndWorkIn(const Context& context, GroupId id) {
@@ -158,6 +166,13 @@ void AttemptGroup(const Context& context, GroupId id) {
   Group& group = world.groups[id];
   Placement placement = PlaceByPolicy(world, id, context.chooser);
   Attempt& attempt = placement.attempt;
+  if (attempt.status == AttemptStatus::kPlaced && world.GroupPlanOf(id).spec().seen_waiting &&
+      world.scripts[kRootScript].next <= context.program.dumped_steps &&
+      CanReserve(world.cluster, world.GroupPlanOf(id).request, placement, group.bundles)) {
+    group.last_failure = std::move(attempt);
+    context.Report(HappeningKind::kGroupHeldUnseen, id);
+    return Requeue(world, id, Queueing::kHeldUnseen);
+  }
   if (attempt.status == AttemptStatus::kPlaced) {
     attempt.stuck_bundle =
         ReserveBundles(world.cluster, world.GroupPlanOf(id).request, placement, group.bundles);
@@ -180,6 +195,8 @@ bool RemoveGroup(const Context& context, GroupId id) {
   World& world = context.world;
   Group& group = world.groups[id];
   if (!IsLive(group)) return false;
+  context.observer.BeforeEnd(world, {.group = id});
+  group.left_waiting = group.state != GroupState::kCreated;
   group.state = GroupState::kRemoved;
   ReopenTies(world);
   context.Report(HappeningKind::kGroupRemoved, id);
@@ -216,6 +233,7 @@ void LoseBundlesOn(const Context& context, NodeId node) {
       for (Order& order : group.charge_orders) order.Forget(bundle);
     }
     ListPlacedBundles(group);
+    group.was_rescheduled = true;
     // A group that was already rescheduling stays where it is in the queue, even if parked.
     if (std::exchange(group.state, GroupState::kRescheduling) == GroupState::kCreated) {
       Requeue(world, id, Queueing::kSpinning);

@@ -37,7 +37,8 @@ NodeId FirstByAddress(const Context& context, const std::vector<NodeId>& nodes) 
 
 NodeId NextNode(const Context& context, int32_t ranking, const WorkersByNode& left, int32_t ranked) {
   const RankingPlan& plan = context.program.rankings[ranking];
-  const NodeId anchor = plan.anchor == kNone ? kHead : context.world.work[plan.anchor].node;
+  const NodeId anchor =
+      plan.anchor == kNone ? context.world.DriverNode() : context.world.work[plan.anchor].node;
   std::vector<NodeId> nodes;
   nodes.reserve(left.size());
   for (const auto& [node, workers] : left) nodes.push_back(node);

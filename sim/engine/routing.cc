@@ -203,7 +203,7 @@ NodeId AffinityTarget(const World& world, WorkId id) {
 
 NodeId CallerNode(const World& world, WorkId id) {
   const WorkId owner = world.program->OwnerOf(id);
-  return owner == kNone ? kHead : world.work[owner].node;
+  return owner == kNone ? world.DriverNode() : world.work[owner].node;
 }
 
 std::optional<Candidate> ViewOf(const World& world, WorkId id, NodeId node, FilterId filter) {

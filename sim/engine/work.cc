@@ -5,6 +5,7 @@
 #include "sim/engine/dispatch.h"
 #include "sim/engine/groups.h"
 #include "sim/engine/ledger.h"
+#include "sim/engine/node_loss.h"
 #include "sim/engine/scripts.h"
 
 namespace pgsim::sim {
@@ -92,6 +93,9 @@ Cause CauseForChildren(Cause cause) {
 void End(const Context& context, WorkId id, WorkState state, Cause cause) {
   const WorkPlan& plan = context.program.PlanOf(id);
   Work& work = context.world.work[id];
+  context.observer.BeforeEnd(context.world, {.work = id});
+  // A retry that waits only because its group was removed has had its turn.
+  work.left_waiting = work.state == WorkState::kPending && work.cause != Cause::kGroupRemoved;
   Release(context, id, state == WorkState::kFinished);
   work.state = state;
   work.cause = cause;
@@ -129,7 +133,7 @@ void SubmitWork(const Context& context, WorkId id) {
     context.Report(HappeningKind::kWorkRejected, id);
     AnswerWork(world, id);
   } else if (plan.kind == WorkKind::kJob) {
-    StartWork(context, id, kHead);
+    StartWork(context, id, world.DriverNode());
   } else {
     RouteWork(context, id);
   }
@@ -143,6 +147,7 @@ void StartWork(const Context& context, WorkId id, NodeId node) {
   world.work[id].state = WorkState::kRunning;
   world.work[id].started_at = world.now;
   world.Occupy(node);
+  NoteArrival(world, plan.step, node);
   if (plan.IsInstant()) ++world.scripts[plan.script].instants;
   context.Report(HappeningKind::kWorkStarted, id);
   if (plan.bodies.empty()) {
@@ -187,6 +192,17 @@ void LoseWorker(const Context& context, WorkId id, Cause cause) {
   context.Report(HappeningKind::kWorkLost, id);
   world.agenda.others.push_back({EventKind::kResubmit, id});
   KillChildren(context, id, CauseForChildren(cause));
+}
+
+bool OwnsWhatWaits(const World& world, WorkId owner) {
+  bool found = false;
+  ForEachMade(*world.program, owner, Op::kCreateGroup, [&](GroupId plan) {
+    found = found || world.groups[world.latest_group[plan]].queueing != Queueing::kNo;
+  });
+  ForEachMade(*world.program, owner, Op::kSubmit, [&](WorkId child) {
+    found = found || world.work[child].state == WorkState::kPending || OwnsWhatWaits(world, child);
+  });
+  return found;
 }
 
 void KillChildren(const Context& context, WorkId owner, Cause cause) {

@@ -15,6 +15,8 @@ void FinishWork(const Context& context, WorkId work);
 void KillWork(const Context& context, WorkId work, Cause cause);
 // Active work loses its worker, and is submitted again if it has retries left.
 void LoseWorker(const Context& context, WorkId work, Cause cause);
+// Whether something that it made, or that its children made, waits for room.
+bool OwnsWhatWaits(const World& world, WorkId owner);
 // Children share the fate of the process that submitted them, unless detached.
 void KillChildren(const Context& context, WorkId owner, Cause cause);
 

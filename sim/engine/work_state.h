@@ -38,8 +38,9 @@ struct Work {
   Cause cause = Cause::kNone;
   bool answered = false;  // Whether a wait for it would return.
   bool in_line = false;
-  bool jostled = false;  // It has lost its turn among the jostled work at the front of its line.
-  int32_t blocked = 0;   // Its scripts that are waiting. A blocked task has given its CPU back.
+  bool left_waiting = false;  // It was ended while it waited for room.
+  bool jostled = false;       // It has lost its turn among the jostled work at the front of its line.
+  int32_t blocked = 0;        // Its scripts that are waiting. A blocked task has given its CPU back.
   int32_t losses = 0;
   int32_t retries_used = 0;
   bool woke = false;  // Whether it has taken its CPU back since it started.

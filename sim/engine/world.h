@@ -108,6 +108,16 @@ struct ScaleUp {
   std::vector<WorkId> work;
 };
 
+// A group or a piece of work. Exactly one id is set.
+struct Party {
+  GroupId group = kNone;
+  WorkId work = kNone;
+
+  friend auto operator<=>(const Party&, const Party&) = default;
+};
+
+enum class LossPhase : uint8_t { kWatching, kDue, kOver };
+
 struct World {
   explicit World(const Program& source);
 
@@ -148,7 +158,16 @@ struct World {
   absl::btree_set<Timer> timers;
   std::vector<std::vector<Rank>> rankings;
   Agenda agenda;
+  int32_t loss_moment = kNone;  // In Program::loss_moments, until the node is lost.
+  LossPhase loss_phase = LossPhase::kWatching;
+  bool lost_node_early = false;
 
+  NodeId DriverNode() const { return program->entrypoint == kNone ? kHead : work[program->entrypoint].node; }
+  // The job or parent that made it; kNone for the scenario itself.
+  WorkId MakerOf(const Party& party) const {
+    return party.work != kNone ? program->OwnerOf(party.work)
+                               : program->scripts[GroupPlanOf(party.group).script].owner;
+  }
   void Occupy(NodeId node) {
     ++occupants[node];
     if (!scaled.empty()) scaled[node].idle_since = kNever;

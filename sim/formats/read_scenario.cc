@@ -11,6 +11,7 @@
 #include "sim/formats/imported.h"
 #include "sim/formats/job_words.h"
 #include "sim/formats/read_step.h"
+#include "sim/scenario/named_parts.h"
 
 namespace pgsim::sim {
 namespace {
@@ -90,6 +91,7 @@ absl::StatusOr<Scenario> ReadScenario(const std::string& file, const Value& docu
   }
   PGSIM_RETURN_IF_ERROR(ReadCluster(file, fields, options, scenario));
   DetectHostGpus(scenario);
+  FollowNamedParts(scenario);
   if (const auto horizon = fields["horizon"]) scenario.horizon = horizon->Seconds();
   if (const auto waive = fields["waive"]) {
     for (const Input& code : waive->Items())

@@ -18,6 +18,7 @@ struct OpReader {
   std::string op;
   std::vector<std::string> fields;
   std::function<Action(const Fields&, const ReadOptions&)> read;
+  std::vector<std::string> unmodelled = {};  // Options that Ray or the framework has.
 };
 
 Action ReadGroup(const Fields& fields, const ReadOptions& /*options*/) {
@@ -57,20 +58,26 @@ OpReader AddNodeReader() {
 }
 
 OpReader WorkReader(WorkKind kind) {
-  return {NameOf(kind), WorkFields(kind), [kind](const Fields& fields, const ReadOptions& options) {
-            return ReadWork(kind, fields, options);
-          }};
+  return {
+      NameOf(kind),
+      WorkFields(kind),
+      [kind](const Fields& fields, const ReadOptions& options) { return ReadWork(kind, fields, options); },
+      {"max_calls", "max_concurrency", "max_pending_calls", "max_task_retries", "num_returns",
+       "object_store_memory", "retry_exceptions", "runtime_env", "get_if_exists", "namespace"}};
 }
 
 OpReader FrameworkReader(const Framework& framework) {
-  OpReader reader{
-      framework.op, CommonSettings(), [framework](const Fields& fields, const ReadOptions& options) {
-        FrameworkStep step{framework.op, fields.Name(), framework.steps(Recipe(fields, options.bugs))};
-        int64_t made = 0;
-        ForEachStep(step.steps, [&](const Step&) { ++made; });
-        fields.input().CountGeneratedSteps(made);
-        return step;
-      }};
+  OpReader reader{framework.op, CommonSettings(),
+                  [framework](const Fields& fields, const ReadOptions& options) {
+                    const Recipe recipe(fields, options.bugs);
+                    FrameworkStep step{framework.op, fields.Name(), framework.steps(recipe)};
+                    if (framework.alternatives != nullptr) step.alternatives = framework.alternatives(recipe);
+                    int64_t made = 0;
+                    ForEachStep(step.steps, [&](const Step&) { ++made; });
+                    fields.input().CountGeneratedSteps(made);
+                    return step;
+                  },
+                  framework.unmodelled};
   reader.fields.insert(reader.fields.end(), framework.settings.begin(), framework.settings.end());
   return reader;
 }
@@ -81,7 +88,8 @@ std::vector<OpReader> MakeOpReaders() {
       {"placement_group",
        {"name", "bundles", "strategy", "bundle_label_selector", "lifetime", "_soft_target_node_id",
         "ray_name", "bundle_nodes"},
-       ReadGroup},
+       ReadGroup,
+       {"topology_strategy", "fallback_strategy"}},
       WorkReader(WorkKind::kTask),
       WorkReader(WorkKind::kActor),
       WorkReader(WorkKind::kJob),
@@ -139,6 +147,7 @@ Step ReadStep(const Input& input, const ReadOptions& options) {
         absl::StrCat("unknown op ", Quoted(name), hint.empty() ? "; the ops are " + ListOf(ops, 40) : hint));
     return {};
   }
+  RefuseUnmodelled(input, reader->unmodelled);
   const Fields fields(input, reader->fields);
   if (!input.ok()) return {};
   return {reader->read(fields, options), input.place(), ReadDescription(fields)};

@@ -31,6 +31,7 @@ enum class ChoiceKind : uint8_t {
   kTopK,           // Which of the best nodes the work `subject` takes.
   kResourceOrder,  // Where the resource `subject`, named after an unknown address, hashes among the others.
   kBundleDevice,   // Which of the GPUs that a policy likes equally a bundle of the group `subject` takes.
+  kLossMoment,     // When the node that the scenario is to lose dies.
   kNextEvent,      // Which of the events that may happen now does.
 };
 

@@ -26,7 +26,7 @@ class Camera final : public Observer {
  public:
   explicit Camera(const Program& program) : changes_(program) {}
 
-  std::vector<BrokenClaim>& broken() { return broken_; }
+  Evidence& evidence() { return evidence_; }
 
   void OnHappening(const World& world, const Happening& happening) override {
     changes_.Hear(happening);
@@ -40,11 +40,11 @@ class Camera final : public Observer {
     }
   }
 
-  // The judge has just added to `broken_` if this one did not hold.
+  // The judge has just added to the evidence if this one did not hold.
   void OnExpectation(const World& world, int32_t expectation) override {
     const Program& program = *world.program;
     const Step& step = *program.expect_steps[program.expectations[expectation].source];
-    const bool held = std::exchange(known_breaches_, broken_.size()) == broken_.size();
+    const bool held = std::exchange(known_breaches_, evidence_.broken.size()) == evidence_.broken.size();
     std::vector<Judgement>& list = held ? held_ : breaches_;
     if (list.size() == kMostLinesInFrame) {
       ++unlisted_;
@@ -53,8 +53,8 @@ class Camera final : public Observer {
     Judgement& judgement = list.emplace_back();
     judgement.text = step.generated ? step.description : DescribeExpectation(step);
     if (held) return;
-    judgement.happened = broken_.back().happened;
-    for (const Subject& witness : broken_.back().breach.witnesses) {
+    judgement.happened = evidence_.broken.back().happened;
+    for (const Subject& witness : evidence_.broken.back().breach.witnesses) {
       if (witness.kind != SubjectKind::kGroup) judgement.nodes.insert(NodeOf(world, witness));
     }
     judgement.nodes.erase(kNone);
@@ -84,7 +84,7 @@ class Camera final : public Observer {
 
   ChangeWriter changes_;
   HostChangeWriter host_changes_;
-  std::vector<BrokenClaim> broken_;
+  Evidence evidence_;
   size_t known_breaches_ = 0;
   int32_t step_ = 0;
   std::string title_ = "the cluster starts";
@@ -146,7 +146,7 @@ void WriteFilm(const Program& program, const Route& route, int64_t most_frames, 
   const Cuts cuts = FindCuts(program, route, most_frames);
   RunState state(program);
   Camera camera(program);
-  Judge judge(state, &camera.broken(), &camera);
+  Judge judge(state, &camera.evidence(), &camera);
   RouteChooser chooser(route);
   json.Field("skips_steps", cuts.skips_steps).Key("frames").List([&] {
     auto cut = cuts.after.begin();

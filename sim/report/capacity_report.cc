@@ -29,6 +29,14 @@ std::string ClusterText(const Scenario& scenario, const SizeResult& size, const 
                       cluster.is_proven ? "" : " (not proven the cheapest)");
 }
 
+std::string CountItems(const ScenarioFit& fit) {
+  int64_t groups = 0;
+  int64_t workers = 0;
+  for (const FitItem& item : fit.items)
+    (item.occupant.group != kNone ? groups : workers) += item.occupant.copies;
+  return CountOf(groups, "group") + (workers == 0 ? "" : " and " + CountOf(workers, "worker"));
+}
+
 void WriteCluster(const char* key, const Scenario& scenario, const SizedCluster& cluster, JsonWriter& json) {
   json.Key(key).Map([&] {
     json.Key("counts");
@@ -53,24 +61,28 @@ const char* FitVerdict(const ScenarioFit& fit) {
 }
 
 std::string FitText(const World& world, const ScenarioFit& fit, const Style& style) {
-  std::string headline = absl::StrCat(
-      style.Verdict(FitVerdict(fit)), "  ", style.Bold(Printable(world.program->scenario->name)), "  ",
-      style.Dim("(" + CountOf(std::ssize(fit.groups), "group") + " left at the end)"), "\n");
+  std::string headline =
+      absl::StrCat(style.Verdict(FitVerdict(fit)), "  ", style.Bold(Printable(world.program->scenario->name)),
+                   "  ", style.Dim("(" + CountItems(fit) + " at one time)"), "\n");
   if (style.brief && fit.answer.fits == true) return headline;
   Table table(style, {});
-  for (size_t group = 0; group < fit.answer.nodes.size(); ++group) {
-    const bool is_missed = IsWaiting(world.groups[fit.groups[group]]);
-    table.Add({GroupName(world, fit.groups[group]),
-               PlacementText(*world.program, fit.answer.nodes[group], style.most_rows()),
-               is_missed ? "(Ray left it waiting; see pgsim check)" : ""});
+  for (size_t position = 0; position < fit.answer.nodes.size(); ++position) {
+    const FitItem& item = fit.items[position];
+    if (fit.answer.nodes[position].empty()) continue;
+    table.Add({item.name,
+               PlacementText(*world.program, fit.answer.nodes[position], style.most_rows(),
+                             item.occupant.group != kNone ? "bundle" : "actor"),
+               item.is_waiting ? "(Ray left it waiting; see pgsim check)" : ""});
   }
-  if (fit.groups.empty() && fit.rejected.empty() && !world.groups.empty())
-    table.Add({"note", "every group was removed or ended with its job, so there was nothing to place"});
-  for (const GroupId group : fit.rejected) table.Add({GroupName(world, group), "is REJECTED; see pgsim run"});
+  if (fit.items.empty() && fit.rejected.empty())
+    table.Add({"note", "nothing stays, and all that passes fits"});
+  for (const std::string& name : fit.rejected) table.Add({name, "is REJECTED; see pgsim run"});
+  for (const std::string& name : fit.held_unseen)
+    table.Add({name, "waits on the live cluster, so something that the dump lacks holds its room"});
   if (const std::optional<FitConflict>& conflict = fit.conflict) {
     std::vector<std::string> parts;
     for (const auto& [group, bundles] : conflict->bundles)
-      parts.push_back(absl::StrCat(GroupName(world, fit.groups[group]), "[", RangesOf(bundles), "]"));
+      parts.push_back(absl::StrCat(fit.items[group].name, "[", RangesOf(bundles), "]"));
     table.Add({"conflict", ListOf(parts) + " cannot all be placed"});
     if (!conflict->limit.empty()) table.Add({"limit", conflict->limit});
   }
@@ -83,21 +95,19 @@ std::string FitJson(const World& world, const ScenarioFit& fit) {
     json.Field("name", world.program->scenario->name).Field("fits", fit.answer.fits);
     if (fit.answer.fits == true) {
       json.Key("placement").Map([&] {
-        for (size_t group = 0; group < fit.groups.size(); ++group) {
-          json.Key(GroupName(world, fit.groups[group])).List([&] {
+        for (size_t group = 0; group < fit.items.size(); ++group) {
+          if (fit.answer.nodes[group].empty()) continue;
+          json.Key(fit.items[group].name).List([&] {
             for (const NodeId node : fit.answer.nodes[group]) json.Put(world.program->NodeName(node));
           });
         }
       });
     }
-    json.Key("rejected").List([&] {
-      for (const GroupId group : fit.rejected) json.Put(GroupName(world, group));
-    });
+    json.Field("rejected", fit.rejected).Field("held_unseen", fit.held_unseen);
     if (const std::optional<FitConflict>& conflict = fit.conflict) {
       json.Key("conflict").Map([&] {
         json.Key("bundles").Map([&] {
-          for (const auto& [group, bundles] : conflict->bundles)
-            json.Field(GroupName(world, fit.groups[group]), bundles);
+          for (const auto& [group, bundles] : conflict->bundles) json.Field(fit.items[group].name, bundles);
         });
         json.Field("smallest", conflict->is_smallest)
             .Field("resource", TextOrNull(conflict->resource))

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "sim/base/words.h"
 #include "sim/report/diagnosis_report.h"
+#include "sim/report/failures.h"
 #include "sim/report/placement_report.h"
 #include "sim/search/assumptions.h"
 
@@ -22,8 +23,14 @@ std::string WhatWasSeen(const Seen& seen) {
 
 std::string Coverage(const CheckResult& result) {
   const std::string states = CountOf(result.states, "state");
-  if (result.verdict == Verdict::kSometimes) return "some runs pass and some fail; " + states;
-  if (result.verdict != Verdict::kUnknown) return "all runs covered in " + states;
+  const std::string fault = Describe(result.failing_kind);
+  if (result.verdict == Verdict::kSometimes)
+    return absl::StrCat("in some runs it ", fault, ", and others pass; ", states);
+  if (result.verdict == Verdict::kAlways) return "all runs covered in " + states;
+  if (result.verdict == Verdict::kNever) {
+    const bool is_of_one_run = result.failing_kind == Failing::kInvariant && !result.no_run_is_stuck;
+    return absl::StrCat(is_of_one_run ? "the run below " : "", fault, "; all runs covered in ", states);
+  }
   if (result.met_horizon) return "a run reached the horizon with work still waiting; " + states;
   return absl::StrCat(result.timed_out ? "time" : "the budget", " ran out after ", states, " and ",
                       CountOf(result.random_runs, "random run"), "; ", WhatWasSeen(result.scenario),

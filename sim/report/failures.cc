@@ -13,12 +13,16 @@ void AddExpectationFailures(const RunResult& run, std::vector<Failure>& failures
     failures.push_back(
         {Failure::Kind::kExpectation, &step.place, DescribeExpectation(step), std::move(happened)});
   };
-  for (const BrokenClaim& broken : run.broken) add(broken.expectation, broken.happened);
+  for (const BrokenClaim& broken : run.evidence.broken) add(broken.expectation, broken.happened);
   for (int32_t expectation = 0; expectation < std::ssize(run.state.marks); ++expectation) {
     if (!IsMissed(run.state, expectation)) continue;
     const WorkId owner = program.scripts[program.expectations[expectation].script].owner;
     add(expectation, (owner == kNone ? "the job" : program.WorkName(owner)) + " never got that far");
   }
+}
+
+const char* Unstarted(const World& world, const Party& party) {
+  return WasLeftWaiting(world, party) ? ", and was still waiting then" : "";
 }
 
 void AddLooseEnds(const World& world, std::vector<Failure>& failures) {
@@ -32,7 +36,7 @@ void AddLooseEnds(const World& world, std::vector<Failure>& failures) {
     if (end.group != kNone) {
       const std::string name = GroupName(world, end.group);
       add(world.GroupPlanOf(end.group).step, name + " is placed",
-          name + " is " + NameOf(world.groups[end.group].state));
+          name + " is " + NameOf(world.groups[end.group].state) + Unstarted(world, {.group = end.group}));
     } else if (end.work != kNone) {
       const WorkState state = world.work[end.work].state;
       std::vector<WorkId> copies = {end.work};
@@ -43,7 +47,8 @@ void AddLooseEnds(const World& world, std::vector<Failure>& failures) {
         copies.push_back(ends[at + 1].work);
       }
       const std::string name = NameCopies(program, copies);
-      add(program.PlanOf(end.work).step, name + " starts and survives", name + " is " + NameOf(state));
+      add(program.PlanOf(end.work).step, name + " starts and survives",
+          name + " is " + NameOf(state) + Unstarted(world, {.work = end.work}));
     } else {
       add(world.CurrentInstruction(end.script).step, "the wait ends", "it waits for ever");
     }
@@ -57,6 +62,22 @@ std::vector<Failure> FailuresOf(const RunResult& run) {
   AddExpectationFailures(run, failures);
   AddLooseEnds(run.state.world, failures);
   return failures;
+}
+
+const char* NameOf(Failing kind) {
+  constexpr const char* kNames[] = {
+      "", "breaks-expectation", "breaks-invariant", "waits-for-ever", "does-not-survive", "does-not-start"};
+  return kNames[static_cast<int>(kind)];
+}
+
+std::string Describe(Failing kind) {
+  constexpr const char* kClauses[] = {"",
+                                      "breaks an expectation",
+                                      "starts, but breaks an invariant",
+                                      "starts, but waits for ever",
+                                      "starts, but does not survive",
+                                      "does not start"};
+  return kClauses[static_cast<int>(kind)];
 }
 
 std::string FailureText(const std::vector<Failure>& failures, const Style& style) {

@@ -21,6 +21,11 @@ struct Failure {
 
 std::vector<Failure> FailuresOf(const RunResult& run);
 
+// `does-not-start`: stable, for programs.
+const char* NameOf(Failing kind);
+// `does not start`: for people.
+std::string Describe(Failing kind);
+
 std::string FailureText(const std::vector<Failure>& failures, const Style& style);
 void WriteFailures(const std::vector<Failure>& failures, JsonWriter& json);
 

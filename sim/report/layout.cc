@@ -5,6 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
 
 namespace pgsim::sim {
@@ -72,7 +73,16 @@ std::string ShellQuoted(const std::string& word) {
   const bool is_plain = !word.empty() && std::all_of(word.begin(), word.end(), [](char c) {
     return absl::ascii_isalnum(c) || std::string_view("-_./=:,+").find(c) != std::string_view::npos;
   });
-  return is_plain ? word : absl::StrCat("'", absl::StrReplaceAll(Printable(word), {{"'", "'\\''"}}), "'");
+  if (is_plain) return word;
+  if (Printable(word) == word) return absl::StrCat("'", absl::StrReplaceAll(word, {{"'", "'\\''"}}), "'");
+  // Bytes that a terminal must not see are spelled in octal, which every shell's printf reads.
+  std::string format;
+  for (const char c : word) {
+    format += absl::ascii_isalnum(c) || c == '.' || c == '/'
+                  ? std::string(1, c)
+                  : absl::StrFormat("\\%03o", static_cast<unsigned char>(c));
+  }
+  return absl::StrCat("\"$(printf '", format, "')\"");
 }
 
 }  // namespace pgsim::sim

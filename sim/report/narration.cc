@@ -109,6 +109,11 @@ std::string DescribeEvent(const World& world, const Event& event) {
   }
 }
 
+const std::string& NameMadeBy(const Step& step) {
+  const auto* group = std::get_if<GroupStep>(&step.action);
+  return group != nullptr ? group->name : std::get<WorkStep>(step.action).name;
+}
+
 // Empty for a choice that is not worth a line.
 std::string DescribeChoice(const World& world, const Choice& choice, size_t picked) {
   const Program& program = *world.program;
@@ -155,6 +160,11 @@ std::string DescribeChoice(const World& world, const Choice& choice, size_t pick
     case ChoiceKind::kBundleDevice:
       return absl::StrCat(GroupName(world, choice.subject), " takes one of ", choice.count,
                           " equally good GPUs: number ", option + 1);
+    case ChoiceKind::kLossMoment: {
+      const Step* step = program.loss_moments[picked];
+      return absl::StrCat(node(program.node_to_lose), " is lost ",
+                          step == nullptr ? "at the end" : "while " + NameMadeBy(*step) + " is on it");
+    }
     case ChoiceKind::kNextEvent:
       break;
   }
@@ -180,6 +190,8 @@ std::string DescribeGroupHappening(const World& world, const Happening& happenin
       return "is INFEASIBLE, and parked until a node joins: no place for " + bundle;
     case HappeningKind::kGroupBlocked:
       return "is not tried while another group is rescheduling";
+    case HappeningKind::kGroupHeldUnseen:
+      return "stays waiting, as on the live cluster, although the dump leaves room for it";
     case HappeningKind::kGroupLostBundles:
       return "is RESCHEDULING: it had bundles on " + world.program->NodeName(happening.detail);
     default:

@@ -27,6 +27,8 @@ std::string TraceText(const Story& story, const Style& style) {
 std::string Subtitle(const RunReport& report) {
   const std::vector<Mark> marks = MarksBySource(report.story.run.state);
   std::vector<std::string> parts;
+  if (report.story.run.verdict == RunVerdict::kFail)
+    parts.push_back(Describe(FailingOf(report.story.run.state)));
   if (!marks.empty()) {
     parts.push_back(absl::StrCat(std::count(marks.begin(), marks.end(), Mark::kHeld), " of ",
                                  CountOf(std::ssize(marks), "expectation"), " held"));
@@ -68,6 +70,7 @@ void WriteExpectationFields(const Step& step, JsonWriter& json) {
 void WriteRunFields(const RunReport& report, JsonWriter& json) {
   json.Field("verdict", NameOf(report.story.run.verdict)).Field("seed", report.route.seed);
   json.Field("token", report.token()).Field("replay", report.replay_command());
+  json.Field("failure", TextOrNull(NameOf(FailingOf(report.story.run.state))));
   WriteFailures(FailuresOf(report.story.run), json);
 }
 

@@ -107,6 +107,11 @@ struct ClaimSpec {
   std::vector<Bound> bounds;
   std::map<std::string, std::optional<std::string>> variables;  // Without a value: unset.
   int number = 0;  // Of nodes, the size of a block, or an exit code.
+
+  // A framework's blocks may span as many nodes as the cluster forces them to.
+  bool allows_forced_splits = false;
+  // Among copies of a job, one may reach a state later than it would alone.
+  bool is_patient = false;
 };
 
 }  // namespace pgsim::sim

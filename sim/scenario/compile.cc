@@ -75,10 +75,22 @@ class Compiler {
     PGSIM_RETURN_IF_ERROR(CheckOpenResources(program_));
     PGSIM_RETURN_IF_ERROR(CheckStartingNodes(program_));
     PGSIM_RETURN_IF_ERROR(CheckIdsForLoops(program_));
+    PGSIM_RETURN_IF_ERROR(PlanLoss(scenario));
     return Link(symbols_, program_);
   }
 
  private:
+  absl::Status PlanLoss(const Scenario& scenario) {
+    if (!scenario.loss) return absl::OkStatus();
+    PGSIM_ASSIGN_OR_RETURN(program_.node_to_lose, symbols_.nodes.ResolveOne(scenario.loss->node));
+    ForEachStep(scenario.steps, [&](const Step& step) {
+      if (step.exposure != Exposure::kNone) program_.loss_moments.push_back(&step);
+    });
+    if (scenario.loss->may_wait_for_the_end || program_.loss_moments.empty())
+      program_.loss_moments.push_back(nullptr);
+    return absl::OkStatus();
+  }
+
   absl::Status DeclareNodes(const Scenario& scenario) {
     for (const NodeSpec& node : scenario.nodes) PGSIM_RETURN_IF_ERROR(symbols_.nodes.Declare(node));
     program_.initial_nodes = symbols_.nodes.size();
@@ -127,6 +139,12 @@ class Compiler {
         symbols_.names.Declare(spec.name, *instruction.step,
                                {{SubjectKind::kGroup, kNone, group}, plan.request.size(), ScopeOf(script)}));
     program_.groups.push_back(std::move(plan));
+    if (spec.seen_waiting) {
+      if (script != kRootScript)
+        return instruction.step->place.Error(
+            "a live cluster's group can stand only in the scenario's own steps");
+      program_.dumped_steps = static_cast<int32_t>(program_.scripts[script].instructions.size()) + 1;
+    }
     return Become(Op::kCreateGroup, instruction, {group});
   }
 
@@ -154,6 +172,11 @@ class Compiler {
                                                   plan.count,
                                                   scope,
                                                   has_scopes ? symbols_.names.next_scope() : kNone}));
+    if (spec.is_entrypoint) {
+      if (script != kRootScript || plan.count != 1 || program_.entrypoint != kNone)
+        return instruction.step->place.Error("a scenario has one entrypoint, among its own steps");
+      program_.entrypoint = plan.first;
+    }
     if (plan.group != kNone) program_.groups[plan.group].users.push_back(id);
     if (plan.request_timeout) program_.loops.push_back(id);
     program_.plan_of.insert(program_.plan_of.end(), plan.count, id);

@@ -73,7 +73,16 @@ absl::StatusOr<GroupPlan> Planner::PlanGroup(const Step& step, ScriptId script) 
   const auto& spec = std::get<GroupStep>(step.action);
   GroupPlan plan{.step = &step, .script = script, .rejection = CheckGroupCall(spec)};
   if (spec.lifetime != "detached") plan.ends_with = LifetimeOwner(script);
-  if (spec.precondition) program_.topology.resources.Intern(spec.precondition->resource);
+  if (spec.precondition) {
+    plan.precondition = &*spec.precondition;
+    program_.topology.resources.Intern(spec.precondition->resource);
+  }
+  const auto is_pinned = [](const BundleSpec& bundle) { return bundle.resources.contains(kDriverAddress); };
+  if (program_.entrypoint != kNone && std::any_of(spec.bundles.begin(), spec.bundles.end(), is_pinned)) {
+    return step.place.Error(
+        "this job pins a bundle to its driver's node, which pgsim models only for a driver on the head, "
+        "and the entrypoint's resources may put the driver elsewhere");
+  }
   GroupRequest& request = plan.request;
   for (const Strategy strategy : kStrategies) {
     if (spec.strategy == NameOf(strategy)) request.strategy = strategy;

@@ -53,6 +53,7 @@ struct GroupPlan {
   WorkId ends_with = kNone;         // The job or detached actor whose end removes it.
   std::vector<PlanId> users;        // The work aimed at it.
   std::optional<Rejection> rejection;
+  const Precondition* precondition = nullptr;
 
   const GroupStep& spec() const { return std::get<GroupStep>(step->action); }
 };
@@ -211,6 +212,10 @@ struct Program {
   std::vector<Expectation> expectations;
   std::vector<const Step*> expect_steps;
   std::vector<ScriptPlan> scripts;
+  WorkId entrypoint = kNone;  // The actor that stands for the driver, if that holds resources.
+  int32_t dumped_steps = 0;   // The scenario's own steps, up to the last that a live cluster left waiting.
+  NodeId node_to_lose = kNone;
+  std::vector<const Step*> loss_moments;  // Null stands for the end of the run.
   Time horizon = static_cast<Time>(kMaxClockSeconds) * kSecond;
   int64_t bundle_count = 0;
 

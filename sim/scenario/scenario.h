@@ -215,11 +215,20 @@ struct ExpectStep {
   bool only_if_reached = false;
 };
 
+// The steps that a framework would take with one setting changed.
+struct Alternative {
+  std::string setting;
+  std::string value;  // As JSON.
+  std::vector<Step> steps;
+  std::string own_part;  // A name that only these steps make.
+};
+
 // What a framework does, in order. It blocks the job that it stands in, or runs beside the scenario.
 struct FrameworkStep {
   std::string op;
   std::string name;
   std::vector<Step> steps;
+  std::vector<Alternative> alternatives;
 };
 
 // What decides which node's workers get the lower ranks.
@@ -251,6 +260,13 @@ struct RankStep {
   std::vector<Sharing> sharing;
 };
 
+// When a scenario's node may be lost, once something that this step made is on it.
+enum class Exposure : uint8_t {
+  kNone,
+  kAtOnce,            // It would end before the clock moves.
+  kBeforeTimePasses,  // It would end later.
+};
+
 struct Step {
   std::variant<GroupStep, WorkStep, RemoveGroupStep, KillActorStep, AddNodeStep, KillNodeStep, DrainNodeStep,
                WaitStep, ConcurrentStep, AdvanceStep, ExpectStep, FrameworkStep, RankStep, StartHostJobStep,
@@ -260,6 +276,13 @@ struct Step {
   std::string description;
   bool excused = false;    // How it ends is no failure; for trying a fix to something else.
   bool generated = false;  // By a framework; the user cannot edit it.
+  Exposure exposure = Exposure::kNone;
+};
+
+// A node that dies in every run: while a step with an exposure has something on it, or else at the end.
+struct NodeLoss {
+  Ref node;
+  bool may_wait_for_the_end = true;
 };
 
 // Bugs that Ray once had, to show that a scenario would catch them.
@@ -286,6 +309,7 @@ struct Scenario {
   std::vector<std::string> notes;  // What was assumed in reading it.
   std::vector<std::string> waived;
   Bugs bugs;
+  std::optional<NodeLoss> loss;
   std::string policy = "ray";  // What places its bundles.
 };
 

@@ -88,7 +88,7 @@ std::vector<std::string> AssumptionsOf(const Program& program) {
   if (std::any_of(program.groups.begin(), program.groups.end(), DependsOnStandardLibrary)) {
     list.emplace_back("Ray is built with libstdc++, as on Linux, whose sort and hash order the bundles");
   }
-  if (UsesOp(program, Op::kKillNode))
+  if (UsesOp(program, Op::kKillNode) || program.node_to_lose != kNone)
     list.emplace_back("a node's death is noticed at once, and never during a reservation");
   if (!program.pools.empty()) {
     list.emplace_back(

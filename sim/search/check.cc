@@ -16,7 +16,10 @@ constexpr int64_t kLeastBudget = 16;
 // The part of the budget that is kept for random runs.
 constexpr int64_t kRandomDivisor = 5;
 constexpr int64_t kStatesPerRandomRun = 20;
+constexpr int64_t kLeastExtraStates = 2000;
 constexpr size_t kMostOutcomes = 1000;
+
+bool IsStuck(Failing kind) { return kind >= Failing::kWaitsForEver; }
 
 // What every pass of the search adds to.
 class Recorder : public Visitor {
@@ -41,9 +44,13 @@ class Recorder : public Visitor {
     result_.met_horizon |= verdict == RunVerdict::kUnknown;
     if (verdict == RunVerdict::kPass && !std::exchange(result_.scenario.held, true))
       result_.passing = route();
-    if (verdict == RunVerdict::kFail &&
-        (!std::exchange(result_.scenario.broke, true) || depth < failing_depth_)) {
+    if (verdict != RunVerdict::kFail) return verdict;
+    // A job that is stuck matters more than a broken expectation, however short that run.
+    const Failing kind = FailingOf(state);
+    if (!std::exchange(result_.scenario.broke, true) ||
+        std::pair{!IsStuck(kind), depth} < std::pair{!IsStuck(result_.failing_kind), failing_depth_}) {
       result_.failing = route();
+      result_.failing_kind = kind;
       failing_depth_ = depth;
     }
     return verdict;
@@ -110,6 +117,13 @@ class ExpectationSeeker final : public Recorder {
   }
 };
 
+class StuckSeeker final : public Recorder {
+ public:
+  using Recorder::Recorder;
+
+  bool HasSeenEnough() const override { return IsStuck(result_.failing_kind); }
+};
+
 class ShortestSeeker final : public Recorder {
  public:
   using Recorder::Recorder;
@@ -158,6 +172,7 @@ class Checker {
     PGSIM_RETURN_IF_ERROR(Decide());
     if (options_.goal == Goal::kEverything) {
       PGSIM_RETURN_IF_ERROR(DecideExpectations());
+      PGSIM_RETURN_IF_ERROR(LookForAStuckRun());
       if (options_.list_outcomes) PGSIM_RETURN_IF_ERROR(ListOutcomes());
       PGSIM_RETURN_IF_ERROR(Shorten());
     }
@@ -203,7 +218,10 @@ class Checker {
     seeker.stop_at_failure = options_.goal == Goal::kAlwaysOrNot;
     PGSIM_ASSIGN_OR_RETURN(const bool finished, WalkWithin(states, seeker));
     result_.scenario.is_complete = finished && !seeker.HasSeenEnough();
-    if (result_.scenario.is_complete && !seeker.has_skipped) CompleteExpectations();
+    if (result_.scenario.is_complete && !seeker.has_skipped) {
+      CompleteExpectations();
+      result_.no_run_is_stuck = !IsStuck(result_.failing_kind);
+    }
     return finished;
   }
 
@@ -243,6 +261,17 @@ class Checker {
     return absl::OkStatus();
   }
 
+  // Worth about as much again as the verdict cost.
+  absl::Status LookForAStuckRun() {
+    if (!result_.failing || IsStuck(result_.failing_kind) || result_.no_run_is_stuck || allowance_.IsSpent())
+      return absl::OkStatus();
+    StuckSeeker seeker(program_, result_, failing_depth_);
+    PGSIM_ASSIGN_OR_RETURN(const bool finished,
+                           WalkWithin(std::max(kLeastExtraStates, result_.states), seeker));
+    result_.no_run_is_stuck = finished && !seeker.HasSeenEnough();
+    return absl::OkStatus();
+  }
+
   absl::Status ListOutcomes() {
     const Relevance everything(program_, true);
     OutcomeSeeker seeker(program_, result_, failing_depth_);
@@ -252,12 +281,11 @@ class Checker {
     return absl::OkStatus();
   }
 
-  // Worth about as much again as the verdict cost.
+  // Likewise.
   absl::Status Shorten() {
-    constexpr int64_t kLeastStates = 2000;
     result_.failing_is_shortest = result_.failing && failing_depth_ == 0;
     if (!result_.failing || result_.failing_is_shortest || allowance_.IsSpent()) return absl::OkStatus();
-    allowance_.states = std::min(allowance_.states, std::max(kLeastStates, result_.states));
+    allowance_.states = std::min(allowance_.states, std::max(kLeastExtraStates, result_.states));
     ShortestSeeker seeker(program_, result_, failing_depth_);
     PGSIM_ASSIGN_OR_RETURN(result_.failing_is_shortest, WalkWith(seeker));
     return absl::OkStatus();

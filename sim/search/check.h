@@ -49,7 +49,9 @@ struct CheckResult {
   std::vector<Seen> expectations;  // For each of Program::expect_steps.
   std::optional<Route> passing;
   std::optional<Route> failing;
+  Failing failing_kind = Failing::kNot;
   bool failing_is_shortest = false;
+  bool no_run_is_stuck = false;  // Proven: whatever else fails, everything starts and survives.
   std::vector<EndState> outcomes;
   bool outcomes_are_complete = false;
   int64_t states = 0;

@@ -24,6 +24,7 @@ enum class Tag : uint8_t {
   kGroup,
   kScript,
   kMark,
+  kPutOff,
 };
 
 int32_t StockPosition(const Bundle& bundle, const Share& share) {
@@ -239,8 +240,9 @@ void Fingerprint::AddWork(WorkId id) {
   // Small fields travel in one word, since hashing is most of a search's time.
   const int flags = static_cast<int>(work.state) | (IsOnPurpose(work.cause) ? 8 : 0) |
                     (work.answered ? 16 : 0) | (work.queued_at != kNone ? 32 : 0) |
-                    (work.blocked > 0 ? 64 : 0);
-  digest.Add(int64_t{name} * 128 + flags).Add(relevance_.work_colours[id]);
+                    (work.blocked > 0 ? 64 : 0) | (work.left_waiting ? 128 : 0) |
+                    (work.state == WorkState::kPending && work.cause == Cause::kGroupRemoved ? 256 : 0);
+  digest.Add(int64_t{name} * 512 + flags).Add(relevance_.work_colours[id]);
   if (work.losses > 0 || work.ends_at != kNever)
     digest.Add(work.losses > 0).Add(work.retries_used).Add(work.ends_at);
   if (work.group >= std::ssize(program_.groups)) digest.Add(work.group);
@@ -266,7 +268,7 @@ void Fingerprint::AddGroup(GroupId id) {
   const int32_t name = renaming_.Group(id);
   AddChargeOrders(id);
   Digest summary = DigestOf(Tag::kGroup, name, renaming_.Group(group.plan), group.state,
-                            world_.latest_group[group.plan] == id);
+                            world_.latest_group[group.plan] == id, group.left_waiting);
   if (!is_over_)
     summary.Add(group.queueing).Add(IsRetried(group) && group.tried_at_version == world_.queue.version);
   if (relevance_.times_are_seen) summary.Add(group.submitted_at).Add(group.created_at);
@@ -322,6 +324,8 @@ Digest Fingerprint::OfState(const RunState& state) const {
     if (state.marks[id] == Mark::kUnreached || program_.expectations[id].script == kRootScript) continue;
     all.Insert(DigestOf(Tag::kMark, renaming_.Expectation(id), state.marks[id]));
   }
+  for (const int32_t id : state.put_off) all.Insert(DigestOf(Tag::kPutOff, renaming_.Expectation(id)));
+  if (!is_over_) all.Add(world_.loss_moment).Add(world_.loss_phase).Add(world_.lost_node_early);
   for (HostId host = 0; host < std::ssize(world_.hosts); ++host)
     all.Add(HostPrint(world_, relevance_, host).OfHost());
   all.Add(world_.now).Add(state.has_broken_claim).Add(world_.started);

@@ -36,6 +36,12 @@ class Surveyor {
       NameNode(kHead);
       relevance_.has_joins = true;
     }
+    if (program_.entrypoint != kNone) relevance_.place_is_seen[program_.plan_of[program_.entrypoint]] = true;
+    NameNode(program_.node_to_lose);
+    for (const Step* moment : program_.loss_moments) {
+      relevance_.has_restarts = true;
+      relevance_.is_calm &= moment == nullptr || moment->exposure != Exposure::kAtOnce;
+    }
     for (HostId host = 0; host < std::ssize(program_.hosts); ++host) SurveyHost(host);
     ColourNodes();
   }
@@ -68,6 +74,8 @@ class Surveyor {
     relevance_.times_are_seen |= IsAboutTime(spec.kind);
     if (IsRelation(spec.kind) && !spec.word.empty()) seen_labels_.insert(spec.word);
     for (const Bound& bound : spec.bounds) asked_.insert(program_.topology.resources.Find(bound.resource));
+    // It may be judged long after its step, once its subjects have started.
+    until_ = kForEver;
     for (const NodeId node : claim.nodes) NameNode(node);
     int32_t position = 0;
     for (const Subject& subject : Flatten(claim.subjects)) {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "sim/analysis/lifetimes.h"
 #include "sim/analysis/run.h"
 #include "sim/base/limits.h"
 #include "sim/scenario/compile.h"
@@ -19,8 +20,13 @@ bool Is(const Step& step) {
   return std::holds_alternative<Action>(step.action);
 }
 
-bool ChangesTheCluster(const Step& step) {
-  return Is<AddNodeStep>(step) || Is<KillNodeStep>(step) || Is<DrainNodeStep>(step);
+bool TakesANodeAway(const Step& step) { return Is<KillNodeStep>(step) || Is<DrainNodeStep>(step); }
+
+bool BelongsToTheCluster(const Step& step) {
+  if (const auto* group = std::get_if<GroupStep>(&step.action))
+    return group->seen_waiting || !group->bundle_nodes.empty();
+  if (const auto* work = std::get_if<WorkStep>(&step.action)) return work->is_entrypoint;
+  return Is<AddNodeStep>(step) || TakesANodeAway(step);
 }
 
 bool IsJob(const Step& step) {
@@ -58,32 +64,81 @@ std::vector<Step> AsJobSteps(std::vector<Step> steps, const Place& place) {
   return body;
 }
 
-// The nodes that the autoscaler starts in one run, and how long after the last step they have all joined.
-struct Growth {
+// The nodes that the autoscaler starts in one run.
+absl::StatusOr<std::set<NodeId>> GrowthOf(const Program& program) {
   std::set<NodeId> nodes;
-  Time time_left = 0;
-};
-
-absl::StatusOr<Growth> GrowthOf(const Program& program) {
-  Growth growth;
-  if (program.pools.empty()) return growth;
+  if (program.pools.empty()) return nodes;
   SeededChooser chooser(1);
   PGSIM_ASSIGN_OR_RETURN(const RunResult run, RunOnce(program, chooser));
-  for (const ScaleUp& record : run.state.world.scale_ups) {
-    for (const NodeId node : record.nodes) {
-      growth.nodes.insert(node);
-      growth.time_left =
-          std::max(growth.time_left, record.at + program.pools[program.pool_of[node]].boot_time);
+  for (const ScaleUp& record : run.state.world.scale_ups)
+    nodes.insert(record.nodes.begin(), record.nodes.end());
+  return nodes;
+}
+
+// Marks the steps whose work would be gone by the end. Returns whether the end is worth a loss too.
+bool ExposeWhatPasses(const Program& program, Scenario& scenario) {
+  const Lifetimes lifetimes = LifetimesOf(program);
+  std::vector<Exposure> exposures;
+  ForEachStep(program.scenario->steps, [&](const Step& step) {
+    const auto found = lifetimes.exposures.find(&step);
+    exposures.push_back(found == lifetimes.exposures.end() ? Exposure::kNone : found->second);
+  });
+  size_t position = 0;
+  ForEachStep(scenario.steps, [&](Step& step) { step.exposure = exposures[position++]; });
+  // An early loss overtakes the scenario's own expectations, so some run must reach them.
+  return !lifetimes.staying.empty() || !program.loops.empty() ||
+         std::any_of(scenario.steps.begin(), scenario.steps.end(), Is<ExpectStep>);
+}
+
+// The one of the scenario's own steps that the script stands in.
+const Step* OutermostStep(const Program& program, ScriptId script, const Step* step) {
+  for (; script != kRootScript;) {
+    const ScriptPlan& plan = program.scripts[script];
+    if (plan.owner == kNone) return nullptr;
+    step = program.PlanOf(plan.owner).step;
+    script = program.PlanOf(plan.owner).script;
+  }
+  return step;
+}
+
+bool IsMadeByAJob(const Program& program, Subject subject) {
+  if (subject.kind == SubjectKind::kNode || subject.kind == SubjectKind::kHostJob) return false;
+  if (subject.kind == SubjectKind::kRank)
+    subject = {SubjectKind::kWork, kNone, program.rankings[subject.owner].workers.front()};
+  const Step* step = nullptr;
+  if (subject.kind == SubjectKind::kWork) {
+    step = OutermostStep(program, program.PlanOf(subject.index).script, program.PlanOf(subject.index).step);
+  } else {
+    const GroupPlan& group =
+        program.groups[subject.kind == SubjectKind::kGroup ? subject.index : subject.owner];
+    step = OutermostStep(program, group.script, group.step);
+  }
+  return step != nullptr && IsJob(*step);
+}
+
+// For each of the scenario's own steps, whether each copy takes it.
+std::vector<bool> StepsOfACopy(const Program& program) {
+  const std::vector<Step>& steps = program.scenario->steps;
+  const bool has_jobs = std::any_of(steps.begin(), steps.end(), IsJob);
+  std::vector<bool> is_copied;
+  for (const Instruction& instruction : program.scripts[kRootScript].instructions) {
+    is_copied.push_back(has_jobs ? IsJob(*instruction.step) : !BelongsToTheCluster(*instruction.step));
+    if (instruction.op != Op::kExpect) continue;
+    is_copied.back() = false;
+    for (const Claim& claim : program.expectations[instruction.members[0]].claims) {
+      for (const SubjectRange& range : claim.subjects) {
+        const bool is_part =
+            has_jobs ? range.count > 0 && IsMadeByAJob(program, range.first) : !claim.spec->about_nodes;
+        if (is_part) is_copied.back() = true;
+      }
     }
   }
-  for (const Instruction& step : program.scripts[kRootScript].instructions)
-    growth.time_left -= std::min(growth.time_left, step.duration);
-  return growth;
+  return is_copied;
 }
 
 }  // namespace
 
-absl::StatusOr<std::vector<Scenario>> KillEachNode(const Scenario& scenario) {
+absl::StatusOr<std::vector<Scenario>> KillEachNode(Scenario scenario) {
   PGSIM_ASSIGN_OR_RETURN(const auto program, Compile(scenario));
   const Relevance relevance(*program, false);
   std::set<NodeId> already_killed;
@@ -91,13 +146,13 @@ absl::StatusOr<std::vector<Scenario>> KillEachNode(const Scenario& scenario) {
     if (instruction.op == Op::kKillNode)
       already_killed.insert(instruction.members.begin(), instruction.members.end());
   }
-  PGSIM_ASSIGN_OR_RETURN(const Growth growth, GrowthOf(*program));
+  PGSIM_ASSIGN_OR_RETURN(const std::set<NodeId> growth, GrowthOf(*program));
   std::map<Digest, size_t> kind_of;
   std::vector<std::vector<NodeId>> kinds;
   for (NodeId node = kHead + 1; node < program->topology.node_count(); ++node) {
     const bool is_spare =
         node >= program->initial_nodes && !program->pool_of.empty() && program->pool_of[node] != kNone;
-    if (already_killed.contains(node) || (is_spare && !growth.nodes.contains(node))) continue;
+    if (already_killed.contains(node) || (is_spare && !growth.contains(node))) continue;
     const Digest colour =
         DigestOf(relevance.node_colours[node], relevance.named_until[node] > 0 ? node : kNone);
     if (kind_of.try_emplace(colour, kinds.size()).second) kinds.emplace_back();
@@ -109,6 +164,7 @@ absl::StatusOr<std::vector<Scenario>> KillEachNode(const Scenario& scenario) {
     return scenario.place.Error(
         absl::StrCat("more than the limit of ", kMaxMatrixCases, " different nodes to lose"));
   }
+  const bool may_wait_for_the_end = ExposeWhatPasses(*program, scenario);
   std::vector<Scenario> variants;
   for (const std::vector<NodeId>& kind : kinds) {
     Scenario& variant = variants.emplace_back(scenario);
@@ -116,26 +172,29 @@ absl::StatusOr<std::vector<Scenario>> KillEachNode(const Scenario& scenario) {
     const std::string others =
         kind.size() == 1 ? "" : absl::StrCat(" or any of ", kind.size() - 1, " like it");
     absl::StrAppend(&variant.name, "[kill ", name, others, "]");
-    if (growth.time_left > 0) {
-      variant.steps.push_back(
-          {.action = AdvanceStep{ToSeconds(growth.time_left)}, .place = scenario.place, .generated = true});
-    }
-    variant.steps.push_back(
-        {.action = KillNodeStep{{name, scenario.place}}, .place = scenario.place, .generated = true});
+    variant.loss = {{name, scenario.place}, may_wait_for_the_end};
   }
   return variants;
 }
 
 absl::StatusOr<Scenario> WithCopies(Scenario scenario, int copies) {
-  PGSIM_RETURN_IF_ERROR(Compile(scenario).status());
-  const bool has_jobs = std::any_of(scenario.steps.begin(), scenario.steps.end(), IsJob);
+  PGSIM_ASSIGN_OR_RETURN(const auto program, Compile(scenario));
+  const std::vector<bool> is_copied = StepsOfACopy(*program);
   std::vector<Step> before;
   std::vector<Step> copied;
   std::vector<Step> after;
-  for (Step& step : scenario.steps) {
-    if (Is<ExpectStep>(step)) continue;
-    const bool is_copied = has_jobs ? IsJob(step) : !ChangesTheCluster(step);
-    (is_copied ? copied : copied.empty() ? before : after).push_back(std::move(step));
+  for (size_t position = 0; position < is_copied.size(); ++position) {
+    Step& step = scenario.steps[position];
+    if (auto* expect = std::get_if<ExpectStep>(&step.action); expect != nullptr && is_copied[position]) {
+      if (std::any_of(after.begin(), after.end(), TakesANodeAway)) {
+        return step.place.Error(
+            "with copies, nodes are lost only once the copies have taken their steps, so a copy cannot "
+            "expect "
+            "what follows the loss; take this step out, or give the job a \"count\" instead");
+      }
+      for (ClaimSpec& claim : expect->claims) claim.is_patient = true;
+    }
+    (is_copied[position] ? copied : copied.empty() ? before : after).push_back(std::move(step));
   }
   if (copied.empty()) return scenario.place.Error("there is no job to copy");
   WorkStep job{.kind = WorkKind::kJob,

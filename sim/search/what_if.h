@@ -8,12 +8,12 @@
 
 namespace pgsim::sim {
 
-// One variant for each node that the job could lose once its steps are through; nodes that nothing tells
-// apart share one. The head is left out, since a cluster ends with its head.
-absl::StatusOr<std::vector<Scenario>> KillEachNode(const Scenario& scenario);
+// One variant for each node that the job could lose while its work is there; nodes that nothing tells apart
+// share one. The head is left out, since a cluster ends with its head.
+absl::StatusOr<std::vector<Scenario>> KillEachNode(Scenario scenario);
 
 // The scenario's jobs, or else its steps as one job that waits for all it makes, submitted `copies` times at
-// once. The scenario's own expectations describe one copy alone, and are dropped.
+// once. Each copy has the expectations that name its parts.
 absl::StatusOr<Scenario> WithCopies(Scenario scenario, int copies);
 
 }  // namespace pgsim::sim

@@ -9,6 +9,7 @@ namespace pgsim::sim {
 WorkStep ReadActorOptions(const Input& input, const std::vector<std::string>& more_keys) {
   std::vector<std::string> keys = {"num_cpus", "num_gpus", "memory", "resources", "accelerator_type"};
   keys.insert(keys.end(), more_keys.begin(), more_keys.end());
+  RefuseUnmodelled(input, {"label_selector", "fallback_strategy", "runtime_env", "object_store_memory"});
   const Fields options(input, keys);
   WorkStep actor{.kind = WorkKind::kActor,
                  .num_cpus = options.QuantityIfSet("num_cpus"),
@@ -19,13 +20,19 @@ WorkStep ReadActorOptions(const Input& input, const std::vector<std::string>& mo
   return actor;
 }
 
+int ChildrenOfEach(const Recipe& recipe) {
+  const std::optional<Input> given = recipe.settings()["children"];
+  if (!given) return 0;
+  const std::optional<Input> count = given->Find("count");
+  return count ? count->Integer(1, kMaxWork) : 1;
+}
+
 void AddChildren(const Recipe& recipe, const std::string& part, WorkStep& parent) {
   const std::optional<Input> given = recipe.settings()["children"];
   if (!given) return;
   WorkStep children = ReadActorOptions(*given, {"count"});
   children.name = recipe.NameOf(part);
-  const std::optional<Input> count = given->Find("count");
-  children.count = count ? count->Integer(1, kMaxWork) : 1;
+  children.count = ChildrenOfEach(recipe);
   recipe.AddAndWait(parent.steps, std::move(children),
                     parent.group ? "children, captured into any bundle of their parent's group" : "children");
 }

@@ -13,5 +13,7 @@ WorkStep ReadActorOptions(const Input& input, const std::vector<std::string>& mo
 
 // Has `parent` start the actors of the setting `children`, if any, and wait for them.
 void AddChildren(const Recipe& recipe, const std::string& part, WorkStep& parent);
+// How many children each trial or replica starts.
+int ChildrenOfEach(const Recipe& recipe);
 
 }  // namespace pgsim::sim

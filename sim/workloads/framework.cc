@@ -6,6 +6,19 @@
 #include "absl/strings/str_cat.h"
 
 namespace pgsim::sim {
+namespace {
+
+// Each dot may stand in a key, or part two nested maps.
+std::optional<Input> FindDotted(const Input& map, const std::string& path) {
+  for (size_t dot = path.find('.'); dot != std::string::npos; dot = path.find('.', dot + 1)) {
+    const std::optional<Input> outer = map.Find(path.substr(0, dot));
+    if (std::optional<Input> found = outer ? FindDotted(*outer, path.substr(dot + 1)) : std::nullopt)
+      return found;
+  }
+  return map.Find(path);
+}
+
+}  // namespace
 
 std::string Numbered(const std::string& part, int index) { return absl::StrCat(part, "-", index); }
 
@@ -72,7 +85,10 @@ void Recipe::AddRanks(std::vector<Step>& steps, RankStep ranks, bool is_main) co
 void Recipe::AddInvariant(std::vector<Step>& steps, ClaimKind kind, const std::vector<std::string>& parts,
                           const std::string& reason, int number) const {
   if (!has_invariants_) return;
-  ClaimSpec claim{.kind = kind, .place = place_, .number = number};
+  ClaimSpec claim{.kind = kind,
+                  .place = place_,
+                  .number = number,
+                  .allows_forced_splits = kind == ClaimKind::kSameNodeBlocks};
   for (const std::string& part : parts) claim.subjects.push_back(RefTo(part));
   steps.push_back(Make(ExpectStep{{std::move(claim)}, true}, reason));
 }
@@ -81,7 +97,9 @@ void Recipe::AddTensorGroups(std::vector<Step>& steps, const std::vector<std::st
                              const std::string& setting) const {
   if (size == 1) return;
   AddInvariant(steps, ClaimKind::kSameNodeBlocks, ranks,
-               absl::StrCat("every tensor-parallel group (", setting, " ", size, ") is on one node"), size);
+               absl::StrCat("every tensor-parallel group (", setting, " ", size,
+                            ") is on one node, or on as few as it can be"),
+               size);
 }
 
 void Recipe::AddColocation(std::vector<Step>& steps, const std::vector<Members>& parts,
@@ -125,6 +143,13 @@ bool Recipe::AllowsWorkers(int64_t workers) const {
 std::optional<double> Recipe::duration() const {
   const std::optional<Input> field = settings_["duration"];
   return field ? std::optional(field->Seconds()) : std::nullopt;
+}
+
+void RefuseUnmodelled(const Input& settings, const std::vector<std::string>& paths) {
+  for (const std::string& path : paths) {
+    if (const std::optional<Input> value = FindDotted(settings, path))
+      value->Fail(absl::StrCat(path, " is a real setting, but pgsim does not model it"));
+  }
 }
 
 std::vector<std::string> CommonSettings() { return {"name", "duration", "invariants"}; }

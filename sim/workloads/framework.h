@@ -61,7 +61,8 @@ class Recipe {
   // Adds one of the framework's natural invariants to `steps`, unless the user turned them off.
   void AddInvariant(std::vector<Step>& steps, ClaimKind kind, const std::vector<std::string>& parts,
                     const std::string& reason, int number = 0) const;
-  // The invariant that each run of `size` ranks, which exchange tensors at every layer, is on one node.
+  // The invariant that each run of `size` ranks, which exchange tensors at every layer, is on one node,
+  // or on as few as the cluster allows.
   void AddTensorGroups(std::vector<Step>& steps, const std::vector<std::string>& ranks, int size,
                        const std::string& setting) const;
   // The invariant that the i-th members of all these parts hold the same GPU, for each i below their size.
@@ -92,9 +93,15 @@ struct Framework {
   const char* op;
   std::vector<std::string> settings;
   std::vector<Step> (*steps)(const Recipe& recipe);
+  // Settings that the framework has, and pgsim does not model.
+  std::vector<std::string> unmodelled = {};
+  std::vector<Alternative> (*alternatives)(const Recipe& recipe) = nullptr;
 };
 
 std::vector<Framework> Frameworks();
+
+// Fails the input at the first of these settings, so that no near name is suggested for a real setting.
+void RefuseUnmodelled(const Input& settings, const std::vector<std::string>& paths);
 
 // The settings that every framework takes, beside its own.
 std::vector<std::string> CommonSettings();

@@ -59,7 +59,10 @@ class PpoLauncher {
     const ModelRole ref = ReadRole("ref");
     const ModelRole critic = ReadRole("critic");
     const ModelRole reward = ReadRole("reward");
-    if (!recipe_.AllowsWorkers(actor.size() + ref.size() + critic.size() + reward.size())) return {};
+    const int engine_workers = settings_.IntegerOr("vllm.num_engines", 0, 0, kMaxFrameworkCount) *
+                               settings_.IntegerOr("vllm.tensor_parallel_size", 1, 1, kMaxFrameworkWidth);
+    if (!recipe_.AllowsWorkers(actor.size() + ref.size() + critic.size() + reward.size() + engine_workers))
+      return {};
     const bool has_ref = !settings_["algo.kl.init_coef"] || settings_["algo.kl.init_coef"]->Quantity() > 0;
     const bool has_critic =
         !settings_["algo.advantage.estimator"] || settings_["algo.advantage.estimator"]->Text() == "gae";
@@ -163,7 +166,7 @@ class PpoLauncher {
     const int engines = settings_.IntegerOr("vllm.num_engines", 0, 0, kMaxFrameworkCount);
     const int width = settings_.IntegerOr("vllm.tensor_parallel_size", 1, 1, kMaxFrameworkWidth);
     const int size = engines * width;
-    if (engines == 0 || !recipe_.AllowsWorkers(size)) return;
+    if (engines == 0) return;
     const std::string sized_by = "vllm.num_engines x vllm.tensor_parallel_size";
     if (shared != nullptr && shared->size != size) {
       Raise(FrameworkError(absl::StrCat("with colocate_all, ", sized_by, " (", size,
@@ -197,8 +200,10 @@ class PpoLauncher {
 }  // namespace
 
 Framework OpenRlhfFramework() {
-  return {"openrlhf", DottedSettings::Keys(OpenRlhfSpellings()),
-          [](const Recipe& recipe) { return PpoLauncher(recipe).Launch(); }};
+  return {"openrlhf",
+          DottedSettings::Keys(OpenRlhfSpellings()),
+          [](const Recipe& recipe) { return PpoLauncher(recipe).Launch(); },
+          {"train.agent_func_path", "agent_func_path", "ds.ring_attn_size", "ring_attn_size"}};
 }
 
 }  // namespace pgsim::sim

@@ -57,6 +57,7 @@ Deployment ReadDeployment(const Fields& settings) {
   if (const auto options = settings["ray_actor_options"]) deployment.replica = ReadActorOptions(*options);
   deployment.replica.num_cpus = deployment.replica.num_cpus.value_or(1);
   if (const auto engine = settings["engine_kwargs"]) {
+    RefuseUnmodelled(*engine, UnmodelledVllmSettings());
     deployment.llm = ReadParallelism(Fields(*engine, {"tensor_parallel_size", "pipeline_parallel_size"}));
     ReadLlmGroup(settings, deployment);
     return deployment;
@@ -125,8 +126,8 @@ std::optional<Rejection> AddReplicasInGroups(const Recipe& recipe, const Deploym
 
 std::vector<Step> ServeSteps(const Recipe& recipe) {
   Deployment deployment = ReadDeployment(recipe.settings());
-  if (deployment.llm && !recipe.AllowsWorkers(int64_t{deployment.replicas} * deployment.llm->workers()))
-    return {};
+  const int64_t each = (deployment.llm ? deployment.llm->workers() : 0) + ChildrenOfEach(recipe);
+  if (!recipe.AllowsWorkers(deployment.replicas * each)) return {};
   std::optional<Rejection> rejection = CheckDeployment(recipe.settings(), deployment);
   WorkStep controller = recipe.Actor("controller", {{kHeadResource, 0.001}}, "");
   // A deployment outlives its driver, unless that one shuts Serve down.
@@ -156,7 +157,10 @@ Framework ServeFramework() {
       "serve",
       {"num_replicas", "ray_actor_options", "placement_group_bundles", "placement_group_strategy",
        "max_replicas_per_node", "children", "engine_kwargs", "accelerator_type", "placement_group_config"},
-      ServeSteps};
+      ServeSteps,
+      {"autoscaling_config", "deployment_config", "gang_scheduling_config",
+       "placement_group_bundle_label_selector", "placement_group_fallback_strategy", "max_ongoing_requests",
+       "max_queued_requests"}};
 }
 
 }  // namespace pgsim::sim

@@ -23,6 +23,7 @@ Scaling ReadScaling(const Recipe& recipe) {
   const Fields& settings = recipe.settings();
   Scaling scaling{.workers = settings.IntegerOr("num_workers", 1, 1, kMaxWork)};
   scaling.group = {.name = recipe.NameOf("pg"), .strategy = settings.TextOr("placement_strategy", "PACK")};
+  if (!recipe.AllowsWorkers(scaling.workers)) scaling.workers = 1;
   const bool use_gpu = settings.FlagOr("use_gpu", false);
   if (const auto given = settings["resources_per_worker"]) {
     scaling.worker = WithoutZeros(ReadBundle(*given));
@@ -118,19 +119,34 @@ std::vector<Step> TrainV2(const Recipe& recipe, Scaling scaling) {
   return steps;
 }
 
+bool IsV1(const Recipe& recipe) {
+  if (const auto version = recipe.settings()["version"])
+    return version->OneOf({"1", "2", "v1", "v2"}).ends_with('1');
+  // Only v1 had this bug.
+  return recipe.bugs().train_separate_trainer_bundle && !recipe.settings()["label_selector"];
+}
+
 std::vector<Step> TrainSteps(const Recipe& recipe) {
-  const auto version = recipe.settings()["version"];
-  const bool v2 = version && version->OneOf({"1", "2", "v1", "v2"}).ends_with('2');
-  return (v2 ? TrainV2 : TrainV1)(recipe, ReadScaling(recipe));
+  return (IsV1(recipe) ? TrainV1 : TrainV2)(recipe, ReadScaling(recipe));
+}
+
+std::vector<Alternative> TrainAlternatives(const Recipe& recipe) {
+  const Fields& settings = recipe.settings();
+  if (IsV1(recipe) || settings["label_selector"]) return {};
+  return {{"version", "1", TrainV1(recipe, ReadScaling(recipe)),
+           settings["version"] ? "" : recipe.NameOf("trainer")}};
 }
 
 }  // namespace
 
 Framework TrainFramework() {
-  return {"train",
-          {"version", "num_workers", "use_gpu", "resources_per_worker", "trainer_resources",
-           "placement_strategy", "accelerator_type", "label_selector", "share_cuda_visible_devices"},
-          TrainSteps};
+  return {
+      "train",
+      {"version", "num_workers", "use_gpu", "resources_per_worker", "trainer_resources", "placement_strategy",
+       "accelerator_type", "label_selector", "share_cuda_visible_devices"},
+      TrainSteps,
+      {"use_tpu", "topology", "bundle_label_selector", "elastic_resize_monitor_interval_s", "max_failures"},
+      TrainAlternatives};
 }
 
 }  // namespace pgsim::sim

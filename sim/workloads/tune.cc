@@ -62,6 +62,7 @@ std::vector<Step> TuneSteps(const Recipe& recipe) {
   WorkStep trials{.kind = WorkKind::kJob,
                   .name = recipe.NameOf("trial"),
                   .count = recipe.settings().IntegerOr("num_samples", 1, 1, kMaxFrameworkCount)};
+  if (!recipe.AllowsWorkers(int64_t{trials.count.value_or(1)} * ChildrenOfEach(recipe))) return {};
   recipe.AddAndWait(trials.steps, std::move(group), "the trial's resources_per_trial or bundles");
   recipe.AddAndWait(trials.steps, std::move(trainable),
                     head.empty() ? "the trial's actor, which takes nothing because the first bundle was empty"
@@ -74,7 +75,11 @@ std::vector<Step> TuneSteps(const Recipe& recipe) {
 }  // namespace
 
 Framework TuneFramework() {
-  return {"tune", {"num_samples", "resources_per_trial", "bundles", "strategy", "children"}, TuneSteps};
+  return {
+      "tune",
+      {"num_samples", "resources_per_trial", "bundles", "strategy", "children"},
+      TuneSteps,
+      {"max_concurrent_trials", "reuse_actors", "search_alg", "scheduler", "time_budget_s", "max_failures"}};
 }
 
 }  // namespace pgsim::sim

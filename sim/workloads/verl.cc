@@ -151,6 +151,14 @@ std::vector<Step> VerlSteps(const Recipe& recipe) {
 
 }  // namespace
 
-Framework VerlFramework() { return {"verl", DottedSettings::Keys(VerlSpellings()), VerlSteps}; }
+Framework VerlFramework() {
+  return {"verl",
+          DottedSettings::Keys(VerlSpellings()),
+          VerlSteps,
+          {"data_parallel_size", "expert_parallel_size", "pipeline_model_parallel_size",
+           "actor_rollout_ref.rollout.data_parallel_size", "actor_rollout_ref.rollout.expert_parallel_size",
+           "actor_rollout_ref.rollout.pipeline_model_parallel_size", "actor_rollout_ref.actor.megatron",
+           "reward_model.enable", "reward.reward_model", "rollout.nnodes", "rollout.n_gpus_per_node"}};
+}
 
 }  // namespace pgsim::sim

@@ -79,8 +79,17 @@ std::optional<Rejection> AddVllmWorkers(const Recipe& recipe, const VllmExecutor
   return rejection;
 }
 
+std::vector<std::string> UnmodelledVllmSettings() {
+  return {"data_parallel_size",           "data_parallel_size_local",     "data_parallel_backend",
+          "enable_expert_parallel",       "decode_context_parallel_size", "prefill_context_parallel_size",
+          "distributed_executor_backend", "VLLM_RAY_BUNDLE_INDICES",      "VLLM_RAY_DP_PACK_STRATEGY"};
+}
+
 Framework VllmFramework() {
-  return {"vllm", {"tensor_parallel_size", "pipeline_parallel_size", "VLLM_RAY_PER_WORKER_GPUS"}, VllmSteps};
+  return {"vllm",
+          {"tensor_parallel_size", "pipeline_parallel_size", "VLLM_RAY_PER_WORKER_GPUS"},
+          VllmSteps,
+          UnmodelledVllmSettings()};
 }
 
 }  // namespace pgsim::sim

@@ -18,6 +18,7 @@ struct Parallelism {
 
 // Reads `tensor_parallel_size` and `pipeline_parallel_size`.
 Parallelism ReadParallelism(const Fields& settings);
+std::vector<std::string> UnmodelledVllmSettings();
 
 struct VllmExecutor {
   Parallelism parallelism;

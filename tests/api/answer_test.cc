@@ -84,11 +84,12 @@ TEST(Check, DecidesLargeRegularJobsInAFewStates) {
           R"({"op": "placement_group", "name": "pg", "bundles": [{"count": 1024, "resources": {"GPU": 1}}]},
                            {"op": "actor", "name": "w", "num_cpus": 0, "num_gpus": 1, "placement_group": "pg", "bundle_index": "each"})"),
       10);
-  EXPECT_LT(states(8, R"({"op": "train", "name": "j", "num_workers": 64, "use_gpu": true})"), 10);
+  EXPECT_LT(states(8, R"({"op": "train", "name": "j", "version": 1, "num_workers": 64, "use_gpu": true})"),
+            10);
   EXPECT_LT(
       states(
           32,
-          R"({"op": "train", "name": "j", "num_workers": 256, "use_gpu": true, "resources_per_worker": {"CPU": 4}})"),
+          R"({"op": "train", "name": "j", "version": 1, "num_workers": 256, "use_gpu": true, "resources_per_worker": {"CPU": 4}})"),
       100);
 }
 
@@ -156,7 +157,7 @@ TEST(ClusterFile, AJobNeedsNoScenarioAndTheFileBringsItsAutoscaler) {
                "always.counts.gpu")
                 .number,
             2);
-  EXPECT_THAT(AskOfCluster(Question::kExpand, {"train", "num_workers=2"}).text,
+  EXPECT_THAT(AskOfCluster(Question::kExpand, {"train", "version=1", "num_workers=2"}).text,
               HasSubstr("PACK {CPU 2} and {CPU 1}"));
   EXPECT_THAT(AskOfCluster(Question::kRun, {"train", "num_worker=2"}).error,
               HasSubstr("--job: num_worker: unknown field"));

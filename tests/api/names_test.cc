@@ -45,7 +45,11 @@ TEST(Names, StayTextInCsv) {
 
 TEST(Names, OfAFileNeedNotBeText) {
   const Result result =
-      Answer(Question::kRun, {{kHostileFile, R"({"nodes": [{"name": "a", "resources": {}}]})"}}).at(0);
+      Answer(
+          Question::kRun,
+          {{kHostileFile,
+            R"({"nodes": [{"name": "a", "resources": {}}], "steps": [{"op": "actor", "name": "w", "num_cpus": 0}]})"}})
+          .at(0);
   EXPECT_EQ(result.verdict, "pass");
   ExpectOnlyText(result.name + result.text);
 }

@@ -18,6 +18,20 @@ TEST(ShippedScenarios, GiveTheVerdictThatTheyTell) {
   }
 }
 
+TEST(ReleasedScenarios, StillOpenAndGiveTheirVerdicts) {
+  const std::vector<Result> results = Answer(Question::kCheck, {{ProjectPath("tests/data/released")}});
+  EXPECT_GE(results.size(), 29);
+  for (const Result& result : results) {
+    const std::string folder = std::filesystem::path(result.source).parent_path().filename();
+    // It describes Train v1 without saying so, and v2 does not have its flaw.
+    const bool has_turned = result.name == "train_strict_spread";
+    EXPECT_EQ(result.verdict, has_turned                                   ? "never"
+                              : folder == "sometimes" || folder == "never" ? folder
+                                                                           : "always")
+        << result.text << result.error;
+  }
+}
+
 TEST(ShippedScenarios, ColocateTrainerHasAllItsCases) {
   EXPECT_EQ(CompileFile("scenarios/colocate_trainer.json").size(), 27);
 }

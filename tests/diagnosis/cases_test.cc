@@ -26,6 +26,14 @@ Value ScenarioOfCase(const Value& one) {
   throw std::runtime_error("no such scenario in " + path);
 }
 
+Options OptionsOfCase(const Value& one) {
+  const Value* given = one.Find("options");
+  if (given == nullptr) return {};
+  const Value* copies = given->Find("copies");
+  return {.kill_each_node = given->Find("kill_each_node") != nullptr,
+          .copies = copies == nullptr ? 0 : std::stoi(copies->text)};
+}
+
 void CheckCases(const std::string& file) {
   const std::map<std::string, Question> questions = {{"run", Question::kRun},
                                                      {"check", Question::kCheck},
@@ -33,7 +41,8 @@ void CheckCases(const std::string& file) {
                                                      {"size", Question::kSize}};
   for (absl::StatusOr<Value>& line : ParseJsonDocuments(file, Must(ReadFile(ProjectPath(file))))) {
     const Value one = Must(std::move(line));
-    const Result result = Ask(questions.at(At(one, "question").text), ToJson(ScenarioOfCase(one)));
+    const Result result =
+        Ask(questions.at(At(one, "question").text), ToJson(ScenarioOfCase(one)), OptionsOfCase(one));
     SCOPED_TRACE(At(one, "name").text + "\n" + result.text + result.error);
     const Value json = JsonOf(result);
     const Value* equals = one.Find("equals");
@@ -49,6 +58,8 @@ void CheckCases(const std::string& file) {
 }
 
 TEST(Cases, OfDiagnosesFitAndSize) { CheckCases("tests/data/diagnoses.jsonl"); }
+
+TEST(Cases, OfWhatMustNotBeLeftOut) { CheckCases("tests/data/left_out.jsonl"); }
 
 TEST(Cases, OfTheAutoscaler) { CheckCases("tests/data/autoscaling.jsonl"); }
 

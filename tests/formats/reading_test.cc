@@ -37,7 +37,8 @@ TEST(FilesAsPeopleSaveThem, GiveTheSameResult) {
 }
 
 TEST(JsonLines, ABadLineLeavesTheOthersWhole) {
-  const std::string good = R"({"nodes": [{"name": "a", "resources": {}}]})";
+  const std::string good =
+      R"({"nodes": [{"name": "a", "resources": {}}], "steps": [{"op": "actor", "name": "w", "num_cpus": 0}]})";
   const std::vector<Result> results =
       Answer(Question::kRun, {{"t.jsonl", good + "\n{\"nodes\": 3}\n" + good}});
   ASSERT_EQ(results.size(), 3);

@@ -50,7 +50,7 @@ std::string EndStateOf(const std::string& file, const std::string& text) {
 
 std::vector<std::string> NamesOrErrors(const std::vector<Source>& sources) {
   std::vector<std::string> found;
-  for (const Result& result : Answer(Question::kRun, sources)) found.push_back(result.name + result.error);
+  for (const Result& result : Answer(Question::kExpand, sources)) found.push_back(result.name + result.error);
   return found;
 }
 

@@ -26,8 +26,8 @@ Value DataInPage(const std::string& page, const std::string& id) {
 
 TEST(Page, NamesCannotLeaveTheirData) {
   const std::string name = "</script><!-- script --><img src=x>&amp;";
-  const std::string text =
-      R"({"name": ")" + name + R"(", "nodes": [{"name": ")" + name + R"(", "resources": {}}]})";
+  const std::string text = R"({"name": ")" + name + R"(", "nodes": [{"name": ")" + name +
+                           R"(", "resources": {}}], "steps": [{"op": "actor", "name": "w", "num_cpus": 0}]})";
   const std::string page = PageFor(Question::kRun, {{"<u>.json", text}});
   EXPECT_THAT(page, Not(HasSubstr("<img")));
   EXPECT_THAT(page, Not(HasSubstr("<u>")));

@@ -54,7 +54,7 @@ TEST(Train, BundlesAndNodesAgreeWithTheColocationRuns) {
   const Value observation = LoadJson("tests/data/ray-train/colocation.json");
   ASSERT_EQ(At(observation, "cases").items.size(), 27);
   for (const Value& one : At(observation, "cases").items) {
-    std::vector<std::string> settings;
+    std::vector<std::string> settings = {R"("version": 1)"};
     for (const char* key : {"trainer_resources", "resources_per_worker", "use_gpu", "num_workers"}) {
       settings.push_back(absl::StrCat("\"", key, "\": ", ToJson(At(one, key))));
     }

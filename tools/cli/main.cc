@@ -56,7 +56,8 @@ void AddWhatIfs(CLI::App* command, Options& options) {
   command->add_option("--bug", options.bugs, "Switch on a bug that Ray once had")
       ->check(CLI::IsMember(HistoricalBugs()))
       ->allow_extra_args(false);
-  command->add_flag("--kill-each-node", options.kill_each_node, "Lose each node in turn after the last step");
+  command->add_flag("--kill-each-node", options.kill_each_node,
+                    "Lose each node in turn, while work is on it");
   AddCopiesOption(command, options.copies);
 }
 
@@ -77,7 +78,7 @@ std::map<const CLI::App*, Question> AddCommands(CLI::App& app, Arguments& argume
   check->add_option("--timeout", options.timeout, "Seconds to spend on each scenario before saying unknown");
   check->add_flag("--outcomes", options.outcomes, "List the distinct end states");
 
-  CLI::App* fit = AddCommand(app, "fit", "Could any scheduler place all the groups at once?", arguments);
+  CLI::App* fit = AddCommand(app, "fit", "Could any scheduler place all of the job at once?", arguments);
   fit->add_option("--timeout", options.timeout, "Seconds to spend on each scenario before saying unknown");
 
   CLI::App* size =
