@@ -10,11 +10,14 @@
 #include "sim/base/words.h"
 #include "sim/clusters/group_dump.h"
 #include "sim/clusters/helm.h"
+#include "sim/clusters/keys.h"
 #include "sim/clusters/kuberay.h"
 #include "sim/clusters/launcher.h"
 #include "sim/clusters/node_dump.h"
+#include "sim/clusters/ray_job.h"
 #include "sim/clusters/survey.h"
 #include "sim/clusters/syntax.h"
+#include "sim/model/open_names.h"
 
 namespace pgsim::sim {
 namespace {
@@ -73,9 +76,16 @@ absl::Status ReadSurveyed(const Survey& survey, const std::string& cluster_name,
     PGSIM_RETURN_IF_ERROR(import.overrides.BindGroups({}));
   } else {
     PGSIM_ASSIGN_OR_RETURN(const FoundCluster found, ChooseCluster(survey.clusters, cluster_name));
+    PGSIM_RETURN_IF_ERROR(CheckKeysAreVisible(found.owner));
     PGSIM_RETURN_IF_ERROR(ReadFoundCluster(found, import));
+    for (const GuestJob& job : survey.guest_jobs) {
+      // Only a manifest tells the name that the cluster has in Kubernetes.
+      if (found.format != ClusterFormat::kKubeRay || job.cluster == found.name)
+        ReadEntrypoint(job.spec, import);
+    }
   }
   PGSIM_RETURN_IF_ERROR(ApplyClusterOverrides(import));
+  for (const Input& dump : survey.placement_group_dumps) PGSIM_RETURN_IF_ERROR(CheckKeysAreVisible(dump));
   return ReadPlacementGroupDumps(survey.placement_group_dumps, import);
 }
 
@@ -104,6 +114,7 @@ absl::StatusOr<ImportedCluster> ImportCluster(const std::vector<ClusterFile>& fi
 }
 
 std::string SuggestedOverride(const NodeGroup& group, const std::string& resource) {
+  if (resource == kOpenModel) return SetFlag(group.name, absl::StrCat(kModelResourcePrefix, "MODEL"), "1");
   const auto likely = group.likely.find(resource);
   if (likely == group.likely.end()) return SetFlag(group.name, resource, "...");
   return SetFlag(group.name, resource,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -26,10 +27,14 @@ struct NodeGroup {
   // A 0 means that the file switches the resource off.
   Quantities resources;
   Labels labels;
-  // Those of CPU, memory and GPU that the node would detect for itself. They are unknown, not zero.
+  // What only the running node knows, named as in sim/model/open_names.h. It is unknown, not absent.
   std::set<std::string> open;
   // For open resources, what the file hints at (a machine type, a request). Only for suggesting an override.
   Quantities likely;
+  // Of its nodes in order, where the file lists machines. One that is known only by a host name is empty.
+  std::vector<std::string> addresses;
+  // The variables that decide which devices Ray sees.
+  std::map<std::string, std::string> environment;
 
   // Set only by a dump, where each group is one live node and `name` is that node's name as it stands.
   std::string node_id;
@@ -66,6 +71,8 @@ struct DumpedGroup {
   std::string state;             // PENDING, CREATED or RESCHEDULING.
   std::string scheduling_state;  // Ray's last word on it, such as NO_RESOURCES or INFEASIBLE; may be empty.
   std::string strategy = "PACK";
+  bool has_strategy = false;  // Otherwise the above is a guess.
+  bool seen_waiting = false;
   bool detached = false;
   std::vector<DumpedBundle> bundles;
   Place place;
@@ -80,6 +87,14 @@ struct ImportNote {
   std::string Message() const;
 };
 
+// What the driver of a RayJob holds while it runs.
+struct Entrypoint {
+  double cpus = 0;
+  double gpus = 0;
+  Quantities resources;
+  Place place;
+};
+
 struct ImportedCluster {
   std::string name;  // Empty if the file gives none.
   // The head is the first node of the first group. The rest are in the file's order, or in a dump by id.
@@ -89,7 +104,10 @@ struct ImportedCluster {
   int max_workers = kNoMaximum;  // Nodes of all groups together, without the head.
   // In order of creation, if the dump tells it.
   std::vector<DumpedGroup> placement_groups;
+  std::optional<Entrypoint> entrypoint;
   std::vector<ImportNote> notes;
+  // What would make a verdict on this cluster misleading. Its nodes can be listed all the same.
+  std::vector<ImportNote> refusals;
 };
 
 struct ClusterFile {

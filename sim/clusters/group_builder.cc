@@ -10,17 +10,24 @@
 #include "sim/base/limits.h"
 #include "sim/base/status.h"
 #include "sim/base/words.h"
+#include "sim/clusters/gpu_model.h"
+#include "sim/clusters/ray_environment.h"
+#include "sim/model/open_names.h"
 
 namespace pgsim::sim {
 namespace {
 
-// Why the real reader would not take an amount as we do, if so.
-std::string DoubtAbout(const std::string& resource, const std::string& written, AmountSyntax syntax) {
+// Why the real reader would not take an amount with this unit, if so.
+std::string FaultOfUnit(const std::string& written, AmountSyntax syntax) {
   if (written.empty() || !absl::ascii_isalpha(written.back())) return "";
   if (syntax == AmountSyntax::kRay) return "Ray takes only a plain number here";
   if (written.ends_with('B') || written.ends_with('K')) return "Kubernetes does not know this unit";
-  if (resource == "memory" && written.ends_with('m')) return "m means thousandths, and M or Mi may be meant";
   return "";
+}
+
+bool IsDetectedByNode(const std::string& resource) {
+  return resource == "CPU" || resource == "memory" || IsDeviceResource(resource) ||
+         resource.starts_with(kModelResourcePrefix);
 }
 
 int Saturated(int64_t count) { return static_cast<int>(std::min<int64_t>(count, kNoMaximum)); }
@@ -43,7 +50,13 @@ std::string GroupBuilder::Flag(const std::string& field, const std::string& valu
   return SetFlag(group_.name, field, value);
 }
 
+void GroupBuilder::Offer(const std::string& resource, double amount) {
+  offered_.insert(resource);
+  group_.resources.try_emplace(resource, amount);
+}
+
 void GroupBuilder::Offer(const std::string& resource, const MaybeInput& amount, AmountSyntax syntax) {
+  if (amount) offered_.insert(resource);
   if (!amount || Has(resource) || RefuseVariable(*amount, Flag(resource))) return;
   const double quantity = amount->Quantity();
   if (resource.empty()) amount->Fail("a resource needs a name");
@@ -53,22 +66,80 @@ void GroupBuilder::Offer(const std::string& resource, const MaybeInput& amount, 
                  Flag(resource));
   }
   Offer(resource, RoundedUp(quantity));
-  if (const std::string doubt = DoubtAbout(resource, amount->value().text, syntax); !doubt.empty()) {
-    import_.Note(amount->place(), absl::StrCat("read as ", Decimal(RoundedUp(quantity)), ", but ", doubt));
+  const std::string& written = amount->value().text;
+  const std::string reading = absl::StrCat("read as ", Decimal(RoundedUp(quantity)), ", but ");
+  if (const std::string fault = FaultOfUnit(written, syntax); !fault.empty()) {
+    import_.Refuse(amount->place(), "units", reading + fault);
+  } else if (resource == "memory" && written.ends_with('m')) {
+    import_.Note(amount->place(), reading + "m means thousandths, and M or Mi may be meant");
   }
 }
 
 void GroupBuilder::OfferLabel(const std::string& key, const std::string& value, const Place& place) {
+  model_label_is_offered_ = model_label_is_offered_ || key == kGpuModelLabel;
   if (group_.labels.contains(key)) return;
-  if (const std::optional<std::string> fault = LabelFault(key, value)) {
-    const std::string variable = VariableIn(key + " " + value);
-    import_.Note(place, absl::StrCat("left out the label ", Quoted(key), ": ",
-                                     variable.empty() ? *fault
-                                                      : absl::StrCat("nothing has replaced ", variable,
-                                                                     "; give ", Flag("labels." + key))));
-  } else {
+  const std::optional<std::string> fault = LabelFault(key, value);
+  if (!fault) {
     group_.labels[key] = value;
+  } else if (const std::string variable = VariableIn(key + " " + value); !variable.empty()) {
+    import_.Note(place, absl::StrCat("nothing has replaced ", variable, " in the label ", Quoted(key)));
+    group_.open.insert(VariableIn(key).empty() ? kOpenLabelPrefix + key : kOpenLabels);
+  } else {
+    import_.Refuse(place, "labels",
+                   absl::StrCat("no node starts with the label ", Quoted(key), ": ", *fault));
   }
+}
+
+void GroupBuilder::OfferNodeGroupLabel(const std::string& type_name) {
+  constexpr const char* kNodeGroupLabel = "ray.io/node-group";
+  if (!LabelFault(kNodeGroupLabel, type_name)) {
+    group_.labels.try_emplace(kNodeGroupLabel, type_name);
+  } else if (!group_.labels.contains(kNodeGroupLabel)) {
+    group_.open.insert(absl::StrCat(kOpenLabelPrefix, kNodeGroupLabel));
+  }
+}
+
+void GroupBuilder::ShowToAutoscaler() {
+  Quantities& resources = group_.autoscaler_resources.emplace(group_.resources);
+  std::erase_if(resources, [&](const auto& entry) {
+    return IsDetectedByNode(entry.first) && !offered_.contains(entry.first);
+  });
+  Labels& labels = group_.autoscaler_labels.emplace(group_.labels);
+  if (!model_label_is_offered_) labels.erase(kGpuModelLabel);
+}
+
+bool GroupBuilder::MayHave(const std::string& resource) const {
+  return QuantityIn(group_.resources, resource) > 0 || group_.open.contains(resource);
+}
+
+// An override comes first, then a resource of the file's, then a label of the file's that names a model.
+std::string GroupBuilder::StatedModel() const {
+  const auto named_in = [](const Quantities& resources) -> std::string {
+    for (const auto& [name, amount] : resources) {
+      if (amount > 0 && name.starts_with(kModelResourcePrefix)) return name.substr(name.find(':') + 1);
+    }
+    return "";
+  };
+  std::string stated = named_in(overrides_.resources);
+  if (stated.empty() && overrides_.labels.contains(kGpuModelLabel))
+    stated = overrides_.labels.at(kGpuModelLabel);
+  if (stated.empty()) stated = named_in(group_.resources);
+  if (!stated.empty()) return GpuModelIn(stated).empty() ? stated : GpuModelIn(stated);
+  return group_.labels.contains(kGpuModelLabel) ? GpuModelIn(group_.labels.at(kGpuModelLabel)) : "";
+}
+
+void GroupBuilder::SettleModel(const std::string& detected) {
+  const bool has_other = MayHave("TPU") || MayHave("HPU") || MayHave("NPU") || MayHave("RBLN");
+  if (!MayHave("GPU") && !MayHave("neuron_cores") && !has_other) return;
+  std::string model = StatedModel();
+  if (model.empty() && MayHave("GPU")) model = detected;
+  if (model.empty() && !MayHave("GPU") && !has_other) model = "aws-neuron-core";
+  if (model.empty()) {
+    group_.open.insert(kOpenModel);
+    return;
+  }
+  Offer(kModelResourcePrefix + model, 1);
+  if (!LabelFault(kGpuModelLabel, model)) group_.labels.try_emplace(kGpuModelLabel, model);
 }
 
 void GroupBuilder::OfferLabels(const MaybeInput& labels) {
@@ -89,7 +160,7 @@ absl::Status GroupBuilder::OfferChosenInstanceType() {
 }
 
 void GroupBuilder::LeaveOpen(const std::string& resource, std::optional<double> likely) {
-  if (Has(resource)) return;
+  if (Has(resource) || (resource == "GPU" && VisibleGpusOf(group_) == 0)) return;
   group_.open.insert(resource);
   if (likely) group_.likely[resource] = *likely;
 }
@@ -180,11 +251,34 @@ void GroupBuilder::SetIdleTimeout(const MaybeInput& timeout, double unit, double
   group_.idle_timeout_seconds = std::min(units.value_or(0) * unit, kMaxSeconds);
 }
 
+// Ray detects no more GPUs than its list has.
+void GroupBuilder::KeepVisibleGpus() {
+  const std::optional<int> visible = VisibleGpusOf(group_);
+  if (!visible) return;
+  if (QuantityIn(group_.resources, "GPU") > *visible && !overrides_.resources.contains("GPU"))
+    group_.resources["GPU"] = *visible;
+  const double gpus = QuantityIn(group_.resources, "GPU");
+  if (gpus == 0 || gpus > *visible) group_.environment.clear();
+}
+
 void GroupBuilder::Finish(const std::string& why_open) {
-  if (group_.autoscaler_resources == group_.resources) group_.autoscaler_resources.reset();
+  KeepVisibleGpus();
+  if (group_.autoscaler_resources && group_.open.contains(kOpenCustomResources)) {
+    for (const auto& [resource, amount] : overrides_.resources) {
+      if (!IsDetectedByNode(resource) && !offered_.contains(resource))
+        group_.autoscaler_resources->erase(resource);
+    }
+  }
+  // With an open model the two stay apart, for whoever states it in the imported scenario.
+  if (group_.autoscaler_resources == group_.resources && !group_.open.contains(kOpenModel))
+    group_.autoscaler_resources.reset();
   if (group_.autoscaler_labels == group_.labels) group_.autoscaler_labels.reset();
-  if (!group_.open.empty()) {
-    const std::vector<std::string> open(group_.open.begin(), group_.open.end());
+  // The rest is seldom asked for, and is named when it is.
+  std::vector<std::string> open;
+  for (const std::string& name : group_.open) {
+    if (name == "CPU" || name == "memory" || name == "GPU") open.push_back(name);
+  }
+  if (!open.empty()) {
     std::vector<std::string> flags;
     for (const std::string& resource : open) flags.push_back(SuggestedOverride(group_, resource));
     import_.Note(group_.place, absl::StrCat(Quoted(group_.name), " leaves ", ListOf(open), " open: ",

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "sim/clusters/import.h"
@@ -37,14 +38,23 @@ class GroupBuilder {
   std::string Flag(const std::string& field, const std::string& value = "...") const;
 
   bool Has(const std::string& resource) const { return group_.resources.contains(resource); }
-  void Offer(const std::string& resource, double amount) { group_.resources.try_emplace(resource, amount); }
+  void Offer(const std::string& resource, double amount);
   void Offer(const std::string& resource, const MaybeInput& amount, AmountSyntax syntax);
   void OfferLabel(const std::string& key, const std::string& value, const Place& place);
   void OfferLabels(const MaybeInput& labels);
   // What the node would detect on the machine that `--set GROUP.instance_type` names, if it names one.
   absl::Status OfferChosenInstanceType();
   // Unless some source has given it.
-  void LeaveOpen(const std::string& resource, std::optional<double> likely);
+  void LeaveOpen(const std::string& resource, std::optional<double> likely = std::nullopt);
+  // Gives a node with accelerators their model, as a resource and as a label, or else leaves it open.
+  // `detected` is the GPU model of its machine, if that is known.
+  void SettleModel(const std::string& detected);
+  // The label that Ray makes of the name of a node's type.
+  void OfferNodeGroupLabel(const std::string& type_name);
+
+  // Takes what has been offered so far as all that the autoscaler knows. An override of something that the
+  // node detects counts only where it replaces such an offer.
+  void ShowToAutoscaler();
 
   // The head, in its own group, is beyond the file's maximum.
   absl::Status SetSize(const SizeFields& size);
@@ -58,11 +68,17 @@ class GroupBuilder {
   int64_t ReadBound(const Input& replicas, const std::string& field);
   absl::Status SetLimits(const SizeFields& size);
   absl::Status SetCount(const SizeFields& size);
+  bool MayHave(const std::string& resource) const;
+  std::string StatedModel() const;
+  void KeepVisibleGpus();
 
   Import& import_;
   GroupOverrides overrides_;
   bool is_head_;
   NodeGroup group_;
+  // What the file has given, even where an override came first.
+  std::set<std::string> offered_;
+  bool model_label_is_offered_ = false;
 };
 
 }  // namespace pgsim::sim

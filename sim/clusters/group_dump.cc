@@ -78,6 +78,21 @@ GroupRecord ReadGroupRow(const Input& row) {
   return record;
 }
 
+bool HoldsAnything(const Value& value) {
+  return value.is_scalar() ? value.kind != Value::Kind::kNull && !value.text.empty()
+                           : std::ranges::any_of(value.items, HoldsAnything);
+}
+
+// Releases after 2.54 can confine a group to nodes that share a label.
+void RefuseNewerConstraints(const Input& row, Import& import) {
+  for (const auto& [key, value] : EntriesOf(row)) {
+    const bool constrains =
+        key == "topology_strategy" || key == "label_domain_key" || key.starts_with("fallback");
+    if (constrains && HoldsAnything(value.value()))
+      import.Refuse(value.place(), key, key + " decides where this group may go, and is not modelled");
+  }
+}
+
 // Where two dumps were taken at different moments, the first one with bundles says how things stand.
 void Complete(GroupRecord& known, GroupRecord other, const Input& row, Import& import) {
   if (known.group.bundles.empty()) std::swap(known, other);
@@ -110,10 +125,14 @@ std::vector<Input> RowsOf(const Input& dump) {
 std::vector<GroupRecord> ReadLiveGroups(const std::vector<Input>& dumps, Import& import) {
   std::vector<GroupRecord> records;
   std::map<std::string, size_t> by_id;
+  // The table has every group, however many.
+  const bool has_table = std::ranges::any_of(
+      dumps, [](const Input& dump) { return dump.is_map() && !IsPlacementGroupRow(dump.value()); });
   for (const Input& dump : dumps) {
-    if (dump.is_list()) NoteIfCutShort(dump, import);
+    if (dump.is_list() && !has_table) RefuseIfCutShort(dump, import);
     for (const Input& row : RowsOf(dump)) {
       GroupRecord record = ReadGroupRow(row);
+      if (record.group.state != "REMOVED") RefuseNewerConstraints(row, import);
       const auto [entry, is_new] = by_id.try_emplace(record.group.id, records.size());
       if (is_new) {
         records.push_back(std::move(record));
@@ -227,6 +246,8 @@ absl::Status ReadPlacementGroupDumps(const std::vector<Input>& dumps, Import& im
       group.strategy = *strategy;
       record.has_strategy = true;
     }
+    group.has_strategy = record.has_strategy;
+    group.seen_waiting = group.state == "PENDING" || group.state == "RESCHEDULING";
     if (group.state == "PREPARED") {
       import.Note(group.place, Quoted(group.name) + " was about to be created; read as PENDING");
       group.state = "PENDING";

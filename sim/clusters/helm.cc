@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "sim/base/status.h"
 #include "sim/base/words.h"
+#include "sim/clusters/keys.h"
 #include "sim/clusters/kuberay.h"
 
 namespace pgsim::sim {
@@ -95,13 +96,16 @@ KubeRayGroup ReadChartGroup(const std::string& name, const Input& group, const I
                   .command = Child(group, "command"),
                   .args = Child(group, "args"),
                   .env = Child(group, "containerEnv"),
+                  .common_env = Descend(values, {"common", "containerEnv"}),
                   .node_selector = Child(group, "nodeSelector"),
+                  .affinity = Child(group, "affinity"),
+                  .gpu_share = Descend(group, {"annotations", "gpu-fraction"}),
                   .overwrites_command = overwrites(values) || overwrites(group)},
           .size = {.replicas = Child(group, "replicas"),
                    .min = Child(group, "minReplicas"),
                    .max = Child(group, "maxReplicas"),
                    .nodes_per_replica = Child(group, "numOfHosts")},
-          .idle_timeout = Child(group, "idleTimeoutSeconds")};
+          .restart_policy = Child(group, "restartPolicy")};
 }
 
 std::vector<KubeRayGroup> ReadChartGroups(const Input& values) {
@@ -140,15 +144,31 @@ void NoteChartDefaults(const Input& values, const std::vector<KubeRayGroup>& gro
                            filled.empty() ? "" : ", with its defaults for ", ListOf(filled, 12)));
 }
 
-void NoteMisspeltChartKeys(const Input& values, Import& import) {
-  import.NoteMisspeltKeys(values, {"head", "worker", "additionalWorkerGroups"});
-  std::vector<MaybeInput> groups = {Child(values, "head"), Child(values, "worker")};
+// The chart passes over any key that it does not know, among them several of a manifest's.
+void CheckChartKeys(const Input& values, Import& import) {
+  const std::vector<std::string> foreign = {"enableInTreeAutoscaling",
+                                            "autoscalerOptions",
+                                            "headGroupSpec",
+                                            "workerGroupSpecs",
+                                            "additionalWorkerGroups",
+                                            "idleTimeoutSeconds",
+                                            "suspend",
+                                            "template",
+                                            "limits",
+                                            "requests",
+                                            "env"};
+  CheckKeys(values, {.shaping = {"head", "worker", "additionalWorkerGroups"}, .misplaced = foreign}, import);
+  const KnownKeys of_worker{
+      .shaping = {"replicas", "minReplicas", "maxReplicas", "numOfHosts", "groupName", "rayStartParams",
+                  "resources", "disabled", "containerEnv", "nodeSelector"},
+      .harmless = {"containerName", "enabled"},
+      .misplaced = foreign};
+  CheckKeys(Child(values, "worker"), of_worker, import);
   for (const auto& entry : EntriesOf(Child(values, "additionalWorkerGroups")))
-    groups.emplace_back(entry.second);
-  for (const MaybeInput& group : groups) {
-    import.NoteMisspeltKeys(group, {"replicas", "minReplicas", "maxReplicas", "numOfHosts", "groupName",
-                                    "rayStartParams", "resources", "resourceClaims", "disabled"});
-  }
+    CheckKeys(entry.second, of_worker, import);
+  KnownKeys of_head = of_worker;
+  of_head.shaping.insert(of_head.shaping.end(), {"enableInTreeAutoscaling", "autoscalerOptions"});
+  CheckKeys(Child(values, "head"), of_head, import);
 }
 
 }  // namespace
@@ -187,7 +207,7 @@ absl::Status ReadHelmValues(const Input& values, Import& import) {
   std::vector<KubeRayGroup> groups = ReadChartGroups(input);
   for (KubeRayGroup& group : groups) DropZeroMaximum(group.size.max, import);
   NoteChartDefaults(input, groups, filled, import);
-  NoteMisspeltChartKeys(input, import);
+  CheckChartKeys(input, import);
   const absl::Status status = ReadKubeRayGroups(groups, Child(input, "head"), import);
   return reading.status.ok() ? status : reading.status;
 }

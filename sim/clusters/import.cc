@@ -1,6 +1,5 @@
 #include "sim/clusters/import.h"
 
-#include <algorithm>
 #include <set>
 
 #include "absl/strings/str_cat.h"
@@ -11,20 +10,10 @@
 
 namespace pgsim::sim {
 
-void Import::NoteUnknownKeys(const MaybeInput& map, const std::vector<std::string>& known) {
-  if (!map || !map->is_map()) return;
-  for (const auto& [key, value] : map->Entries()) {
-    if (std::find(known.begin(), known.end(), key) != known.end()) continue;
-    Note(value.place(), absl::StrCat("ignored the unknown field ", Quoted(key), DidYouMean(key, known)));
-  }
-}
-
-void Import::NoteMisspeltKeys(const MaybeInput& map, const std::vector<std::string>& known) {
-  if (!map || !map->is_map()) return;
-  for (const auto& [key, value] : map->Entries()) {
-    const std::string hint = std::count(known.begin(), known.end(), key) > 0 ? "" : DidYouMean(key, known);
-    if (!hint.empty()) Note(value.place(), absl::StrCat("ignored the unknown field ", Quoted(key), hint));
-  }
+void Import::Refuse(const Place& place, const std::string& field, const std::string& cause) {
+  if (overrides.Ignores(field)) return Note(place, "ignored as asked: " + cause);
+  cluster.refusals.push_back(
+      {place, absl::StrCat(cause, "; for a verdict that ignores this, give ", SetFlag("", "ignore", field))});
 }
 
 absl::StatusOr<std::vector<std::string>> Import::DeclareGroups(

@@ -17,10 +17,8 @@ struct Import {
   ImportedCluster cluster;
 
   void Note(const Place& place, std::string text) { cluster.notes.push_back({place, std::move(text)}); }
-  // For a map in which an unknown key is likely to be a misspelt or misplaced one.
-  void NoteUnknownKeys(const MaybeInput& map, const std::vector<std::string>& known);
-  // For a map with many other keys, of which only those close to a known one deserve a note.
-  void NoteMisspeltKeys(const MaybeInput& map, const std::vector<std::string>& known);
+  // Withholds every verdict, unless the user has said `--set ignore=FIELD`.
+  void Refuse(const Place& place, const std::string& field, const std::string& cause);
 
   // Checks the names of the node groups and binds the overrides to them. Call it before building any.
   absl::StatusOr<std::vector<std::string>> DeclareGroups(

@@ -104,11 +104,18 @@ constexpr BuiltInType kBuiltInTypes[] = {
 
 }  // namespace
 
-NodeShape AdvertisedShape(const InstanceType& type) {
+double AdvertisedMemory(double free_bytes) {
   constexpr double kObjectStoreShare = 0.3;
   constexpr double kLargestObjectStore = 200e9;
-  const double object_store = std::min(std::floor(type.ram_bytes * kObjectStoreShare), kLargestObjectStore);
-  NodeShape shape{.resources = {{"CPU", type.cpus}, {"memory", type.ram_bytes - object_store}}};
+  return free_bytes - std::min(std::floor(free_bytes * kObjectStoreShare), kLargestObjectStore);
+}
+
+NodeShape AdvertisedShape(const InstanceType& type) {
+  // An allowance for the hypervisor, the kernel and the system's own processes. It errs on the low side.
+  constexpr double kUsableShare = 0.93;
+  constexpr double kSystemBytes = 512.0 * 1024 * 1024;
+  const double free = std::floor(std::max(type.ram_bytes * kUsableShare - kSystemBytes, type.ram_bytes / 2));
+  NodeShape shape{.resources = {{"CPU", type.cpus}, {"memory", AdvertisedMemory(free)}}};
   if (type.gpus > 0) shape.resources["GPU"] = type.gpus;
   if (type.gpus > 0 && !type.accelerator.empty()) {
     shape.resources["accelerator_type:" + type.accelerator] = 1;

@@ -22,7 +22,10 @@ struct NodeShape {
   Labels labels;
 };
 
-// What Ray advertises on an idle machine of this type. Its memory is the RAM less the object store.
+// The `memory` that Ray advertises if it finds so many bytes free: those less the object store.
+double AdvertisedMemory(double free_bytes);
+
+// What Ray advertises on an idle machine of this type, whose system keeps some of the RAM.
 NodeShape AdvertisedShape(const InstanceType& type);
 
 class InstanceTypes {

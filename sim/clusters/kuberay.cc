@@ -6,6 +6,9 @@
 #include "absl/strings/str_cat.h"
 #include "sim/base/status.h"
 #include "sim/base/words.h"
+#include "sim/clusters/kuberay_keys.h"
+#include "sim/clusters/kuberay_rules.h"
+#include "sim/clusters/ray_job.h"
 
 namespace pgsim::sim {
 namespace {
@@ -28,13 +31,7 @@ KubeRayGroup ReadGroupSpec(const Input& spec, const Input& owner, Import& import
     import.Note(container->place(),
                 absl::StrCat("of ", containers.size(), " containers, only this one runs Ray"));
   }
-  if (const MaybeInput misplaced = Child(pod, "resources")) {
-    import.Note(misplaced->place(),
-                "ignored: KubeRay reads the resources of the first container, not of the pod");
-  }
-  if (const MaybeInput share = Descend(pod_template, {"metadata", "annotations", "gpu-fraction"})) {
-    import.Note(share->place(), "KubeRay makes no Ray resource of this annotation");
-  }
+  CheckPodKeys(pod_template, container, import);
   return {.place = spec.place(),
           .pod = {.group_resources = Child(spec, "resources"),
                   .start_params = Child(spec, "rayStartParams"),
@@ -43,14 +40,15 @@ KubeRayGroup ReadGroupSpec(const Input& spec, const Input& owner, Import& import
                   .args = Child(container, "args"),
                   .env = Child(container, "env"),
                   .node_selector = Child(pod, "nodeSelector"),
+                  .affinity = Child(pod, "affinity"),
+                  .gpu_share = Descend(pod_template, {"metadata", "annotations", "gpu-fraction"}),
                   .overwrites_command = OverwritesCommand(owner) || OverwritesCommand(pod_template)},
-          .labels = Child(spec, "labels")};
+          .labels = Child(spec, "labels"),
+          .restart_policy = Child(pod, "restartPolicy")};
 }
 
 KubeRayGroup ReadWorkerSpec(const Input& spec, const Input& owner, Import& import) {
-  import.NoteUnknownKeys(
-      spec, {"groupName", "replicas", "minReplicas", "maxReplicas", "numOfHosts", "suspend",
-             "idleTimeoutSeconds", "rayStartParams", "resources", "labels", "template", "scaleStrategy"});
+  CheckWorkerGroupKeys(spec, import);
   KubeRayGroup group = ReadGroupSpec(spec, owner, import);
   group.name = TextOf(RequiredChild(spec, "groupName"));
   group.size = {.replicas = Child(spec, "replicas"),
@@ -59,22 +57,8 @@ KubeRayGroup ReadWorkerSpec(const Input& spec, const Input& owner, Import& impor
                 .nodes_per_replica = Child(spec, "numOfHosts")};
   group.idle_timeout = Child(spec, "idleTimeoutSeconds");
   group.suspend = Child(spec, "suspend");
+  group.priority = Child(spec, "priority");
   return group;
-}
-
-void NoteOwnerSettings(const Input& owner, Import& import) {
-  const MaybeInput spec = owner.Find("spec");
-  if (!spec) return;
-  if (const MaybeInput suspend = spec->Find("suspend");
-      suspend && absl::EqualsIgnoreCase(suspend->value().text, "true")) {
-    import.Note(suspend->place(), "it is suspended; these are the nodes that it has once it is resumed");
-  }
-  for (const char* field : {"entrypointNumCpus", "entrypointNumGpus", "entrypointResources"}) {
-    const MaybeInput reserved = spec->Find(field);
-    if (reserved && AmountIfReadable(reserved) != 0.0) {
-      import.Note(reserved->place(), "what the job's entrypoint holds is not taken off the nodes");
-    }
-  }
 }
 
 absl::Status BuildKubeRayGroup(const KubeRayGroup& fields, const MaybeInput& idle_timeout,
@@ -89,6 +73,7 @@ absl::Status BuildKubeRayGroup(const KubeRayGroup& fields, const MaybeInput& idl
   builder.SetIdleTimeout(fields.idle_timeout ? fields.idle_timeout : idle_timeout, 1, kKubeRayIdleSeconds);
   builder.OfferLabels(fields.labels);
   PGSIM_RETURN_IF_ERROR(ReadPodResources(fields.pod, builder));
+  builder.OfferNodeGroupLabel(fields.name);
   builder.Finish("nothing passes an amount to Ray, which then goes by what it finds on the machine");
   return absl::OkStatus();
 }
@@ -110,23 +95,20 @@ absl::Status ReadKubeRayGroups(const std::vector<KubeRayGroup>& groups, const Ma
     GroupBuilder builder(import, names[index], groups[index].place);
     PGSIM_RETURN_IF_ERROR(BuildKubeRayGroup(groups[index], idle_timeout, builder));
   }
+  CheckKubeRayRules(groups, settings, import);
   return absl::OkStatus();
 }
 
 absl::Status ReadKubeRay(const Input& owner, const Input& spec, Import& import) {
   const MaybeInput head = RequiredChild(spec, "headGroupSpec");
   if (!head) return absl::OkStatus();
-  NoteOwnerSettings(owner, import);
-  import.NoteUnknownKeys(head, {"rayStartParams", "resources", "labels", "template", "serviceType",
-                                "headService", "enableIngress", "ingressOptions", "replicas"});
-  import.NoteMisspeltKeys(spec, {"workerGroupSpecs", "enableInTreeAutoscaling", "autoscalerOptions"});
-  const MaybeInput outer = Descend(owner, {"spec", "workerGroupSpecs"});
-  if (outer && !spec.Find("workerGroupSpecs"))
-    import.Note(outer->place(), "ignored: this belongs beside headGroupSpec");
+  CheckClusterKeys(owner, spec, import);
+  ReadOwnWorkload(owner, import);
   std::vector<KubeRayGroup> groups = {ReadGroupSpec(*head, owner, import)};
   for (const Input& worker : ItemsOf(Child(spec, "workerGroupSpecs"))) {
     groups.push_back(ReadWorkerSpec(worker, owner, import));
   }
+  CheckHeadServices(groups.front(), owner, spec, import);
   return ReadKubeRayGroups(groups, spec, import);
 }
 

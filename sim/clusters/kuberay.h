@@ -15,6 +15,8 @@ struct KubeRayGroup {
   MaybeInput labels;
   MaybeInput idle_timeout;
   MaybeInput suspend;
+  MaybeInput priority;
+  MaybeInput restart_policy;
 };
 
 // Builds the groups, of which the first is the head's. `settings` is the map that holds the autoscaler's.

@@ -1,11 +1,14 @@
 #include "sim/clusters/launcher.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "sim/base/status.h"
 #include "sim/base/words.h"
+#include "sim/clusters/launcher_keys.h"
 #include "sim/clusters/launcher_node.h"
 
 namespace pgsim::sim {
@@ -28,6 +31,23 @@ std::string DefaultNodeTypes(const std::string& provider) {
          " ray.worker.default: *t}";
 }
 
+// The head's, then the workers'. One that is absent, a host name or a variable is unknown, and so empty.
+std::vector<std::string> LocalAddresses(const MaybeInput& head, const std::vector<Input>& workers) {
+  std::vector<MaybeInput> machines = {head};
+  machines.insert(machines.end(), workers.begin(), workers.end());
+  std::vector<std::string> addresses;
+  std::set<std::string> seen;
+  for (const MaybeInput& machine : machines) {
+    const std::string text = machine ? machine->value().text : "";
+    const bool is_address =
+        std::ranges::count(text, '.') == 3 && text.find_first_not_of("0123456789.") == text.npos;
+    if (is_address && !seen.insert(text).second)
+      machine->Fail(Quoted(text) + " is listed twice, but Ray starts one node on each machine");
+    addresses.push_back(is_address ? text : "");
+  }
+  return addresses;
+}
+
 struct NodeType {
   std::string name;
   Place place;
@@ -35,6 +55,8 @@ struct NodeType {
   SizeFields size;
   MaybeInput idle_timeout;
   int position = 0;
+  MaybeInput docker;
+  std::vector<std::string> addresses;
 };
 
 class LauncherReader {
@@ -48,8 +70,7 @@ class LauncherReader {
 
   absl::Status Read() {
     import_.cluster.autoscaling = true;
-    import_.NoteMisspeltKeys(config_, {"max_workers", "min_workers", "available_node_types", "head_node_type",
-                                       "head_node", "worker_nodes", "idle_timeout_minutes"});
+    CheckLauncherKeys(config_, import_);
     const std::vector<NodeType> types = provider_ == "local" ? LocalTypes() : CloudTypes();
     if (!config_.ok()) return absl::OkStatus();
     std::vector<std::pair<std::string, Place>> written;
@@ -57,6 +78,7 @@ class LauncherReader {
     PGSIM_ASSIGN_OR_RETURN(const std::vector<std::string> names, import_.DeclareGroups(written));
     for (size_t index = 0; index < types.size(); ++index)
       PGSIM_RETURN_IF_ERROR(Build(types[index], names[index]));
+    CheckAutoscaler();
     return CheckMinimums();
   }
 
@@ -103,16 +125,15 @@ class LauncherReader {
   std::vector<NodeType> ReadTypes(const Input& listed) {
     std::vector<NodeType> types;
     for (const auto& [name, type] : EntriesOf(listed)) {
-      import_.NoteUnknownKeys(
-          type, {"node_config", "resources", "labels", "min_workers", "max_workers", "idle_timeout_s",
-                 "initialization_commands", "worker_setup_commands", "docker"});
+      CheckNodeTypeKeys(type, import_);
       types.push_back(
           {.name = name,
            .place = type.place(),
            .node = {provider_, Child(type, "resources"), Child(type, "labels"), Child(type, "node_config")},
            .size = {.min = Child(type, "min_workers"), .max = Child(type, "max_workers")},
            .idle_timeout = Child(type, "idle_timeout_s"),
-           .position = static_cast<int>(types.size())});
+           .position = static_cast<int>(types.size()),
+           .docker = Child(type, "docker")});
     }
     return types;
   }
@@ -161,12 +182,14 @@ class LauncherReader {
     const bool is_variable = stated && !VariableIn(stated->value().text).empty();
     const int least = stated && !is_variable ? ReadCount(*stated, "") : is_managed ? 0 : machines;
     if (stated && least > most) import_.Note(stated->place(), "there can be only " + CountOf(most, "worker"));
-    return {{.name = "head", .place = provider->place(), .node = {provider_}},
+    const std::vector<std::string> ips = LocalAddresses(Child(provider, "head_ip"), ItemsOf(addresses));
+    return {{.name = "head", .place = provider->place(), .node = {provider_}, .addresses = {ips.front()}},
             {.name = "worker",
              .place = (addresses ? addresses : provider)->place(),
              .node = {provider_},
              .size = {.min = is_variable ? stated : std::nullopt, .default_min = std::min(least, most)},
-             .position = 1}};
+             .position = 1,
+             .addresses = std::vector(ips.begin() + 1, ips.end())}};
   }
 
   absl::Status Build(NodeType type, const std::string& name) {
@@ -190,7 +213,35 @@ class LauncherReader {
     is_resized_ = is_resized_ || set.count || set.min;
     type.node.start_commands =
         Child(config_, builder.is_head() ? "head_start_ray_commands" : "worker_start_ray_commands");
+    type.node.variables = VariablesOfRole(builder.is_head() ? "head" : "worker", type.docker);
+    if (std::ranges::any_of(type.addresses, [](const std::string& address) { return !address.empty(); }))
+      builder.group().addresses = type.addresses;
     return FinishLauncherNode(type.node, builder);
+  }
+
+  // What the container's options, and then the start commands, set for the head or for a worker.
+  StartVariables VariablesOfRole(const std::string& role, const MaybeInput& own_docker) const {
+    std::vector<MaybeInput> sources;
+    for (const MaybeInput& docker : {Child(config_, "docker"), own_docker})
+      sources.insert(sources.end(), {Child(docker, "run_options"), Child(docker, role + "_run_options")});
+    sources.push_back(Child(config_, role + "_start_ray_commands"));
+    StartVariables variables;
+    for (const MaybeInput& source : sources) {
+      if (source) AddScriptVariables(JoinedText(source, '\n'), source->place(), variables);
+    }
+    return variables;
+  }
+
+  void CheckAutoscaler() {
+    const StartVariables variables = VariablesOfRole("head", std::nullopt);
+    const auto version = variables.find(kAutoscalerV2Variable);
+    if (version != variables.end() && !IsSwitchedOn(version->second))
+      RefuseAutoscalerV1(version->second.place, kAutoscalerV2Variable, import_);
+    const MaybeInput commands = Child(config_, "head_start_ray_commands");
+    if (commands && absl::StrContains(JoinedText(commands, '\n'), "--no-monitor")) {
+      import_.Refuse(commands->place(), "no-monitor",
+                     "with --no-monitor the head runs no autoscaler, which is what starts the workers");
+    }
   }
 
   absl::Status CheckMinimums() {

@@ -1,14 +1,18 @@
 #include "sim/clusters/launcher_node.h"
 
 #include <cmath>
+#include <map>
 #include <optional>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "sim/base/status.h"
 #include "sim/base/words.h"
+#include "sim/clusters/gpu_model.h"
 #include "sim/clusters/ray_start.h"
+#include "sim/model/open_names.h"
 
 namespace pgsim::sim {
 namespace {
@@ -30,13 +34,71 @@ void OfferAwsMachine(const InstanceType& machine, GroupBuilder& builder) {
   if (!machine.accelerator.empty()) builder.Offer("accelerator_type:" + machine.accelerator, 1);
 }
 
+// Ray has these counts built in, since EC2 does not tell them.
+void OfferNeuronCores(const std::string& machine, GroupBuilder& builder) {
+  const std::map<std::string, int> cores = {
+      {"trn1.2xlarge", 2}, {"trn1.32xlarge", 32}, {"trn1n.32xlarge", 32}, {"inf2.xlarge", 2},
+      {"inf2.8xlarge", 2}, {"inf2.24xlarge", 12}, {"inf2.48xlarge", 24}};
+  const auto found = cores.find(absl::AsciiStrToLower(machine));
+  if (found == cores.end()) return;
+  builder.Offer("neuron_cores", found->second);
+  builder.Offer("accelerator_type:aws-neuron-core", 1);
+}
+
+// EC2 tells the launcher of every machine, so it knows what an override says of one that the table lacks.
+void OfferOverridesAsEc2Facts(GroupBuilder& builder) {
+  for (const auto& [resource, amount] : builder.overrides().resources) {
+    if (resource == "CPU" || resource == "GPU" || resource.starts_with(kModelResourcePrefix) ||
+        (resource == "memory" && !builder.is_head())) {
+      builder.Offer(resource, amount);
+    }
+  }
+}
+
+// A type such as `v4-16` counts cores or chips, of which a host has at most 8.
+bool IsOneTpuHost(const std::string& type) {
+  constexpr int kMostOnAHost = 8;
+  int size = 0;
+  return absl::SimpleAtoi(type.substr(type.rfind('-') + 1), &size) && size <= kMostOnAHost;
+}
+
 // GCP's launcher tells the autoscaler of a resource that only the first host of a TPU slice has.
 void BelieveTpuHead(const LauncherNode& node, GroupBuilder& builder) {
   const MaybeInput type = Child(node.node_config, "acceleratorType");
   const MaybeInput tpu = type ? type : Child(node.node_config, "acceleratorConfig");
   if (!tpu) return;
   if (type) (*builder.group().autoscaler_resources)[absl::StrCat("TPU-", type->Text(), "-head")] = 1;
-  builder.import().Note(tpu->place(), "a TPU slice is read as one node, although it may have several hosts");
+  if (!IsOneTpuHost(TextOf(type))) {
+    builder.import().Refuse(tpu->place(), type ? "acceleratorType" : "acceleratorConfig",
+                            "this TPU slice may have several hosts, and pgsim reads it as one node");
+  }
+  builder.LeaveOpen("TPU-*");
+  builder.LeaveOpen(absl::StrCat(kOpenLabelPrefix, "ray.io/tpu-*"));
+}
+
+// The accelerators other than GPUs that a machine may have, by its family; or nothing.
+std::string OtherDeviceOf(const LauncherNode& node, const std::string& name) {
+  if (node.provider == "gcp") return Child(node.node_config, "runtimeVersion") ? "TPU" : "";
+  if (node.provider != "aws") return "";
+  if (name.starts_with("trn") || name.starts_with("inf") || !VariableIn(name).empty()) return "neuron_cores";
+  return name.starts_with("dl1.") ? "HPU" : "";
+}
+
+std::string GpuModelOfMachine(const LauncherNode& node, const InstanceType* machine) {
+  for (const Input& attached : ItemsOf(Child(node.node_config, "guestAccelerators"))) {
+    const std::string path = TextOf(Child(attached, "acceleratorType"));
+    if (std::string model = GpuModelIn(path.substr(path.rfind('/') + 1)); !model.empty()) return model;
+  }
+  return machine == nullptr ? "" : machine->accelerator;
+}
+
+// The launcher passes a type's resources and labels in these, so which of the two prevails is in doubt.
+void RefuseOverrideVariables(const LauncherNode& node, Import& import) {
+  for (const std::string name : {"RAY_OVERRIDE_RESOURCES", "RAY_OVERRIDE_LABELS"}) {
+    if (const auto found = node.variables.find(name); found != node.variables.end())
+      import.Refuse(found->second.place, name,
+                    "the launcher sets " + name + " itself; state these in the node type");
+  }
 }
 
 // Each cloud marks the families that have GPUs by their first letter.
@@ -62,6 +124,10 @@ void LeaveDetectedOpen(const LauncherNode& node, const std::string& name, const 
     builder.LeaveOpen(resource,
                       detected.contains(resource) ? std::optional(detected[resource]) : std::nullopt);
   }
+  if (const std::string device = OtherDeviceOf(node, name); !device.empty()) builder.LeaveOpen(device);
+  // On a machine that the file does not name, Ray may detect any kind of device, but only one kind.
+  if (!name.empty() || !builder.group().open.contains("GPU")) return;
+  for (const char* device : {"neuron_cores", "TPU", "NPU", "HPU", "RBLN"}) builder.LeaveOpen(device);
 }
 
 std::string WhyOpenOnLauncher(const LauncherNode& node, const std::string& name, bool is_known,
@@ -87,28 +153,30 @@ absl::Status FinishLauncherNode(const LauncherNode& node, GroupBuilder& builder)
     builder.Offer(resource, amount, AmountSyntax::kRay);
     const std::string upper = absl::AsciiStrToUpper(resource);
     if (upper != resource && (upper == "CPU" || upper == "GPU")) {
-      builder.import().Note(amount.place(),
-                            absl::StrCat("to Ray this is a custom resource, and not ", upper));
+      builder.import().Refuse(amount.place(), resource,
+                              absl::StrCat("to Ray this is a custom resource, and not ", upper));
     }
   }
   builder.OfferLabels(node.labels);
-  NodeGroup& group = builder.group();
-  const bool is_filled_in = node.provider == "aws" && machine != nullptr;
-  if (is_filled_in) OfferAwsMachine(*machine, builder);
-  group.autoscaler_resources = group.resources;
-  group.autoscaler_labels = group.labels;
+  if (node.provider == "aws") {
+    machine != nullptr ? OfferAwsMachine(*machine, builder) : OfferOverridesAsEc2Facts(builder);
+    OfferNeuronCores(name, builder);
+  }
+  builder.ShowToAutoscaler();
   if (node.provider == "gcp") BelieveTpuHead(node, builder);
 
-  if (is_filled_in && builder.Has("GPU") && group.resources["GPU"] > 0)
-    group.labels.merge(AdvertisedShape(*machine).labels);
   if (node.start_commands) {
     for (const std::string& unknown :
          OfferStartFlags(JoinedText(node.start_commands, '\n'), *node.start_commands, builder)) {
       if (!builder.overrides().instance_type) builder.LeaveOpen(unknown, std::nullopt);
     }
   }
+  RefuseOverrideVariables(node, builder.import());
+  ApplyVariables(node.variables, builder);
   PGSIM_RETURN_IF_ERROR(builder.OfferChosenInstanceType());
   LeaveDetectedOpen(node, name, machine, builder);
+  builder.SettleModel(GpuModelOfMachine(node, machine));
+  builder.OfferNodeGroupLabel(node.provider == "local" ? "local.cluster.node" : builder.group().name);
   builder.Finish(WhyOpenOnLauncher(node, name, machine != nullptr, builder));
   return absl::OkStatus();
 }

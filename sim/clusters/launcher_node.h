@@ -3,6 +3,7 @@
 #include <string>
 
 #include "sim/clusters/group_builder.h"
+#include "sim/clusters/ray_environment.h"
 
 namespace pgsim::sim {
 
@@ -13,6 +14,7 @@ struct LauncherNode {
   MaybeInput labels;
   MaybeInput node_config;
   MaybeInput start_commands;
+  StartVariables variables;
 };
 
 // Works out what the node has, and what the autoscaler believes it has, and finishes the group.

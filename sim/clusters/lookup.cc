@@ -92,8 +92,15 @@ bool IsTrue(const MaybeInput& flag) {
 
 std::string JoinedText(const MaybeInput& texts, char separator) {
   if (!texts) return "";
-  std::string joined = texts->value().text + separator;
-  for (const Value& item : texts->value().items) joined += item.text + separator;
+  std::string joined;
+  for (const Input& item : texts->is_list() ? texts->Items() : std::vector{*texts}) {
+    if (!item.value().items.empty()) {
+      item.Fail(item.is_map() ? "YAML reads this command as a map, because of a colon and a space in it; put "
+                                "the whole command in quotes, or after >-"
+                              : "expected a command, found a list");
+    }
+    joined += item.value().text + separator;
+  }
   return joined;
 }
 

@@ -91,7 +91,7 @@ absl::Status BuildDumpedNode(const DumpedNode& node, GroupBuilder& builder) {
 void NoteDumpLimits(const Input& rows, const std::vector<DumpedNode>& nodes, Import& import) {
   import.Note(rows.place(), "a dump gives totals, so what running tasks and actors hold counts as free");
   if (rows.value().items.front().Find("NodeID") == nullptr) {
-    NoteIfCutShort(rows, import);
+    RefuseIfCutShort(rows, import);
     const MaybeInput memory = Child(nodes.front().resources, "memory");
     if (memory && memory->value().text.ends_with('B')) {
       import.Note(memory->place(), "`ray list nodes` rounds memory to three decimals of its unit");
@@ -159,11 +159,12 @@ Quantities ReadDumpedAmounts(const MaybeInput& resources) {
   return amounts;
 }
 
-void NoteIfCutShort(const Input& rows, Import& import) {
+void RefuseIfCutShort(const Input& rows, Import& import) {
   constexpr size_t kDefaultListLimit = 100;
   if (rows.value().items.size() != kDefaultListLimit) return;
-  import.Note(rows.place(),
-              "the list has exactly 100 rows, where `ray list` stops without --limit; some may be missing");
+  import.Refuse(
+      rows.place(), "limit",
+      "the list has exactly 100 rows, where `ray list` stops without --limit, so some may be missing");
 }
 
 }  // namespace pgsim::sim

@@ -13,7 +13,7 @@ absl::Status ReadNodeDump(const Input& rows, Import& import);
 // A node's totals or a bundle's needs. Memory may be rounded text, such as "64.000 GiB".
 Quantities ReadDumpedAmounts(const MaybeInput& resources);
 
-// Notes a list whose length is that at which `ray list` stops.
-void NoteIfCutShort(const Input& rows, Import& import);
+// For a list whose length is that at which `ray list` stops.
+void RefuseIfCutShort(const Input& rows, Import& import);
 
 }  // namespace pgsim::sim

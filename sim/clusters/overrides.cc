@@ -68,6 +68,7 @@ std::string FieldMeantBy(const std::string& word) {
 void SetResource(const std::string& name, const Input& value, GroupOverrides& group) {
   const double amount = value.Quantity();
   if (name.empty()) value.Fail("a resource needs a name");
+  if (name.ends_with('*')) value.Fail("name one resource in place of the *");
   if (amount < 0) value.Fail("an amount cannot be negative");
   if (IsDeviceResource(name) && amount != std::floor(amount))
     value.Fail("a node has a whole number of devices");
@@ -135,13 +136,15 @@ absl::Status Overrides::Add(const Setting& setting) {
     max_workers_ = value.input().Integer(0, INT32_MAX);
   } else if (setting.key == "autoscaling") {
     autoscaling_ = value.input().Flag();
+  } else if (setting.key == "ignore") {
+    ignored_.insert(setting.value);
   } else if (setting.key.ends_with(".strategy")) {
     strategies_[setting.key.substr(0, setting.key.rfind('.'))] = value.input().OneOf(StrategyNames());
   } else if (absl::StrContains(setting.key, '.')) {
     unbound_.push_back(setting);
   } else {
     value.input().Fail("write GROUP.FIELD=VALUE, such as workers.memory=64GiB" +
-                       DidYouMean(setting.key, {"max_workers", "autoscaling"}));
+                       DidYouMean(setting.key, {"max_workers", "autoscaling", "ignore"}));
   }
   return value.status();
 }

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -37,6 +38,8 @@ class Overrides {
   std::optional<std::string> StrategyOf(const std::string& placement_group) const;
   std::optional<int> max_workers() const { return max_workers_; }
   std::optional<bool> autoscaling() const { return autoscaling_; }
+  // Whether the user wants a verdict without this field of the file.
+  bool Ignores(const std::string& field) const { return ignored_.contains(field); }
 
  private:
   struct Setting {
@@ -51,6 +54,7 @@ class Overrides {
   std::map<std::string, std::string> strategies_;
   std::optional<int> max_workers_;
   std::optional<bool> autoscaling_;
+  std::set<std::string> ignored_;
 };
 
 // `--set NAME.FIELD=VALUE`, quoted if a shell would need it.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <map>
 
 #include "absl/strings/ascii.h"
@@ -12,34 +13,21 @@
 #include "absl/strings/str_split.h"
 #include "sim/base/status.h"
 #include "sim/base/words.h"
+#include "sim/clusters/container.h"
+#include "sim/clusters/gpu_model.h"
+#include "sim/clusters/keys.h"
 #include "sim/clusters/ray_start.h"
+#include "sim/model/open_names.h"
 
 namespace pgsim::sim {
 namespace {
 
-constexpr const char* kTpuKey = "google.com/tpu";
-constexpr const char* kNeuronCoreKey = "aws.amazon.com/neuroncore";
+constexpr const char* kGeneratedCommand = "KUBERAY_GEN_RAY_START_CMD";
 
-bool IsMigKey(const std::string& key) {
-  return key.starts_with("nvidia.com/mig-") && key.ends_with("gb") && absl::StrContains(key, "g.");
-}
-
-bool IsGpuKey(const std::string& key) { return key.ends_with("gpu") || IsMigKey(key); }
-
-// A container's limits or requests in key order, without the zeros, which count as absent.
-using ContainerAmounts = std::map<std::string, Input>;
-
-ContainerAmounts ReadContainerAmounts(const MaybeInput& map) {
-  ContainerAmounts amounts;
-  for (const auto& [key, amount] : EntriesOf(map)) {
-    if (AmountIfReadable(amount) != 0.0) amounts.emplace(key, amount);
-  }
-  return amounts;
-}
-
-MaybeInput AmountAt(const ContainerAmounts& amounts, const std::string& key) {
-  const auto found = amounts.find(key);
-  return found == amounts.end() ? std::nullopt : MaybeInput(found->second);
+// What the operator takes a key of a group's own `resources` for, unless it is a custom resource.
+std::string BuiltInResourceOf(const std::string& key) {
+  const std::string lower = absl::AsciiStrToLower(key);
+  return lower == "cpu" ? "CPU" : lower == "memory" ? "memory" : IsGpuKey(lower) ? "GPU" : "";
 }
 
 // The value reaches Ray through a shell, which removes one layer of quotes.
@@ -74,26 +62,35 @@ class PodReader {
       : pod_(pod),
         builder_(builder),
         limits_(ReadContainerAmounts(Child(pod.container_resources, "limits"))),
-        requests_(ReadContainerAmounts(Child(pod.container_resources, "requests"))) {}
+        requests_(ReadContainerAmounts(Child(pod.container_resources, "requests"))),
+        variables_(VariablesOf(pod)) {}
 
   absl::Status Read() {
-    builder_.import().NoteUnknownKeys(pod_.container_resources, {"limits", "requests", "claims"});
+    Import& import = builder_.import();
+    CheckKeys(pod_.container_resources, {.shaping = {"limits", "requests", "claims"}, .is_closed = true},
+              import);
+    CheckContainerAmounts(limits_, requests_, import);
     OfferGroupResources();
     OfferStartParams();
-    builder_.group().autoscaler_resources = AutoscalersView();
-    builder_.group().autoscaler_labels = builder_.group().labels;
+    ShowToAutoscaler();
     const std::string script = JoinedText(pod_.command, ' ') + JoinedText(pod_.args, ' ');
+    const MaybeInput& source = pod_.args ? pod_.args : pod_.command;
+    const Place place = source ? source->place() : builder_.group().place;
+    AddScriptVariables(script, place, variables_);
     const bool is_own_command = (pod_.overwrites_command || absl::StrContains(script, "ray start")) &&
-                                !absl::StrContains(script, "KUBERAY_GEN_RAY_START_CMD");
-    if (is_own_command) {
-      OfferOwnCommand(script);
-    } else {
-      OfferContainer();
+                                !absl::StrContains(script, kGeneratedCommand);
+    if (absl::StrContains(script, absl::StrCat(kGeneratedCommand, " --")) ||
+        absl::StrContains(script, absl::StrCat(kGeneratedCommand, "} --"))) {
+      import.Refuse(place, kGeneratedCommand,
+                    "flags after the generated command are not read; put them in rayStartParams");
     }
+    is_own_command ? OfferOwnCommand(script, source) : OfferContainer();
+    ApplyOverrideVariables(variables_, builder_);
+    ApplyVariables(variables_, builder_);
+    if (is_own_command) OfferWhatRayDetects();
     PGSIM_RETURN_IF_ERROR(builder_.OfferChosenInstanceType());
     LeaveTheRestOpen();
-    NoteUnusedKeys();
-    NoteAccelerators();
+    builder_.SettleModel(GpuModelOfPod(pod_.node_selector, pod_.affinity, import.instance_types));
     return absl::OkStatus();
   }
 
@@ -103,12 +100,8 @@ class PodReader {
   void OfferGroupResources() {
     const auto entries = EntriesOf(pod_.group_resources);
     for (const auto& [key, amount] : entries) {
-      const std::string lower = absl::AsciiStrToLower(key);
       if (amount.is_map()) amount.Fail("a group's own resources are Ray's; this belongs to the container");
-      const std::string builtin = lower == "cpu"      ? "CPU"
-                                  : lower == "memory" ? "memory"
-                                  : IsGpuKey(lower)   ? "GPU"
-                                                      : "";
+      const std::string builtin = BuiltInResourceOf(key);
       builder_.Offer(builtin.empty() ? key : builtin, amount, AmountSyntax::kKubernetes);
       const double custom = builtin.empty() ? AmountIfReadable(amount).value_or(0) : 0;
       if (custom != std::floor(custom) && !builder_.overrides().resources.contains(key)) {
@@ -129,18 +122,18 @@ class PodReader {
     if (const MaybeInput labels = Child(pod_.start_params, "labels")) {
       labels->Fail("KubeRay rejects this from version 1.5; use the group's own labels, beside its template");
     }
-    for (const char* misspelt : {"num_cpus", "num_gpus", "num-cpu", "num-gpu"}) {
-      const MaybeInput param = Child(pod_.start_params, misspelt);
-      if (param)
-        Note(param->place(),
-             "ignored: `ray start` has no such flag" + DidYouMean(misspelt, {"num-cpus", "num-gpus"}));
+    for (const auto& [param, value] : EntriesOf(pod_.start_params)) {
+      RefuseMisspeltStartFlag(param, value.place(), builder_.import());
+      if (param == "system-config") RefuseSystemConfig(value.value().text, value.place(), builder_.import());
+      if (param == "labels-file") builder_.LeaveOpen(kOpenLabels);
     }
   }
 
   void OfferStartParam(const std::string& resource, const std::string& param) {
     const MaybeInput amount = Child(pod_.start_params, param);
-    if (!amount || builder_.Has(resource)) return;
-    if (const std::optional<double> known = FromEnvironment(amount->value().text)) {
+    if (!amount) return;
+    const std::optional<double> known = FromEnvironment(amount->value().text);
+    if (known && !builder_.Has(resource)) {
       Note(amount->place(), absl::StrCat("took ", amount->value().text, " to be ", Decimal(*known),
                                          ", from the container's environment"));
       builder_.Offer(resource, *known);
@@ -154,7 +147,11 @@ class PodReader {
     const std::string name =
         absl::StrReplaceAll(written, {{"$", ""}, {"{", ""}, {"}", ""}, {"(", ""}, {")", ""}});
     std::optional<double> number;
-    for (const Input& variable : pod_.env&& pod_.env->is_list() ? pod_.env->Items() : std::vector<Input>()) {
+    std::vector<Input> entries;
+    for (const MaybeInput& env : {pod_.common_env, pod_.env}) {
+      if (env && env->is_list()) std::ranges::copy(env->Items(), std::back_inserter(entries));
+    }
+    for (const Input& variable : entries) {
       if (TextOf(variable.Find("name")) != name) continue;
       const MaybeInput reference = Descend(variable, {"valueFrom", "resourceFieldRef"});
       const std::pair<std::string, std::string> field =
@@ -175,9 +172,9 @@ class PodReader {
     const std::string json = WithoutShellQuotes(resources.value().text);
     if (json.empty()) return;
     if (resources.value().text.starts_with("{\"")) {
-      Note(
-          resources.place(),
-          R"(read as JSON, but a shell will remove these quotes before Ray sees them; write '"{\"name\": 1}"')");
+      builder_.import().Refuse(
+          resources.place(), "resources",
+          R"(a shell removes these quotes, and Ray then does not start; write '"{\"name\": 1}"')");
     }
     OfferResourcesJson(json, resources, builder_);
   }
@@ -202,8 +199,7 @@ class PodReader {
   }
 
   // The operator passes nothing to such a command, so Ray has its flags and what it detects in the container.
-  void OfferOwnCommand(const std::string& script) {
-    const MaybeInput& source = pod_.args ? pod_.args : pod_.command;
+  void OfferOwnCommand(const std::string& script, const MaybeInput& source) {
     Note(source ? source->place() : builder_.group().place,
          absl::StrCat(
              Quoted(builder_.group().name),
@@ -213,6 +209,15 @@ class PodReader {
     builder_.group().resources = builder_.overrides().resources;
     builder_.group().labels = builder_.overrides().labels;
     if (source) unknown_ = OfferStartFlags(script, *source, builder_);
+    if (absl::StrContains(script, "ray start")) return;
+    // The flags are then in a script that the file does not show.
+    unknown_.insert("CPU");
+    if (FirstGpuLimit()) unknown_.insert("GPU");
+    builder_.LeaveOpen(kOpenCustomResources);
+    builder_.LeaveOpen(kOpenLabels);
+  }
+
+  void OfferWhatRayDetects() {
     const std::optional<double> cpus = AmountIfReadable(AmountAt(limits_, "cpu"));
     if (cpus && *cpus == std::floor(*cpus) && !unknown_.contains("CPU")) builder_.Offer("CPU", *cpus);
     OfferDevices();
@@ -221,16 +226,45 @@ class PodReader {
   void LeaveTheRestOpen() {
     const std::optional<double> limit = AmountIfReadable(AmountAt(limits_, "memory"));
     builder_.LeaveOpen("CPU", std::nullopt);
-    builder_.LeaveOpen("memory", limit ? AdvertisedShape({.ram_bytes = *limit}).resources["memory"]
-                                       : AmountIfReadable(AmountAt(requests_, "memory")));
-    // A container sees only the devices that it was given, so GPUs are in doubt only if it claims some.
-    if (unknown_.contains("GPU") || !ItemsOf(Child(pod_.container_resources, "claims")).empty()) {
+    builder_.LeaveOpen("memory",
+                       limit ? AdvertisedMemory(*limit) : AmountIfReadable(AmountAt(requests_, "memory")));
+    if (unknown_.contains("GPU") || SeesUncountedGpus())
       builder_.LeaveOpen("GPU", AmountIfReadable(FirstGpuLimit()));
+    for (const auto& [key, amount] : limits_) {
+      if (const std::string device = DetectedDeviceOf(key); !device.empty()) builder_.LeaveOpen(device);
     }
+    if (QuantityIn(builder_.group().resources, "TPU") == 0) return;
+    // Only the first host of a slice has its head resource, and each host labels itself.
+    builder_.LeaveOpen("TPU-*");
+    builder_.LeaveOpen(absl::StrCat(kOpenLabelPrefix, "ray.io/tpu-*"));
   }
 
-  Quantities AutoscalersView() const {
-    Quantities believed = builder_.group().resources;
+  // A container sees only the devices that it was given, which is mostly by a limit.
+  bool SeesUncountedGpus() const {
+    const auto visible = variables_.find("NVIDIA_VISIBLE_DEVICES");
+    if (visible != variables_.end()) {
+      const std::optional<std::string>& list = visible->second.value;
+      if (list != "" && list != "void" && list != "none") return true;
+    }
+    return pod_.gpu_share || !ItemsOf(Child(pod_.container_resources, "claims")).empty() ||
+           std::ranges::any_of(limits_,
+                               [](const auto& limit) { return DetectedDeviceOf(limit.first) == "GPU"; });
+  }
+
+  void ShowToAutoscaler() {
+    builder_.ShowToAutoscaler();
+    Quantities& believed = *builder_.group().autoscaler_resources;
+    const Quantities& set = builder_.overrides().resources;
+    // Unlike the operator, it knows these keys in one spelling only.
+    for (const auto& [key, amount] : EntriesOf(pod_.group_resources)) {
+      const std::string builtin = BuiltInResourceOf(key);
+      if (builtin.empty() || builtin == key || !believed.contains(builtin)) continue;
+      believed[key] = believed.at(builtin);
+      believed.erase(builtin);
+    }
+    // Where the pod has no GPU for the node to detect, an override stands for a limit.
+    if (set.contains("GPU") && !FirstGpuLimit() && !SeesUncountedGpus())
+      believed.try_emplace("GPU", set.at("GPU"));
     for (const ContainerAmounts* amounts : {&limits_, &requests_}) {
       for (const auto& [key, amount] : *amounts) {
         const std::string resource = key == "cpu"           ? "CPU"
@@ -239,56 +273,32 @@ class PodReader {
                                      : key.ends_with("gpu") ? "GPU"
                                                             : "";
         const std::optional<double> quantity = AmountIfReadable(amount);
-        if (quantity && !resource.empty()) believed.try_emplace(resource, RoundedUp(*quantity));
+        const bool is_replaced =
+            set.contains(resource) && (amounts == &limits_ || resource == "CPU" || !quantity);
+        if (resource.empty() || (!quantity && !is_replaced)) continue;
+        believed.try_emplace(resource, is_replaced ? set.at(resource) : RoundedUp(quantity.value_or(0)));
       }
     }
     const std::string tpu_head = believed.contains("TPU") ? TpuHeadResource(pod_.node_selector) : "";
     if (!tpu_head.empty()) believed.try_emplace(tpu_head, 1);
-    return believed;
-  }
-
-  void NoteUnusedKeys() {
-    bool has_gpu_limit = false;
-    for (const auto& [key, amount] : limits_) {
-      if (IsGpuKey(key)) {
-        if (has_gpu_limit) Note(amount.place(), "ignored: only the first GPU limit in key order counts");
-        has_gpu_limit = true;
-      } else if (key != "cpu" && key != "memory" && key != kTpuKey && key != kNeuronCoreKey &&
-                 key != "ephemeral-storage" && !key.starts_with("hugepages-")) {
-        Note(amount.place(),
-             "KubeRay makes no Ray resource of this limit" + DidYouMean(key, {"cpu", "memory"}));
-      }
-    }
-    for (const auto& [key, amount] : requests_) {
-      if ((IsGpuKey(key) && !builder_.Has("GPU")) || (key == kTpuKey && !builder_.Has("TPU"))) {
-        Note(amount.place(), "ignored: a node gets devices from a limit, not from a request");
-      }
-    }
-  }
-
-  void NoteAccelerators() {
-    const NodeGroup& group = builder_.group();
-    const auto model = group.resources.lower_bound("accelerator_type:");
-    const bool names_model = model != group.resources.end() && model->first.starts_with("accelerator_type:");
-    if (builder_.Has("GPU") && group.resources.at("GPU") > 0 && !names_model) {
-      Note(group.place,
-           absl::StrCat("Ray detects the GPU model of ", Quoted(group.name), "; if work asks for one, give ",
-                        builder_.Flag("accelerator_type:MODEL", "1")));
-    }
-    const std::string tpu_head = builder_.Has("TPU") ? TpuHeadResource(pod_.node_selector) : "";
-    if (!tpu_head.empty() && !builder_.Has(tpu_head)) {
-      Note(group.place, absl::StrCat("left out ", tpu_head, ", which only the first host of each slice has"));
-    }
   }
 
   const PodFields& pod_;
   GroupBuilder& builder_;
   ContainerAmounts limits_;
   ContainerAmounts requests_;
+  StartVariables variables_;
   std::set<std::string> unknown_;
 };
 
 }  // namespace
+
+StartVariables VariablesOf(const PodFields& pod) {
+  StartVariables variables;
+  AddContainerVariables(pod.common_env, variables);
+  AddContainerVariables(pod.env, variables);
+  return variables;
+}
 
 absl::Status ReadPodResources(const PodFields& pod, GroupBuilder& builder) {
   return PodReader(pod, builder).Read();

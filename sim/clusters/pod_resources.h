@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sim/clusters/group_builder.h"
+#include "sim/clusters/ray_environment.h"
 
 namespace pgsim::sim {
 
@@ -12,9 +13,15 @@ struct PodFields {
   MaybeInput command;
   MaybeInput args;
   MaybeInput env;
+  MaybeInput common_env;  // A chart's, which `env` is added to.
   MaybeInput node_selector;
+  MaybeInput affinity;
+  MaybeInput gpu_share;  // An annotation by which another scheduler grants part of a GPU.
   bool overwrites_command = false;
 };
+
+// The container's own, without those that its command sets.
+StartVariables VariablesOf(const PodFields& pod);
 
 // Works out what the pod's Ray node has, and what the autoscaler believes it has.
 absl::Status ReadPodResources(const PodFields& pod, GroupBuilder& builder);

@@ -1,6 +1,10 @@
 #include "sim/clusters/ray_start.h"
 
+#include <algorithm>
+#include <cstdlib>
 #include <map>
+#include <optional>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -12,51 +16,69 @@
 #include "sim/base/limits.h"
 #include "sim/base/status.h"
 #include "sim/base/words.h"
+#include "sim/clusters/keys.h"
+#include "sim/clusters/ray_environment.h"
+#include "sim/clusters/shell.h"
 #include "sim/document/json.h"
 #include "sim/document/yaml.h"
+#include "sim/model/open_names.h"
 
 namespace pgsim::sim {
 namespace {
 
-// The words of the command at the start of `script`, with one layer of quoting removed.
-std::vector<std::string> ShellWords(absl::string_view script) {
-  std::vector<std::string> words(1);
-  char quote = 0;
-  for (size_t at = 0; at < script.size(); ++at) {
-    const char c = script[at];
-    if (c == '\\' && quote != '\'' && at + 1 < script.size()) {
-      if (script[++at] != '\n') words.back() += script[at];
-    } else if (quote != 0 ? c == quote : c == '"' || c == '\'') {
-      quote = quote != 0 ? '\0' : c;
-    } else if (quote == 0 && (absl::StrContains(";&|\n", c) || (c == '#' && words.back().empty()))) {
-      break;
-    } else if (quote == 0 && absl::ascii_isspace(c)) {
-      if (!words.back().empty()) words.emplace_back();
-    } else {
-      words.back() += c;
-    }
-  }
-  return words;
+using StartFlags = std::map<std::string, std::string>;
+
+constexpr std::string_view kShapingFlags[] = {"--num-cpus", "--num-gpus",    "--memory",       "--resources",
+                                              "--labels",   "--labels-file", "--system-config"};
+
+// Text pasted from a page or a chat may look like a flag and be none.
+void RefuseSpoiltWord(const std::string& word, const Input& source) {
+  std::string found = InvisibleCharacterIn(word);
+  if (word.starts_with("\u2013") || word.starts_with("\u2014")) found = "a typographic dash";
+  if (!found.empty()) source.Fail(absl::StrCat(Quoted(word), " holds ", found, "; retype it"));
 }
 
-std::map<std::string, std::string> StartFlags(absl::string_view script) {
-  std::map<std::string, std::string> flags;
-  size_t start = script.find("ray start");
-  const auto in_comment = [&](size_t at) {
-    return absl::StartsWith(absl::StripLeadingAsciiWhitespace(script.substr(script.rfind('\n', at) + 1)),
-                            "#");
-  };
-  while (start != script.npos && in_comment(start))
-    start = script.find("ray start", script.find('\n', start));
-  if (start == script.npos) return flags;
-  const std::vector<std::string> words = ShellWords(script.substr(start));
+StartFlags ShapingFlagsOf(const ShellCommand& words, const Input& source, Import& import) {
+  StartFlags flags;
   for (size_t word = 0; word < words.size(); ++word) {
     if (!words[word].starts_with("--")) continue;
     std::pair<std::string, std::string> flag = absl::StrSplit(words[word], absl::MaxSplits('=', 1));
     if (flag.first == words[word] && word + 1 < words.size()) flag.second = words[word + 1];
-    flags[flag.first] = flag.second;
+    if (std::ranges::count(kShapingFlags, flag.first) > 0) {
+      flags[flag.first] = flag.second;
+    } else {
+      RefuseMisspeltStartFlag(flag.first.substr(2), source.place(), import);
+    }
   }
   return flags;
+}
+
+// A script may start Ray in several places, as in the arms of an `if`.
+StartFlags ReadStartFlags(absl::string_view script, const Input& source, Import& import) {
+  std::optional<StartFlags> first;
+  for (size_t start = script.find("ray start"); start != script.npos; start = script.find("ray start")) {
+    const absl::string_view line = script.substr(script.rfind('\n', start) + 1);
+    const bool is_comment = absl::StartsWith(absl::StripLeadingAsciiWhitespace(line), "#");
+    // A message such as "ray start failed" has a quote just before it, and no flag just after.
+    const bool is_message = start > 0 && absl::StrContains("\"'", script[start - 1]) &&
+                            !absl::StartsWith(script.substr(start), "ray start -");
+    if (is_comment || is_message) {
+      script.remove_prefix(is_comment ? std::min(script.find('\n', start), script.size()) : start + 1);
+      continue;
+    }
+    script.remove_prefix(start);
+    const ShellCommand words = TakeShellCommand(script);
+    for (const std::string& word : words) RefuseSpoiltWord(word, source);
+    if (std::ranges::none_of(words, [](const std::string& word) { return word.starts_with("--"); })) continue;
+    const StartFlags flags = ShapingFlagsOf(words, source, import);
+    if (!first) first = flags;
+    if (flags == *first) continue;
+    import.Refuse(
+        source.place(), "later-commands",
+        "`ray start` stands here more than once, with other resources or labels than the first time");
+    break;
+  }
+  return first.value_or(StartFlags());
 }
 
 absl::StatusOr<Value> ParseJsonWithVariables(const std::string& json) {
@@ -81,6 +103,18 @@ void OfferLabelsFlag(const std::string& text, const Place& place, GroupBuilder& 
 
 }  // namespace
 
+void RefuseMisspeltStartFlag(const std::string& flag, const Place& place, Import& import) {
+  if (std::ranges::count(kShapingFlags, "--" + flag) > 0) return;
+  for (const std::string& meant : Similar(flag, {"num-cpus", "num-gpus", "memory", "resources", "labels"})) {
+    if (std::abs(std::ssize(meant) - std::ssize(flag)) > 2) continue;
+    return import.Refuse(place, flag,
+                         absl::StrCat("`ray start` has no flag ", Quoted(flag),
+                                      ", so the node does not start (did "
+                                      "you mean ",
+                                      Quoted(meant), "?)"));
+  }
+}
+
 void OfferResourcesJson(const std::string& json, const Input& source, GroupBuilder& builder) {
   absl::StatusOr<Value> parsed = ParseJsonWithVariables(json);
   if (!parsed.ok() || parsed->kind != Value::Kind::kMap) {
@@ -95,8 +129,8 @@ void OfferResourcesJson(const std::string& json, const Input& source, GroupBuild
   Reading reading{place.file};
   for (const auto& [name, amount] : EntriesOf(Input(*parsed, reading, place.path))) {
     if (name == "CPU" || name == "GPU" || name == "memory") {
-      builder.import().Note(amount.place(),
-                            "Ray expects " + name + " in a flag of its own, and may refuse it here");
+      builder.import().Refuse(amount.place(), "resources",
+                              "Ray does not start with " + name + " here; it has a flag of its own");
     }
     builder.Offer(name, amount, AmountSyntax::kRay);
     if (reading.status.ok()) continue;
@@ -109,31 +143,36 @@ std::set<std::string> OfferStartFlags(const std::string& script, const Input& so
   const std::map<std::string, std::string> resource_of = {
       {"--num-cpus", "CPU"}, {"--num-gpus", "GPU"}, {"--memory", "memory"}};
   std::set<std::string> unknown;
-  for (const auto& [flag, text] : StartFlags(script)) {
-    const auto skip = [&, &flag = flag, &text = text](const std::string& why) {
-      builder.import().Note(source.place(), absl::StrCat("ignored `", flag, "=", text, "` for ",
-                                                         Quoted(builder.group().name), ": ", why));
-    };
-    const auto resource = resource_of.find(flag);
-    if (resource != resource_of.end()) {
+  Import& import = builder.import();
+  for (const auto& [flag, text] : ReadStartFlags(script, source, import)) {
+    const bool is_expanded = !VariableIn(text).empty() || absl::StrContains(text, '`');
+    if (const auto resource = resource_of.find(flag); resource != resource_of.end()) {
       uint64_t amount = 0;
       const bool is_number = absl::SimpleAtoi(text, &amount) && static_cast<double>(amount) <= kMaxQuantity;
-      if (builder.Has(resource->second)) {
-        if (is_number && builder.group().resources[resource->second] != static_cast<double>(amount)) {
-          skip("the group's own " + resource->second + " comes first");
-        }
-      } else if (is_number) {
-        builder.Offer(resource->second, static_cast<double>(amount));
-      } else {
-        skip("it is not a plain number");
-        unknown.insert(resource->second);
+      if (is_number) builder.Offer(resource->second, static_cast<double>(amount));
+      if (!builder.Has(resource->second)) unknown.insert(resource->second);
+      if (is_number && builder.group().resources[resource->second] != static_cast<double>(amount)) {
+        import.Note(source.place(),
+                    absl::StrCat("ignored `", flag, "=", text, "` for ", Quoted(builder.group().name),
+                                 ": the group's own ", resource->second, " comes first"));
+      } else if (!is_number && !is_expanded) {
+        import.Refuse(source.place(), flag.substr(2),
+                      absl::StrCat("`ray start` takes a whole number for ", flag, ", not ", Quoted(text)));
       }
-    } else if (flag == "--resources" && VariableIn(text).empty() && ParseJson("", text).ok()) {
+    } else if (flag == "--resources" && is_expanded) {
+      builder.LeaveOpen(kOpenCustomResources);
+    } else if (flag == "--resources" && ParseJson("", text).ok()) {
       OfferResourcesJson(text, source, builder);
-    } else if (flag == "--labels") {
+    } else if (flag == "--resources") {
+      import.Refuse(
+          source.place(), "resources",
+          "Ray does not start, since the shell leaves --resources as " + text + ", which is not JSON");
+    } else if (flag == "--labels" && (!is_expanded || absl::StrContains(text, '='))) {
       OfferLabelsFlag(text, source.place(), builder);
-    } else if (flag == "--resources" || flag == "--labels-file") {
-      skip("its value is known only on the node");
+    } else if (flag == "--labels" || flag == "--labels-file") {
+      builder.LeaveOpen(kOpenLabels);
+    } else if (flag == "--system-config") {
+      RefuseSystemConfig(text, source.place(), import);
     }
   }
   return unknown;

@@ -11,8 +11,11 @@ namespace pgsim::sim {
 // Offers the entries of `--resources`, given as the JSON that reaches Ray and found at `source`.
 void OfferResourcesJson(const std::string& json, const Input& source, GroupBuilder& builder);
 
-// Offers what the first `ray start` in a shell script states. A flag that only the shell can work out gets a
-// note. Returns those of CPU, memory and GPU that are unknown for that reason.
+// For a flag, without its dashes, that is none of those that shape a node but may be meant as one.
+void RefuseMisspeltStartFlag(const std::string& flag, const Place& place, Import& import);
+
+// Offers what `ray start` in a shell script states. What only the shell can work out is left open, but for
+// CPU, memory and GPU, which are returned.
 std::set<std::string> OfferStartFlags(const std::string& script, const Input& source, GroupBuilder& builder);
 
 }  // namespace pgsim::sim

@@ -48,6 +48,9 @@ void SurveyRayObject(const Input& object, const std::string& kind, Survey& surve
   path.back() = "clusterSelector";
   const MaybeInput selector = path.size() > 1 ? Descend(object, path) : std::nullopt;
   if (selector && !selector->value().items.empty()) {
+    path.pop_back();
+    if (const MaybeInput job = Descend(object, path))
+      survey.guest_jobs.push_back({selector->value().items.front().text, *job});
     survey.dead_ends.push_back(
         {selector->place(),
          absl::StrCat("this ", kind, " runs on the existing cluster ",

@@ -21,8 +21,15 @@ struct FoundCluster {
   std::string name;
 };
 
+// A RayJob that runs on a cluster described elsewhere.
+struct GuestJob {
+  std::string cluster;
+  Input spec;
+};
+
 struct Survey {
   std::vector<FoundCluster> clusters;
+  std::vector<GuestJob> guest_jobs;
   std::vector<Input> placement_group_dumps;
   // Why something that might have been a cluster, or a dump, gave none.
   std::vector<ImportNote> dead_ends;

@@ -1,6 +1,7 @@
 #include "sim/formats/imported.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "sim/base/limits.h"
@@ -13,6 +14,8 @@ NodeSpec SpecOf(const NodeGroup& group) {
                 .resources = group.resources,
                 .labels = group.labels,
                 .ip = group.ip,
+                .ips = group.addresses,
+                .environment = group.environment,
                 .place = group.place};
   for (const std::string& resource : group.open) spec.open[resource] = SuggestedOverride(group, resource);
   // A live node stands for itself, under the name that its bundles use.
@@ -31,7 +34,10 @@ NodeSpec SpecOf(const NodeGroup& group) {
 }
 
 Step StepOf(const DumpedGroup& dumped) {
-  GroupStep group{.name = dumped.name, .strategy = dumped.strategy};
+  GroupStep group{.name = dumped.name,
+                  .strategy = dumped.strategy,
+                  .seen_waiting = dumped.seen_waiting,
+                  .strategy_unknown = !dumped.has_strategy && dumped.bundles.size() > 1};
   std::vector<Labels> selectors;
   for (const DumpedBundle& bundle : dumped.bundles) {
     group.bundles.push_back({bundle.resources});
@@ -47,6 +53,30 @@ Step StepOf(const DumpedGroup& dumped) {
   return {.action = std::move(group), .place = dumped.place};
 }
 
+std::string UnusedName(std::string name, const std::vector<Step>& steps) {
+  std::set<std::string> used;
+  ForEachStep(steps, [&](const Step& step) {
+    std::visit(
+        [&](const auto& action) {
+          if constexpr (requires { action.name; }) used.insert(action.name);
+        },
+        step.action);
+  });
+  while (used.contains(name)) name += "+";
+  return name;
+}
+
+// Ray runs it in an actor that holds what the job states, and no CPU unless it says so.
+Step StepOf(const Entrypoint& entrypoint, const std::string& name) {
+  return {.action = WorkStep{.kind = WorkKind::kActor,
+                             .name = name,
+                             .num_cpus = entrypoint.cpus,
+                             .num_gpus = entrypoint.gpus,
+                             .resources = entrypoint.resources,
+                             .is_entrypoint = true},
+          .place = entrypoint.place};
+}
+
 }  // namespace
 
 void UseCluster(const ImportedCluster& cluster, Scenario& scenario) {
@@ -58,9 +88,21 @@ void UseCluster(const ImportedCluster& cluster, Scenario& scenario) {
         cluster.max_workers == kNoMaximum ? std::nullopt : std::optional(cluster.max_workers);
   }
   std::vector<Step> steps;
-  steps.reserve(cluster.placement_groups.size());
-  for (const DumpedGroup& group : cluster.placement_groups) steps.push_back(StepOf(group));
+  // What a live cluster has placed has its room before anything that waits there.
+  for (const char* state : {"CREATED", "RESCHEDULING", "PENDING"}) {
+    for (const DumpedGroup& group : cluster.placement_groups) {
+      if (group.state == state) steps.push_back(StepOf(group));
+    }
+  }
   scenario.steps.insert(scenario.steps.begin(), steps.begin(), steps.end());
+  if (cluster.entrypoint) {
+    Step entrypoint = StepOf(*cluster.entrypoint, UnusedName("entrypoint", scenario.steps));
+    scenario.steps.insert(scenario.steps.begin() + std::ssize(steps), std::move(entrypoint));
+  }
+  for (const ImportNote& refusal : cluster.refusals) {
+    scenario.unmodelled.push_back(refusal.Message());
+    scenario.notes.push_back(refusal.Message());
+  }
   for (const ImportNote& note : cluster.notes) scenario.notes.push_back(note.Message());
 }
 

@@ -6,7 +6,8 @@
 
 namespace pgsim::sim {
 
-// Sets the nodes and the autoscaler, and puts the cluster's own placement groups before the steps.
+// Sets the nodes and the autoscaler, and puts the cluster's own placement groups and entrypoint before the
+// steps.
 void UseCluster(const ImportedCluster& cluster, Scenario& scenario);
 
 }  // namespace pgsim::sim

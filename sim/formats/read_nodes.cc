@@ -1,10 +1,12 @@
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "absl/strings/str_cat.h"
 #include "sim/base/limits.h"
 #include "sim/base/status.h"
 #include "sim/formats/read_step.h"
+#include "sim/model/open_names.h"
 
 namespace pgsim::sim {
 namespace {
@@ -28,6 +30,39 @@ Labels ReadLabels(const Input& input) {
   return input.Texts();
 }
 
+std::string HowToState(const std::string& open) {
+  if (open == kOpenModel) return R"("accelerator_type:MODEL": 1 in "resources")";
+  return open.starts_with(kOpenLabelPrefix) ? R"(a value in "labels")" : R"(an amount in "resources")";
+}
+
+// Once the entry names a model, Ray's label follows, and every other model is absent.
+void CloseStatedModel(NodeSpec& node) {
+  for (const auto& [resource, amount] : node.resources) {
+    if (amount == 0 || !resource.starts_with(kModelResourcePrefix)) continue;
+    if (!node.autoscaler_labels) node.autoscaler_labels = node.labels;
+    node.labels.try_emplace(kGpuModelLabel, resource.substr(resource.find(':') + 1));
+    node.open.erase(kOpenModel);
+    return;
+  }
+}
+
+// By the name of the node that holds them.
+std::map<std::string, double> MemoryOfPlacedBundles(const Scenario& scenario) {
+  std::map<std::string, double> held;
+  ForEachStep(scenario.steps, [&](const Step& step) {
+    const auto* group = std::get_if<GroupStep>(&step.action);
+    if (group == nullptr) return;
+    size_t index = 0;
+    for (const BundleSpec& bundle : group->bundles) {
+      for (int copy = 0; copy < bundle.count && index < group->bundle_nodes.size(); ++copy) {
+        if (const std::optional<Ref>& node = group->bundle_nodes[index++])
+          held[node->text] += QuantityIn(bundle.resources, "memory");
+      }
+    }
+  });
+  return held;
+}
+
 }  // namespace
 
 std::vector<std::string> NodeFields() {
@@ -42,6 +77,8 @@ NodeSpec ReadNode(const Fields& fields, const InstanceTypes& instance_types) {
   if (type) {
     absl::StatusOr<NodeShape> shape = instance_types.ShapeOf(type->Text());
     if (shape.ok()) {
+      if (!node.resources.contains("memory"))
+        node.most_memory = AdvertisedMemory(instance_types.Find(type->Text())->ram_bytes);
       node.resources.merge(shape->resources);
       node.labels.merge(shape->labels);
     } else {
@@ -58,7 +95,7 @@ NodeSpec ReadNodeGroup(const Input& input, const InstanceTypes& instance_types) 
       "min_count",        "boot_time", "idle_timeout", "nodes_per_replica", "autoscaler_resources",
       "autoscaler_labels"};
   std::vector<std::string> known = NodeFields();
-  known.insert(known.end(), {"max_count", "price", "open"});
+  known.insert(known.end(), {"max_count", "price", "open", "ips"});
   known.insert(known.end(), scaling.begin(), scaling.end());
   const Fields fields(input, known);
   NodeSpec node = ReadNode(fields, instance_types);
@@ -78,11 +115,31 @@ NodeSpec ReadNodeGroup(const Input& input, const InstanceTypes& instance_types) 
   if (node.price.value_or(0) < 0) fields.Required("price").Fail("a price cannot be negative");
   if (const auto open = fields["open"]) {
     for (const Input& resource : open->Items()) {
-      if (!node.resources.contains(resource.Text()))
-        node.open[resource.Text()] = "an amount in \"resources\"";
+      if (!node.resources.contains(resource.Text())) node.open[resource.Text()] = HowToState(resource.Text());
     }
   }
+  if (const auto ips = fields["ips"]) {
+    if (!node.ip.empty()) ips->Fail(R"(give "ip" or "ips", not both)");
+    for (const Input& ip : ips->Items()) node.ips.push_back(ip.is_null() ? "" : ip.Text());
+  }
+  if (node.open.contains(kOpenModel)) CloseStatedModel(node);
   return node;
+}
+
+void RaiseMemoryToPlacedBundles(Scenario& scenario) {
+  const std::map<std::string, double> held = MemoryOfPlacedBundles(scenario);
+  for (NodeSpec& node : scenario.nodes) {
+    if (!node.most_memory) continue;
+    double& memory = node.resources["memory"];
+    for (auto entry = held.lower_bound(node.name); entry != held.end() && entry->first.starts_with(node.name);
+         ++entry) {
+      const std::string suffix = entry->first.substr(node.name.size());
+      const bool is_copy =
+          node.count && suffix.starts_with('-') && suffix.find_first_not_of("0123456789", 1) == suffix.npos;
+      if (suffix.empty() || is_copy)
+        memory = std::max(memory, std::min(std::ceil(entry->second), *node.most_memory));
+    }
+  }
 }
 
 }  // namespace pgsim::sim

@@ -74,8 +74,9 @@ absl::StatusOr<Scenario> ReadScenario(const std::string& file, const Value& docu
     version->Fail(absl::StrCat("this pgsim reads format version ", kFormatVersion,
                                "; a newer file needs a newer pgsim"));
   }
-  const Fields fields(input, {"name", "description", "version", "nodes", "steps", "matrix", "horizon",
-                              "waive", "cluster", "autoscaling", "max_workers", "hosts", "$schema"});
+  const Fields fields(
+      input, {"name", "description", "version", "nodes", "steps", "matrix", "horizon", "waive", "cluster",
+              "autoscaling", "max_workers", "hosts", "unmodelled", "$schema"});
   Scenario scenario{.name = fields.TextOr("name", ""),
                     .description = ReadDescription(fields),
                     .place = input.place(),
@@ -89,13 +90,19 @@ absl::StatusOr<Scenario> ReadScenario(const std::string& file, const Value& docu
     PGSIM_RETURN_IF_ERROR(words.status);
   }
   PGSIM_RETURN_IF_ERROR(ReadCluster(file, fields, options, scenario));
+  if (const auto unmodelled = fields["unmodelled"]) {
+    for (const Input& entry : unmodelled->Items())
+      entry.Fail("there is no verdict until this entry is deleted; the import said: " + entry.value().text);
+  }
   DetectHostGpus(scenario);
+  RaiseMemoryToPlacedBundles(scenario);
   if (const auto horizon = fields["horizon"]) scenario.horizon = horizon->Seconds();
   if (const auto waive = fields["waive"]) {
     for (const Input& code : waive->Items())
       scenario.waived.push_back(code.OneOf({std::begin(kWarningCodes), std::end(kWarningCodes)}));
   }
   if (!reading.status.ok()) return reading.status;
+  if (!scenario.unmodelled.empty()) return absl::InvalidArgumentError(scenario.unmodelled.front());
   return scenario;
 }
 

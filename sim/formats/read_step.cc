@@ -29,6 +29,8 @@ Action ReadGroup(const Fields& fields, const ReadOptions& /*options*/) {
   if (const auto lifetime = fields["lifetime"]) group.lifetime = lifetime->Text();
   if (const auto target = fields["_soft_target_node_id"]) group.soft_target = ReadRef(*target);
   if (const auto nodes = fields["bundle_nodes"]) group.bundle_nodes = ReadOptionalRefs(*nodes);
+  group.seen_waiting = fields.FlagOr("seen_waiting", false);
+  group.strategy_unknown = fields.FlagOr("strategy_unknown", false);
   return group;
 }
 
@@ -80,7 +82,7 @@ std::vector<OpReader> MakeOpReaders() {
   std::vector<OpReader> readers = {
       {"placement_group",
        {"name", "bundles", "strategy", "bundle_label_selector", "lifetime", "_soft_target_node_id",
-        "ray_name", "bundle_nodes"},
+        "ray_name", "bundle_nodes", "seen_waiting", "strategy_unknown"},
        ReadGroup},
       WorkReader(WorkKind::kTask),
       WorkReader(WorkKind::kActor),

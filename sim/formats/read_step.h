@@ -18,6 +18,8 @@ std::vector<std::string> NodeFields();
 NodeSpec ReadNode(const Fields& fields, const InstanceTypes& instance_types);
 // An entry of `nodes`, which may also have limits.
 NodeSpec ReadNodeGroup(const Input& input, const InstanceTypes& instance_types);
+// A machine has at least the memory that bundles are known to hold on it, whatever the safe estimate.
+void RaiseMemoryToPlacedBundles(Scenario& scenario);
 
 void ReadNodeDevices(const Fields& fields, NodeSpec& node);
 // Those that decide which devices a process sees. One without a value is unset.

@@ -93,7 +93,7 @@ std::vector<std::string> WorkFields(WorkKind kind) {
                                "scheduling_strategy", "label_selector", "fallback_strategy", "function"});
   for (std::string& field : GroupFields()) fields.push_back(std::move(field));
   if (kind == WorkKind::kActor) {
-    fields.insert(fields.end(), {"max_restarts", "lifetime"});
+    fields.insert(fields.end(), {"max_restarts", "lifetime", "entrypoint"});
   } else {
     fields.emplace_back("max_retries");
   }
@@ -111,6 +111,9 @@ WorkStep ReadWork(WorkKind kind, const Fields& fields, const ReadOptions& option
   if (const auto lifetime = fields["lifetime"]) work.lifetime = lifetime->Text();
   if (const auto duration = fields["duration"]) work.duration = duration->Seconds();
   if (const auto steps = fields["steps"]) work.steps = ReadSteps(*steps, options);
+  work.is_entrypoint = fields.FlagOr("entrypoint", false);
+  if (work.is_entrypoint && work.HasCopies())
+    fields.Required("entrypoint").Fail("an entrypoint has no copies");
   if (work.scheduling && (work.each_bundle || work.bundle_index != -1 || work.capture)) {
     fields.input().Fail(
         "bundle_index and capture_child_tasks belong to a placement group, not to this scheduling_strategy");

@@ -30,6 +30,12 @@ void WriteNodeGroup(const NodeSpec& node, JsonWriter& json) {
   json.Field("name", node.name).Field("count", node.count.value_or(1)).Field("resources", node.resources);
   WriteLabels(node.labels, json.Key("labels"));
   if (!node.ip.empty()) json.Field("ip", node.ip);
+  if (!node.ips.empty()) {
+    json.Key("ips").List([&] {
+      for (const std::string& ip : node.ips) ip.empty() ? json.Put(std::nullopt) : json.Put(ip);
+    });
+  }
+  if (!node.environment.empty()) WriteLabels(node.environment, json.Key("env"));
   if (!node.open.empty()) json.Field("open", OpenResources(node));
   if (!node.max_count) return;
   json.Field("min_count", node.min_count)
@@ -95,6 +101,28 @@ void WriteSubmitted(const Step& step, JsonWriter& json) {
   });
 }
 
+void WriteDumpedGroup(const GroupStep& group, JsonWriter& json) {
+  WriteBundles(group, json.Field("op", "placement_group"));
+  if (group.seen_waiting) json.Field("seen_waiting", true);
+  if (group.strategy_unknown) json.Field("strategy_unknown", true);
+  if (group.bundle_nodes.empty()) return;
+  json.Key("bundle_nodes").List([&] {
+    for (const std::optional<Ref>& node : group.bundle_nodes)
+      node ? json.Put(node->text) : json.Put(std::nullopt);
+  });
+}
+
+void WriteEntrypoint(const WorkStep& work, JsonWriter& json) {
+  json.Field("op", "actor").Field("name", work.name).Field("entrypoint", true);
+  json.Field("num_cpus", work.num_cpus).Field("num_gpus", work.num_gpus).Field("resources", work.resources);
+}
+
+std::string AddressesText(const NodeSpec& node) {
+  std::vector<std::string> known = node.ips;
+  std::erase(known, "");
+  return known.empty() ? node.ip : ListOf(known, 4);
+}
+
 }  // namespace
 
 std::string ImportText(const Scenario& scenario, const Style& style) {
@@ -104,14 +132,24 @@ std::string ImportText(const Scenario& scenario, const Style& style) {
     const std::string most = node.max_count >= kMaxNodes ? "any" : std::to_string(node.max_count.value_or(0));
     nodes.Add({node.name, std::to_string(node.count.value_or(1)),
                node.max_count == node.min_count ? "" : absl::StrCat(node.min_count.value_or(0), " to ", most),
-               node.ip, FormatQuantities(node.resources), absl::StrJoin(OpenResources(node), ", "),
+               AddressesText(node), FormatQuantities(node.resources),
+               absl::StrJoin(OpenResources(node), ", "),
                absl::StrJoin(node.labels, ", ", absl::PairFormatter("="))});
   }
   Table groups(style, {"PLACEMENT GROUP", "BUNDLES"});
-  for (const Step& step : scenario.steps)
-    groups.Add({std::get<GroupStep>(step.action).name, BundlesText(std::get<GroupStep>(step.action))});
-  return absl::StrCat(style.Bold(Printable(scenario.name)), "\n", nodes.Render(),
-                      scenario.steps.empty() ? "" : "\n", groups.Render());
+  bool has_groups = false;
+  std::string entrypoint;
+  for (const Step& step : scenario.steps) {
+    if (const auto* group = std::get_if<GroupStep>(&step.action)) {
+      groups.Add({group->name, BundlesText(*group)});
+      has_groups = true;
+    } else {
+      entrypoint =
+          "\nThe job's entrypoint holds " + Printable(WorkText(std::get<WorkStep>(step.action))) + ".\n";
+    }
+  }
+  return absl::StrCat(style.Bold(Printable(scenario.name)), "\n", nodes.Render(), has_groups ? "\n" : "",
+                      groups.Render(), entrypoint);
 }
 
 std::string ImportJson(const Scenario& scenario) {
@@ -121,14 +159,11 @@ std::string ImportJson(const Scenario& scenario) {
       WriteNodeGroup(node, json);
     });
     json.Field("autoscaling", scenario.autoscaling).Field("max_workers", scenario.max_workers);
+    if (!scenario.unmodelled.empty()) json.Field("unmodelled", scenario.unmodelled);
     json.Maps("steps", scenario.steps, [&](const Step& step) {
-      const auto& group = std::get<GroupStep>(step.action);
-      WriteBundles(group, json.Field("op", "placement_group"));
-      if (group.bundle_nodes.empty()) return;
-      json.Key("bundle_nodes").List([&] {
-        for (const std::optional<Ref>& node : group.bundle_nodes)
-          node ? json.Put(node->text) : json.Put(std::nullopt);
-      });
+      const auto* group = std::get_if<GroupStep>(&step.action);
+      group != nullptr ? WriteDumpedGroup(*group, json)
+                       : WriteEntrypoint(std::get<WorkStep>(step.action), json);
     });
   });
   return std::move(json).Finish();

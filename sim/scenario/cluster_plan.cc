@@ -106,27 +106,6 @@ void ListPools(Program& program) {
   }
 }
 
-absl::Status CheckOpenResources(const Program& program) {
-  std::map<std::string, std::string> askers;
-  const auto note = [&](const Demand& demand, const std::string& name) {
-    for (const Need& need : demand) askers.try_emplace(program.topology.resources.name(need.resource), name);
-  };
-  for (const GroupPlan& group : program.groups) {
-    for (const BundleShape& shape : group.request.shapes) note(shape.demand, group.name);
-  }
-  for (const WorkPlan& plan : program.plans) note(plan.placement, plan.name);
-  for (const NodeSpec& node : program.scenario->nodes) {
-    const bool can_exist = node.count.value_or(1) > 0 || SpareCount(*program.scenario, node) > 1;
-    for (const auto& [resource, remedy] : node.open) {
-      if (!can_exist || !askers.contains(resource)) continue;
-      return node.place.Error(absl::StrCat(askers[resource], " asks for ", resource,
-                                           ", and the file leaves the ", resource, " of ", node.name,
-                                           " open; state it with ", remedy));
-    }
-  }
-  return absl::OkStatus();
-}
-
 absl::Status CheckStartingNodes(const Program& program) {
   std::optional<Cluster> cluster;
   for (const GroupPlan& group : program.groups) {

@@ -10,8 +10,6 @@ namespace pgsim::sim {
 int SpareCount(const Scenario& scenario, const NodeSpec& node);
 void ListPools(Program& program);
 
-// What a cluster file leaves open is not zero, so nothing may ask for it.
-absl::Status CheckOpenResources(const Program& program);
 // Groups that are there from the start must fit where they are said to be.
 absl::Status CheckStartingNodes(const Program& program);
 

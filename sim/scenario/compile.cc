@@ -15,6 +15,7 @@
 #include "sim/scenario/host_plan.h"
 #include "sim/scenario/link.h"
 #include "sim/scenario/plans.h"
+#include "sim/scenario/unknowns.h"
 
 namespace pgsim::sim {
 namespace {
@@ -73,6 +74,7 @@ class Compiler {
     if (scenario.horizon) program_.horizon = ToTime(*scenario.horizon);
     ListPools(program_);
     PGSIM_RETURN_IF_ERROR(CheckOpenResources(program_));
+    PGSIM_RETURN_IF_ERROR(CheckUnknownStrategies(scenario));
     PGSIM_RETURN_IF_ERROR(CheckStartingNodes(program_));
     PGSIM_RETURN_IF_ERROR(CheckIdsForLoops(program_));
     return Link(symbols_, program_);

@@ -90,6 +90,7 @@ absl::Status NodeTable::AddCopies(const NodeSpec& spec, int first, int count) {
   }
   for (int copy = first; copy < first + count; ++copy) {
     Entry entry{spec.name, copy > 0 && first_address ? FormatIpv4(*first_address + copy) : spec.ip, &spec};
+    if (copy < std::ssize(spec.ips)) entry.ip = spec.ips[copy];
     if (spec.count) {
       absl::StrAppend(&entry.name, "-", copy);
       PGSIM_RETURN_IF_ERROR(Name(entry.name, size(), 1, spec.place));

@@ -29,9 +29,13 @@ struct NodeSpec {
   Quantities resources;
   Labels labels;
   std::string ip;
+  std::vector<std::string> ips;  // In place of `ip`, one for each copy. An empty or missing one is unknown.
   std::optional<int> count;
-  // What a cluster file leaves to detection, and so is unknown; and how the user can state it.
+  // What a cluster file leaves to detection, and so is unknown; and how the user can state it. The keys are
+  // those of sim/model/open_names.h.
   std::map<std::string, std::string> open;
+  // If its memory is a safe estimate from an instance type, the most that the machine could have.
+  std::optional<double> most_memory;
 
   const Vendor* vendor = Vendors().data();
   Environment environment;  // That its raylet starts with.
@@ -96,6 +100,7 @@ struct GroupStep {
   std::vector<std::optional<Ref>> bundle_nodes;
   // A live cluster reported it as waiting, so room that pgsim finds at the start is not really free.
   bool seen_waiting = false;
+  bool strategy_unknown = false;  // Its dump gave none, so `strategy` is a guess.
   // A fault in the call that the fields above cannot express.
   std::optional<Rejection> rejection;
   std::optional<Precondition> precondition;
@@ -284,6 +289,8 @@ struct Scenario {
   bool autoscaling = true;  // Of the nodes that have a `max_count`.
   std::optional<int> max_workers;
   std::vector<std::string> notes;  // What was assumed in reading it.
+  // What its cluster file says that pgsim cannot answer for. Only `import` takes such a scenario.
+  std::vector<std::string> unmodelled;
   std::vector<std::string> waived;
   Bugs bugs;
   std::string policy = "ray";  // What places its bundles.
