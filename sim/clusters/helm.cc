@@ -156,12 +156,13 @@ void CheckChartKeys(const Input& values, Import& import) {
                                             "template",
                                             "limits",
                                             "requests",
-                                            "env"};
+                                            "env",
+                                            "enabled"};
   CheckKeys(values, {.shaping = {"head", "worker", "additionalWorkerGroups"}, .misplaced = foreign}, import);
   const KnownKeys of_worker{
       .shaping = {"replicas", "minReplicas", "maxReplicas", "numOfHosts", "groupName", "rayStartParams",
                   "resources", "disabled", "containerEnv", "nodeSelector"},
-      .harmless = {"containerName", "enabled"},
+      .harmless = {"containerName"},
       .misplaced = foreign};
   CheckKeys(Child(values, "worker"), of_worker, import);
   for (const auto& entry : EntriesOf(Child(values, "additionalWorkerGroups")))

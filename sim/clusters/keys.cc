@@ -23,8 +23,7 @@ std::string BareLetters(const std::string& key) {
 // Stricter than a suggestion: `workerGroupSpec` is a slip, but `headService` is not one for `head`.
 std::string KeyMeantBy(const std::string& key, const std::vector<std::string>& keys) {
   for (const std::string& known : keys) {
-    // In `{replicas:2}` the value is part of the key.
-    if (BareLetters(known) == BareLetters(key.substr(0, key.find_first_of(":=")))) return known;
+    if (BareLetters(known) == BareLetters(key)) return known;
   }
   for (const std::string& known : Similar(key, keys)) {
     if (std::abs(std::ssize(known) - std::ssize(key)) <= 2) return known;
@@ -49,7 +48,7 @@ void CheckKeys(const MaybeInput& map, const KnownKeys& known, Import& import) {
     const std::string unknown = "unknown field " + Quoted(key);
     if (IsAmong(key, known.misplaced)) {
       if (!is_empty)
-        import.Refuse(value.place(), key, Quoted(key) + " has no effect here; it belongs elsewhere");
+        import.Refuse(value.place(), key, Quoted(key) + " has no effect at this place in the file");
     } else if (const std::string meant = KeyMeantBy(key, known.shaping); !meant.empty()) {
       const std::string cause = absl::StrCat(unknown, "; did you mean ", Quoted(meant), "?");
       if (import.overrides.Ignores(key)) {

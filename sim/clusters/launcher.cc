@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "sim/base/status.h"
@@ -104,7 +105,8 @@ class LauncherReader {
       for (const char* old : {"min_workers", "head_node", "worker_nodes"}) {
         const MaybeInput field = Child(config_, old);
         if (field && (!field->value().items.empty() || AmountIfReadable(field) > 0.0)) {
-          import_.Note(field->place(), "ignored, as Ray ignores it beside available_node_types");
+          import_.Refuse(field->place(), old,
+                         "this has no effect beside available_node_types; it belongs in a type");
         }
       }
     } else if (Child(config_, "head_node") || Child(config_, "worker_nodes")) {
@@ -294,7 +296,7 @@ absl::Status ReadLauncherConfig(const Input& config, Import& import) {
   const std::vector<std::string> modelled = {"aws", "gcp", "azure", "local"};
   if (std::count(modelled.begin(), modelled.end(), type) == 0) {
     const std::string hint = DidYouMean(type, modelled);
-    if (!hint.empty())
+    if (!hint.empty() || !std::ranges::all_of(type, absl::ascii_isgraph))
       return provider->place().Error(absl::StrCat("Ray has no provider ", Quoted(type), hint));
     import.Note(provider->place(), absl::StrCat("nothing is known about the machines of ", Quoted(type),
                                                 " but what the file states"));

@@ -9,6 +9,7 @@
 #include "sim/base/words.h"
 #include "sim/clusters/group_dump.h"
 #include "sim/clusters/helm.h"
+#include "sim/clusters/keys.h"
 #include "sim/clusters/launcher.h"
 #include "sim/clusters/lookup.h"
 #include "sim/clusters/node_dump.h"
@@ -127,6 +128,22 @@ std::string WhyUnrecognised(const std::vector<Value>& documents) {
   return absl::StrCat("found no RayCluster, RayJob, RayService or RayCronJob, only ", ListOf(kinds));
 }
 
+// A slip in a file's first lines can make YAML read them as a document of their own, which no reader takes.
+void RefuseStrayLines(const Input& document) {
+  const std::string& text = document.value().text;
+  if (const std::string found = InvisibleCharacterIn(text); !found.empty()) {
+    return document.Fail(
+        absl::StrCat(Quoted(text), " holds ", found, ", so it is not read as a key; retype it"));
+  }
+  if (absl::StrContains(text, ':'))
+    return document.Fail(Quoted(text) + " is not read as a key; put a space after the colon");
+  for (const char* key : {"max_workers", "head_node_type", "idle_timeout_minutes", "head_start_ray_commands",
+                          "worker_start_ray_commands", "workerGroupSpecs", "enableInTreeAutoscaling"}) {
+    if (const MaybeInput stray = document.Find(key))
+      stray->Fail("this stands in a document of its own, apart from any cluster; check its indentation");
+  }
+}
+
 // From the shortest to the most exact.
 std::vector<std::string> NamesOf(const FoundCluster& cluster) {
   std::vector<std::string> names;
@@ -159,13 +176,17 @@ absl::Status SurveyFile(const std::vector<Value>& documents, Reading& reading, S
     return survey.clusters.size() + survey.placement_group_dumps.size() + survey.dead_ends.size();
   };
   const size_t before = findings();
+  std::vector<Input> passed_over;
   for (const Value& document : documents) {
+    const size_t known = findings();
     const Input input(document, reading);
     if (!document.is_scalar() && document.items.empty() && documents.size() == 1) {
       survey.dead_ends.push_back({input.place(), "the list is empty"});
     }
     SurveyValue(input, input, true, survey);
+    if (findings() == known) passed_over.push_back(input);
   }
+  if (findings() > before) std::ranges::for_each(passed_over, RefuseStrayLines);
   if (!reading.status.ok() || findings() > before) return reading.status;
   return Place{reading.file, documents.empty() ? 0 : documents.front().line, 1}.Error(
       WhyUnrecognised(documents));

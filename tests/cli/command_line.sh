@@ -30,7 +30,7 @@ echo '{"nodes": [{"name": "a", "instance_type": "mine.large"}], "steps": [{"op":
 printf 'name,vcpu,ram_gib,gpu_count,accelerator_type\nmine.large,8,10,3,T4\n' >"$scratch/types.csv"
 
 expect 0 out 'always  named' check "$scratch/named.json"
-expect 0 out 'memory 0 of 7 GiB' run "$scratch/typed.json" --instance-types "$scratch/types.csv"
+expect 0 out 'memory 0 of 6.16 GiB' run "$scratch/typed.json" --instance-types "$scratch/types.csv"
 expect 2 err 'nodes[0].instance_type: unknown instance type' run "$scratch/typed.json"
 expect 0 out 'pass  zero_resource' run "$good"
 expect 0 out '"verdict":"always"' check --format json - <"$good"

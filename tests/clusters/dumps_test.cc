@@ -31,7 +31,7 @@ TEST(NodeDump, SkipsATerminalsPreamble) {
   EXPECT_THAT(NotesOf(cluster), HasSubstr("skipped the text before the dump"));
 }
 
-TEST(NodeDump, NotesAListThatMayBeCutShort) {
+TEST(NodeDump, RefusesAListThatMayBeCutShort) {
   std::string rows;
   for (int node = 0; node < 100; ++node) {
     absl::StrAppend(&rows, R"({"node_id": "abcdef)", node,
@@ -39,7 +39,7 @@ TEST(NodeDump, NotesAListThatMayBeCutShort) {
   }
   const ImportedCluster cluster = Imported(rows);
   EXPECT_EQ(cluster.groups.at(1).name, "node-abcdef1");
-  EXPECT_THAT(NotesOf(cluster), HasSubstr("exactly 100 rows"));
+  EXPECT_THAT(cluster.refusals.at(0).text, HasSubstr("exactly 100 rows"));
   EXPECT_THAT(NotesOf(cluster), HasSubstr("no live node is marked as the head"));
 }
 

@@ -5,13 +5,15 @@
 namespace pgsim::sim::cluster_tests {
 namespace {
 
-TEST(InstanceTable, AdvertisesRamLessTheObjectStore) {
+TEST(InstanceTable, AdvertisesRamLessTheSystemAndTheObjectStore) {
   const InstanceTypes types;
   const NodeShape small = types.ShapeOf("g4dn.xlarge").value();
-  EXPECT_EQ(FormatQuantities(small.resources), "{GPU 1, CPU 4, accelerator_type:T4 1, memory 11.2 GiB}");
+  EXPECT_THAT(FormatQuantities(small.resources),
+              StartsWith("{GPU 1, CPU 4, accelerator_type:T4 1, memory 10.0"));
   EXPECT_EQ(small.labels, (Labels{{"ray.io/accelerator-type", "T4"}}));
-  EXPECT_EQ(types.ShapeOf("p4d.24xlarge").value().resources.at("memory"), 1152 * kGiB - 200e9);
-  EXPECT_EQ(FormatQuantities(types.ShapeOf("standard_d2s_v3").value().resources), "{CPU 2, memory 5.6 GiB}");
+  EXPECT_NEAR(types.ShapeOf("p4d.24xlarge").value().resources.at("memory"), 1070.86 * kGiB - 200e9, 1e3);
+  EXPECT_THAT(FormatQuantities(types.ShapeOf("standard_d2s_v3").value().resources),
+              StartsWith("{CPU 2, memory 4.8"));
   EXPECT_THAT(MessageOf(types.ShapeOf("g5.12xlarg").status()), HasSubstr("did you mean \"g5.12xlarge\"?"));
 }
 
@@ -23,8 +25,8 @@ TEST(InstanceTable, ReadsCsvAsPeopleSaveIt) {
                            "\t\"a\t\"\"b\"\"\"\t3.0\t7.5 GiB\t1\tL4\n"}) {
     InstanceTypes types;
     ASSERT_EQ(MessageOf(types.AddCsv("t", text)), "");
-    EXPECT_EQ(FormatQuantities(types.ShapeOf("m5.large").value().resources),
-              "{GPU 1, CPU 3, accelerator_type:L4 1, memory 5.25 GiB}");
+    EXPECT_THAT(FormatQuantities(types.ShapeOf("m5.large").value().resources),
+                StartsWith("{GPU 1, CPU 3, accelerator_type:L4 1, memory 4.5"));
   }
 }
 

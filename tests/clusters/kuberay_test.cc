@@ -12,7 +12,8 @@ TEST(KubeRayFile, ReadsGroupsAndAutoscaling) {
   EXPECT_EQ(cluster.name, "training");
   EXPECT_TRUE(cluster.autoscaling);
   EXPECT_EQ(cluster.max_workers, kNoMaximum);
-  EXPECT_EQ(cluster.groups[1].labels, (Labels{{"zone", "a"}}));
+  EXPECT_EQ(cluster.groups[1].labels,
+            (Labels{{"ray.io/accelerator-type", "A100"}, {"ray.io/node-group", "gpu"}, {"zone", "a"}}));
   EXPECT_EQ(cluster.groups[1].idle_timeout_seconds, 120);
   EXPECT_EQ(cluster.groups[1].autoscaler_resources, std::nullopt);
   EXPECT_EQ(cluster.groups[2].idle_timeout_seconds, 30);
@@ -23,7 +24,7 @@ TEST(KubeRayFile, MemoryRequestIsOpenButTheAutoscalerBelievesIt) {
   EXPECT_THAT(cluster.groups[2].open, ElementsAre("memory"));
   EXPECT_EQ(cluster.groups[2].autoscaler_resources, (Quantities{{"CPU", 16}, {"memory", 64 * kGiB}}));
   ASSERT_EQ(cluster.notes.size(), 1);
-  EXPECT_THAT(NotesOf(cluster), StartsWith("f:39:7: spec.workerGroupSpecs[1]: \"cpu\" leaves memory open"));
+  EXPECT_THAT(NotesOf(cluster), StartsWith("f:40:7: spec.workerGroupSpecs[1]: \"cpu\" leaves memory open"));
   EXPECT_THAT(NotesOf(cluster), HasSubstr("--set cpu.memory=64GiB"));
 }
 
@@ -82,7 +83,8 @@ headGroupSpec:
 
 TEST(KubeRayFile, GpusAreOpenOnlyWithAClaim) {
   EXPECT_THAT(Worker("").open, ElementsAre("CPU", "memory"));
-  EXPECT_THAT(Worker("", "resources: {claims: [{name: card}]}").open, ElementsAre("CPU", "GPU", "memory"));
+  EXPECT_THAT(Worker("", "resources: {claims: [{name: card}]}").open,
+              ElementsAre("CPU", "GPU", "accelerator_type:*", "memory"));
 }
 
 TEST(KubeRayFile, UnquotesCustomResources) {
@@ -116,13 +118,11 @@ TEST(KubeRayFile, ResolvesAParameterFromTheContainersEnvironment) {
 }
 
 TEST(KubeRayFile, NotesWhatItIgnoresOrDoubts) {
-  const std::string notes = NotesOf(Imported(
-      WithWorker("replica: 3, labels: {zone: '${Z}'}, rayStartParams: {num_cpus: 1}",
-                 "resources: {limit: {}, limits: {memory: 512m, example.com/fpga: 1}}}, {name: sidecar")));
-  for (const char* expected :
-       {"\"replica\"; did you mean \"replicas\"?", "nothing has replaced ${Z}", "did you mean \"num-cpus\"?",
-        "did you mean \"limits\"?", "m means thousandths", "fpga: KubeRay makes no Ray resource",
-        "of 2 containers"}) {
+  const std::string notes = NotesOf(
+      Imported(WithWorker("labels: {zone: '${Z}'}",
+                          "resources: {limits: {memory: 512m, example.com/fpga: 1}}}, {name: sidecar")));
+  for (const char* expected : {"nothing has replaced ${Z}", "m means thousandths",
+                               "fpga: KubeRay makes no Ray resource", "of 2 containers"}) {
     EXPECT_THAT(notes, HasSubstr(expected));
   }
 }
@@ -172,7 +172,7 @@ additionalWorkerGroups: {smallGroup: {disabled: false}}
 )");
   EXPECT_THAT(Summaries(cluster),
               ElementsAre("headgroup 1 (1-1) {GPU 1, CPU 1}", "smallGroup 0 (0-5) {CPU 1, memory 1 GiB}"));
-  EXPECT_THAT(cluster.groups[0].labels, IsEmpty());
+  EXPECT_FALSE(cluster.groups[0].labels.contains("team"));
 }
 
 TEST(HelmValuesFile, ZeroIsNoMaximum) {

@@ -21,7 +21,7 @@ TEST(LauncherFile, FillsInAwsMachines) {
   const NodeGroup& worker = cluster.groups[1];
   EXPECT_EQ(worker.resources.at("memory"), 12025908428);
   EXPECT_EQ(worker.idle_timeout_seconds, 600);
-  EXPECT_EQ(worker.labels, (Labels{{"ray.io/accelerator-type", "T4"}}));
+  EXPECT_EQ(worker.labels, (Labels{{"ray.io/accelerator-type", "T4"}, {"ray.io/node-group", "gpu.small"}}));
   EXPECT_EQ(worker.autoscaler_labels, Labels());
 }
 
@@ -32,13 +32,15 @@ TEST(LauncherFile, LeavesDetectionOpenOnGcpAndAzure) {
                    " guestAccelerators: [{acceleratorCount: 2}]}");
   const NodeGroup attached = Imported(gcp).groups.at(0);
   EXPECT_EQ(attached.resources, (Quantities{{"CPU", 6}}));
-  EXPECT_EQ(attached.likely, (Quantities{{"GPU", 2}, {"memory", 21 * kGiB}}));
+  EXPECT_EQ(
+      attached.likely,
+      (Quantities{{"GPU", 2}, {"memory", AdvertisedShape({.ram_bytes = 30 * kGiB}).resources.at("memory")}}));
 
   const std::string azure =
       WithHeadType("azure", "node_config: {azure_arm_parameters: {vmSize: Standard_NC6s_v3}}");
   EXPECT_THAT(Imported(azure).groups.at(0).open, ElementsAre("CPU", "GPU", "memory"));
   const NodeGroup chosen = Imported(azure, {"h.instance_type=Standard_NC6s_v3"}).groups.at(0);
-  EXPECT_EQ(Summary(chosen), "h 1 (1-1) {GPU 1, CPU 6, accelerator_type:V100 1, memory 78.4 GiB}");
+  EXPECT_THAT(Summary(chosen), StartsWith("h 1 (1-1) {GPU 1, CPU 6, accelerator_type:V100 1, memory 72.5"));
   EXPECT_THAT(chosen.open, IsEmpty());
   EXPECT_EQ(chosen.autoscaler_resources, Quantities());
 }
@@ -48,7 +50,7 @@ TEST(LauncherFile, UnknownMachineIsOpenUntilTheTableHasIt) {
   EXPECT_THAT(Imported(file).groups.at(0).open, ElementsAre("CPU", "memory"));
   EXPECT_THAT(NotesOf(Imported(file)), HasSubstr("\"lab.big\" is not in the table"));
   EXPECT_THAT(Imported(WithHeadType("aws", "node_config: {InstanceType: p9.xlarge}")).groups.at(0).open,
-              ElementsAre("CPU", "GPU", "memory"));
+              ElementsAre("CPU", "GPU", "accelerator_type:*", "memory"));
   ImportOptions options;
   ASSERT_TRUE(options.instance_types.AddCsv("t", Fixture("instance-types.csv")).ok());
   EXPECT_THAT(Summaries(TryImport({file}, options).value()),
@@ -65,7 +67,7 @@ head_start_ray_commands:
 )"));
   EXPECT_EQ(cluster.groups[0].resources, (Quantities{{"CPU", 2}, {"GPU", 1}, {"a", 3}}));
   EXPECT_EQ(cluster.groups[0].autoscaler_resources, (Quantities{{"CPU", 2}}));
-  EXPECT_EQ(cluster.groups[0].labels, (Labels{{"rack", "b"}, {"zone", "a"}}));
+  EXPECT_EQ(cluster.groups[0].labels, (Labels{{"rack", "b"}, {"ray.io/node-group", "h"}, {"zone", "a"}}));
   EXPECT_THAT(NotesOf(cluster), HasSubstr("ignored `--num-cpus=0`"));
 }
 

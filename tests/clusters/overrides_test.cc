@@ -7,7 +7,7 @@ TEST(ClusterOverrides, CloseWhatIsOpen) {
   const ImportedCluster cluster = Imported(
       Fixture("raycluster.yaml"), {"cpu.memory=60GiB", "cpu.CPU=8", "cpu.disk=2", "cpu.labels.a.io/b=c"});
   EXPECT_EQ(Summary(cluster.groups[2]), "cpu 0 (0-10) {CPU 8, disk 2, memory 60 GiB}");
-  EXPECT_EQ(cluster.groups[2].labels, (Labels{{"a.io/b", "c"}}));
+  EXPECT_EQ(cluster.groups[2].labels, (Labels{{"a.io/b", "c"}, {"ray.io/node-group", "cpu"}}));
   EXPECT_THAT(cluster.groups[2].open, IsEmpty());
   EXPECT_THAT(cluster.notes, IsEmpty());
 }

@@ -33,7 +33,12 @@ void ExpectGroupMatches(const NodeGroup& group, const Value& expected) {
     resources[listed.keys[entry].text] = listed.items[entry].number;
   EXPECT_EQ(group.name, expected.Find("group")->text);
   EXPECT_EQ(group.count, expected.Find("count")->number);
-  EXPECT_EQ(group.resources, resources);
+  // The expected shapes leave out a model that only the running node reports.
+  Quantities stated = group.resources;
+  std::erase_if(stated, [&](const auto& entry) {
+    return entry.first.starts_with("accelerator_type:") && !resources.contains(entry.first);
+  });
+  EXPECT_EQ(stated, resources);
   for (const char* name : {"CPU", "memory"}) EXPECT_NE(group.open.contains(name), resources.contains(name));
 }
 

@@ -6,6 +6,7 @@ metadata:
 spec:
   enableInTreeAutoscaling: true
   autoscalerOptions:
+    version: v2
     idleTimeoutSeconds: 120
   headGroupSpec:
     rayStartParams:
