@@ -92,7 +92,7 @@ absl::StatusOr<Scenario> ReadScenario(const std::string& file, const Value& docu
   PGSIM_RETURN_IF_ERROR(ReadCluster(file, fields, options, scenario));
   if (const auto unmodelled = fields["unmodelled"]) {
     for (const Input& entry : unmodelled->Items())
-      entry.Fail("there is no verdict until this entry is deleted; the import said: " + entry.value().text);
+      entry.Fail("there is no verdict until this entry is deleted; the import said: " + entry.Text());
   }
   DetectHostGpus(scenario);
   RaiseMemoryToPlacedBundles(scenario);
