@@ -9,6 +9,7 @@ dependencies:
   - cmake>=3.22
   - ninja
   - libabseil
+  - libboost-headers
   - nlohmann_json>=3.10
   - cli11
   - yaml-cpp

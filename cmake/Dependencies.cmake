@@ -1,10 +1,18 @@
 # Finds the libraries that pgsim is built with.
 
 find_package(Threads REQUIRED)
+find_package(Iconv REQUIRED)
 find_package(absl QUIET)
 find_package(nlohmann_json 3.10 QUIET)
 find_package(CLI11 QUIET)
 find_package(yaml-cpp QUIET)
+# Only headers of Boost are used, and conda-forge's package of them has no CMake files.
+find_path(PGSIM_BOOST_INCLUDE_DIR boost/spirit/home/x3.hpp)
+if(PGSIM_BOOST_INCLUDE_DIR)
+  set(Boost_FOUND ON)
+  add_library(boost_headers INTERFACE IMPORTED)
+  target_include_directories(boost_headers INTERFACE "${PGSIM_BOOST_INCLUDE_DIR}")
+endif()
 find_path(PGSIM_CBC_INCLUDE_DIR coin/Cbc_C_Interface.h)
 find_library(PGSIM_CBC_LIBRARY CbcSolver)
 if(PGSIM_CBC_INCLUDE_DIR AND PGSIM_CBC_LIBRARY)
@@ -12,8 +20,8 @@ if(PGSIM_CBC_INCLUDE_DIR AND PGSIM_CBC_LIBRARY)
 endif()
 
 # Someone who runs `pip install` sees only this message, so it names all that is missing, and the cure.
-set(libraries absl nlohmann_json CLI11 yaml-cpp CBC)
-set(debian_packages libabsl-dev nlohmann-json3-dev libcli11-dev libyaml-cpp-dev coinor-libcbc-dev)
+set(libraries absl Boost nlohmann_json CLI11 yaml-cpp CBC)
+set(debian_packages libabsl-dev libboost-dev nlohmann-json3-dev libcli11-dev libyaml-cpp-dev coinor-libcbc-dev)
 set(missing "")
 set(to_install "")
 foreach(library package IN ZIP_LISTS libraries debian_packages)

@@ -1,5 +1,6 @@
 # Each folder depends only on those above it.
-pgsim_folder(base PUBLIC absl::status absl::statusor absl::strings PRIVATE Threads::Threads)
+pgsim_folder(base PUBLIC absl::status absl::statusor absl::strings
+  PRIVATE Threads::Threads nlohmann_json::nlohmann_json boost_headers)
 pgsim_folder(model PUBLIC pgsim_base absl::inlined_vector absl::int128 absl::function_ref absl::flat_hash_map)
 add_subdirectory(placement)
 add_subdirectory(policies)
@@ -17,7 +18,7 @@ pgsim_folder(search PUBLIC pgsim_analysis)
 add_subdirectory(fit)
 pgsim_folder(capacity PUBLIC pgsim_search pgsim_fit)
 pgsim_folder(diagnosis PUBLIC pgsim_capacity)
-pgsim_folder(report PUBLIC pgsim_diagnosis pgsim_document)
+pgsim_folder(report PUBLIC pgsim_diagnosis pgsim_document nlohmann_json::nlohmann_json)
 add_subdirectory(packing)
 add_subdirectory(compare)
 add_subdirectory(page)

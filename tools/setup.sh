@@ -4,7 +4,7 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
-build_packages=(g++ cmake ninja-build libabsl-dev nlohmann-json3-dev libcli11-dev libyaml-cpp-dev coinor-libcbc-dev)
+build_packages=(g++ cmake ninja-build libabsl-dev libboost-dev nlohmann-json3-dev libcli11-dev libyaml-cpp-dev coinor-libcbc-dev)
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev)
 python_packages=(python3-dev pybind11-dev python3-pytest python3-jsonschema python3-yaml)
 bench_packages=(libbenchmark-dev)
