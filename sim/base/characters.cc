@@ -1,10 +1,12 @@
 #include "sim/base/characters.h"
 
-#include <array>
-#include <bit>
+#include <algorithm>
+#include <boost/locale/utf.hpp>
 #include <cstdint>
+#include <nlohmann/json.hpp>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 
 namespace pgsim::sim {
 namespace {
@@ -21,30 +23,14 @@ struct Character {
 };
 
 Character TakeCharacter(std::string_view& text) {
-  constexpr std::array<uint32_t, 5> kLeastOfLength = {0, 0, 0x80, 0x800, 0x10000};
-  const auto lead = static_cast<unsigned char>(text.front());
-  Character character{text.substr(0, 1), lead, lead < 0x80};
-  if (const size_t length = std::countl_one(lead); length >= 2 && length <= 4) {
-    uint32_t code = lead & (0x7fU >> length);
-    size_t read = 1;
-    for (; read < length && read < text.size() && ContinuesCharacter(text[read]); ++read)
-      code = code * 64 + (static_cast<unsigned char>(text[read]) & 0x3fU);
-    const bool is_surrogate = code >= 0xd800 && code < 0xe000;
-    if (read == length && code >= kLeastOfLength[length] && code <= 0x10ffff && !is_surrogate)
-      character = {text.substr(0, length), code};
-  }
+  namespace utf = boost::locale::utf;
+  const char* next = text.data();
+  const uint32_t code = utf::utf_traits<char>::decode(next, text.data() + text.size());
+  const Character character = utf::is_valid_codepoint(code)
+                                  ? Character{{text.data(), next}, code}
+                                  : Character{text.substr(0, 1), static_cast<unsigned char>(text[0]), false};
   text.remove_prefix(character.bytes.size());
   return character;
-}
-
-void AppendPrintable(const Character& character, std::string& shown) {
-  if (character.is_valid && !character.is_control()) {
-    shown += character.bytes;
-  } else if (character.bytes.size() == 1) {
-    absl::StrAppend(&shown, "\\x", absl::Hex(character.code, absl::kZeroPad2));
-  } else {
-    absl::StrAppend(&shown, "\\u", absl::Hex(character.code, absl::kZeroPad4));
-  }
 }
 
 bool StartsWithColourCode(std::string_view text) {
@@ -53,9 +39,33 @@ bool StartsWithColourCode(std::string_view text) {
   return end != text.npos && text[end] == 'm';
 }
 
+std::string WithEscapes(std::string_view text, bool keeps_lines, bool keeps_colour) {
+  std::string shown;
+  while (!text.empty()) {
+    const bool stays = (keeps_lines && text.front() == '\n') || (keeps_colour && StartsWithColourCode(text));
+    const Character character = TakeCharacter(text);
+    if (stays || (character.is_valid && !character.is_control())) {
+      shown += character.bytes;
+    } else if (character.bytes.size() == 1) {
+      absl::StrAppend(&shown, "\\x", absl::Hex(character.code, absl::kZeroPad2));
+    } else {
+      absl::StrAppend(&shown, "\\u", absl::Hex(character.code, absl::kZeroPad4));
+    }
+  }
+  return shown;
+}
+
 }  // namespace
 
+bool IsUtf8(std::string_view text) {
+  while (!text.empty()) {
+    if (!TakeCharacter(text).is_valid) return false;
+  }
+  return true;
+}
+
 std::string ValidUtf8(std::string_view text) {
+  if (IsUtf8(text)) return std::string(text);
   std::string valid;
   while (!text.empty()) {
     const Character character = TakeCharacter(text);
@@ -64,42 +74,16 @@ std::string ValidUtf8(std::string_view text) {
   return valid;
 }
 
-std::string Printable(std::string_view text) {
-  std::string shown;
-  while (!text.empty()) AppendPrintable(TakeCharacter(text), shown);
-  return shown;
+std::string Printable(std::string_view text) { return WithEscapes(text, false, false); }
+
+std::string PrintableLines(std::string_view text, bool colour) { return WithEscapes(text, true, colour); }
+
+std::string PrintableJson(std::string json) {
+  if (std::ranges::all_of(json, [](unsigned char byte) { return byte < 0x7f; })) return json;
+  return Printable(absl::StrReplaceAll(json, {{"\x7f", "\\u007f"}}));
 }
 
-std::string PrintableLines(std::string_view text, bool colour) {
-  std::string shown;
-  while (!text.empty()) {
-    const bool stays = text.front() == '\n' || (colour && StartsWithColourCode(text));
-    const Character character = TakeCharacter(text);
-    if (stays) {
-      shown += character.bytes;
-    } else {
-      AppendPrintable(character, shown);
-    }
-  }
-  return shown;
-}
-
-std::string JsonText(std::string_view text) {
-  std::string json = "\"";
-  while (!text.empty()) {
-    const Character character = TakeCharacter(text);
-    if (!character.is_valid) {
-      json += '?';
-    } else if (character.is_control()) {
-      absl::StrAppend(&json, "\\u", absl::Hex(character.code, absl::kZeroPad4));
-    } else {
-      if (character.code == '"' || character.code == '\\') json += '\\';
-      json += character.bytes;
-    }
-  }
-  json += '"';
-  return json;
-}
+std::string JsonText(std::string_view text) { return PrintableJson(nlohmann::json(ValidUtf8(text)).dump()); }
 
 std::string Shortened(std::string_view text, size_t most) {
   if (text.size() <= most) return std::string(text);
@@ -109,5 +93,7 @@ std::string Shortened(std::string_view text, size_t most) {
   while (tail < text.size() && ContinuesCharacter(text[tail])) ++tail;
   return std::string(text.substr(0, head)).append("...").append(text.substr(tail));
 }
+
+bool ContinuesCharacter(char byte) { return boost::locale::utf::utf_traits<char>::is_trail(byte); }
 
 }  // namespace pgsim::sim

@@ -7,6 +7,8 @@
 
 namespace pgsim::sim {
 
+bool IsUtf8(std::string_view text);
+
 // Bytes that are not UTF-8, as a file's name may have, become `?`.
 std::string ValidUtf8(std::string_view text);
 
@@ -16,12 +18,15 @@ std::string Printable(std::string_view text);
 // The same for a whole report. Line feeds stay, and with `colour` so do the codes that set a colour.
 std::string PrintableLines(std::string_view text, bool colour);
 
+// The same for one line of JSON, whose values it keeps.
+std::string PrintableJson(std::string json);
+
 // A JSON string, which is also safe on a terminal.
 std::string JsonText(std::string_view text);
 
 // Beyond `most` bytes, the two ends with `...` between them.
 std::string Shortened(std::string_view text, size_t most);
 
-inline bool ContinuesCharacter(char byte) { return (static_cast<unsigned char>(byte) & 0xc0U) == 0x80; }
+bool ContinuesCharacter(char byte);
 
 }  // namespace pgsim::sim

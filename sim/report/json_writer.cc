@@ -1,30 +1,72 @@
 #include "sim/report/json_writer.h"
 
-#include "sim/base/words.h"
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "sim/base/characters.h"
 
 namespace pgsim::sim {
+namespace {
+
+constexpr size_t kLongestRow = 16;
+
+// Readers such as Python's tell 4 from 4.0.
+nlohmann::ordered_json JsonNumber(double number) {
+  if (number == std::floor(number) && std::abs(number) < 1e18) return static_cast<int64_t>(number);
+  return number;
+}
+
+}  // namespace
+
+JsonWriter::JsonWriter() : row_(std::make_unique<Json>()) {}
+JsonWriter::~JsonWriter() = default;
+
+JsonWriter& JsonWriter::Key(std::string_view key) {
+  key_ = ValidUtf8(key);
+  return *this;
+}
+
+JsonWriter& JsonWriter::Add(Json value) {
+  if (key_) {
+    if (row_->is_null()) *row_ = Json::object();
+    auto& fields = row_->get_ref<Json::object_t&>();
+    // Growing copies every field, and `operator[]` searches them all.
+    fields.reserve(kLongestRow);
+    fields.emplace_back(*std::exchange(key_, std::nullopt), std::move(value));
+  } else {
+    row_->push_back(std::move(value));
+  }
+  if (row_->size() == kLongestRow) WriteRow();
+  return *this;
+}
+
+void JsonWriter::WriteRow() {
+  if (row_->is_null()) return;
+  if (!text_.empty() && text_.back() != '[' && text_.back() != '{') text_ += ',';
+  const std::string row = PrintableJson(std::exchange(*row_, nullptr).dump());
+  text_.append(row, 1, row.size() - 2);
+}
 
 JsonWriter& JsonWriter::Raw(std::string_view token) {
-  if (std::exchange(needs_comma_, true)) text_ += ',';
+  // A one-digit stand-in brings the key and the comma.
+  Add(0).WriteRow();
+  text_.pop_back();
   text_ += token;
   return *this;
 }
 
-JsonWriter& JsonWriter::Key(std::string_view key) {
-  Put(key);
-  text_ += ':';
-  needs_comma_ = false;
-  return *this;
-}
-
-JsonWriter& JsonWriter::Put(std::string_view text) { return Raw(JsonText(text)); }
-
-JsonWriter& JsonWriter::Put(double number) { return Raw(Decimal(number)); }
+JsonWriter& JsonWriter::Put(std::string_view text) { return Add(ValidUtf8(text)); }
+JsonWriter& JsonWriter::Put(bool flag) { return Add(flag); }
+JsonWriter& JsonWriter::Put(int64_t number) { return Add(number); }
+JsonWriter& JsonWriter::Put(uint64_t number) { return Add(number); }
+JsonWriter& JsonWriter::Put(double number) { return Add(JsonNumber(number)); }
+JsonWriter& JsonWriter::Put(std::nullopt_t /*nothing*/) { return Add(nullptr); }
 
 JsonWriter& JsonWriter::Put(const Quantities& quantities) {
-  return Map([&] {
-    for (const auto& [name, quantity] : quantities) Field(name, quantity);
-  });
+  Json::object_t map;
+  map.reserve(quantities.size());
+  for (const auto& [name, quantity] : quantities) map.emplace_back(ValidUtf8(name), JsonNumber(quantity));
+  return Add(std::move(map));
 }
 
 // A name or a label takes a number as it was written, so `2.50` and `007` must stay what they are.

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,9 +18,13 @@ inline std::optional<std::string> TextOrNull(const std::string& text) {
   return text.empty() ? std::nullopt : std::optional(text);
 }
 
-// Writes one line of JSON as it goes. A tree of a million bundles would take gigabytes.
+// Hands nlohmann_json one row at a time, since a tree of a million bundles would take gigabytes. A row is
+// a run of values within one `Map` or `List`. The result is one line.
 class JsonWriter {
  public:
+  JsonWriter();
+  ~JsonWriter();
+
   JsonWriter& Key(std::string_view key);
   // A value that is already JSON.
   JsonWriter& Raw(std::string_view token);
@@ -26,12 +32,12 @@ class JsonWriter {
   JsonWriter& Put(std::string_view text);
   JsonWriter& Put(const char* text) { return Put(std::string_view(text)); }
   JsonWriter& Put(const std::string& text) { return Put(std::string_view(text)); }
-  JsonWriter& Put(bool flag) { return Raw(flag ? "true" : "false"); }
+  JsonWriter& Put(bool flag);
   JsonWriter& Put(int number) { return Put(int64_t{number}); }
-  JsonWriter& Put(int64_t number) { return Raw(std::to_string(number)); }
-  JsonWriter& Put(uint64_t number) { return Raw(std::to_string(number)); }
+  JsonWriter& Put(int64_t number);
+  JsonWriter& Put(uint64_t number);
   JsonWriter& Put(double number);
-  JsonWriter& Put(std::nullopt_t /*nothing*/) { return Raw("null"); }
+  JsonWriter& Put(std::nullopt_t nothing);
   JsonWriter& Put(const Quantities& quantities);
   JsonWriter& Put(const Value& value);
   template <typename T>
@@ -51,11 +57,11 @@ class JsonWriter {
   }
   template <typename Body>
   JsonWriter& Map(const Body& body) {
-    return Nest('{', body, '}');
+    return Nest("{", body, '}');
   }
   template <typename Body>
   JsonWriter& List(const Body& body) {
-    return Nest('[', body, ']');
+    return Nest("[", body, ']');
   }
   // A field that holds one map for each item.
   template <typename Items, typename Body>
@@ -65,23 +71,30 @@ class JsonWriter {
     });
   }
 
-  std::string Finish() && { return std::move(text_) + "\n"; }
+  std::string Finish() && {
+    WriteRow();
+    return std::move(text_) + "\n";
+  }
 
  private:
+  using Json = nlohmann::ordered_json;
+
+  JsonWriter& Add(Json value);
   JsonWriter& PutNumber(const Value& number);
+  void WriteRow();
 
   template <typename Body>
-  JsonWriter& Nest(char open, const Body& body, char close) {
-    Raw({&open, 1});
-    needs_comma_ = false;
+  JsonWriter& Nest(std::string_view open, const Body& body, char close) {
+    Raw(open);
     body();
+    WriteRow();
     text_ += close;
-    needs_comma_ = true;
     return *this;
   }
 
   std::string text_;
-  bool needs_comma_ = false;
+  std::unique_ptr<Json> row_;
+  std::optional<std::string> key_;  // Of the next value.
 };
 
 }  // namespace pgsim::sim
