@@ -32,8 +32,9 @@ class Census {
   absl::Status CountNodes(const NodeSpec& node, double count) {
     PGSIM_RETURN_IF_ERROR(nodes_.Add(count, node.place));
     for (const auto& [name, total] : node.resources) {
-      if (IsDeviceResource(name) && total <= kMaxDevicesPerNode)
-        PGSIM_RETURN_IF_ERROR(devices_.Add(count * total, node.place));
+      if (!IsDeviceResource(name)) continue;
+      PGSIM_RETURN_IF_ERROR((LimitedTotal{kMaxDevicesPerNode, "devices on a node"}.Add(total, node.place)));
+      PGSIM_RETURN_IF_ERROR(devices_.Add(count * total, node.place));
     }
     return parts_.Add(count * (node.resources.size() + node.name.size() / kNameBytesInPart), node.place);
   }
@@ -43,12 +44,13 @@ class Census {
     double copies = 1;
     size_t name_bytes = 0;  // Of the parents, with which each name here begins.
     bool is_root = true;
+    double bundles = 1;  // Of the parent's group, which work here may capture.
   };
 
   absl::Status CountSteps(const std::vector<Step>& steps, const Within& within) {
     for (const Step& step : steps) {
       PGSIM_RETURN_IF_ERROR(steps_.Add(within.copies, step.place));
-      Within inner{within.copies, within.name_bytes, false};
+      Within inner{within.copies, within.name_bytes, false, within.bundles};
       double parts = 0;
       if (const auto* group = std::get_if<GroupStep>(&step.action)) {
         double size = 0;
@@ -60,7 +62,8 @@ class Census {
         PGSIM_RETURN_IF_ERROR(bundles_.Add(within.copies * size, step.place));
         parts += (within.name_bytes + group->name.size()) / kNameBytesInPart;
       } else if (const auto* work = std::get_if<WorkStep>(&step.action)) {
-        const double count = CountOfCopies(*work);
+        if (work->group) inner.bundles = BundlesIn(work->group->text);
+        const double count = work->each_bundle ? inner.bundles : work->count.value_or(1);
         PGSIM_RETURN_IF_ERROR(work_.Add(within.copies * count, step.place));
         const size_t name_bytes = within.name_bytes + work->name.size();
         parts = count * (work->resources.size() + name_bytes / kNameBytesInPart);
@@ -81,10 +84,11 @@ class Census {
   }
 
  private:
-  // For "each" bundle of a group that is only captured, this is too few, and compiling finds the rest.
-  double CountOfCopies(const WorkStep& work) const {
-    if (!work.each_bundle) return work.count.value_or(1);
-    const auto group = work.group ? group_sizes_.find(work.group->text) : group_sizes_.end();
+  // No two steps share a name, so the `pg` of `job[0].pg` is enough. Compiling refuses an unknown one.
+  double BundlesIn(std::string_view reference) const {
+    if (const size_t parent = reference.rfind("]."); parent != reference.npos)
+      reference.remove_prefix(parent + 2);
+    const auto group = group_sizes_.find(reference);
     return group == group_sizes_.end() ? 1 : std::max(1.0, group->second);
   }
 

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "sim/base/limits.h"
 #include "sim/base/words.h"
 #include "sim/policies/registry.h"
 #include "sim/scenario/census.h"
@@ -101,8 +100,6 @@ class Compiler {
     program_.scripts.push_back(plan);
     symbols_.script_scopes.push_back(scope);
     for (const Step& step : steps) {
-      if (++step_count_ > kMaxSteps)
-        return step.place.Error(absl::StrCat("more than the limit of ", kMaxSteps, " steps"));
       Instruction instruction{.step = &step};
       PGSIM_RETURN_IF_ERROR(std::visit(
           [&](const auto& action) { return Translate(action, script, instruction); }, step.action));
@@ -282,7 +279,6 @@ class Compiler {
   Planner planner_;
   HostPlanner hosts_;
   std::map<const Step*, int32_t> expect_sources_;
-  int64_t step_count_ = 0;
 };
 
 }  // namespace

@@ -9,7 +9,6 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "sim/base/limits.h"
 #include "sim/base/words.h"
 
 namespace pgsim::sim {
@@ -65,22 +64,10 @@ absl::Status NodeTable::DeclareSpares(const NodeSpec& spec, int count) {
 }
 
 absl::Status NodeTable::AddCopies(const NodeSpec& spec, int first, int count) {
-  if (size() + int64_t{count} > kMaxNodes) {
-    return spec.place.Error(absl::StrCat("more than the limit of ", kMaxNodes, " nodes"));
-  }
-  for (const auto& [name, total] : spec.resources) {
-    if (!IsDeviceResource(name)) continue;
-    if (total > kMaxDevicesPerNode)
-      return spec.place.Error(
-          absl::StrCat("more than the limit of ", kMaxDevicesPerNode, " devices on a node"));
-    devices_ += count * static_cast<int64_t>(total);
-  }
   const auto gpus = spec.resources.find("GPU");
   most_gpus_ += count * (gpus != spec.resources.end() ? static_cast<int64_t>(gpus->second)
                          : spec.host_job              ? kMaxHostGpus
                                                       : 0);
-  if (devices_ > kMaxDevices)
-    return spec.place.Error(absl::StrCat("more than the limit of ", kMaxDevices, " devices"));
   const std::optional<uint32_t> first_address = ParseIpv4(spec.ip);
   if (first + count > 1 && !spec.ip.empty() && !first_address) {
     return spec.place.Error(absl::StrCat("with a count, ip must be an IPv4 address, not ", Quoted(spec.ip)));

@@ -50,7 +50,6 @@ class NodeTable {
 
   std::vector<Entry> entries_;
   absl::flat_hash_map<std::string, SubjectRange> by_name_;
-  int64_t devices_ = 0;
   int64_t most_gpus_ = 0;
 };
 

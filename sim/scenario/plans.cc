@@ -82,9 +82,6 @@ absl::StatusOr<GroupPlan> Planner::PlanGroup(const Step& step, ScriptId script) 
     PGSIM_ASSIGN_OR_RETURN(request.soft_target, nodes_.ResolveOne(*spec.soft_target));
   }
   for (const BundleSpec& bundle : spec.bundles) program_.bundle_count += bundle.count;
-  if (program_.bundle_count > kMaxBundles) {
-    return step.place.Error(absl::StrCat("more than the limit of ", kMaxBundles, " bundles"));
-  }
 
   std::map<std::pair<Quantities, FilterId>, int32_t> shapes;
   const bool has_selectors = spec.selectors && !plan.rejection;
@@ -165,9 +162,9 @@ absl::StatusOr<WorkPlan> Planner::PlanWork(const Step& step, ScriptId script, Gr
       return step.place.Error("this loop is a driver's, and cannot stand inside a task or actor");
     plan.request_timeout = std::max<Time>(1, ToTime(*spec.request_timeout));
     plan.count = MostRequestsOfALoop(*program_.scenario, nodes_.most_gpus());
-  }
-  if (int64_t{plan.first} + plan.count > kMaxWork) {
-    return step.place.Error(absl::StrCat("more than the limit of ", kMaxWork, " tasks, actors and jobs"));
+    // The one count that is not written in the scenario, so `CheckSizes` cannot see it.
+    if (int64_t{plan.first} + plan.count > kMaxWork)
+      return step.place.Error(absl::StrCat("more than the limit of ", kMaxWork, " tasks, actors and jobs"));
   }
 
   WorkRequests requests = RequestsOf(spec);

@@ -45,6 +45,14 @@ TEST(Limits, BoundWhatCountsMultiply) {
        "bundles: [{count: 4000, resources: {CPU: 1}}]}]}",
        "4000000 bundles"},
       {"{op: job, name: j, count: 3000000, steps: [{op: task, name: t, count: 3000000}]}", "4000000 tasks"},
+      {"{op: placement_group, name: p, bundles: [{count: 3000, resources: {CPU: 1}}]}, "
+       "{op: actor, name: a, count: 3000, placement_group: p, placement_group_capture_child_tasks: true, "
+       "steps: [{op: task, name: t, bundle_index: each}]}",
+       "4000000 tasks"},
+      {"{op: job, name: j, count: 1, steps: [{op: placement_group, name: p, "
+       "bundles: [{count: 3000, resources: {CPU: 1}}]}]}, {op: job, name: k, count: 3000, "
+       "steps: [{op: task, name: t, placement_group: 'j[0].p', bundle_index: each}]}",
+       "4000000 tasks"},
       {"{op: job, name: j, count: 1000000, steps: [" + Series(5, "{op: advance, seconds: #},") + "]}",
        "4000000 steps"},
       {"{op: add_node, name: n, count: 999999, resources: {" + Series(200, "r#: 1,") + "}}",
