@@ -34,7 +34,7 @@ absl::StatusOr<InstanceType> ReadInstanceRow(const TableRow& row) {
 
 }  // namespace
 
-absl::StatusOr<NamedInstanceTypes> ParseInstanceCsv(const std::string& file, const std::string& text) {
+absl::StatusOr<NamedInstanceTypes> ParseInstanceCsv(const std::string& file, std::string bytes) {
   // A table without the GPU column may well have one under a title that is not known here, so it is required.
   const CsvColumn columns[] = {{"name", true, {"instance_type", "instance", "machine_type"}},
                                {"vcpu", true, {"vcpus", "cpu", "cpus"}},
@@ -52,7 +52,7 @@ absl::StatusOr<NamedInstanceTypes> ParseInstanceCsv(const std::string& file, con
     types.emplace_back(name, type);
     return absl::OkStatus();
   };
-  PGSIM_RETURN_IF_ERROR(ReadTable(file, text, columns, read));
+  PGSIM_RETURN_IF_ERROR(ReadTable(file, std::move(bytes), columns, read));
   return types;
 }
 

@@ -12,6 +12,6 @@ namespace pgsim::sim {
 using NamedInstanceTypes = std::vector<std::pair<std::string, InstanceType>>;
 
 // A table of instance types, as a spreadsheet saves it.
-absl::StatusOr<NamedInstanceTypes> ParseInstanceCsv(const std::string& file, const std::string& text);
+absl::StatusOr<NamedInstanceTypes> ParseInstanceCsv(const std::string& file, std::string bytes);
 
 }  // namespace pgsim::sim

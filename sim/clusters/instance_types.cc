@@ -10,7 +10,6 @@
 #include "sim/base/status.h"
 #include "sim/base/words.h"
 #include "sim/clusters/instance_csv.h"
-#include "sim/document/text_file.h"
 #include "sim/model/labels.h"
 
 namespace pgsim::sim {
@@ -125,8 +124,7 @@ InstanceTypes::InstanceTypes() {
 }
 
 absl::Status InstanceTypes::AddCsv(const std::string& file, std::string bytes) {
-  PGSIM_ASSIGN_OR_RETURN(const std::string text, DecodeText(file, std::move(bytes)));
-  PGSIM_ASSIGN_OR_RETURN(const NamedInstanceTypes types, ParseInstanceCsv(file, text));
+  PGSIM_ASSIGN_OR_RETURN(const NamedInstanceTypes types, ParseInstanceCsv(file, std::move(bytes)));
   for (const auto& [name, type] : types) by_lower_name_[absl::AsciiStrToLower(name)] = {name, type};
   return absl::OkStatus();
 }

@@ -9,13 +9,15 @@
 #include "sim/base/limits.h"
 #include "sim/base/place.h"
 #include "sim/base/words.h"
+#include "sim/document/line_counter.h"
 
 namespace pgsim::sim {
 namespace {
 
 class PythonParser {
  public:
-  PythonParser(const std::string& file, std::string_view text) : file_(file), rest_(text) {}
+  PythonParser(const std::string& file, std::string_view text)
+      : file_(file), rest_(text), size_(text.size()), position_(text) {}
 
   absl::StatusOr<Value> Parse() {
     Value value = ReadValue(0);
@@ -28,15 +30,15 @@ class PythonParser {
   static constexpr int kEnd = -1;
 
   void Fail(const std::string& cause) {
-    if (status_.ok()) status_ = Place{file_, line_, column_}.Error("not a Python literal: " + cause);
+    if (status_.ok())
+      status_ = Place{file_, position_.line(), position_.column()}.Error("not a Python literal: " + cause);
     rest_ = {};
   }
 
   char Take() {
     const char c = rest_.front();
     rest_.remove_prefix(1);
-    line_ += c == '\n' ? 1 : 0;
-    column_ = c == '\n' ? 1 : column_ + (ContinuesCharacter(c) ? 0 : 1);
+    position_.MoveTo(size_ - rest_.size());
     return c;
   }
 
@@ -56,7 +58,7 @@ class PythonParser {
 
   Value ReadValue(int depth) {
     const int first = Peek();
-    Value value{.line = line_, .column = column_};
+    Value value{.line = position_.line(), .column = position_.column()};
     if (first == '[' || first == '{') {
       if (depth == kMaxNesting) Fail(absl::StrCat("nested deeper than the limit of ", kMaxNesting));
       if (status_.ok()) ReadContainer(depth, value);
@@ -119,8 +121,8 @@ class PythonParser {
 
   const std::string& file_;
   std::string_view rest_;
-  int line_ = 1;
-  int column_ = 1;
+  size_t size_;
+  LineCounter position_;
   absl::Status status_;
 };
 

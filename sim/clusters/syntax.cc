@@ -9,6 +9,7 @@
 #include "sim/base/status.h"
 #include "sim/clusters/list_table.h"
 #include "sim/clusters/python_literal.h"
+#include "sim/document/documents.h"
 #include "sim/document/json.h"
 #include "sim/document/text_file.h"
 #include "sim/document/yaml.h"
@@ -78,7 +79,6 @@ Documents ParseAllJson(const std::string& file, const std::string& text) {
 
 absl::StatusOr<std::vector<Value>> ParseAnySyntax(const ClusterFile& file, std::vector<ImportNote>& notes) {
   PGSIM_ASSIGN_OR_RETURN(std::string text, DecodeText(file.name, file.bytes));
-  text = WithLineFeeds(text);
   if (absl::StripAsciiWhitespace(text) == "No resource in the cluster") {
     return OneDocument(Value{.kind = Value::Kind::kList, .line = 1, .column = 1});
   }
@@ -86,15 +86,22 @@ absl::StatusOr<std::vector<Value>> ParseAnySyntax(const ClusterFile& file, std::
     return Place{file.name}.Error(
         "`ray status` shows totals, not what each node has; use `ray list nodes --format json`");
   }
-  if (IsListTable(text)) return OneDocument(ParseListTable(file.name, text));
-  BlankPreamble(file.name, text, notes);
+  const Syntax syntax = SyntaxOf(file.name);
+  const bool is_table = IsListTable(text);
+  if (!is_table) BlankPreamble(file.name, text, notes);
   const char quote = OpeningQuote(text);
-  if (quote == '\'') return OneDocument(ParsePythonLiteral(file.name, text));
+  if (syntax == Syntax::kUnnamed && is_table) return OneDocument(ParseListTable(file.name, text));
+  if (syntax == Syntax::kUnnamed && quote == '\'') return OneDocument(ParsePythonLiteral(file.name, text));
+  if (is_table || (syntax == Syntax::kJson && quote == '\'')) {
+    return Place{file.name}.Error(
+        "this is a printed table or a Python literal, which is not what its extension says; name it .txt");
+  }
   const absl::string_view start = absl::StripLeadingAsciiWhitespace(text);
-  if (quote == '"' || absl::StartsWith(start, "//") || absl::StartsWith(start, "/*")) {
+  if (syntax == Syntax::kJson || quote == '"' || absl::StartsWith(start, "//") ||
+      absl::StartsWith(start, "/*")) {
     Documents documents = ParseAllJson(file.name, text);
     // A bare variable breaks JSON, but the YAML reader takes it for text.
-    if (documents.ok() || !absl::StrContains(text, ": ${")) return documents;
+    if (documents.ok() || (syntax != Syntax::kYaml && !absl::StrContains(text, ": ${"))) return documents;
   }
   Documents documents = ParseYamlDocuments(file.name, text);
   if (!documents.ok()) return BlameTemplate(file.name, text, documents.status());

@@ -8,7 +8,8 @@
 
 namespace pgsim::sim {
 
-// The documents in a file, whether it holds JSON, YAML, a Python literal or one of `ray list`'s tables.
+// The documents in a file of JSON or YAML. With the extension of neither, it may also hold a Python literal
+// or one of `ray list`'s tables.
 absl::StatusOr<std::vector<Value>> ParseAnySyntax(const ClusterFile& file, std::vector<ImportNote>& notes);
 
 }  // namespace pgsim::sim

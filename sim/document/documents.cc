@@ -20,16 +20,19 @@ bool StartsLikeJson(std::string_view text) {
 
 }  // namespace
 
-bool HasYamlName(const std::string& file) { return file.ends_with(".yaml") || file.ends_with(".yml"); }
+Syntax SyntaxOf(const std::string& file) {
+  if (file.ends_with(".json") || file.ends_with(".jsonl")) return Syntax::kJson;
+  return file.ends_with(".yaml") || file.ends_with(".yml") ? Syntax::kYaml : Syntax::kUnnamed;
+}
 
 std::vector<absl::StatusOr<Value>> ParseDocuments(const std::string& file, std::string_view text) {
-  if (file.ends_with(".json") || file.ends_with(".jsonl")) return ParseJsonDocuments(file, text);
-  if (StartsLikeJson(text)) {
-    // YAML has neither JSON's comments nor its one document to a line.
+  const Syntax syntax = SyntaxOf(file);
+  if (syntax == Syntax::kJson) return ParseJsonDocuments(file, text);
+  if (StartsLikeJson(text) && text.find("\n---") == text.npos) {
+    // yaml-cpp would misread JSON's comments, and its one document to a line.
     std::vector<absl::StatusOr<Value>> documents = ParseJsonDocuments(file, text);
-    const bool is_json = std::any_of(documents.begin(), documents.end(), [](auto& one) { return one.ok(); });
-    const bool may_be_yaml = HasYamlName(file) || text.find("\n---") != text.npos;
-    if (!may_be_yaml || (is_json && text.find("\n---") == text.npos)) return documents;
+    const bool is_json = std::ranges::any_of(documents, [](const auto& one) { return one.ok(); });
+    if (is_json || syntax == Syntax::kUnnamed) return documents;
   }
   std::vector<absl::StatusOr<Value>> documents = ParseOwnYaml(file, text);
   if (documents.empty()) documents.emplace_back(Place{file}.Error("there is nothing in it"));

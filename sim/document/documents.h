@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,10 +10,13 @@
 
 namespace pgsim::sim {
 
-bool HasYamlName(const std::string& file);
+enum class Syntax : uint8_t { kJson, kYaml, kUnnamed };
 
-// The documents in JSON, JSON Lines or YAML, as the file's name or else its text tells. There is at least
-// one, and a bad one leaves the rest whole.
+// By the extension.
+Syntax SyntaxOf(const std::string& file);
+
+// The documents in JSON, JSON Lines or YAML, as the file's extension or else its text tells. JSON counts
+// as YAML, even with comments. There is at least one document, and a bad one leaves the rest whole.
 std::vector<absl::StatusOr<Value>> ParseDocuments(const std::string& file, std::string_view text);
 
 }  // namespace pgsim::sim

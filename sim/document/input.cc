@@ -9,14 +9,15 @@
 #include "sim/base/limits.h"
 #include "sim/base/words.h"
 #include "sim/document/quantity.h"
+#include "sim/document/text_file.h"
 
 namespace pgsim::sim {
 namespace {
 
-constexpr const char* kControlFault = "a control character cannot stand in a name or a value";
-
-bool HasControlCharacter(const std::string& text) {
-  return std::any_of(text.begin(), text.end(), [](char c) { return absl::ascii_iscntrl(c); });
+const char* FaultInText(const std::string& text) {
+  if (std::ranges::any_of(text, [](char c) { return absl::ascii_iscntrl(c); }))
+    return "a control character cannot stand in a name or a value";
+  return IsUtf8(text) ? nullptr : kNotUtf8;
 }
 
 std::string Found(const Value& value) {
@@ -82,7 +83,7 @@ void Input::RefuseLongName(const std::string& name) const {
 
 std::string Input::Text() const {
   if (is_null() || !value_->is_scalar()) FailType("a string");
-  if (HasControlCharacter(value_->text)) Fail(kControlFault);
+  if (const char* fault = FaultInText(value_->text)) Fail(fault);
   return value_->text;
 }
 
@@ -163,7 +164,7 @@ std::vector<std::pair<std::string, Input>> Input::Entries() const {
   if (!is_map()) FailType("a map");
   std::vector<std::pair<std::string, Input>> entries;
   for (size_t position = 0; position < value_->keys.size(); ++position) {
-    if (HasControlCharacter(value_->keys[position].text)) FailAtKey(position, kControlFault);
+    if (const char* fault = FaultInText(value_->keys[position].text)) FailAtKey(position, fault);
     entries.emplace_back(value_->keys[position].text, Entry(position));
   }
   return entries;

@@ -12,6 +12,7 @@
 #include "sim/base/limits.h"
 #include "sim/base/place.h"
 #include "sim/base/words.h"
+#include "sim/document/line_counter.h"
 #include "sim/document/text_file.h"
 
 namespace pgsim::sim {
@@ -94,17 +95,15 @@ const char* FamiliarFault(std::string_view rest) {
 class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
  public:
   TreeBuilder(const std::string& file, std::string_view text, int first_line)
-      : file_(file), text_(WithoutTrailingCommas(text)), furthest_(text_.data()), line_(first_line) {}
+      : file_(file),
+        text_(WithoutTrailingCommas(text)),
+        furthest_(text_.data()),
+        position_(text_, first_line) {}
 
   absl::StatusOr<Value> Build() {
     const TrackedIterator begin{text_.data(), &furthest_};
     const TrackedIterator end{text_.data() + text_.size(), &furthest_};
-    if (const size_t nul = text_.find('\0'); nul != std::string::npos) {
-      MoveTo(nul);
-      Fail("not JSON: a zero byte; is this a text file?");
-    } else {
-      nlohmann::json::sax_parse(begin, end, this, nlohmann::json::input_format_t::json, true, true);
-    }
+    nlohmann::json::sax_parse(begin, end, this, nlohmann::json::input_format_t::json, true, true);
     if (!status_.ok()) return status_;
     return std::move(root_);
   }
@@ -127,7 +126,7 @@ class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
 
   bool key(string_t& key) override {
     FindToken();
-    open_.back().value->keys.push_back({key, line_, column_});
+    open_.back().value->keys.push_back({key, position_.line(), position_.column()});
     return open_.back().keys.insert(key).second ||
            Fail(absl::StrCat("the key ", Quoted(key), " is repeated"));
   }
@@ -138,7 +137,7 @@ class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
     const char* familiar = FaultInNumber();
     if (familiar == nullptr && token < position)
       familiar = FamiliarFault(std::string_view(text_).substr(token));
-    MoveTo(familiar != nullptr ? token : std::clamp<size_t>(position, 1, text_.size() + 1) - 1);
+    position_.MoveTo(familiar != nullptr ? token : std::clamp<size_t>(position, 1, text_.size() + 1) - 1);
     if (familiar != nullptr) return Fail(absl::StrCat("not JSON: ", familiar));
     std::string cause = error.what();
     const size_t detail = cause.find(" - ");
@@ -170,17 +169,9 @@ class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
     return nullptr;
   }
 
-  void MoveTo(size_t offset) {
-    for (; located_ < offset; ++located_) {
-      const char c = text_[located_];
-      line_ += c == '\n' ? 1 : 0;
-      column_ = c == '\n' ? 1 : column_ + (ContinuesCharacter(c) ? 0 : 1);
-    }
-  }
-
   // Locates the token just read.
   void FindToken() {
-    MoveTo(SkipBlank(text_, token_end_, ",:"));
+    position_.MoveTo(SkipBlank(text_, token_end_, ",:"));
     token_end_ = furthest_ - text_.data();
   }
 
@@ -195,14 +186,18 @@ class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
         path = PathToEntry(path, value.keys.back().text);
       }
     }
-    status_ = Place{file_, line_, column_, path}.Error(cause);
+    status_ = Place{file_, position_.line(), position_.column(), path}.Error(cause);
     return false;
   }
 
   bool Add(Value::Kind kind, std::string text = "", double number = 0) {
     FindToken();
     Value& slot = open_.empty() ? root_ : open_.back().value->items.emplace_back();
-    slot = {.kind = kind, .text = std::move(text), .number = number, .line = line_, .column = column_};
+    slot = {.kind = kind,
+            .text = std::move(text),
+            .number = number,
+            .line = position_.line(),
+            .column = position_.column()};
     return true;
   }
 
@@ -230,9 +225,7 @@ class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
   std::string text_;
   const char* furthest_;
   size_t token_end_ = 0;
-  size_t located_ = 0;
-  int line_;
-  int column_ = 1;
+  LineCounter position_;
   Value root_;
   std::vector<Container> open_;
   absl::Status status_;
@@ -251,18 +244,12 @@ std::vector<absl::StatusOr<Value>> ParseJsonDocuments(const std::string& file, s
     documents.emplace_back(Place{file}.Error("there is nothing in it"));
     return documents;
   }
-  if (text.find('\n') == text.npos && text.find('\r') != text.npos) {
-    return ParseJsonDocuments(file, WithLineFeeds(text));
-  }
-  if (text[start] == '[') {
-    documents.push_back(ParseJson(file, text));
-    return documents;
-  }
   const size_t first_end = std::min(text.find('\n', start), text.size());
-  const bool by_line =
-      file.ends_with(".jsonl") || (SkipBlank(text, first_end) < text.size() &&
-                                   ParseJson(file, text.substr(start, first_end - start)).ok());
-  if (!by_line) {
+  const auto starts_with_whole_line = [&] {
+    return SkipBlank(text, first_end) < text.size() &&
+           ParseJson(file, text.substr(start, first_end - start)).ok();
+  };
+  if (text[start] == '[' || !(file.ends_with(".jsonl") || starts_with_whole_line())) {
     documents.push_back(ParseJson(file, text));
     return documents;
   }

@@ -1,18 +1,26 @@
 #include "sim/document/text_file.h"
 
+#include <iconv.h>
+
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <cstdint>
 #include <cstdio>
 #include <filesystem>
 #include <memory>
 #include <system_error>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
 #include "sim/base/limits.h"
 #include "sim/base/place.h"
+#include "sim/base/status.h"
 #include "sim/base/words.h"
+#include "sim/document/line_counter.h"
 
 namespace pgsim::sim {
 namespace {
@@ -27,34 +35,33 @@ absl::Status TooLarge(const std::string& path) {
   return FileError(path, absl::StrCat("larger than the limit of ", kMaxFileBytes >> 20, " MiB"));
 }
 
-void AppendUtf8(uint32_t code, std::string& text) {
-  const uint32_t trailing = (code >= 0x80 ? 1 : 0) + (code >= 0x800 ? 1 : 0) + (code >= 0x10000 ? 1 : 0);
-  constexpr std::array<uint32_t, 4> kLeads = {0x00, 0xc0, 0xe0, 0xf0};
-  text += static_cast<char>(kLeads[trailing] | (code >> (6 * trailing)));
-  for (uint32_t left = trailing; left-- > 0;)
-    text += static_cast<char>(0x80U | ((code >> (6 * left)) & 0x3fU));
+// What a byte-order mark declares, by iconv's name for it. UTF-32's first mark begins like UTF-16's.
+const char* MarkedEncoding(std::string_view bytes) {
+  using namespace std::string_view_literals;
+  if (bytes.starts_with("\xff\xfe\0\0"sv) || bytes.starts_with("\0\0\xfe\xff"sv)) return "UTF-32";
+  return bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff") ? "UTF-16" : nullptr;
 }
 
-absl::StatusOr<std::string> FromUtf16(const std::string& file, const std::string& bytes, bool little_endian) {
-  const auto unit = [&](size_t at) -> uint32_t {
-    const auto first = static_cast<unsigned char>(bytes[at]);
-    const auto second = static_cast<unsigned char>(bytes[at + 1]);
-    return little_endian ? second * 256 + first : first * 256 + second;
-  };
-  if (bytes.size() % 2 != 0) return FileError(file, "this UTF-16 text ends in the middle of a character");
-  std::string text;
-  for (size_t at = 0; at < bytes.size(); at += 2) {
-    uint32_t code = unit(at);
-    if (code >= 0xd800 && code < 0xe000) {
-      at += 2;
-      if (code >= 0xdc00 || at == bytes.size() || unit(at) < 0xdc00 || unit(at) >= 0xe000) {
-        return FileError(file, absl::StrCat("broken UTF-16 near byte ", at));
-      }
-      code = 0x10000 + (code - 0xd800) * 1024 + (unit(at) - 0xdc00);
-    }
-    AppendUtf8(code, text);
-  }
-  return text;
+Place EndOf(const std::string& file, std::string_view text) {
+  LineCounter position(text);
+  position.MoveTo(text.size());
+  return {file, position.line(), position.column()};
+}
+
+absl::StatusOr<std::string> ToUtf8(const std::string& file, std::string bytes, const char* encoding) {
+  iconv_t converter = iconv_open("UTF-8", encoding);
+  if (reinterpret_cast<intptr_t>(converter) == -1)
+    return FileError(file, absl::StrCat("this system cannot read ", encoding, "; save the file as UTF-8"));
+  std::string text(bytes.size() * 3 / 2, '\0');
+  char* from = bytes.data();
+  char* to = text.data();
+  size_t unread = bytes.size();
+  size_t room = text.size();
+  iconv(converter, &from, &unread, &to, &room);
+  iconv_close(converter);
+  text.resize(text.size() - room);
+  if (unread == 0) return text;
+  return EndOf(file, text).Error(absl::StrCat("the byte-order mark says ", encoding, ", but this is not"));
 }
 
 // Text copied from a page or a chat may come in a code fence. Its lines stay, so that positions stay true.
@@ -109,29 +116,21 @@ absl::StatusOr<std::string> ReadFile(const std::string& path) {
 
 absl::StatusOr<std::string> DecodeText(const std::string& file, std::string bytes) {
   if (bytes.size() > kMaxFileBytes) return TooLarge(file);
-  const bool little = bytes.starts_with("\xff\xfe") || (bytes.size() > 1 && bytes[0] != 0 && bytes[1] == 0);
-  const bool big = bytes.starts_with("\xfe\xff") || (bytes.size() > 1 && bytes[0] == 0 && bytes[1] != 0);
-  absl::StatusOr<std::string> text = little || big ? FromUtf16(file, bytes, little) : std::move(bytes);
-  if (!text.ok()) return text;
-  // A tool that keeps the mark as text, and adds its own, leaves several.
-  size_t start = 0;
-  while (text->compare(start, 3, "\xef\xbb\xbf") == 0) start += 3;
-  text->erase(0, start);
-  DropCodeFence(*text);
-  return text;
-}
-
-std::string WithLineFeeds(std::string_view text) {
-  std::string plain;
-  plain.reserve(text.size());
-  for (size_t at = 0; at < text.size(); ++at) {
-    if (text[at] != '\r') {
-      plain += text[at];
-    } else if (!text.substr(at).starts_with("\r\n")) {
-      plain += '\n';
-    }
+  if (const char* encoding = MarkedEncoding(bytes)) {
+    PGSIM_ASSIGN_OR_RETURN(bytes, ToUtf8(file, std::move(bytes), encoding));
   }
-  return plain;
+  // A tool that keeps the mark as text, and adds its own, leaves several.
+  absl::string_view unmarked = bytes;
+  while (absl::ConsumePrefix(&unmarked, "\xef\xbb\xbf")) {
+  }
+  std::string text = absl::StrReplaceAll(unmarked, {{"\r\n", "\n"}});
+  std::ranges::replace(text, '\r', '\n');
+  if (const size_t zero = text.find('\0'); zero != text.npos) {
+    return EndOf(file, text.substr(0, zero))
+        .Error("a zero byte: this is no text, or UTF-16 without a byte-order mark; save it as UTF-8");
+  }
+  DropCodeFence(text);
+  return text;
 }
 
 }  // namespace pgsim::sim

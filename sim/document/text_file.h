@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -16,12 +15,9 @@ absl::StatusOr<std::vector<std::string>> ListFiles(const std::string& path,
 // `-` is standard input.
 absl::StatusOr<std::string> ReadFile(const std::string& path);
 
-// UTF-8 without a byte-order mark, from that or from the UTF-16 that PowerShell writes. A code fence
-// around the whole is dropped.
+// UTF-8 with plain line feeds, from that or from what a byte-order mark declares. A code fence around the
+// whole is dropped. Readers refuse bytes that are not UTF-8 where they meet them, so a comment may have some.
 absl::StatusOr<std::string> DecodeText(const std::string& file, std::string bytes);
-
-// With the line ends of Windows and of old Macs made plain.
-std::string WithLineFeeds(std::string_view text);
 
 // The cause to give for text in another encoding.
 inline constexpr const char* kNotUtf8 = "this text is not UTF-8; save the file as UTF-8";

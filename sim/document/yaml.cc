@@ -90,7 +90,7 @@ class YamlBuilder final : public YAML::EventHandler {
     CheckTag(tag, value);
     if (is_strict_ && !is_text && text == "None")
       Refuse(value, "Python's None is null in YAML; for the word itself, write \"None\"");
-    if (is_strict_ && ValidUtf8(text) != text) Refuse(value, kNotUtf8);
+    if (is_strict_ && !IsUtf8(text)) Refuse(value, kNotUtf8);
     Add(std::move(value), anchor);
   }
 
@@ -125,9 +125,9 @@ class YamlBuilder final : public YAML::EventHandler {
   };
 
   Value At(const YAML::Mark& mark, Value value) {
-    text_.MoveTo(mark.pos);
-    value.line = text_.line();
-    value.column = text_.column();
+    text_.position().MoveTo(mark.pos);
+    value.line = text_.position().line();
+    value.column = text_.position().column();
     return value;
   }
 
@@ -267,7 +267,7 @@ absl::StatusOr<std::vector<Value>> ParseYaml(YamlText text, WrittenFor audience,
 }
 
 // Where the next document starts. No scalar may hold such a line.
-size_t NextDocumentMarker(const std::string& text, size_t from) {
+size_t NextDocumentMarker(std::string_view text, size_t from) {
   for (size_t at = text.find("\n---", from); at != text.npos; at = text.find("\n---", at + 1)) {
     if (at + 4 == text.size() || absl::ascii_isspace(text[at + 4])) return at + 1;
   }
@@ -278,16 +278,15 @@ size_t NextDocumentMarker(const std::string& text, size_t from) {
 
 absl::StatusOr<std::vector<Value>> ParseYamlDocuments(const std::string& file, std::string_view text) {
   CopyAccount copied;
-  return ParseYaml({file, WithLineFeeds(text), 1}, WrittenFor::kAnotherProgram, copied);
+  return ParseYaml({file, text, 1}, WrittenFor::kAnotherProgram, copied);
 }
 
 std::vector<absl::StatusOr<Value>> ParseOwnYaml(const std::string& file, std::string_view text) {
-  const std::string whole = WithLineFeeds(text);
   std::vector<absl::StatusOr<Value>> documents;
   CopyAccount copied;
   int line = 1;
-  for (size_t start = 0; start < whole.size();) {
-    const auto part = std::string_view(whole).substr(start, NextDocumentMarker(whole, start) - start);
+  for (size_t start = 0; start < text.size();) {
+    const auto part = text.substr(start, NextDocumentMarker(text, start) - start);
     absl::StatusOr<std::vector<Value>> parsed = ParseYaml({file, part, line}, WrittenFor::kPgsim, copied);
     if (parsed.ok()) {
       std::move(parsed->begin(), parsed->end(), std::back_inserter(documents));

@@ -32,7 +32,7 @@ void HideVariableBraces(std::string& text) {
 }  // namespace
 
 YamlText::YamlText(std::string file, std::string_view text, int first_line)
-    : file_(std::move(file)), prepared_(text), size_(text.size()), line_(first_line) {
+    : file_(std::move(file)), prepared_(text), size_(text.size()), position_(text, first_line) {
   // yaml-cpp lets a quote that is never closed swallow the rest of the text, but not a document marker.
   prepared_ += text.ends_with('\n') ? "---\n" : "\n---\n";
 }
@@ -72,26 +72,9 @@ absl::Status YamlText::CheckFlowDepth() {
   return PlaceAt(too_deep).Error(absl::StrCat("nested deeper than the limit of ", kMaxNesting));
 }
 
-void YamlText::MoveTo(size_t offset) {
-  offset = std::min(offset, size_);
-  // Back to the offset, or if that crosses a line, to the start of its line.
-  for (bool has_crossed = false;
-       located_ > offset || (has_crossed && located_ > 0 && prepared_[located_ - 1] != '\n');) {
-    const char c = prepared_[--located_];
-    has_crossed = has_crossed || c == '\n';
-    line_ -= c == '\n' ? 1 : 0;
-    column_ = has_crossed ? 1 : column_ - (ContinuesCharacter(c) ? 0 : 1);
-  }
-  for (; located_ < offset; ++located_) {
-    const char c = prepared_[located_];
-    line_ += c == '\n' ? 1 : 0;
-    column_ = c == '\n' ? 1 : column_ + (ContinuesCharacter(c) ? 0 : 1);
-  }
-}
-
 Place YamlText::PlaceAt(size_t offset) {
-  MoveTo(offset);
-  return {file_, line_, column_};
+  position_.MoveTo(offset);
+  return {file_, position_.line(), position_.column()};
 }
 
 bool YamlText::HasColon(size_t from, size_t to) const {

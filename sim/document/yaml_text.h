@@ -6,12 +6,13 @@
 
 #include "absl/status/statusor.h"
 #include "sim/base/place.h"
+#include "sim/document/line_counter.h"
 
 namespace pgsim::sim {
 
 class YamlText {
  public:
-  // `text` has plain line feeds, and starts on line `first_line` of the file.
+  // `text` outlives this, has plain line feeds, and starts on line `first_line` of the file.
   YamlText(std::string file, std::string_view text, int first_line);
 
   const std::string& file() const { return file_; }
@@ -23,10 +24,8 @@ class YamlText {
   // Refuses what the parser would take without complaint, or only after filling memory.
   absl::Status Prepare();
 
-  // For an offset in `prepared()`. It is quick when the offset is near the last one.
-  void MoveTo(size_t offset);
-  int line() const { return line_; }
-  int column() const { return column_; }
+  // The offsets of `prepared()` are those of the text.
+  LineCounter& position() { return position_; }
   Place PlaceAt(size_t offset);
 
   // Whether a colon and then a space, or an entry's end, stand between these offsets.
@@ -41,9 +40,7 @@ class YamlText {
   std::string file_;
   std::string prepared_;
   size_t size_;  // Without the document marker that ends `prepared_`.
-  size_t located_ = 0;
-  int line_;
-  int column_ = 1;
+  LineCounter position_;
 };
 
 }  // namespace pgsim::sim

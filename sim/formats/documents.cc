@@ -29,25 +29,38 @@ bool IsClusterDocument(const Value& document) {
          !HasAny(document, {"nodes", "steps"});
 }
 
+bool IsOrResembles(const std::string& key, const std::string& name) {
+  return key == name || !Similar(key, {name}).empty();
+}
+
+// A JSON patch has both.
+bool LooksLikeStep(const Value& item) { return HasAny(item, {"op"}) && !HasAny(item, {"path"}); }
+
+bool MayBeStep(const Value& item) {
+  return std::ranges::any_of(item.keys, [](const Value::Key& key) { return IsOrResembles(key.text, "op"); });
+}
+
+bool LooksLikeNode(const Value& item) {
+  return HasAny(item, {"name"}) && HasAny(item, {"resources", "instance_type"});
+}
+
 // Pipelines have `steps` too, and kind's clusters `nodes`. One misspelt field must not hide a scenario.
 bool IsMeantAsScenario(const Value& document) {
+  if (document.kind == Value::Kind::kList) return std::ranges::any_of(document.items, IsMeantAsScenario);
   if (HasAny(document, {"apiVersion"})) return false;
-  if (HasAny(document, {"steps"}) && HasAny(document, {"nodes", "cluster", "hosts"})) return true;
-  const auto is_step_or_node = [](const Value& item) {
-    return (HasAny(item, {"op"}) && !HasAny(item, {"path"})) ||  // A JSON patch has both.
-           (HasAny(item, {"name"}) && HasAny(item, {"resources", "instance_type"}));
-  };
   for (size_t entry = 0; entry < document.keys.size(); ++entry) {
     const std::string& key = document.keys[entry].text;
     const std::vector<Value>& items = document.items[entry].items;
-    const bool is_ours = key == "nodes" || key == "steps" || !Similar(key, {"nodes", "steps"}).empty();
-    if (is_ours && std::any_of(items.begin(), items.end(), is_step_or_node)) return true;
+    if (IsOrResembles(key, "steps") && std::ranges::any_of(items, LooksLikeStep)) return true;
+    if (IsOrResembles(key, "nodes") && std::ranges::any_of(items, LooksLikeNode)) return true;
   }
-  return document.kind == Value::Kind::kList &&
-         std::any_of(document.items.begin(), document.items.end(), IsMeantAsScenario);
+  const Value* steps = document.Find("steps");
+  return steps != nullptr && HasAny(document, {"nodes", "cluster", "hosts"}) &&
+         (steps->kind != Value::Kind::kList || steps->items.empty() ||
+          std::ranges::any_of(steps->items, MayBeStep));
 }
 
-// For text that cannot be parsed, such as a Helm template or a scenario with a syntax error.
+// For text that is not parsed, such as a Helm template or a scenario with a syntax error.
 bool ReadsLikeScenario(const std::string& text) {
   const auto has_key = [&](const std::string& key) {
     for (size_t at = text.find(key); at != text.npos; at = text.find(key, at + 1)) {
@@ -58,21 +71,29 @@ bool ReadsLikeScenario(const std::string& text) {
   };
   if (has_key("apiVersion")) return false;
   return (has_key("steps") && has_key("op")) ||
-         (has_key("nodes") && (has_key("steps") || has_key("resources")));
-}
-
-absl::StatusOr<bool> HoldsScenario(const std::string& file) {
-  PGSIM_ASSIGN_OR_RETURN(std::string bytes, ReadFile(file));
-  PGSIM_ASSIGN_OR_RETURN(const std::string text, DecodeText(file, std::move(bytes)));
-  bool has_fault = false;
-  for (const absl::StatusOr<Value>& document : ParseDocuments(file, text)) {
-    if (document.ok() && IsMeantAsScenario(*document)) return true;
-    has_fault = has_fault || !document.ok();
-  }
-  return has_fault && ReadsLikeScenario(text);
+         (has_key("nodes") && (has_key("resources") || has_key("instance_type")));
 }
 
 }  // namespace
+
+absl::StatusOr<bool> HoldsScenario(const std::string& file) {
+  PGSIM_ASSIGN_OR_RETURN(std::string bytes, ReadFile(file));
+  const absl::StatusOr<std::string> text = DecodeText(file, bytes);
+  if (!text.ok()) {
+    // A scenario that cannot be decoded must fail, not vanish.
+    std::erase(bytes, '\0');
+    return ReadsLikeScenario(bytes);
+  }
+  // Large files of data must not slow the search of a folder.
+  constexpr size_t kMostBytesAlwaysParsed = size_t{1} << 20;
+  if (text->size() > kMostBytesAlwaysParsed && !ReadsLikeScenario(*text)) return false;
+  bool has_fault = false;
+  for (const absl::StatusOr<Value>& document : ParseDocuments(file, *text)) {
+    if (document.ok() && IsMeantAsScenario(*document)) return true;
+    has_fault = has_fault || !document.ok();
+  }
+  return has_fault && ReadsLikeScenario(*text);
+}
 
 std::vector<absl::StatusOr<Value>> ReadDocuments(const std::string& file, std::string bytes) {
   const absl::StatusOr<std::string> text = DecodeText(file, std::move(bytes));
@@ -107,7 +128,7 @@ absl::StatusOr<ScenarioFiles> ListScenarioFiles(const std::string& path) {
   std::vector<std::string> skipped;
   for (const std::string& file : files) {
     absl::StatusOr<bool> is_taken = file == path || !file.ends_with(".schema.json");
-    if (file != path && HasYamlName(file)) is_taken = HoldsScenario(file);
+    if (file != path && SyntaxOf(file) == Syntax::kYaml) is_taken = HoldsScenario(file);
     if (is_taken.value_or(false)) {
       found.files.push_back(file);
     } else {

@@ -1,12 +1,13 @@
 #include "sim/tables/csv_rows.h"
 
 #include <algorithm>
-#include <utility>
+#include <boost/spirit/home/x3.hpp>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "sim/base/place.h"
-#include "sim/base/status.h"
+#include "sim/document/line_counter.h"
 
 namespace pgsim::sim {
 namespace {
@@ -14,85 +15,47 @@ namespace {
 // As many as a spreadsheet has.
 constexpr size_t kMaxCsvColumns = 16'384;
 
-class CellReader {
- public:
-  CellReader(const std::string& file, std::string_view text, char separator)
-      : file_(file), text_(text), separator_(separator) {}
+// RFC 4180, but blanks may surround the quotes, and a quote within a plain cell is text, as in `19" rack`.
+auto CellGrammar(char separator) {
+  namespace x3 = boost::spirit::x3;
+  const auto end = x3::lit(separator) | '\n' | x3::eoi;
+  const auto blanks = *((x3::lit(' ') | '\t') - separator);
+  const auto quoted = '"' >> *(x3::lit("\"\"") | ~x3::char_('"')) >> '"' >> blanks >> &end;
+  const auto plain = !x3::lit('"') >> *(x3::char_ - end);
+  return blanks >> (quoted | plain);
+}
 
-  bool is_done() const { return at_ >= text_.size(); }
-  bool is_at_line_start() const { return at_ == line_start_; }
-
-  absl::StatusOr<CsvCell> Next() {
-    CsvCell cell{.line = line_, .column = static_cast<int>(at_ - line_start_) + 1};
-    const auto fault = [&](const char* cause) { return Place{file_, cell.line, cell.column}.Error(cause); };
-    SkipSpaces();
-    // A quote within a plain cell is text, as in `19" rack`.
-    if (Peek() == '"') {
-      if (!ReadQuoted(cell.text)) return fault("a quote is never closed");
-      SkipSpaces();
-      if (!IsAtCellEnd())
-        return fault("a quote is never closed, or text follows it; write one within quotes twice");
-    }
-    while (!IsAtCellEnd()) cell.text += Take();
-    Take();
-    absl::StripAsciiWhitespace(&cell.text);
-    return cell;
-  }
-
- private:
-  char Peek() const { return is_done() ? '\n' : text_[at_]; }
-  bool IsAtCellEnd() const { return Peek() == separator_ || Peek() == '\n'; }
-
-  char Take() {
-    const char c = Peek();
-    ++at_;
-    if (c == '\n') {
-      ++line_;
-      line_start_ = at_;
-    }
-    return c;
-  }
-
-  void SkipSpaces() {
-    while (!IsAtCellEnd() && absl::ascii_isblank(Peek())) Take();
-  }
-
-  bool ReadQuoted(std::string& content) {
-    Take();
-    while (!is_done()) {
-      const char c = Take();
-      if (c == '"' && Peek() != '"') return true;
-      content += c == '"' ? Take() : c;
-    }
-    return false;
-  }
-
-  const std::string& file_;
-  std::string_view text_;
-  char separator_;
-  size_t at_ = 0;
-  size_t line_start_ = 0;
-  int line_ = 1;
-};
+std::string CellText(absl::string_view written) {
+  written = absl::StripAsciiWhitespace(written);
+  if (written.size() < 2 || written.front() != '"' || written.back() != '"') return std::string(written);
+  return absl::StrReplaceAll(absl::StripAsciiWhitespace(written.substr(1, written.size() - 2)),
+                             {{"\"\"", "\""}});
+}
 
 }  // namespace
 
 absl::Status ForEachCsvRow(const std::string& file, std::string_view text, char separator,
                            absl::FunctionRef<bool(const CsvRow&)> visit) {
-  CellReader reader(file, text, separator);
+  const auto grammar = CellGrammar(separator);
+  const char* const end = text.data() + text.size();
+  LineCounter position(text);
   CsvRow row;
-  while (!reader.is_done()) {
-    row.clear();
-    do {
-      PGSIM_ASSIGN_OR_RETURN(CsvCell cell, reader.Next());
-      if (row.size() == kMaxCsvColumns)
-        return Place{file, cell.line, cell.column}.Error(
-            absl::StrCat("more than ", kMaxCsvColumns, " columns"));
-      row.push_back(std::move(cell));
-    } while (!reader.is_at_line_start());
-    const bool is_empty =
-        std::all_of(row.begin(), row.end(), [](const CsvCell& cell) { return cell.text.empty(); });
+  for (size_t at = 0; at <= text.size(); ++at) {
+    position.MoveTo(at);
+    const auto fault = [&](const std::string& cause) {
+      return Place{file, position.line(), position.column()}.Error(cause);
+    };
+    const char* next = text.data() + at;
+    if (!boost::spirit::x3::parse(next, end, grammar))
+      return fault("a quote is never closed, or text follows it; write one within quotes twice");
+    if (row.size() == kMaxCsvColumns) return fault(absl::StrCat("more than ", kMaxCsvColumns, " columns"));
+    const size_t size = next - text.data() - at;
+    row.push_back({CellText({text.data() + at, size}), position.line(), position.column()});
+    at += size;
+    if (next != end && *next == separator) continue;
+    const bool is_empty = std::ranges::all_of(row, [](const CsvCell& cell) { return cell.text.empty(); });
     if (!is_empty && !row.front().text.starts_with('#') && !visit(row)) break;
+    row.clear();
   }
   return absl::OkStatus();
 }

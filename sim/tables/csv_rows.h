@@ -1,4 +1,5 @@
-// Splits text into rows of cells. libcsv would do, but conda-forge lacks it, and it knows no positions.
+// Splits text into rows of cells, with Boost.Spirit. Boost.Tokenizer drops doubled quotes, and conda-forge
+// lacks libcsv.
 #pragma once
 
 #include <string>

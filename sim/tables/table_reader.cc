@@ -92,8 +92,6 @@ absl::Status FindHeader(const std::string& text, const Titles& titles, TableLayo
   std::vector<std::string> names;
   for (const CsvColumn& column : layout.columns) names.push_back(column.name);
   const std::string expected = "expected a header such as " + absl::StrJoin(names, ",");
-  if (text.starts_with("PK\x03\x04") || text.starts_with("\xd0\xcf\x11\xe0") || text.starts_with("\x1f\x8b"))
-    return Place{layout.file}.Error("this is a workbook or an archive; save it as CSV");
   return fault.ok() ? Place{layout.file, 1, 1}.Error(expected)
                     : absl::InvalidArgumentError(absl::StrCat(fault.message(), "; ", expected));
 }
@@ -145,7 +143,12 @@ std::string WithoutGroupingSpaces(const std::string& text) {
   return plain;
 }
 
-absl::Status CheckWidth(const TableLayout& layout, const CsvRow& row) {
+absl::Status CheckCells(const TableLayout& layout, const CsvRow& row) {
+  for (size_t column = 0; column < layout.columns.size(); ++column) {
+    const size_t position = layout.positions[column];
+    if (position < row.size() && !IsUtf8(row[position].text))
+      return TableRow(layout, row).Fault(layout.columns[column].name, kNotUtf8);
+  }
   for (size_t position = layout.header.size(); position < row.size(); ++position) {
     if (row[position].text.empty()) continue;
     return Place{layout.file, row[position].line, row[position].column}.Error(
@@ -232,8 +235,11 @@ absl::StatusOr<int64_t> TableRow::Whole(std::string_view column, int64_t least, 
 
 absl::Status ReadTable(const std::string& file, std::string bytes, std::span<const CsvColumn> columns,
                        absl::FunctionRef<absl::Status(const TableRow&)> read) {
+  if (bytes.starts_with("PK\x03\x04") || bytes.starts_with("\xd0\xcf\x11\xe0") ||
+      bytes.starts_with("\x1f\x8b"))
+    return Place{file}.Error("this is a workbook or an archive; save it as CSV");
   PGSIM_ASSIGN_OR_RETURN(std::string text, DecodeText(file, std::move(bytes)));
-  text = absl::StrReplaceAll(WithLineFeeds(text), {{"\xc2\xa0", " "}});
+  absl::StrReplaceAll({{"\xc2\xa0", " "}}, &text);
   const Titles titles(columns);
   TableLayout layout{file, columns};
   PGSIM_RETURN_IF_ERROR(FindHeader(text, titles, layout));
@@ -253,7 +259,7 @@ absl::Status ReadTable(const std::string& file, std::string bytes, std::span<con
     }
     if (++rows > kMaxTableRows)
       return start.Error(absl::StrCat("more than the limit of ", kMaxTableRows, " rows"));
-    PGSIM_RETURN_IF_ERROR(CheckWidth(layout, row));
+    PGSIM_RETURN_IF_ERROR(CheckCells(layout, row));
     return read(TableRow(layout, row));
   };
   absl::Status fault;

@@ -187,7 +187,7 @@ TEST(ClusterFile, MemoryLeftOpenIsNotZero) {
 }
 
 TEST(ClusterFile, WhatImportPrintsIsAScenario) {
-  const Result imported = Ask(Question::kImport, kRayCluster);
+  const Result imported = Answer(Question::kImport, {{"c.yaml", kRayCluster}}, {.json = true}).at(0);
   EXPECT_EQ(ToJson(At(JsonOf(imported), "nodes.1.resources")), R"({"CPU":8,"GPU":4})");
   EXPECT_THAT(imported.notes, testing::Contains(HasSubstr("leaves memory open")));
   EXPECT_EQ(Ask(Question::kCheck, imported.json, {.job = {"train", "num_workers=8", "use_gpu=true"}}).verdict,

@@ -60,6 +60,24 @@ TEST(ClusterRecognition, SaysWhatElseAFileIs) {
   for (const auto& [text, expected] : cases) EXPECT_THAT(ImportError(text), HasSubstr(expected));
 }
 
+TEST(ClusterRecognition, TakesTheSyntaxFromTheExtension) {
+  const auto error = [](const std::string& name, const std::string& text) {
+    return MessageOf(ImportCluster({{name, text}}, {}).status());
+  };
+  EXPECT_THAT(error("f.json", Fixture("raycluster.yaml")), HasSubstr("not JSON"));
+  EXPECT_EQ(error("f.yaml", R"({"kind": RayCluster, "spec": )" + SpecWithCpus(1) + "}"), "");
+  EXPECT_EQ(error("f.yaml", "// JSON\n" + RayObject("RayCluster", "a", SpecWithCpus(1))), "");
+  for (const char* dump : {"list-nodes.txt", "ray-nodes.txt"}) {
+    EXPECT_EQ(error("f.txt", Fixture(dump)), "");
+    EXPECT_THAT(error("f.json", Fixture(dump)), HasSubstr("name it .txt"));
+  }
+}
+
+TEST(ClusterRecognition, RefusesANameThatIsNotUtf8) {
+  EXPECT_THAT(ImportError(absl::StrReplaceAll(WithWorker(""), {{"groupName: w", "groupName: gr\xf6sse"}})),
+              HasSubstr("groupName: this text is not UTF-8"));
+}
+
 TEST(ClusterRecognition, LooksInsideACodeFence) {
   EXPECT_EQ(Imported("```yaml\n" + Fixture("launcher-aws.yaml") + "```\n").groups.at(1).place.line, 10);
 }

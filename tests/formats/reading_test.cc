@@ -36,6 +36,33 @@ TEST(FilesAsPeopleSaveThem, GiveTheSameResult) {
   }
 }
 
+std::string DecodedOrError(const std::string& bytes) {
+  const absl::StatusOr<std::string> text = DecodeText("t", bytes);
+  return text.ok() ? *text : std::string(text.status().message());
+}
+
+TEST(Bytes, AreWhatTheirMarkDeclares) {
+  using namespace std::string_literals;
+  for (const std::string& bytes :
+       {"é👩\r\n"s, "\xff\xfe\xe9\0\x3d\xd8\x69\xdc\n\0"s, "\xfe\xff\0\xe9\xd8\x3d\xdc\x69\0\n"s,
+        "\xff\xfe\0\0\xe9\0\0\0\x69\xf4\x01\0\n\0\0\0"s})
+    EXPECT_EQ(DecodedOrError(bytes), "é👩\n");
+}
+
+TEST(Bytes, ThatAreNoTextAreRefusedAtTheirPlace) {
+  using namespace std::string_literals;
+  for (const std::string& broken : {"\xff\xfe\n\0x\0\x3d\xd8x\0"s, "\xff\xfe\n\0x\0x"s})
+    EXPECT_THAT(DecodedOrError(broken), testing::StartsWith("t:2:2: the byte-order mark says UTF-16"));
+  EXPECT_THAT(DecodedOrError("{\0}\0"s),
+              testing::MatchesRegex("t:1:2: .*UTF-16 without a byte-order mark.*"));
+}
+
+TEST(Bytes, InACommentNeedNotBeUtf8) {
+  const std::string scenario = R"({"nodes": [{"name": "a", "resources": {}}]})";
+  EXPECT_EQ(Answer(Question::kRun, {{"t.json", "// gr\xf6sse\n" + scenario}}).at(0).verdict, "pass");
+  EXPECT_EQ(Answer(Question::kRun, {{"t.yaml", "# gr\xf6sse\n" + scenario}}).at(0).verdict, "pass");
+}
+
 TEST(JsonLines, ABadLineLeavesTheOthersWhole) {
   const std::string good = R"({"nodes": [{"name": "a", "resources": {}}]})";
   const std::vector<Result> results =

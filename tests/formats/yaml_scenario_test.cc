@@ -150,5 +150,12 @@ TEST_F(ScenarioFolder, ReportsFaultyYamlScenarios) {
       ElementsAre(HasSubstr("not YAML"), HasSubstr("did you mean \"nodes\""), HasSubstr("found a list")));
 }
 
+TEST_F(ScenarioFolder, ReportsAScenarioThatCannotBeDecoded) {
+  std::string unmarked_utf16;
+  for (const char c : std::string("steps: [{op: task}]")) unmarked_utf16 += {c, '\0'};
+  Write("a.yaml", unmarked_utf16);
+  EXPECT_THAT(NamesOrErrors(sources()), ElementsAre(HasSubstr("without a byte-order mark")));
+}
+
 }  // namespace
 }  // namespace pgsim::sim

@@ -63,6 +63,8 @@ TEST(TableReader, NamesThePlaceAndTheCause) {
       {"name,size,size_mib\na,1,1", "t:1:11: a second column for size_mib"},
       {"name,size\na,1\nsize,name\n2,b", "t:3:1: a second header"},
       {"name,size\n\"a\nb\",1\nc,x", "t:4:3: size_mib: expected a plain number, found \"x\""},
+      {"name,size,other\na,1,\xf6\ngr\xf6sse,1", "t:3:1: name: this text is not UTF-8"},
+      {"name,size\né,x", "t:2:3: size_mib:"},
       {"name,size\na,1Gi", "expected a plain number"},
       {"name,size\na,1.5", "expected a whole number"},
       {"name,size\na,-1", "out of range: 0 to"},
