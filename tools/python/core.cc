@@ -1,4 +1,5 @@
-// pgsim._core: include/pgsim/pgsim.h as it is. The package around it gives it a Python shape.
+// pgsim._core: include/pgsim/pgsim.h as it is, and the test of what looks like a scenario. The package
+// around it gives it a Python shape.
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
@@ -7,6 +8,7 @@
 #include <vector>
 
 #include "pgsim/pgsim.h"
+#include "sim/formats/documents.h"
 
 namespace pgsim {
 namespace {
@@ -90,6 +92,8 @@ void BindResults(py::module_& module) {
 PYBIND11_MODULE(_core, module) {
   pgsim::BindQuestions(module);
   pgsim::BindResults(module);
+  module.def("holds_scenario",
+             [](const std::string& path) { return pgsim::sim::HoldsScenario(path).value_or(false); });
   module.def("version", &pgsim::Version);
   module.def("modelled_ray_version", &pgsim::ModelledRayVersion);
 }

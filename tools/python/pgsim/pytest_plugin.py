@@ -1,9 +1,8 @@
 """Collects scenario files as tests, and shows the whole report when an assertion on one fails."""
 
-import re
+import os
 from collections.abc import Generator, Iterator
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -14,34 +13,6 @@ from ._results import Result
 from ._sources import sources
 
 _SUFFIXES = {".json", ".jsonl", ".yaml", ".yml"}
-# Large data files must not slow every run of pytest.
-_MOST_BYTES_SEARCHED = 4 << 20
-_MOST_KEYS_TRIED = 100
-_MOST_BYTES_OF_COMMENTS = 16 << 10
-
-# The text is searched and not parsed, so that a broken scenario fails instead of vanishing.
-_KEY = rb"""(?:["']|^|[\s{,])(?:%s)["']?\s*:"""
-_COMMENTS = rb"(?:\s|(?://|#)[^\n]*\n|/\*(?:[^*]|\*(?!/))*\*/)*"
-_STEPS = re.compile(_KEY % b"steps")
-_LIST_OF_MAPS = re.compile(_COMMENTS + rb"(?:\[" + _COMMENTS + rb"(?=\{)|-(?=\s+(?:[{&\"']|\w+:)))")
-_OP = re.compile(_KEY % b"op")
-_NODES = re.compile(_KEY % b"nodes|cluster|hosts")
-
-
-def _looks_like_scenario(path: Path) -> bool:
-    """Whether it has `nodes`, `cluster` or `hosts`, and `steps` that are maps with an `op`."""
-    try:
-        with path.open("rb") as file:
-            # Without its zero bytes, UTF-16 reads as ASCII.
-            text = file.read(_MOST_BYTES_SEARCHED).replace(b"\0", b"")
-    except OSError:
-        return False
-    if b"steps" not in text or not _NODES.search(text):
-        return False
-    for key in islice(_STEPS.finditer(text), _MOST_KEYS_TRIED):
-        if start := _LIST_OF_MAPS.match(text, key.end(), key.end() + _MOST_BYTES_OF_COMMENTS):
-            return _OP.search(text, start.end()) is not None
-    return False
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -63,7 +34,7 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
     is_scenario = (
         any(file_path.match(pattern) for pattern in patterns)
         if patterns
-        else _looks_like_scenario(file_path)
+        else _core.holds_scenario(os.fsencode(file_path))
     )
     return ScenarioFile.from_parent(parent, path=file_path) if is_scenario else None
 
