@@ -40,18 +40,26 @@ JsonWriter& JsonWriter::Add(Json value) {
   return *this;
 }
 
+void JsonWriter::Append(std::string_view part) {
+  if (!text_.empty() && text_.back() != '[' && text_.back() != '{') text_ += ',';
+  text_ += part;
+}
+
 void JsonWriter::WriteRow() {
   if (row_->is_null()) return;
-  if (!text_.empty() && text_.back() != '[' && text_.back() != '{') text_ += ',';
   const std::string row = PrintableJson(std::exchange(*row_, nullptr).dump());
-  text_.append(row, 1, row.size() - 2);
+  Append(std::string_view(row).substr(1, row.size() - 2));
 }
 
 JsonWriter& JsonWriter::Raw(std::string_view token) {
-  // A one-digit stand-in brings the key and the comma.
-  Add(0).WriteRow();
-  text_.pop_back();
-  text_ += token;
+  if (key_ || !row_->is_null()) {
+    // A one-digit stand-in brings the key and the comma.
+    Add(0).WriteRow();
+    text_.pop_back();
+    text_ += token;
+  } else {
+    Append(token);
+  }
   return *this;
 }
 
@@ -61,6 +69,13 @@ JsonWriter& JsonWriter::Put(int64_t number) { return Add(number); }
 JsonWriter& JsonWriter::Put(uint64_t number) { return Add(number); }
 JsonWriter& JsonWriter::Put(double number) { return Add(JsonNumber(number)); }
 JsonWriter& JsonWriter::Put(std::nullopt_t /*nothing*/) { return Add(nullptr); }
+JsonWriter& JsonWriter::Put(const std::vector<int>& numbers) { return Add(numbers); }
+
+JsonWriter& JsonWriter::Put(const std::vector<std::string>& texts) {
+  Json list = Json::array();
+  for (const std::string& text : texts) list.push_back(ValidUtf8(text));
+  return Add(std::move(list));
+}
 
 JsonWriter& JsonWriter::Put(const Quantities& quantities) {
   Json::object_t map;

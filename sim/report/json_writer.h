@@ -38,6 +38,8 @@ class JsonWriter {
   JsonWriter& Put(uint64_t number);
   JsonWriter& Put(double number);
   JsonWriter& Put(std::nullopt_t nothing);
+  JsonWriter& Put(const std::vector<int>& numbers);
+  JsonWriter& Put(const std::vector<std::string>& texts);
   JsonWriter& Put(const Quantities& quantities);
   JsonWriter& Put(const Value& value);
   template <typename T>
@@ -81,6 +83,7 @@ class JsonWriter {
 
   JsonWriter& Add(Json value);
   JsonWriter& PutNumber(const Value& number);
+  void Append(std::string_view part);
   void WriteRow();
 
   template <typename Body>

@@ -25,7 +25,7 @@ TEST(JsonWriter, KeepsTheOrderOfFieldsAroundWhatIsNested) {
 }
 
 TEST(JsonWriter, JoinsTheRowsOfALongList) {
-  std::vector<int> numbers(100);
+  std::vector<int64_t> numbers(100);
   std::iota(numbers.begin(), numbers.end(), 0);
   JsonWriter json;
   json.Put(numbers);
