@@ -13,11 +13,7 @@
 #include "sim/base/limits.h"
 
 namespace pgsim::sim {
-namespace {
 
-constexpr size_t kLongestCompared = 200;
-
-// Insertions, deletions, changes and swaps of neighbours that turn `a` into `b`.
 size_t EditDistance(const std::string& a, const std::string& b) {
   std::vector<size_t> older(b.size() + 1);
   std::vector<size_t> previous(b.size() + 1);
@@ -37,9 +33,8 @@ size_t EditDistance(const std::string& a, const std::string& b) {
   return previous[b.size()];
 }
 
-}  // namespace
-
 std::vector<std::string> Similar(const std::string& word, const std::vector<std::string>& names) {
+  constexpr size_t kLongestCompared = 200;
   if (word.size() > kLongestCompared) return {};
   const std::string wanted = absl::AsciiStrToLower(word);
   const size_t tolerated = std::max<size_t>(1, word.size() / 3);

@@ -10,6 +10,9 @@
 
 namespace pgsim::sim {
 
+// Insertions, deletions, changes and swaps of neighbours that turn `a` into `b`.
+size_t EditDistance(const std::string& a, const std::string& b);
+
 // The names that `word` may be a misspelling of, nearest first.
 std::vector<std::string> Similar(const std::string& word, const std::vector<std::string>& names);
 

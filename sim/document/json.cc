@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <initializer_list>
-#include <iterator>
 #include <nlohmann/json.hpp>
+#include <sstream>
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
@@ -52,27 +52,6 @@ std::string WithoutTrailingCommas(std::string_view text) {
   return result;
 }
 
-// Tells how far the parser has read, which its events do not.
-struct TrackedIterator {
-  // NOLINTBEGIN(readability-identifier-naming): the standard's names.
-  using iterator_category = std::input_iterator_tag;
-  using value_type = char;
-  using difference_type = ptrdiff_t;
-  using pointer = const char*;
-  using reference = const char&;
-  // NOLINTEND(readability-identifier-naming)
-
-  const char& operator*() const { return *at; }
-  TrackedIterator& operator++() {
-    *furthest = ++at;
-    return *this;
-  }
-  bool operator==(const TrackedIterator& other) const { return at == other.at; }
-
-  const char* at;
-  const char** furthest;
-};
-
 // What is wrong with text that starts where the parser gave up, if people or programs often write that.
 const char* FamiliarFault(std::string_view rest) {
   const auto starts_with_any = [&](std::initializer_list<std::string_view> words) {
@@ -96,14 +75,13 @@ class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
  public:
   TreeBuilder(const std::string& file, std::string_view text, int first_line)
       : file_(file),
-        text_(WithoutTrailingCommas(text)),
-        furthest_(text_.data()),
+        stream_(WithoutTrailingCommas(text)),
+        text_(stream_.view()),
+
         position_(text_, first_line) {}
 
   absl::StatusOr<Value> Build() {
-    const TrackedIterator begin{text_.data(), &furthest_};
-    const TrackedIterator end{text_.data() + text_.size(), &furthest_};
-    nlohmann::json::sax_parse(begin, end, this, nlohmann::json::input_format_t::json, true, true);
+    nlohmann::json::sax_parse(stream_, this, nlohmann::json::input_format_t::json, true, true);
     if (!status_.ok()) return status_;
     return std::move(root_);
   }
@@ -135,8 +113,7 @@ class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
                    const nlohmann::json::exception& error) override {
     const size_t token = SkipBlank(text_, token_end_, ",:");
     const char* familiar = FaultInNumber();
-    if (familiar == nullptr && token < position)
-      familiar = FamiliarFault(std::string_view(text_).substr(token));
+    if (familiar == nullptr && token < position) familiar = FamiliarFault(text_.substr(token));
     position_.MoveTo(familiar != nullptr ? token : std::clamp<size_t>(position, 1, text_.size() + 1) - 1);
     if (familiar != nullptr) return Fail(absl::StrCat("not JSON: ", familiar));
     std::string cause = error.what();
@@ -162,9 +139,10 @@ class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
   // For `0,5` or `010`, of which the parser has taken the first digits for a whole value.
   const char* FaultInNumber() const {
     if (token_end_ == 0 || !absl::ascii_isdigit(text_[token_end_ - 1])) return nullptr;
-    if (absl::ascii_isdigit(text_[token_end_])) return "a number cannot start with 0";
+    const std::string next(text_.substr(token_end_, 2));
+    if (absl::ascii_isdigit(next[0])) return "a number cannot start with 0";
     const bool in_map = !open_.empty() && open_.back().value->kind == Value::Kind::kMap;
-    if (in_map && text_[token_end_] == ',' && absl::ascii_isdigit(text_[token_end_ + 1]))
+    if (in_map && next[0] == ',' && absl::ascii_isdigit(next[1]))
       return "a comma in a number is ambiguous; write 1.5 or 1500";
     return nullptr;
   }
@@ -172,7 +150,8 @@ class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
   // Locates the token just read.
   void FindToken() {
     position_.MoveTo(SkipBlank(text_, token_end_, ",:"));
-    token_end_ = furthest_ - text_.data();
+    // The parser's events do not tell how far it has read.
+    token_end_ = text_.size() - std::max<std::streamsize>(stream_.rdbuf()->in_avail(), 0);
   }
 
   bool Fail(const std::string& cause) {
@@ -222,8 +201,8 @@ class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
   }
 
   const std::string& file_;
-  std::string text_;
-  const char* furthest_;
+  std::istringstream stream_;
+  std::string_view text_;
   size_t token_end_ = 0;
   LineCounter position_;
   Value root_;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iterator>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -101,15 +100,7 @@ size_t DigitsAfter(const std::string& text, size_t mark) {
 }
 
 // Whether one slip of the finger turns a long title into the other.
-bool IsSlipOf(const std::string& a, const std::string& b) {
-  const auto [a_rest, b_rest] = std::mismatch(a.begin(), a.end(), b.begin(), b.end());
-  const auto [a_end, b_end] =
-      std::mismatch(a.rbegin(), std::reverse_iterator(a_rest), b.rbegin(), std::reverse_iterator(b_rest));
-  const std::string a_part(a_rest, a_end.base());
-  const std::string b_part(b_rest, b_end.base());
-  const bool is_swap = a_part.size() == 2 && b_part == std::string(a_part.rbegin(), a_part.rend());
-  return a.size() >= 6 && (is_swap || std::max(a_part.size(), b_part.size()) == 1);
-}
+bool IsSlipOf(const std::string& a, const std::string& b) { return a.size() >= 6 && EditDistance(a, b) == 1; }
 
 absl::Status CheckColumns(const Titles& titles, const TableLayout& layout) {
   std::vector<std::string> unknown;
