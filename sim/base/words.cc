@@ -13,13 +13,7 @@
 #include "sim/base/limits.h"
 
 namespace pgsim::sim {
-namespace {
 
-constexpr size_t kLongestCompared = 200;
-// Beyond this, a long name differs by a whole word, and means something else.
-constexpr size_t kMostTypos = 4;
-
-// Insertions, deletions, changes and swaps of neighbours that turn `a` into `b`.
 size_t EditDistance(const std::string& a, const std::string& b) {
   std::vector<size_t> older(b.size() + 1);
   std::vector<size_t> previous(b.size() + 1);
@@ -39,9 +33,10 @@ size_t EditDistance(const std::string& a, const std::string& b) {
   return previous[b.size()];
 }
 
-}  // namespace
-
 std::vector<std::string> Similar(const std::string& word, const std::vector<std::string>& names) {
+  constexpr size_t kLongestCompared = 200;
+  // Beyond this, a long name differs by a whole word, and means something else.
+  constexpr size_t kMostTypos = 4;
   if (word.size() > kLongestCompared) return {};
   const std::string wanted = absl::AsciiStrToLower(word);
   const size_t tolerated = std::clamp<size_t>(word.size() / 3, 1, kMostTypos);
