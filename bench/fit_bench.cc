@@ -11,11 +11,11 @@
 #include <string>
 #include <vector>
 
-#include "sim/fit/coin.h"
-#include "sim/fit/fit.h"
-#include "tests/fit/builders.h"
-#include "tests/fit/generator.h"
-#include "tests/fit/instances.h"
+#include "sim/sizing/solver/coin.h"
+#include "sim/sizing/solver/fit.h"
+#include "tests/sizing/builders.h"
+#include "tests/sizing/random_problem.h"
+#include "tests/sizing/instances.h"
 
 namespace pgsim::fit {
 namespace {

@@ -6,9 +6,9 @@
 #include <string>
 
 #include "sim/base/status.h"
-#include "sim/document/text_file.h"
-#include "sim/packing/experiment.h"
-#include "sim/policies/registry.h"
+#include "sim/input/documents/text_file.h"
+#include "sim/lab/packing/experiment.h"
+#include "sim/lab/policies/registry.h"
 
 namespace pgsim::sim {
 namespace {

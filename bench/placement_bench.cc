@@ -8,10 +8,10 @@
 #include <random>
 
 #include "absl/strings/str_cat.h"
-#include "sim/engine/placing.h"
-#include "sim/placement/bundle_order.h"
-#include "sim/placement/node_query.h"
-#include "tests/placement/plain_scheduler.h"
+#include "sim/ray/core/placing.h"
+#include "sim/ray/placement/bundle_order.h"
+#include "sim/ray/placement/node_query.h"
+#include "tests/ray/plain_scheduler.h"
 
 namespace pgsim::sim {
 namespace {

@@ -8,9 +8,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "pgsim/pgsim.h"
-#include "sim/document/json.h"
-#include "sim/engine/engine.h"
-#include "sim/formats/read_scenario.h"
+#include "sim/input/documents/json.h"
+#include "sim/scenario/interpreter/advance.h"
+#include "sim/input/scenarios/read_scenario.h"
 #include "sim/scenario/compile.h"
 
 namespace pgsim::sim {

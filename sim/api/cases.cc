@@ -5,17 +5,17 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "sim/analysis/replay.h"
+#include "sim/check/judge/replay.h"
 #include "sim/base/limits.h"
 #include "sim/base/words.h"
-#include "sim/document/text_file.h"
-#include "sim/formats/documents.h"
-#include "sim/formats/imported.h"
-#include "sim/formats/job_words.h"
-#include "sim/formats/read_scenario.h"
-#include "sim/report/layout.h"
+#include "sim/input/documents/text_file.h"
+#include "sim/input/scenarios/scenario_files.h"
+#include "sim/input/scenarios/imported.h"
+#include "sim/input/scenarios/job_words.h"
+#include "sim/input/scenarios/read_scenario.h"
+#include "sim/output/layout.h"
 #include "sim/scenario/compile.h"
-#include "sim/search/what_if.h"
+#include "sim/check/search/what_if.h"
 
 namespace pgsim {
 namespace {

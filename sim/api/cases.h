@@ -7,7 +7,7 @@
 
 #include "pgsim/pgsim.h"
 #include "sim/base/status.h"
-#include "sim/document/value.h"
+#include "sim/base/value.h"
 #include "sim/scenario/scenario.h"
 
 namespace pgsim::sim {

@@ -12,9 +12,9 @@
 #include "sim/api/seeds.h"
 #include "sim/base/characters.h"
 #include "sim/base/status.h"
-#include "sim/document/text_file.h"
-#include "sim/packing/packing_report.h"
-#include "sim/policies/registry.h"
+#include "sim/input/documents/text_file.h"
+#include "sim/output/lab/packing_report.h"
+#include "sim/lab/policies/registry.h"
 
 namespace pgsim {
 namespace sim {

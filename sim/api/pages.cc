@@ -2,7 +2,7 @@
 #include <vector>
 
 #include "pgsim/pgsim.h"
-#include "sim/page/html.h"
+#include "sim/output/page/html.h"
 
 namespace pgsim {
 

@@ -2,14 +2,14 @@
 
 #include <utility>
 
-#include "sim/page/page_data.h"
-#include "sim/report/capacity_report.h"
-#include "sim/report/check_report.h"
-#include "sim/report/host_files.h"
-#include "sim/report/import_report.h"
-#include "sim/report/run_report.h"
+#include "sim/output/page/page_data.h"
+#include "sim/output/capacity_report.h"
+#include "sim/output/check_report.h"
+#include "sim/output/host_files.h"
+#include "sim/output/import_report.h"
+#include "sim/output/run_report.h"
 #include "sim/scenario/compile.h"
-#include "sim/search/assumptions.h"
+#include "sim/check/search/assumptions.h"
 
 namespace pgsim::sim {
 namespace {

@@ -8,7 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "sim/base/limits.h"
 #include "sim/base/words.h"
-#include "sim/model/cluster.h"
+#include "sim/ray/cluster/cluster.h"
 
 namespace pgsim::sim {
 namespace {

@@ -8,8 +8,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "sim/base/words.h"
-#include "sim/policies/registry.h"
-#include "sim/scenario/census.h"
+#include "sim/lab/policies/registry.h"
+#include "sim/scenario/size_limits.h"
 #include "sim/scenario/cluster_plan.h"
 #include "sim/scenario/host_plan.h"
 #include "sim/scenario/link.h"

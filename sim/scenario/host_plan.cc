@@ -5,7 +5,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "sim/base/words.h"
-#include "sim/hosts/allocator.h"
+#include "sim/scenario/hosts/allocator.h"
 
 namespace pgsim::sim {
 namespace {

@@ -6,7 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "sim/base/limits.h"
 #include "sim/scenario/cluster_plan.h"
-#include "sim/scenario/ray_rules.h"
+#include "sim/ray/core/call_checks.h"
 
 namespace pgsim::sim {
 namespace {

@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "sim/base/limits.h"
-#include "sim/model/bundles.h"
-#include "sim/model/topology.h"
+#include "sim/ray/cluster/bundles.h"
+#include "sim/ray/cluster/topology.h"
 #include "sim/scenario/scenario.h"
 
 namespace pgsim::sim {

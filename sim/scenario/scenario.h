@@ -7,12 +7,12 @@
 #include <variant>
 #include <vector>
 
-#include "sim/base/place.h"
-#include "sim/hosts/host.h"
-#include "sim/hosts/visible_devices.h"
-#include "sim/model/labels.h"
-#include "sim/model/resources.h"
-#include "sim/scenario/claim.h"
+#include "sim/base/source_location.h"
+#include "sim/scenario/hosts/host.h"
+#include "sim/ray/devices/visible_devices.h"
+#include "sim/ray/cluster/labels.h"
+#include "sim/ray/cluster/resources.h"
+#include "sim/scenario/assertion.h"
 
 namespace pgsim::sim {
 
@@ -32,7 +32,7 @@ struct NodeSpec {
   std::vector<std::string> ips;  // In place of `ip`, one for each copy. An empty or missing one is unknown.
   std::optional<int> count;
   // What a cluster file leaves to detection, and so is unknown; and how the user can state it. The keys are
-  // those of sim/model/open_names.h.
+  // those of sim/scenario/open_names.h.
   std::map<std::string, std::string> open;
   // If its memory is a safe estimate from an instance type, the most that the machine could have.
   std::optional<double> most_memory;

@@ -7,7 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "sim/base/words.h"
-#include "sim/model/open_names.h"
+#include "sim/scenario/open_names.h"
 #include "sim/scenario/cluster_plan.h"
 
 namespace pgsim::sim {

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "sim/base/characters.h"
-#include "sim/report/csv_writer.h"
+#include "sim/output/csv_writer.h"
 #include "tests/support/scenarios.h"
 
 namespace pgsim::sim {

@@ -1,6 +1,6 @@
-#include "sim/clusters/instance_types.h"
-#include "sim/compare/trace_tables.h"
-#include "sim/packing/workload.h"
+#include "sim/input/clusters/instance_types.h"
+#include "sim/lab/compare/trace_tables.h"
+#include "sim/lab/packing/workload.h"
 #include "tests/fuzz/targets.h"
 
 namespace pgsim::sim {

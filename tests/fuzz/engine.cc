@@ -1,8 +1,8 @@
 #include "pgsim/pgsim.h"
 #include "sim/base/characters.h"
-#include "sim/document/json.h"
-#include "sim/formats/documents.h"
-#include "sim/policies/registry.h"
+#include "sim/input/documents/json.h"
+#include "sim/input/scenarios/scenario_files.h"
+#include "sim/lab/policies/registry.h"
 #include "tests/fuzz/targets.h"
 
 namespace pgsim::sim {

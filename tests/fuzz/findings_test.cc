@@ -4,8 +4,8 @@
 #include <map>
 #include <set>
 
-#include "sim/document/json.h"
-#include "sim/document/text_file.h"
+#include "sim/input/documents/json.h"
+#include "sim/input/documents/text_file.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/scenarios.h"
 

@@ -3,8 +3,8 @@
 #include <random>
 #include <utility>
 
-#include "sim/document/json.h"
-#include "sim/report/json_writer.h"
+#include "sim/input/documents/json.h"
+#include "sim/output/json_writer.h"
 #include "tests/fuzz/targets.h"
 
 namespace pgsim::sim {

@@ -1,10 +1,10 @@
 #include "tests/support/scenarios.h"
 
 #include "absl/strings/str_split.h"
-#include "sim/document/json.h"
-#include "sim/document/text_file.h"
-#include "sim/formats/read_scenario.h"
-#include "sim/report/json_writer.h"
+#include "sim/input/documents/json.h"
+#include "sim/input/documents/text_file.h"
+#include "sim/input/scenarios/read_scenario.h"
+#include "sim/output/json_writer.h"
 #include "sim/scenario/compile.h"
 
 namespace pgsim::sim {

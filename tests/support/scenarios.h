@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "pgsim/pgsim.h"
-#include "sim/analysis/run.h"
-#include "sim/document/value.h"
-#include "sim/search/check.h"
+#include "sim/check/judge/run.h"
+#include "sim/base/value.h"
+#include "sim/check/search/check.h"
 
 namespace pgsim::sim {
 

@@ -2,7 +2,7 @@
 #include <string>
 
 #include "pgsim/pgsim.h"
-#include "sim/examples/examples.h"
+#include "sim/api/examples/examples.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/output.h"
 

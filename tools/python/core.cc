@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "pgsim/pgsim.h"
-#include "sim/formats/documents.h"
+#include "sim/input/scenarios/scenario_files.h"
 
 namespace pgsim {
 namespace {

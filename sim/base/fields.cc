@@ -1,0 +1,254 @@
+#include "sim/base/fields.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "sim/base/limits.h"
+#include "sim/base/words.h"
+#include "sim/base/quantity.h"
+#include "sim/input/documents/text_file.h"
+
+namespace pgsim::sim {
+namespace {
+
+const char* FaultInText(const std::string& text) {
+  if (std::ranges::any_of(text, [](char c) { return absl::ascii_iscntrl(c); }))
+    return "a control character cannot stand in a name or a value";
+  return IsUtf8(text) ? nullptr : kNotUtf8;
+}
+
+std::string Found(const Value& value) {
+  switch (value.kind) {
+    case Value::Kind::kNull:
+      return "null";
+    case Value::Kind::kText:
+      return Quoted(value.text);
+    case Value::Kind::kList:
+      return "a list";
+    case Value::Kind::kMap:
+      return "a map";
+    default:
+      return Shortened(value.text, kMaxNameBytes);
+  }
+}
+
+// Also one in quotes, as templates and spreadsheets write them.
+std::optional<double> PlainNumber(const Value& value) {
+  if (value.kind == Value::Kind::kNumber) return value.number;
+  double number = 0;
+  if (value.kind == Value::Kind::kText && absl::SimpleAtod(value.text, &number) && std::isfinite(number))
+    return number;
+  return std::nullopt;
+}
+
+}  // namespace
+
+void Input::Fail(const std::string& cause) const {
+  if (ok()) reading_->status = place().Error(cause);
+}
+
+void Input::FailType(const std::string& what) const {
+  Fail(absl::StrCat("expected ", what, ", found ", Found(*value_)));
+}
+
+void Input::CountGeneratedSteps(int64_t steps) const {
+  reading_->generated_steps += steps;
+  if (reading_->generated_steps > kMaxGeneratedSteps)
+    Fail(absl::StrCat("the frameworks make more than the limit of ", kMaxGeneratedSteps, " steps"));
+}
+
+void Input::FailAtKey(size_t position, const std::string& cause) const {
+  const Value::Key& key = value_->keys[position];
+  if (ok())
+    reading_->status = Place{reading_->file, key.line, key.column, Entry(position).path_}.Error(cause);
+}
+
+// Only YAML can write such a number, and its versions disagree on it.
+void Input::RefuseOctal() const {
+  const std::string& text = value_->text;
+  const size_t first = text.find_first_not_of("+-");
+  if (value_->kind == Value::Kind::kNumber && first != text.npos && text[first] == '0' &&
+      std::abs(value_->number) >= 8 && text.find_first_of(".eE") == text.npos) {
+    Fail("some YAML readers take a leading zero for octal; leave it out");
+  }
+}
+
+void Input::RefuseLongName(const std::string& name) const {
+  if (name.size() > kMaxNameBytes)
+    Fail(absl::StrCat("a name is longer than the limit of ", kMaxNameBytes, " bytes"));
+}
+
+std::string Input::Text() const {
+  if (is_null() || !value_->is_scalar()) FailType("a string");
+  if (const char* fault = FaultInText(value_->text)) Fail(fault);
+  return value_->text;
+}
+
+std::string Input::OneOf(const std::vector<std::string>& words) const {
+  std::string word = Text();
+  if (std::find(words.begin(), words.end(), word) == words.end()) {
+    Fail(absl::StrCat(Quoted(word), " is not one of ", ListOf(words, 30, "or"), DidYouMean(word, words)));
+  }
+  return word;
+}
+
+bool Input::Flag() const {
+  const std::string word = absl::AsciiStrToLower(value_->text);
+  if (word != "true" && word != "false") FailType("true or false");
+  return word == "true";
+}
+
+double Input::Quantity() const {
+  RefuseOctal();
+  double quantity = value_->number;
+  if (value_->kind == Value::Kind::kText) {
+    const absl::StatusOr<double> parsed = ParseQuantity(value_->text);
+    if (!parsed.ok()) Fail(std::string(parsed.status().message()));
+    quantity = parsed.value_or(0);
+  } else if (value_->kind != Value::Kind::kNumber) {
+    FailType("an amount, such as 4 or \"16GiB\"");
+  }
+  if (std::abs(quantity) <= kMaxQuantity) return quantity;
+  Fail(absl::StrCat(Found(*value_), " is beyond Ray's limit of 10^14"));
+  return 0;
+}
+
+double Input::Seconds() const {
+  RefuseOctal();
+  const double seconds = PlainNumber(*value_).value_or(-1);
+  if (seconds >= 0 && seconds <= kMaxSeconds) return seconds;
+  FailType(absl::StrCat("a number of seconds from 0 to ", Decimal(kMaxSeconds)));
+  return 0;
+}
+
+int Input::Integer(int64_t least, int64_t most) const {
+  RefuseOctal();
+  const double number = PlainNumber(*value_).value_or(0.5);
+  if (value_->kind == Value::Kind::kText && value_->text.ends_with(".000") && number >= 1 && number < 1000)
+    Fail(absl::StrCat(Found(*value_), " is ambiguous; write ", number, " or ", number, "000"));
+  if (number == std::floor(number) && number >= static_cast<double>(least) &&
+      number <= static_cast<double>(most)) {
+    return static_cast<int>(number);
+  }
+  FailType(least == INT32_MIN ? "a whole number" : absl::StrCat("a whole number from ", least, " to ", most));
+  // The bounds may come from a field that was itself bad, and so may cross.
+  return static_cast<int>(std::max(least, std::min<int64_t>(0, most)));
+}
+
+std::vector<Input> Input::Items() const {
+  if (!is_list()) {
+    FailType("a list");
+    return {};
+  }
+  std::vector<Input> items;
+  items.reserve(value_->items.size());
+  for (const Value& item : value_->items)
+    items.emplace_back(item, *reading_, PathToItem(path_, items.size()));
+  return items;
+}
+
+std::vector<Input> Input::OneOrMore() const {
+  if (!is_list()) return {*this};
+  if (value_->items.empty()) Fail("the list is empty");
+  return Items();
+}
+
+Input Input::Entry(size_t position) const {
+  return {value_->items[position], *reading_, PathToEntry(path_, value_->keys[position].text)};
+}
+
+std::vector<std::pair<std::string, Input>> Input::Entries() const {
+  if (!is_map()) FailType("a map");
+  std::vector<std::pair<std::string, Input>> entries;
+  for (size_t position = 0; position < value_->keys.size(); ++position) {
+    if (const char* fault = FaultInText(value_->keys[position].text)) FailAtKey(position, fault);
+    entries.emplace_back(value_->keys[position].text, Entry(position));
+  }
+  return entries;
+}
+
+std::optional<Input> Input::Find(const std::string& key) const {
+  const Value* found = value_->Find(key);
+  if (found == nullptr || found->kind == Value::Kind::kNull) return std::nullopt;
+  return Entry(found - value_->items.data());
+}
+
+std::map<std::string, double> Input::Quantities() const {
+  std::map<std::string, double> quantities;
+  for (const auto& [name, amount] : Entries()) {
+    if (name.empty()) amount.Fail("a resource needs a name");
+    amount.RefuseLongName(name);
+    if (!amount.is_null()) quantities[name] = amount.Quantity();
+  }
+  return quantities;
+}
+
+std::map<std::string, std::string> Input::Texts() const {
+  std::map<std::string, std::string> texts;
+  for (const auto& [key, text] : Entries()) {
+    if (!text.is_null()) texts[key] = text.Text();
+  }
+  return texts;
+}
+
+Fields::Fields(Input input, const std::vector<std::string>& known) : input_(std::move(input)) {
+  if (!input_.is_map()) input_.FailType("a map");
+  const std::vector<Value::Key>& keys = input_.value().keys;
+  for (size_t position = 0; position < keys.size() && input_.ok(); ++position) {
+    const std::string& key = keys[position].text;
+    if (std::find(known.begin(), known.end(), key) != known.end()) continue;
+    const std::string hint = DidYouMean(key, known);
+    input_.FailAtKey(position,
+                     absl::StrCat("unknown field ", Quoted(key),
+                                  hint.empty() ? "; the fields here are " + ListOf(known, 40) : hint));
+  }
+}
+
+Input Fields::Required(const std::string& key) const {
+  if (std::optional<Input> found = input_.Find(key)) return *std::move(found);
+  input_.Fail(absl::StrCat("the field ", Quoted(key), " is missing"));
+  static const Value* const kAbsent = new Value();
+  return {*kAbsent, *input_.reading_};
+}
+
+std::optional<Input> Fields::Either(const std::string& key, const std::string& other) const {
+  std::optional<Input> first = input_.Find(key);
+  std::optional<Input> second = input_.Find(other);
+  if (first && second) second->Fail(absl::StrCat("this is the same as ", Quoted(key), "; give one of them"));
+  return first ? first : second;
+}
+
+std::string Fields::TextOr(const std::string& key, const std::string& fallback) const {
+  const std::optional<Input> field = input_.Find(key);
+  return field ? field->Text() : fallback;
+}
+
+bool Fields::FlagOr(const std::string& key, bool fallback) const {
+  const std::optional<Input> field = input_.Find(key);
+  return field ? field->Flag() : fallback;
+}
+
+int Fields::IntegerOr(const std::string& key, int fallback, int64_t least, int64_t most) const {
+  const std::optional<Input> field = input_.Find(key);
+  return field ? field->Integer(least, most) : fallback;
+}
+
+std::optional<double> Fields::QuantityIfSet(const std::string& key) const {
+  const std::optional<Input> field = input_.Find(key);
+  return field ? std::optional(field->Quantity()) : std::nullopt;
+}
+
+std::string Fields::Name() const {
+  const Input field = Required("name");
+  std::string name = field.Text();
+  if (name.empty() || name.find_first_of("[]") != std::string::npos) {
+    field.Fail("a name cannot be empty or hold a square bracket");
+  }
+  field.RefuseLongName(name);
+  return name;
+}
+
+}  // namespace pgsim::sim

@@ -1,0 +1,233 @@
+#include "sim/check/judge/assertions.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "sim/check/judge/devices.h"
+#include "sim/check/judge/facts.h"
+#include "sim/check/judge/forced_splits.h"
+
+namespace pgsim::sim {
+namespace {
+
+using Subjects = std::vector<Subject>;
+
+bool Compare(int64_t actual, Comparison comparison, int64_t bound) {
+  switch (comparison) {
+    case Comparison::kEqual:
+      return actual == bound;
+    case Comparison::kNotEqual:
+      return actual != bound;
+    case Comparison::kLess:
+      return actual < bound;
+    case Comparison::kAtMost:
+      return actual <= bound;
+    case Comparison::kGreater:
+      return actual > bound;
+    case Comparison::kAtLeast:
+      break;
+  }
+  return actual >= bound;
+}
+
+bool MeetsBound(const World& world, ClaimKind kind, const Subject& subject, const Bound& bound) {
+  if (IsAboutTime(kind)) {
+    const Timing timing = TimingOf(world, subject);
+    const Time start = kind == ClaimKind::kWaited ? timing.submitted_at : 0;
+    return timing.started_at != kNever &&
+           Compare(timing.started_at - start, bound.comparison, ToTime(bound.value));
+  }
+  const NodeId node = NodeOf(world, subject);
+  const ResourceId resource = world.program->topology.resources.Find(bound.resource);
+  const Amount actual =
+      kind == ClaimKind::kNodeFree ? world.cluster.Free(node, resource) : world.cluster.Total(node, resource);
+  return Compare(actual, bound.comparison, ToAmount(bound.value));
+}
+
+// How far along a state is: not submitted, waiting, started or over.
+enum class Stage : uint8_t { kUnmade, kWaiting, kStarted, kOver };
+
+Stage StageOf(std::string_view state) {
+  if (state == "NOT_SUBMITTED") return Stage::kUnmade;
+  if (state == "PENDING" || state == "RESCHEDULING") return Stage::kWaiting;
+  return state == "CREATED" || state == "RUNNING" ? Stage::kStarted : Stage::kOver;
+}
+
+bool HasStages(const Subject& subject) {
+  return subject.kind != SubjectKind::kNode && subject.kind != SubjectKind::kHostJob;
+}
+
+bool IsYetToStart(const World& world, const Subject& subject) {
+  if (!HasStages(subject) || StageOf(StateOf(world, subject)) >= Stage::kStarted) return false;
+  // A group that has lost some bundles keeps the rest.
+  return subject.kind != SubjectKind::kBundle || NodeOf(world, subject) == kNone;
+}
+
+// A copy of a job frees what it made as soon as all of that has started, so no rest need see it running.
+bool StartedAndWasFreed(const World& world, const Subject& subject) {
+  if (subject.kind == SubjectKind::kGroup) {
+    const Group& group = world.groups[world.latest_group[subject.index]];
+    return group.state == GroupState::kRemoved && !group.left_waiting;
+  }
+  const WorkId id = WorkOf(world, subject);
+  return id != kNone && world.work[id].state == WorkState::kDead && IsOnPurpose(world.work[id].cause) &&
+         !world.work[id].left_waiting;
+}
+
+bool MayYetReach(const World& world, const Subject& subject, const std::string& state, bool was_put_off) {
+  if (!HasStages(subject) || StageOf(StateOf(world, subject)) >= StageOf(state)) return false;
+  // What runs on a timer is no later than it would be alone.
+  const WorkId work = WorkOf(world, subject);
+  return was_put_off || work == kNone || world.work[work].ends_at == kNever ||
+         world.work[work].ends_at == world.now;
+}
+
+// Such a step describes the wait itself.
+bool ExpectsNoPlace(const Claim& claim) {
+  return claim.spec->kind == ClaimKind::kState
+             ? StageOf(claim.spec->word) < Stage::kStarted
+             : std::count(claim.nodes.begin(), claim.nodes.end(), kNone) > 0;
+}
+
+template <typename Predicate>
+bool AnySubject(const Claim& claim, const Predicate& holds) {
+  for (const SubjectRange& range : claim.subjects) {
+    for (Subject subject = range.first; subject.index < range.first.index + range.count; ++subject.index) {
+      if (holds(subject)) return true;
+    }
+  }
+  return false;
+}
+
+// For the claims that each subject meets or breaks by itself.
+std::optional<Breach> BreachBy(const World& world, const Claim& claim, const Subject& subject,
+                               size_t position) {
+  const ClaimSpec& spec = *claim.spec;
+  const NodeId node = NodeOf(world, subject);
+  bool holds = node != kNone || !IsAboutPlace(spec.kind) || subject.kind == SubjectKind::kHostJob;
+  if (spec.kind == ClaimKind::kExitCode) holds = ExitCodeOf(HostJobOf(world, subject)) == spec.number;
+  if (spec.kind == ClaimKind::kState) holds = spec.word == StateOf(world, subject);
+  if (spec.kind == ClaimKind::kNode) holds = node == claim.nodes[0];
+  if (spec.kind == ClaimKind::kNodes) holds = node == claim.nodes[position];
+  if (spec.kind == ClaimKind::kGpuIds) holds = holds && GpuIdsOf(world, subject) == spec.gpu_ids;
+  if (spec.kind == ClaimKind::kSameLabel || spec.kind == ClaimKind::kDistinctLabels) {
+    holds = holds && world.program->topology.Label(node, spec.word) != nullptr;
+  }
+  if (spec.kind == ClaimKind::kSameGpu) holds = holds && !DevicesOf(world, subject, true).empty();
+  if (!holds) return Breach{{subject}};
+  for (const Bound& bound : spec.bounds) {
+    if (!MeetsBound(world, spec.kind, subject, bound)) return Breach{{subject}, &bound};
+  }
+  return std::nullopt;
+}
+
+template <typename KeyOf>
+std::optional<Breach> FirstDifference(const Subjects& subjects, size_t block, const KeyOf& key_of) {
+  for (size_t position = 0; position < subjects.size(); ++position) {
+    const Subject& first = subjects[position - position % block];
+    if (key_of(subjects[position]) != key_of(first)) return Breach{{first, subjects[position]}};
+  }
+  return std::nullopt;
+}
+
+template <typename KeysOf>
+std::optional<Breach> FirstClash(const Subjects& subjects, const KeysOf& keys_of) {
+  std::map<typename decltype(keys_of(Subject()))::value_type, Subject> holders;
+  for (const Subject& subject : subjects) {
+    for (const auto& key : keys_of(subject)) {
+      const auto [holder, added] = holders.try_emplace(key, subject);
+      if (!added) return Breach{{holder->second, subject}};
+    }
+  }
+  return std::nullopt;
+}
+
+bool SeesWhatItShould(const World& world, const Environments& environments, const ClaimSpec& spec,
+                      const Subject& subject) {
+  if (spec.kind == ClaimKind::kLocalRanks) {
+    const std::optional<std::string> opened = environments.OpenedByLocalRank(subject);
+    const std::string resource = world.program->node_specs[NodeOf(world, subject)]->vendor->resource;
+    const std::vector<Device> held = DevicesOf(world, subject);
+    return std::any_of(held.begin(), held.end(), [&](const Device& device) {
+      return device.id == opened && world.program->topology.resources.name(device.resource) == resource;
+    });
+  }
+  const ProcessEnvironment process = environments.Of(subject);
+  return std::all_of(spec.variables.begin(), spec.variables.end(),
+                     [&](const auto& variable) { return process.Has(variable.first, variable.second); });
+}
+
+std::optional<Breach> FirstWrongView(const World& world, const ClaimSpec& spec, const Subjects& subjects) {
+  const Environments environments(world);
+  for (const Subject& subject : subjects) {
+    if (!SeesWhatItShould(world, environments, spec, subject)) return Breach{{subject}};
+  }
+  return std::nullopt;
+}
+
+std::optional<Breach> TooManyNodes(const World& world, const Subjects& subjects, int most) {
+  std::map<NodeId, Subject> first_on;
+  for (const Subject& subject : subjects) first_on.try_emplace(NodeOf(world, subject), subject);
+  if (std::ssize(first_on) <= most) return std::nullopt;
+  Breach breach;
+  for (const auto& [node, subject] : first_on) breach.witnesses.push_back(subject);
+  return breach;
+}
+
+}  // namespace
+
+bool IsPremature(const World& world, const std::vector<Claim>& claims, bool was_put_off) {
+  const bool needs_places = std::none_of(claims.begin(), claims.end(), ExpectsNoPlace);
+  return std::any_of(claims.begin(), claims.end(), [&](const Claim& claim) {
+    const ClaimSpec& spec = *claim.spec;
+    if (spec.kind == ClaimKind::kState) {
+      return spec.is_patient && AnySubject(claim, [&](const Subject& s) {
+               return MayYetReach(world, s, spec.word, was_put_off);
+             });
+    }
+    return needs_places && AnySubject(claim, [&](const Subject& s) { return IsYetToStart(world, s); });
+  });
+}
+
+std::optional<Breach> FindBreach(const World& world, const Claim& claim, bool was_put_off) {
+  const ClaimSpec& spec = *claim.spec;
+  const Subjects subjects = Flatten(claim.subjects);
+  const bool is_late = was_put_off && spec.kind == ClaimKind::kState && StageOf(spec.word) == Stage::kStarted;
+  for (size_t position = 0; position < subjects.size(); ++position) {
+    if (is_late && StartedAndWasFreed(world, subjects[position])) continue;
+    if (auto breach = BreachBy(world, claim, subjects[position], position)) return breach;
+  }
+  const auto node = [&](const Subject& s) { return NodeOf(world, s); };
+  const auto label = [&](const Subject& s) { return *world.program->topology.Label(node(s), spec.word); };
+  const auto devices = [&](const Subject& s) {
+    return DevicesOf(world, s, spec.kind != ClaimKind::kDistinctDevices);
+  };
+  switch (spec.kind) {
+    case ClaimKind::kMaxNodes:
+      return TooManyNodes(world, subjects, spec.number);
+    case ClaimKind::kSameNodeBlocks:
+      if (spec.allows_forced_splits && AreSplitsForced(world, subjects, spec.number)) return std::nullopt;
+      return FirstDifference(subjects, spec.number, node);
+    case ClaimKind::kSameNode:
+      return FirstDifference(subjects, subjects.size(), node);
+    case ClaimKind::kSameLabel:
+      return FirstDifference(subjects, subjects.size(), label);
+    case ClaimKind::kSameGpu:
+      return FirstDifference(subjects, subjects.size(), devices);
+    case ClaimKind::kDistinctNodes:
+      return FirstClash(subjects, [&](const Subject& s) { return std::vector{node(s)}; });
+    case ClaimKind::kDistinctLabels:
+      return FirstClash(subjects, [&](const Subject& s) { return std::vector{label(s)}; });
+    case ClaimKind::kDistinctGpus:
+    case ClaimKind::kDistinctDevices:
+      return FirstClash(subjects, devices);
+    case ClaimKind::kEnvironment:
+    case ClaimKind::kLocalRanks:
+      return FirstWrongView(world, spec, subjects);
+    default:
+      return std::nullopt;
+  }
+}
+
+}  // namespace pgsim::sim

@@ -1,0 +1,70 @@
+// Describes a state without the names of things that nothing tells apart.
+//
+// Work hangs under its bundle or its node, and a bundle under its node, which makes a forest. Two trees with
+// equal digests can swap places, so one digest serves both to merge states and to spot equivalent options.
+// Whatever is linked from outside its tree is pinned: its digest includes its id.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "sim/check/judge/run.h"
+#include "sim/check/search/symmetry.h"
+
+namespace pgsim::sim {
+
+class Fingerprint {
+ public:
+  // At the end of a run, `is_over` drops what only the future could notice.
+  Fingerprint(const World& world, const Relevance& relevance, bool is_over = false);
+
+  Digest OfState(const RunState& state) const;
+
+  const Digest& OfNode(NodeId node) const { return nodes_[node]; }
+  const Digest& OfBundle(GroupId group, int32_t bundle) const {
+    return bundles_[first_bundle_[group] + bundle];
+  }
+  // These two include all that the thing hangs under.
+  Digest OfWork(WorkId id) const;
+  Digest OfEvent(const Event& event) const;
+
+ private:
+  struct Parent {
+    NodeId node = kNone;
+    GroupId group = kNone;
+    int32_t bundle = kNone;
+  };
+
+  Digest& BundleDigest(GroupId group, int32_t bundle) { return bundles_[first_bundle_[group] + bundle]; }
+  void Pin(NodeId node) { nodes_[node].Insert(DigestOf(node)); }
+  bool IsYetToBePlaced(const WorkPlan& plan) const;
+
+  void AddQueuePositions();
+  void AddEventsAndWaits();
+  void AddRanks();
+  void AddOrder(const Order& order, std::span<Digest> elements, const Digest& tag,
+                const std::vector<bool>& matters);
+  void AddNodeOrders();
+  void AddChargeOrders(GroupId id);
+  Parent ParentOf(WorkId id) const;
+  void AddCharges(WorkId id, const Parent& parent);
+  void AddWork(WorkId id);
+  void AddGroup(GroupId id);
+  void AddNode(NodeId node);
+
+  const World& world_;
+  const Program& program_;
+  const Relevance& relevance_;
+  bool is_over_;
+  Renaming renaming_;
+
+  std::vector<Digest> work_;
+  std::vector<Digest> bundles_;
+  // What a bundle takes along when it is placed again.
+  std::vector<Digest> luggage_;
+  std::vector<size_t> first_bundle_;
+  std::vector<Digest> nodes_;
+  Digest rest_;  // All that hangs under no node.
+};
+
+}  // namespace pgsim::sim

@@ -1,0 +1,298 @@
+#include "sim/check/search/independence.h"
+
+#include <algorithm>
+#include <map>
+
+#include "sim/ray/core/lease_queues.h"
+#include "sim/ray/core/placing.h"
+
+namespace pgsim::sim {
+namespace {
+
+bool ExceedsAllFreeRoom(const World& world, GroupId id) {
+  const GroupRequest& request = world.GroupPlanOf(id).request;
+  std::map<ResourceId, AmountSum> missing;
+  for (int32_t bundle = 0; bundle < request.size(); ++bundle) {
+    if (world.groups[id].bundles[bundle].node != kNone) continue;
+    for (const Need& need : request.bundle(bundle).demand) missing[need.resource] += need.amount;
+  }
+  for (auto& [resource, amount] : missing) {
+    for (NodeId node = 0; node < world.cluster.node_count(); ++node) {
+      if (world.cluster.IsUsable(node)) amount -= std::max<Amount>(0, world.cluster.Free(node, resource));
+    }
+    if (amount > 0) return true;
+  }
+  return false;
+}
+
+// A retry that fails whatever is chosen loses nothing: any later change brings another.
+bool IsFutileAttempt(const World& world, const Relevance& relevance, GroupId id) {
+  const Group& group = world.groups[id];
+  if (group.queueing != Queueing::kBackedOff && group.queueing != Queueing::kSpinning) return false;
+  // A later attempt might park it instead, which takes its next chance away.
+  if (relevance.has_restarts && (!relevance.is_calm || !world.draining.empty())) return false;
+  FirstChooser chooser;
+  const Attempt attempt = PlaceByPolicy(world, id, chooser).attempt;
+  const AttemptStatus status = attempt.status;
+  if (status == AttemptStatus::kInfeasible)
+    return group.queueing == Queueing::kBackedOff && !relevance.has_joins;
+  return status == AttemptStatus::kFailed && (!attempt.met_tie || ExceedsAllFreeRoom(world, id));
+}
+
+// An error ends a wait early. In a calm scenario, what a script has itself submitted without one stays sound,
+// unless Ray gives up on it or its group is removed.
+bool MayRaise(const Program& program, ScriptId script, const Instruction& wait) {
+  return std::any_of(wait.awaited.begin(), wait.awaited.end(), [&](const SubjectRange& range) {
+    if (range.first.kind == SubjectKind::kGroup) return program.groups[range.first.index].script != script;
+    if (range.count == 0) return false;
+    const WorkPlan& plan = program.PlanOf(range.first.index);
+    const bool is_in_foreign_group = plan.group != kNone && program.groups[plan.group].script != script &&
+                                     program.groups[plan.group].script != kRootScript;
+    const bool is_alone = wait.awaited.size() == 1;
+    return !is_alone &&
+           (plan.script != script || plan.HasHardAffinity() || plan.pinned_by_label || is_in_foreign_group);
+  });
+}
+
+// Answers, for one piece of work in its own bundle, whether anything else could get in its way.
+class BundleWatch {
+ public:
+  BundleWatch(const World& world, WorkId work)
+      : world_(world),
+        program_(*world.program),
+        work_(work),
+        plan_(program_.PlanOf(work)),
+        index_(plan_.BundleOf(work)) {
+    for (WorkId owner = program_.OwnerOf(work); owner != kNone; owner = program_.OwnerOf(owner)) {
+      has_parent_ |= program_.PlanOf(owner).kind != WorkKind::kJob;
+      ancestor_is_ending_ |= world.work[owner].ends_at == world.now;
+    }
+  }
+
+  bool IsUndisturbed() const {
+    const Group& group = world_.groups[world_.latest_group[plan_.group]];
+    if (group.state != GroupState::kCreated || ancestor_is_ending_ || HasRival()) return false;
+    for (ScriptId script = kRootScript + 1; script < std::ssize(world_.scripts); ++script) {
+      const ScriptPlan& plan = program_.scripts[script];
+      const bool is_live = world_.scripts[script].state != ScriptState::kIdle;
+      const bool is_coming = plan.parent == kNone && world_.work[plan.owner].state == WorkState::kPending;
+      if (!(is_live || is_coming)) continue;
+      // The members of a step that is under way are still to come.
+      const bool is_busy = world_.scripts[script].state == ScriptState::kBusy;
+      if (is_busy && world_.CurrentInstruction(script).op != Op::kFork &&
+          Touches(world_.CurrentInstruction(script)))
+        return false;
+      if (!IsHeldUp(script) && Touches(script, is_live ? world_.scripts[script].next : 0)) return false;
+    }
+    return !IsRootBusyWithRival();
+  }
+
+ private:
+  bool Competes(const WorkPlan& other) const {
+    return other.group == plan_.group && !other.placement.empty() && !plan_.placement.empty() &&
+           (other.each_bundle || other.bundle_index == kAnyBundle || other.bundle_index == index_);
+  }
+
+  // Work that is already on its way into, or out of, the same bundle.
+  bool HasRival() const {
+    for (const PlanId user : program_.groups[plan_.group].users) {
+      const WorkPlan& other = program_.plans[user];
+      if (!Competes(other)) continue;
+      const WorkId first = other.each_bundle ? other.first + index_ : other.first;
+      for (WorkId id = first; id < first + (other.each_bundle ? 1 : other.count); ++id) {
+        const Work& rival = world_.work[id];
+        const bool may_move = rival.state == WorkState::kPending || rival.ends_at == world_.now ||
+                              (rival.state == WorkState::kRunning &&
+                               (!other.bodies.empty() || program_.OwnerOf(id) != program_.OwnerOf(work_)));
+        if (id != work_ && may_move) return true;
+      }
+    }
+    return false;
+  }
+
+  bool IsRootBusyWithRival() const {
+    return world_.scripts[kRootScript].state == ScriptState::kBusy &&
+           Touches(world_.CurrentInstruction(kRootScript));
+  }
+
+  // Whether the script can take no step before the watched work's next event.
+  bool IsHeldUp(ScriptId id, int depth = 0) const {
+    const Script& script = world_.scripts[id];
+    if (depth > std::ssize(world_.scripts)) return false;  // Waits can form a cycle.
+    if (script.state == ScriptState::kSleeping) return true;
+    if (script.state == ScriptState::kSettling)
+      return id == plan_.script && plan_.IsInstant() && world_.work[work_].state == WorkState::kRunning;
+    if (script.state != ScriptState::kBusy && script.state != ScriptState::kWaiting) return false;
+    const Instruction& current = world_.CurrentInstruction(id);
+    if (current.op == Op::kSubmit)
+      return current.step == plan_.step && id == plan_.script &&
+             world_.work[work_].state == WorkState::kNotSubmitted;
+    if (current.op == Op::kFork) {
+      return std::any_of(current.members.begin(), current.members.end(),
+                         [&](ScriptId strand) { return IsHeldUp(strand, depth + 1); });
+    }
+    if (current.op != Op::kWait || MayRaise(program_, id, current)) return false;
+    if (world_.waits.contains({Awaited::kWork, work_, id})) return true;
+    for (WorkId owner = program_.OwnerOf(work_); owner != kNone; owner = program_.OwnerOf(owner)) {
+      if (world_.waits.contains({Awaited::kWork, owner, id}) &&
+          IsHeldUp(program_.PlanOf(owner).BodyOf(owner), depth + 1))
+        return true;
+    }
+    return false;
+  }
+
+  bool Covers(const Selection& selection) const {
+    return std::any_of(selection.begin(), selection.end(), [&](const SubjectRange& range) {
+      const Subject& first = range.first;
+      return first.kind == SubjectKind::kRank ||
+             (first.kind == SubjectKind::kWork && work_ >= first.index && work_ < first.index + range.count);
+    });
+  }
+
+  bool Touches(ScriptId script, int32_t from) const {
+    const ScriptPlan& plan = program_.scripts[script];
+    // Its end may be the end of the work's owner, or of its group's.
+    if (plan.owner != kNone && IsAncestor(program_, plan.owner, work_)) return true;
+    return std::any_of(plan.instructions.begin() + from, plan.instructions.end(),
+                       [&](const Instruction& i) { return Touches(i); });
+  }
+
+  bool Touches(const Instruction& instruction) const {
+    const std::vector<int32_t>& members = instruction.members;
+    const auto any_touches = [&](const std::vector<ScriptId>& scripts) {
+      return std::any_of(scripts.begin(), scripts.end(), [&](ScriptId script) { return Touches(script, 0); });
+    };
+    switch (instruction.op) {
+      case Op::kSubmit: {
+        if (members.empty()) return false;
+        const WorkPlan& other = program_.PlanOf(members[0]);
+        return (Competes(other) && !(&other == &plan_ && (other.each_bundle || other.count == 1))) ||
+               any_touches(other.bodies);
+      }
+      case Op::kFork:
+        return any_touches(members);
+      case Op::kRemoveGroup:
+        return has_parent_ || std::count(members.begin(), members.end(), plan_.group) > 0;
+      case Op::kExpect: {
+        const std::vector<Claim>& claims = program_.expectations[members[0]].claims;
+        return std::any_of(claims.begin(), claims.end(),
+                           [&](const Claim& claim) { return Covers(claim.subjects); });
+      }
+      case Op::kWait:
+        return Covers(instruction.awaited);
+      case Op::kCreateGroup:
+      case Op::kSleep:
+      case Op::kAddNode:
+        return false;
+      default:
+        return true;
+    }
+  }
+
+  const World& world_;
+  const Program& program_;
+  WorkId work_;
+  const WorkPlan& plan_;
+  int32_t index_;
+  bool has_parent_ = false;
+  bool ancestor_is_ending_ = false;
+};
+
+bool IsAloneInItsBundle(const World& world, WorkId work) {
+  const WorkPlan& plan = world.program->PlanOf(work);
+  return plan.group != kNone && !ChoosesAmongNodes(plan) && plan.bodies.empty() &&
+         BundleWatch(world, work).IsUndisturbed();
+}
+
+// Starting a job only lets its steps begin, unless another script looks at it meanwhile.
+bool IsUnwatchedJob(const Program& program, WorkId work) {
+  const auto names_it = [&](const SubjectRange& range) {
+    return range.first.kind == SubjectKind::kWork &&
+           program.plan_of[work] == program.plan_of[std::min(range.first.index, program.work_count() - 1)];
+  };
+  return program.PlanOf(work).kind == WorkKind::kJob &&
+         std::none_of(
+             program.expectations.begin(), program.expectations.end(), [&](const Expectation& expectation) {
+               return expectation.script != kRootScript &&
+                      std::any_of(
+                          expectation.claims.begin(), expectation.claims.end(), [&](const Claim& claim) {
+                            return std::any_of(claim.subjects.begin(), claim.subjects.end(), names_it);
+                          });
+             });
+}
+
+// Whether only the script itself, or the end of its own job, can take away what it waits for.
+bool AwaitsLastingThings(const Program& program, ScriptId script, const Instruction& wait) {
+  return std::all_of(wait.awaited.begin(), wait.awaited.end(), [&](const SubjectRange& range) {
+    if (range.first.kind == SubjectKind::kGroup) return program.groups[range.first.index].script == script;
+    // An actor that answers and then dies would end a later wait, but not an earlier one.
+    return range.count == 0 || program.PlanOf(range.first.index).script == script;
+  });
+}
+
+// A step that only makes further events possible.
+bool OnlyPrepares(const World& world, ScriptId id) {
+  const Program& program = *world.program;
+  const ScriptPlan& plan = program.scripts[id];
+  const Script& script = world.scripts[id];
+  if (script.state != ScriptState::kRunnable) return false;
+  // The end of a strand only lets its parent go on.
+  if (script.next == std::ssize(plan.instructions)) return plan.parent != kNone;
+  const Instruction& instruction = plan.instructions[script.next];
+  const WorkKind owner = plan.owner == kNone ? WorkKind::kJob : program.PlanOf(plan.owner).kind;
+  if (instruction.op == Op::kWait)
+    return owner != WorkKind::kTask && AwaitsLastingThings(program, id, instruction);
+  if (instruction.op == Op::kFork) return true;
+  if (instruction.op != Op::kSubmit) return false;
+  return instruction.members.size() != 1 ||
+         (owner == WorkKind::kJob && IsUnwatchedJob(program, instruction.members[0]));
+}
+
+bool IsIndependent(const World& world, const Event& event) {
+  const Program& program = *world.program;
+  switch (event.kind) {
+    case EventKind::kStep:
+      return OnlyPrepares(world, event.subject);
+    case EventKind::kMember: {
+      if (world.CurrentInstruction(event.subject).op != Op::kSubmit) return false;
+      const WorkId owner = program.scripts[event.subject].owner;
+      const bool is_unkillable = owner == kNone || program.PlanOf(owner).kind == WorkKind::kJob;
+      return (is_unkillable && IsUnwatchedJob(program, event.member)) ||
+             IsAloneInItsBundle(world, event.member);
+    }
+    case EventKind::kFinish:
+      return IsAloneInItsBundle(world, event.subject);
+    case EventKind::kStart:
+    case EventKind::kMove:
+      return IsAloneInItsBundle(world, HeadOf(world, event.line));
+    default:
+      return false;
+  }
+}
+
+// Restarts and draining nodes set off chains that the tests above do not follow.
+bool IsCalm(const World& world, const Relevance& relevance) {
+  if (!relevance.is_calm || !world.draining.empty()) return false;
+  const Script& root = world.scripts[kRootScript];
+  if (root.state == ScriptState::kBusy && world.CurrentInstruction(kRootScript).op != Op::kSubmit)
+    return false;
+  return std::none_of(
+      world.program->scripts.begin(), world.program->scripts.end(),
+      [&](const ScriptPlan& plan) { return plan.owner != kNone && world.work[plan.owner].losses > 0; });
+}
+
+}  // namespace
+
+std::optional<size_t> FindIndependentEvent(const World& world, const Relevance& relevance) {
+  const bool is_calm = IsCalm(world, relevance);
+  for (size_t position = 0; position < world.agenda.size(); ++position) {
+    const Event event = world.agenda[position];
+    if (IsMoot(world, event) || (is_calm && IsIndependent(world, event)) ||
+        (event.kind == EventKind::kAttempt && IsFutileAttempt(world, relevance, event.subject))) {
+      return position;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace pgsim::sim

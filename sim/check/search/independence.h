@@ -1,0 +1,15 @@
+// Finds an event whose timing cannot matter, so that a search may take it alone instead of trying every
+// order.
+#pragma once
+
+#include <optional>
+
+#include "sim/scenario/interpreter/world.h"
+#include "sim/check/search/symmetry.h"
+
+namespace pgsim::sim {
+
+// Its position on the agenda.
+std::optional<size_t> FindIndependentEvent(const World& world, const Relevance& relevance);
+
+}  // namespace pgsim::sim

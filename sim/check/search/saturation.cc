@@ -1,0 +1,83 @@
+#include "sim/check/search/saturation.h"
+
+#include <algorithm>
+
+namespace pgsim::sim {
+namespace {
+
+// The one plan that has members on the agenda, if nothing else is on it.
+const WorkPlan* OnlyBatch(const World& world) {
+  const Agenda& agenda = world.agenda;
+  if (agenda.others.empty() || agenda.size() != agenda.others.size() || !agenda.starts.empty())
+    return nullptr;
+  const Event& first = agenda.others.front();
+  const bool is_one_batch = std::all_of(agenda.others.begin(), agenda.others.end(), [&](const Event& event) {
+    return event.kind == EventKind::kMember && event.subject == first.subject;
+  });
+  return is_one_batch && world.CurrentInstruction(first.subject).op == Op::kSubmit
+             ? &world.program->PlanOf(first.member)
+             : nullptr;
+}
+
+// How many more copies the node has room for; kNone if scraps could add up to look like room.
+int64_t PlacesOn(const Group& group, NodeId node, const Demand& held) {
+  int64_t places = kNone;
+  for (const Need& need : held) {
+    int64_t count = 0;
+    Amount scraps = 0;
+    for (const int32_t bundle : group.PlacedOn(node)) {
+      for (const Stock& stock : group.bundles[bundle].stock) {
+        if (stock.reserved.resource != need.resource) continue;
+        count += stock.free / need.amount;
+        scraps += stock.free % need.amount;
+      }
+    }
+    if (scraps >= need.amount) return kNone;
+    places = places == kNone ? count : std::min(places, count);
+  }
+  return places;
+}
+
+}  // namespace
+
+std::optional<Saturation> SaturationOf(const World& world, const Relevance& relevance) {
+  const Program& program = *world.program;
+  const WorkPlan* plan = OnlyBatch(world);
+  if (plan == nullptr || plan->group == kNone || !ChoosesAmongNodes(*plan) || relevance.has_restarts)
+    return std::nullopt;
+  const bool is_plain = plan->kind == WorkKind::kActor && plan->bodies.empty() && !plan->held.empty() &&
+                        plan->held == plan->placement && plan->filters == std::vector{kAnyNode} &&
+                        !relevance.groups[plan->group].releases_matter;
+  // Devices would show which bundles gave one copy its several resources.
+  if (!is_plain || !world.lines.empty() || (relevance.devices_are_seen && plan->held.size() > 1))
+    return std::nullopt;
+  for (const WorkPlan& other : program.plans) {
+    const auto count = [&](WorkState state) {
+      return std::count_if(world.work.begin() + other.first, world.work.begin() + other.first + other.count,
+                           [&](const Work& work) { return work.state == state; });
+    };
+    // No work is in line, so what is pending is being placed: that must be one of the batch.
+    if (count(WorkState::kPending) != (&other == plan ? 1 : 0)) return std::nullopt;
+    // The orders that these choices would fix must matter to nothing later.
+    const bool is_affected = ChoosesAmongNodes(other) || other.group == plan->group;
+    if (&other != plan && is_affected && count(WorkState::kNotSubmitted) > 0) return std::nullopt;
+  }
+  const auto colours = relevance.work_colours.begin() + plan->first;
+  if (std::count(colours, colours + plan->count, *colours) != plan->count) return std::nullopt;
+
+  const Group& group = world.groups[world.latest_group[plan->group]];
+  if (group.state != GroupState::kCreated) return std::nullopt;
+  // The copy being placed has left the agenda.
+  Saturation saturation{std::vector<int64_t>(world.cluster.node_count()),
+                        -std::ssize(world.agenda.others) - 1};
+  NodeId last = kNone;
+  for (const int32_t bundle : group.placed) {
+    if (std::exchange(last, group.bundles[bundle].node) == group.bundles[bundle].node) continue;
+    saturation.places[last] = PlacesOn(group, last, plan->held);
+    if (saturation.places[last] == kNone) return std::nullopt;
+    saturation.slack += saturation.places[last];
+  }
+  return saturation.slack < 0 ? std::nullopt : std::optional(std::move(saturation));
+}
+
+}  // namespace pgsim::sim

@@ -1,0 +1,82 @@
+#include <algorithm>
+
+#include "sim/check/judge/facts.h"
+#include "sim/explain/edits.h"
+
+namespace pgsim::sim {
+namespace {
+
+Edit WholeGpuEdit(const WorkPlan& plan) {
+  return {"share", 1, [&plan](Draft& draft, int) {
+            SetAsked(draft, plan, "GPU", 1);
+            draft.Say("ask for a whole GPU for " + plan.spec().name);
+          }};
+}
+
+// Another subject's bundle, or node, is where this one should go.
+void AddEditsToFollow(const World& world, const Subject& subject, const Subject& other,
+                      std::vector<Edit>& edits) {
+  const Program& program = *world.program;
+  const WorkId work = WorkOf(world, subject);
+  if (work == kNone || program.PlanOf(work).step->generated) return;
+  const WorkPlan& plan = program.PlanOf(work);
+  const WorkId other_work = WorkOf(world, other);
+  const GroupId group = other_work == kNone ? other.owner : program.PlanOf(other_work).group;
+  const int index = other_work == kNone ? other.index : program.PlanOf(other_work).BundleOf(other_work);
+  if (AmountIn(plan.held, kGpu) % kUnit != 0) edits.push_back(WholeGpuEdit(plan));
+  AddIndexEdits(program, plan, index == kAnyBundle ? std::vector<int>() : std::vector{index}, edits);
+  if (plan.group != kNone || plan.spec().scheduling) return;
+  if (group != kNone) edits.push_back(JoinGroupEdit(plan, program.groups[group], index));
+  if (plan.spec().selector.empty()) edits.push_back(PinWorkEdit(program, plan, NodeOf(world, other)));
+  edits.push_back(SpreadEdit(plan));
+}
+
+}  // namespace
+
+void AddClaimEdits(const World& world, const Diagnosis& diagnosis, std::vector<Edit>& edits) {
+  const std::vector<Subject>& witnesses = diagnosis.broken->breach.witnesses;
+  AddEditsToFollow(world, witnesses.back(), witnesses.front(), edits);
+  if (witnesses.size() > 1) AddEditsToFollow(world, witnesses.front(), witnesses.back(), edits);
+  for (const Subject& subject : {witnesses.front(), witnesses.back()}) {
+    const WorkId work = WorkOf(world, subject);
+    const GroupId id = work == kNone ? subject.owner : world.program->PlanOf(work).group;
+    if (id == kNone || world.program->groups[id].step->generated) continue;
+    const GroupPlan& group = world.program->groups[id];
+    for (const Strategy strategy :
+         {Strategy::kStrictPack, Strategy::kStrictSpread, Strategy::kPack, Strategy::kSpread}) {
+      if (strategy != group.request.strategy) edits.push_back(StrategyEdit(group, strategy));
+    }
+    const std::vector<NodeId>& wanted = diagnosis.broken->claim->nodes;
+    if (std::ssize(wanted) == group.request.size()) edits.push_back(PinEdit(*world.program, group, wanted));
+    if (wanted.size() == 1)
+      edits.push_back(PinEdit(*world.program, group, std::vector<NodeId>(group.request.size(), wanted[0])));
+    // The same nodes with neighbours together, or all on the node of either witness.
+    std::vector<NodeId> nodes = world.groups[world.latest_group[id]].Nodes();
+    std::sort(nodes.begin(), nodes.end());
+    edits.push_back(PinEdit(*world.program, group, nodes));
+    for (const Subject& other : {witnesses.front(), witnesses.back()}) {
+      edits.push_back(
+          PinEdit(*world.program, group, std::vector<NodeId>(nodes.size(), NodeOf(world, other))));
+    }
+  }
+  const Subject& a = witnesses.front();
+  const Subject& b = witnesses.back();
+  const bool are_two_groups =
+      a.kind == SubjectKind::kBundle && b.kind == SubjectKind::kBundle && a.owner != b.owner;
+  if (!are_two_groups || world.program->groups[a.owner].step->generated ||
+      world.program->groups[b.owner].step->generated)
+    return;
+  for (const NodeId node : {NodeOf(world, a), NodeOf(world, b)}) {
+    const auto pin = [&](const Subject& bundle) {
+      const GroupPlan& group = world.program->groups[bundle.owner];
+      return PinEdit(*world.program, group, std::vector<NodeId>(group.request.size(), node));
+    };
+    edits.push_back({"pin", 1, [first = pin(a), second = pin(b)](Draft& draft, int size) {
+                       first.apply(draft, size);
+                       draft.Say(", and ");
+                       second.apply(draft, size);
+                     }});
+  }
+}
+
+}  // namespace pgsim::sim

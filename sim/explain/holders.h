@@ -1,0 +1,23 @@
+// Who holds what something waits for, and whether they in turn wait for it.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "sim/explain/diagnosis.h"
+
+namespace pgsim::sim {
+
+// The groups, and the work outside groups, that hold a node's resource.
+std::map<Party, Amount> HoldersOn(const World& world, NodeId node, ResourceId resource);
+
+// Those that hold a resource that the waiting party asks for, where it could go; node by node.
+std::vector<Party> HoldersAgainst(const World& world, const Party& waiting);
+
+// Makes the diagnosis kDeadlock or kHeldByOthers, with the cycle or the fewest holders to remove.
+void BlameHolders(const World& world, Diagnosis& diagnosis);
+
+// A chain of waits that leads from the party back to it, in words; empty if there is none.
+std::vector<std::string> FindCycle(const World& world, const Party& start, std::vector<Party>& members);
+
+}  // namespace pgsim::sim

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <vector>
+
+#include "sim/input/clusters/import.h"
+
+namespace pgsim::sim {
+
+// Whether this is an entry of `ray list placement-groups` or of `ray.util.placement_group_table()`.
+bool IsPlacementGroupRow(const Value& value);
+
+// Each dump is a row, or a list or a map of rows. Rows of one group complete each other, since one kind of
+// dump lacks the strategy and the other the selectors. The nodes must have been read already.
+absl::Status ReadPlacementGroupDumps(const std::vector<Input>& dumps, Import& import);
+
+}  // namespace pgsim::sim

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "sim/input/clusters/cluster_file.h"
+#include "sim/input/clusters/lookup.h"
+#include "sim/input/clusters/overrides.h"
+
+namespace pgsim::sim {
+
+// One import under way: what the reader of every format consults, and adds to.
+struct Import {
+  const InstanceTypes& instance_types;
+  Overrides overrides;
+  ImportedCluster cluster;
+
+  void Note(const Place& place, std::string text) { cluster.notes.push_back({place, std::move(text)}); }
+  // Withholds every verdict, unless the user has said `--set ignore=FIELD`.
+  void Refuse(const Place& place, const std::string& field, const std::string& cause);
+
+  // Checks the names of the node groups and binds the overrides to them. Call it before building any.
+  absl::StatusOr<std::vector<std::string>> DeclareGroups(
+      const std::vector<std::pair<std::string, Place>>& names);
+};
+
+// References give square brackets a meaning, so they become round ones.
+std::string WithoutBrackets(const std::string& name);
+
+// Fails on a variable, and names `flag` as the way to replace it. Returns whether it was one.
+bool RefuseVariable(const Input& input, const std::string& flag);
+
+// A count from the file; `flag` is the override that would replace it.
+int ReadCount(const Input& input, const std::string& flag);
+
+}  // namespace pgsim::sim

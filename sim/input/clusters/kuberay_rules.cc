@@ -1,0 +1,179 @@
+#include "sim/input/clusters/kuberay_rules.h"
+
+#include <algorithm>
+
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "sim/base/words.h"
+#include "sim/input/clusters/keys.h"
+#include "sim/input/documents/json.h"
+
+namespace pgsim::sim {
+namespace {
+
+struct AutoscalerChoice {
+  bool is_on = false;
+  MaybeInput version;
+  std::optional<StartVariable> variable;  // The head's RAY_enable_autoscaler_v2.
+
+  bool VersionIsV2() const { return TextOf(version) == "v2"; }
+  bool NamesV2() const { return VersionIsV2() || (variable && IsSwitchedOn(*variable)); }
+};
+
+void CheckAutoscalerChoice(const AutoscalerChoice& choice, Import& import) {
+  const std::optional<StartVariable>& variable = choice.variable;
+  if (!choice.is_on) {
+    if (variable && IsSwitchedOn(*variable) && !import.overrides.autoscaling()) {
+      import.Refuse(
+          variable->place, kAutoscalerV2Variable,
+          absl::StrCat("KubeRay refuses ", kAutoscalerV2Variable, " without enableInTreeAutoscaling"));
+    }
+  } else if (choice.version && variable) {
+    import.Refuse(
+        variable->place, kAutoscalerV2Variable,
+        absl::StrCat("KubeRay refuses ", kAutoscalerV2Variable, " beside autoscalerOptions.version"));
+  } else if (choice.version && TextOf(choice.version) == "v1") {
+    RefuseAutoscalerV1(choice.version->place(), "autoscalerOptions.version", import);
+  } else if (choice.version && !choice.VersionIsV2()) {
+    import.Refuse(choice.version->place(), "autoscalerOptions.version", "KubeRay takes only v1 or v2 here");
+  } else if (variable && !IsSwitchedOn(*variable)) {
+    RefuseAutoscalerV1(variable->place, kAutoscalerV2Variable, import);
+  }
+}
+
+void CheckOperatorRules(const KubeRayGroup& group, const AutoscalerChoice& choice, Import& import) {
+  if (group.idle_timeout && !choice.NamesV2()) {
+    import.Refuse(group.idle_timeout->place(), "idleTimeoutSeconds",
+                  "KubeRay refuses a group's idleTimeoutSeconds unless autoscalerOptions.version is v2");
+  }
+  if (group.priority && group.priority->value().text != "0" && (choice.is_on || !choice.NamesV2())) {
+    import.Refuse(group.priority->place(), "priority",
+                  "a group's priority needs the autoscaler v2 of Ray 2.56 or later, and is not modelled");
+  }
+  if (!choice.is_on) return;
+  if (IsTrue(group.suspend))
+    import.Refuse(group.suspend->place(), "suspend",
+                  "KubeRay refuses a suspended group together with autoscaling");
+  const std::string restart = TextOf(group.restart_policy);
+  if (choice.VersionIsV2() && !restart.empty() && restart != "Never") {
+    import.Refuse(group.restart_policy->place(), "restartPolicy",
+                  "with autoscaler v2, KubeRay refuses a restartPolicy other than Never");
+  }
+}
+
+bool IsPlainInteger(const std::string& text) {
+  int64_t number = 0;
+  return absl::SimpleAtoi(text, &number);
+}
+
+// The autoscaler drops the first and last character and every backslash, and wants integers.
+bool AutoscalerReadsResources(const std::string& text) {
+  if (text.size() < 2) return false;
+  const absl::StatusOr<Value> json =
+      ParseJson("", absl::StrReplaceAll(text.substr(1, text.size() - 2), {{"\\", ""}}));
+  return json.ok() && json->kind == Value::Kind::kMap &&
+         std::ranges::all_of(json->items, [](const Value& amount) {
+           return amount.kind == Value::Kind::kNumber && IsPlainInteger(amount.text);
+         });
+}
+
+// It reads the manifest itself, with no shell between, and one group that it cannot read stops all scaling.
+void CheckAutoscalerReads(const KubeRayGroup& group, Import& import) {
+  const PodFields& pod = group.pod;
+  const std::string consequence = ", so nothing scales";
+  const StartVariables variables = VariablesOf(pod);
+  for (const std::string param : {"num-cpus", "num-gpus", "memory"}) {
+    const MaybeInput amount = Child(pod.start_params, param);
+    if (!amount || IsPlainInteger(amount->value().text)) continue;
+    // A variable that the container lacks is a template's, and an override has replaced it.
+    const std::string variable = VariableIn(amount->value().text);
+    const std::string name =
+        absl::StrReplaceAll(variable, {{"$", ""}, {"{", ""}, {"}", ""}, {"(", ""}, {")", ""}});
+    if (!variable.empty() && !variables.contains(name)) continue;
+    import.Refuse(
+        amount->place(), param,
+        absl::StrCat("Ray's autoscaler raises at a ", param, " that is not a plain integer", consequence));
+  }
+  const MaybeInput resources = Child(pod.start_params, "resources");
+  if (resources && VariableIn(resources->value().text).empty() &&
+      !AutoscalerReadsResources(resources->value().text)) {
+    import.Refuse(
+        resources->place(), "resources",
+        R"(Ray's autoscaler raises unless these are integers, written as '"{\"name\": 1}"')" + consequence);
+  }
+  if (Child(pod.group_resources, "CPU") || Child(pod.start_params, "num-cpus") ||
+      Descend(pod.container_resources, {"limits", "cpu"}) ||
+      Descend(pod.container_resources, {"requests", "cpu"})) {
+    return;
+  }
+  import.Refuse(group.place, "num-cpus",
+                absl::StrCat("Ray's autoscaler raises because ", Quoted(group.name),
+                             " has no num-cpus and no CPU limit or request", consequence));
+}
+
+bool IsRayAtLeast(const std::string& version, std::pair<int, int> least) {
+  const std::vector<std::string> parts = absl::StrSplit(version, '.');
+  std::pair<int, int> release;
+  return parts.size() >= 2 && absl::SimpleAtoi(parts[0], &release.first) &&
+         absl::SimpleAtoi(parts[1], &release.second) && release >= least;
+}
+
+}  // namespace
+
+void CheckKubeRayRules(const std::vector<KubeRayGroup>& groups, const MaybeInput& settings, Import& import) {
+  if (groups.empty()) return;
+  const MaybeInput options = Child(settings, "autoscalerOptions");
+  CheckKeys(options,
+            {.shaping = {"version", "idleTimeoutSeconds"},
+             .misplaced = {"enableInTreeAutoscaling", "workerGroupSpecs"}},
+            import);
+  AutoscalerChoice choice{.is_on = import.overrides.autoscaling().value_or(import.cluster.autoscaling),
+                          .version = Child(options, "version")};
+  const StartVariables of_head = VariablesOf(groups.front().pod);
+  if (const auto found = of_head.find(kAutoscalerV2Variable); found != of_head.end())
+    choice.variable = found->second;
+  CheckAutoscalerChoice(choice, import);
+  for (const KubeRayGroup& group : groups) {
+    CheckOperatorRules(group, choice, import);
+    if (choice.is_on) CheckAutoscalerReads(group, import);
+  }
+  if (!choice.is_on) return;
+  StartVariables of_autoscaler;
+  AddContainerVariables(Child(options, "env"), of_autoscaler);
+  RefuseSchedulerVariables(of_autoscaler, import);
+}
+
+void CheckHeadServices(const KubeRayGroup& head, const Input& owner, const Input& spec, Import& import) {
+  const StartVariables variables = VariablesOf(head.pod);
+  const auto refuse = [&](const std::string& name, const std::string& circumstance) {
+    const auto variable = variables.find(name);
+    const MaybeInput param = Child(head.pod.start_params, name);
+    if (variable == variables.end() && TextOf(param).empty()) return;
+    import.Refuse(param ? param->place() : variable->second.place, name,
+                  absl::StrCat("KubeRay refuses ", name, " ", circumstance));
+  };
+  for (const char* name : {"redis-username", "REDIS_USERNAME"})
+    refuse(name, "outside gcsFaultToleranceOptions");
+  const MaybeInput annotation = Descend(owner, {"metadata", "annotations", "ray.io/ft-enabled"});
+  if (Child(spec, "gcsFaultToleranceOptions")) {
+    for (const char* name : {"redis-password", "REDIS_PASSWORD", "RAY_REDIS_ADDRESS"})
+      refuse(name, "beside gcsFaultToleranceOptions");
+    if (annotation) {
+      import.Refuse(annotation->place(), "ray.io/ft-enabled",
+                    "KubeRay refuses this annotation beside gcsFaultToleranceOptions");
+    }
+  } else if (!absl::EqualsIgnoreCase(TextOf(annotation), "true")) {
+    refuse("RAY_REDIS_ADDRESS", "without gcsFaultToleranceOptions");
+  }
+  const MaybeInput mode = Descend(spec, {"authOptions", "mode"});
+  if (TextOf(mode) != "token") return;
+  const std::string version = TextOf(Child(spec, "rayVersion"));
+  if (VariableIn(version).empty() && !IsRayAtLeast(version, {2, 52}))
+    import.Refuse(mode->place(), "authOptions",
+                  "KubeRay refuses token mode without a rayVersion of 2.52 or later");
+}
+
+}  // namespace pgsim::sim

@@ -1,0 +1,40 @@
+// The environment variables that change what a Ray node has, or how Ray schedules.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "sim/input/clusters/group_builder.h"
+
+namespace pgsim::sim {
+
+struct StartVariable {
+  std::optional<std::string> value;  // Unset if only the running node knows it.
+  Place place;
+};
+
+using StartVariables = std::map<std::string, StartVariable>;
+
+// Adds a container's `env`.
+void AddContainerVariables(const MaybeInput& env, StartVariables& variables);
+// Adds what a shell script, found at `place`, assigns.
+void AddScriptVariables(const std::string& script, const Place& place, StartVariables& variables);
+
+// RAY_OVERRIDE_RESOURCES and RAY_OVERRIDE_LABELS, which come before the flags of `ray start`.
+void ApplyOverrideVariables(const StartVariables& variables, GroupBuilder& builder);
+// The rest. Call it once all that is passed to Ray has been offered, and before what Ray detects.
+void ApplyVariables(const StartVariables& variables, GroupBuilder& builder);
+
+// These refuse what makes the scheduler or the autoscaler other than the one that pgsim models.
+void RefuseSchedulerVariables(const StartVariables& variables, Import& import);
+void RefuseSystemConfig(const std::string& json, const Place& place, Import& import);
+void RefuseAutoscalerV1(const Place& place, const std::string& field, Import& import);
+
+inline constexpr const char* kAutoscalerV2Variable = "RAY_enable_autoscaler_v2";
+bool IsSwitchedOn(const StartVariable& variable);
+
+// How many GPUs its CUDA_VISIBLE_DEVICES lists, if it has that.
+std::optional<int> VisibleGpusOf(const NodeGroup& group);
+
+}  // namespace pgsim::sim

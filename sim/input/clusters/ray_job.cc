@@ -1,0 +1,102 @@
+#include "sim/input/clusters/ray_job.h"
+
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "sim/base/limits.h"
+#include "sim/base/words.h"
+#include "sim/input/documents/json.h"
+
+namespace pgsim::sim {
+namespace {
+
+double EntrypointAmount(const Input& job, const std::string& field, Import& import) {
+  const MaybeInput amount = Child(job, field);
+  if (!amount) return 0;
+  if (const std::string variable = VariableIn(amount->value().text); !variable.empty()) {
+    import.Refuse(amount->place(), field, "nothing has replaced the variable " + variable);
+    return 0;
+  }
+  if (!AmountIfReadable(amount)) amount->FailType("a number, not below 0");
+  return AmountIfReadable(amount).value_or(0);
+}
+
+Quantities EntrypointResources(const MaybeInput& written, Import& import) {
+  if (!written || (written->value().text.empty() && written->value().items.empty())) return {};
+  const absl::StatusOr<Value> json = ParseJson("", written->value().text);
+  bool is_readable = json.ok() && json->kind == Value::Kind::kMap;
+  Quantities resources;
+  for (size_t entry = 0; is_readable && entry < json->keys.size(); ++entry) {
+    const Value& amount = json->items[entry];
+    is_readable = amount.kind == Value::Kind::kNumber && amount.number >= 0 && amount.number <= kMaxQuantity;
+    if (amount.number > 0) resources[json->keys[entry].text] = amount.number;
+  }
+  if (is_readable) return resources;
+  import.Refuse(written->place(), "entrypointResources", R"(expected JSON in quotes, such as '{"name": 1}')");
+  return {};
+}
+
+bool IsWrittenTrue(const MaybeInput& flag) {
+  return flag && absl::EqualsIgnoreCase(flag->value().text, "true");
+}
+
+void CheckJobRules(const Input& job, Import& import) {
+  const MaybeInput shutdown = job.Find("shutdownAfterJobFinishes");
+  if (shutdown && (!VariableIn(shutdown->value().text).empty() || IsTrue(shutdown))) return;
+  for (const std::string field : {"suspend", "ttlSecondsAfterFinished"}) {
+    const MaybeInput value = job.Find(field);
+    if (IsWrittenTrue(value) || AmountIfReadable(value) > 0.0)
+      import.Refuse(value->place(), field, "KubeRay refuses " + field + " without shutdownAfterJobFinishes");
+  }
+}
+
+void RefuseServeApplications(const Input& service, Import& import) {
+  for (const std::string field : {"serveConfigV2", "serveConfig", "serveDeploymentGraphConfig"}) {
+    const MaybeInput config = service.Find(field);
+    if (!config ||
+        (config->value().items.empty() && absl::StripAsciiWhitespace(config->value().text).empty()))
+      continue;
+    import.Refuse(config->place(), field,
+                  "the applications in " + field +
+                      " take resources that pgsim does not read; describe them with `serve` steps");
+  }
+}
+
+}  // namespace
+
+void ReadEntrypoint(const Input& job, Import& import) {
+  for (const auto& [key, value] : EntriesOf(job)) {
+    if (key.starts_with("entrypoint") && key != "entrypoint" && key != "entrypointNumCpus" &&
+        key != "entrypointNumGpus" && key != "entrypointResources") {
+      import.Refuse(value.place(), key, "a RayJob of KubeRay 1.7 has no field " + Quoted(key));
+    }
+  }
+  Entrypoint entrypoint{.cpus = EntrypointAmount(job, "entrypointNumCpus", import),
+                        .gpus = EntrypointAmount(job, "entrypointNumGpus", import),
+                        .resources = EntrypointResources(Child(job, "entrypointResources"), import),
+                        .place = Child(job, "entrypoint").value_or(job).place()};
+  // Without resources it runs on the head, as every driver does.
+  if (entrypoint.cpus == 0 && entrypoint.gpus == 0 && entrypoint.resources.empty()) return;
+  if (!import.cluster.entrypoint) {
+    import.cluster.entrypoint = std::move(entrypoint);
+  } else {
+    import.Refuse(
+        entrypoint.place, "later-jobs",
+        "the entrypoint of a second RayJob holds resources on this cluster, and only one is modelled");
+  }
+}
+
+void ReadOwnWorkload(const Input& owner, Import& import) {
+  const MaybeInput spec = owner.Find("spec");
+  if (!spec || !spec->is_map()) return;
+  if (const MaybeInput suspend = spec->Find("suspend"); IsWrittenTrue(suspend))
+    import.Note(suspend->place(), "it is suspended; these are the nodes that it has once it is resumed");
+  RefuseServeApplications(*spec, import);
+  const Input job = spec->Find("jobTemplate").value_or(*spec);
+  if (!job.Find("rayClusterSpec")) return;
+  CheckJobRules(job, import);
+  ReadEntrypoint(job, import);
+}
+
+}  // namespace pgsim::sim

@@ -1,0 +1,21 @@
+// The flags of `ray start` that shape a node.
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "sim/input/clusters/group_builder.h"
+
+namespace pgsim::sim {
+
+// Offers the entries of `--resources`, given as the JSON that reaches Ray and found at `source`.
+void OfferResourcesJson(const std::string& json, const Input& source, GroupBuilder& builder);
+
+// For a flag, without its dashes, that is none of those that shape a node but may be meant as one.
+void RefuseMisspeltStartFlag(const std::string& flag, const Place& place, Import& import);
+
+// Offers what `ray start` in a shell script states. What only the shell can work out is left open, but for
+// CPU, memory and GPU, which are returned.
+std::set<std::string> OfferStartFlags(const std::string& script, const Input& source, GroupBuilder& builder);
+
+}  // namespace pgsim::sim

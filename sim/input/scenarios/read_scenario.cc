@@ -1,0 +1,111 @@
+#include "sim/input/scenarios/read_scenario.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "sim/base/limits.h"
+#include "sim/base/status.h"
+#include "sim/input/documents/text_file.h"
+#include "sim/input/scenarios/imported.h"
+#include "sim/input/scenarios/job_words.h"
+#include "sim/input/scenarios/read_step.h"
+#include "sim/scenario/named_parts.h"
+
+namespace pgsim::sim {
+namespace {
+
+constexpr int kFormatVersion = 1;
+
+// Paths are relative to the scenario's own file.
+absl::StatusOr<ImportedCluster> ImportNamedCluster(const std::string& file, const Input& paths,
+                                                   const ImportOptions& options) {
+  std::vector<ClusterFile> files;
+  for (const Input& written : paths.OneOrMore()) {
+    const std::string path = (std::filesystem::path(file).parent_path() / written.Text()).string();
+    absl::StatusOr<std::string> bytes = ReadFile(path);
+    if (!bytes.ok()) return written.place().Error(MessageOf(bytes.status()));
+    files.push_back({path, *std::move(bytes)});
+  }
+  return ImportCluster(files, options);
+}
+
+absl::Status ReadCluster(const std::string& file, const Fields& fields, const ReadOptions& options,
+                         Scenario& scenario) {
+  const std::optional<Input> named = fields["cluster"];
+  const bool is_replaced = options.cluster && !options.cluster->groups.empty();
+  if (!fields["nodes"] && !named && !is_replaced && !scenario.hosts.empty()) {
+    scenario.nodes.push_back({.name = "head", .place = scenario.place});
+  } else if (fields["nodes"] || (!named && !is_replaced)) {
+    for (const Input& node : fields.Required("nodes").Items())
+      scenario.nodes.push_back(ReadNodeGroup(node, options.import.instance_types));
+  }
+  // The head is there from the start.
+  if (!scenario.nodes.empty() && scenario.nodes[0].max_count > 0)
+    scenario.nodes[0].count = std::max(1, scenario.nodes[0].count.value_or(0));
+  if (named && ReadRefs(*named).empty()) named->FailType("a path, or a list of paths");
+  if (!fields.input().ok()) return absl::OkStatus();
+  if (named && !is_replaced) {
+    PGSIM_ASSIGN_OR_RETURN(const ImportedCluster cluster, ImportNamedCluster(file, *named, options.import));
+    if (!cluster.groups.empty() && !scenario.nodes.empty())
+      named->Fail("this file has nodes too; give them here or in \"nodes\", not both");
+    UseCluster(cluster, scenario);
+  }
+  if (is_replaced && (named || !scenario.nodes.empty()))
+    scenario.notes.push_back(file + ": --cluster takes the place of this scenario's own nodes");
+  if (options.cluster) UseCluster(*options.cluster, scenario);
+  if (!named && !options.cluster && !options.import.overrides.empty()) {
+    return scenario.place.Error("--set changes a cluster file, and this scenario uses none");
+  }
+  scenario.autoscaling = fields.FlagOr("autoscaling", scenario.autoscaling);
+  if (const auto most = fields["max_workers"]) scenario.max_workers = most->Integer(0, kMaxNodes);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<Scenario> ReadScenario(const std::string& file, const Value& document,
+                                      const ReadOptions& options) {
+  Reading reading{file};
+  const Input input(document, reading);
+  // Before the fields, which a newer format would add to.
+  if (const auto version = input.Find("version");
+      version && version->Integer(1, INT32_MAX) != kFormatVersion) {
+    version->Fail(absl::StrCat("this pgsim reads format version ", kFormatVersion,
+                               "; a newer file needs a newer pgsim"));
+  }
+  const Fields fields(
+      input, {"name", "description", "version", "nodes", "steps", "matrix", "horizon", "waive", "cluster",
+              "autoscaling", "max_workers", "hosts", "unmodelled", "$schema"});
+  Scenario scenario{.name = fields.TextOr("name", ""),
+                    .description = ReadDescription(fields),
+                    .place = input.place(),
+                    .bugs = options.bugs};
+
+  if (const auto hosts = fields["hosts"]) scenario.hosts = ReadHosts(*hosts);
+  if (const auto steps = fields["steps"]) scenario.steps = ReadSteps(*steps, options);
+  if (options.job) {
+    Reading words{kJobSource};
+    scenario.steps.push_back(ReadStep(Input(*options.job, words), options));
+    PGSIM_RETURN_IF_ERROR(words.status);
+  }
+  PGSIM_RETURN_IF_ERROR(ReadCluster(file, fields, options, scenario));
+  if (const auto unmodelled = fields["unmodelled"]) {
+    for (const Input& entry : unmodelled->Items())
+      entry.Fail("there is no verdict until this entry is deleted; the import said: " + entry.Text());
+  }
+  DetectHostGpus(scenario);
+  FollowNamedParts(scenario);
+  RaiseMemoryToPlacedBundles(scenario);
+  if (const auto horizon = fields["horizon"]) scenario.horizon = horizon->Seconds();
+  if (const auto waive = fields["waive"]) {
+    for (const Input& code : waive->Items())
+      scenario.waived.push_back(code.OneOf({std::begin(kWarningCodes), std::end(kWarningCodes)}));
+  }
+  if (!reading.status.ok()) return reading.status;
+  if (!scenario.unmodelled.empty()) return absl::InvalidArgumentError(scenario.unmodelled.front());
+  return scenario;
+}
+
+}  // namespace pgsim::sim

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "sim/input/clusters/cluster_file.h"
+#include "sim/base/value.h"
+#include "sim/input/scenarios/scenario_files.h"
+#include "sim/scenario/scenario.h"
+
+namespace pgsim::sim {
+
+// What the command line adds to every scenario.
+struct ReadOptions {
+  Bugs bugs;
+  ImportOptions import;
+  std::optional<ImportedCluster> cluster;  // It takes the place of the scenario's own.
+  std::optional<Value> job;                // One more step, after the scenario's.
+};
+
+absl::StatusOr<Scenario> ReadScenario(const std::string& file, const Value& document,
+                                      const ReadOptions& options);
+
+}  // namespace pgsim::sim

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/output/run_report.h"
+#include "sim/check/search/check.h"
+
+namespace pgsim::sim {
+
+struct CheckReport {
+  const Program* program = nullptr;
+  CheckResult result;
+  std::optional<RunReport> passing;
+  std::optional<RunReport> failing;
+  std::vector<RunReport> outcomes;
+
+  // The run whose diagnoses and warnings are shown; null if no run passed or failed.
+  const RunReport* explained() const { return failing ? &*failing : passing ? &*passing : nullptr; }
+};
+
+std::string CheckText(const CheckReport& report, const Style& style);
+std::string CheckJson(const CheckReport& report);
+// The fields of that JSON that are about no single run.
+void WriteCheckFields(const CheckReport& report, JsonWriter& json);
+
+// A brief report leaves these out, for its caller to print once.
+std::string AssumptionText(const std::vector<std::string>& assumptions, const Style& style);
+
+}  // namespace pgsim::sim

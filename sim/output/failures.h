@@ -1,0 +1,32 @@
+// Why a run failed.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sim/check/judge/run.h"
+#include "sim/output/json_writer.h"
+#include "sim/output/layout.h"
+
+namespace pgsim::sim {
+
+struct Failure {
+  enum class Kind : uint8_t { kExpectation, kEndState };
+
+  Kind kind = Kind::kExpectation;
+  const Place* place = nullptr;
+  std::string expected;
+  std::string happened;
+};
+
+std::vector<Failure> FailuresOf(const RunResult& run);
+
+// `does-not-start`: stable, for programs.
+const char* NameOf(Failing kind);
+// `does not start`: for people.
+std::string Describe(Failing kind);
+
+std::string FailureText(const std::vector<Failure>& failures, const Style& style);
+void WriteFailures(const std::vector<Failure>& failures, JsonWriter& json);
+
+}  // namespace pgsim::sim

@@ -1,0 +1,23 @@
+// Hosts and their jobs, in words and as JSON.
+#pragma once
+
+#include <string>
+
+#include "sim/scenario/interpreter/advance.h"
+#include "sim/output/json_writer.h"
+#include "sim/output/layout.h"
+
+namespace pgsim::sim {
+
+// For kHostDeed and kHostJobChanged.
+std::string DescribeHostHappening(const World& world, const Happening& happening);
+// Whether a short account of the run needs it.
+bool IsHostNews(const World& world, const Happening& happening);
+
+std::string HostJobTable(const World& world, const Style& style);
+std::string HostTable(const World& world, const Style& style);
+
+// The field `hosts`.
+void WriteHosts(const World& world, JsonWriter& json);
+
+}  // namespace pgsim::sim

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sim/lab/compare/comparison.h"
+#include "sim/output/layout.h"
+
+namespace pgsim::sim {
+
+// The first policy of a comparison is taken to be Ray's. With `style.brief`, one that shows nothing takes a
+// line.
+std::string ComparisonText(const PolicyComparison& comparison, const Style& style);
+
+std::string ComparisonJson(const PolicyComparison& comparison);
+// Headings, and a row for each policy of each comparison.
+std::string ComparisonCsv(const std::vector<PolicyComparison>& comparisons);
+std::string ComparisonSvg(const PolicyComparison& comparison);
+
+}  // namespace pgsim::sim

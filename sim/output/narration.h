@@ -1,0 +1,34 @@
+// A run in words.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sim/check/judge/replay.h"
+#include "sim/check/judge/run.h"
+
+namespace pgsim::sim {
+
+struct StoryLine {
+  enum class Kind : uint8_t { kStep, kChoice, kEvent };
+
+  Kind kind = Kind::kEvent;
+  Time time = 0;
+  std::string text;
+};
+
+enum class Detail : uint8_t { kNothing, kChoices, kEverything };
+
+struct Story {
+  RunResult run;
+  // Of the choices, only those that mattered, and of the events only those of host jobs, unless everything
+  // was asked for.
+  std::vector<StoryLine> lines;
+};
+
+std::string DescribeHappening(const World& world, const Happening& happening);
+
+// Fails if the route does not fit the program.
+absl::StatusOr<Story> Tell(const Program& program, const Route& route, Detail detail);
+
+}  // namespace pgsim::sim

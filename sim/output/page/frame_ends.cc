@@ -1,0 +1,83 @@
+#include "sim/output/page/frame_ends.h"
+
+#include <algorithm>
+#include <iterator>
+#include <optional>
+
+#include "sim/check/judge/run.h"
+
+namespace pgsim::sim {
+namespace {
+
+enum class Activity : uint8_t { kNothing, kReserving, kStarting, kEnding, kExpecting, kHostDeed };
+
+Activity ActivityOf(HappeningKind kind) {
+  switch (kind) {
+    case HappeningKind::kGroupPlaced:
+      return Activity::kReserving;
+    case HappeningKind::kWorkQueued:
+    case HappeningKind::kWorkStarted:
+      return Activity::kStarting;
+    case HappeningKind::kGroupRemoved:
+    case HappeningKind::kWorkEnded:
+    case HappeningKind::kWorkLost:
+    case HappeningKind::kNodeDied:
+      return Activity::kEnding;
+    case HappeningKind::kHostDeed:
+      return Activity::kHostDeed;
+    default:
+      return Activity::kNothing;
+  }
+}
+
+struct TurnFinder final : Observer {
+  void OnRest(const World& /*world*/) override {
+    rests.push_back(events);
+    turns.push_back(events);
+    activity = Activity::kNothing;
+  }
+  void OnExpectation(const World& /*world*/, int32_t /*expectation*/) override { Note(Activity::kExpecting); }
+  void OnHappening(const World& /*world*/, const Happening& happening) override {
+    Note(ActivityOf(happening.kind));
+  }
+
+  void Note(Activity next) {
+    if (next == Activity::kNothing) return;
+    // Races on a host lie between single deeds.
+    const bool is_turn = activity != next || next == Activity::kHostDeed;
+    if (activity != Activity::kNothing && is_turn && (turns.empty() || turns.back() != events))
+      turns.push_back(events);
+    activity = next;
+  }
+
+  int64_t events = 0;
+  Activity activity = Activity::kNothing;
+  std::vector<int64_t> rests;
+  std::vector<int64_t> turns;  // The rests too.
+};
+
+}  // namespace
+
+Cuts FindCuts(const Program& program, const Route& route, int64_t most) {
+  RunState state(program);
+  TurnFinder finder;
+  Judge judge(state, nullptr, &finder);
+  RouteChooser chooser(route);
+  std::optional<int64_t> first_breach;
+  while (judge.Advance(chooser)) {
+    ++finder.events;
+    if (state.has_broken_claim && !first_breach) first_breach = finder.events;
+  }
+  const std::vector<int64_t>& candidates = std::ssize(finder.turns) <= most ? finder.turns : finder.rests;
+  const int64_t stride = std::max<int64_t>(1, (std::ssize(candidates) + most - 1) / most);
+  Cuts cuts{.skips_steps = stride > 1};
+  for (int64_t at = 0; at < std::ssize(candidates); at += stride) cuts.after.push_back(candidates[at]);
+  if (first_breach && std::ssize(finder.turns) > most) {
+    const auto place = std::lower_bound(cuts.after.begin(), cuts.after.end(), *first_breach);
+    if (place == cuts.after.end() || *place != *first_breach) cuts.after.insert(place, *first_breach);
+  }
+  std::erase_if(cuts.after, [&](int64_t events) { return events == 0 || events == finder.events; });
+  return cuts;
+}
+
+}  // namespace pgsim::sim

@@ -1,0 +1,18 @@
+// A run as a list of frames, each of which holds only what has changed.
+#pragma once
+
+#include <cstdint>
+
+#include "sim/check/judge/replay.h"
+#include "sim/output/json_writer.h"
+
+namespace pgsim::sim {
+
+// Each frame reads the whole state, so a large program gets fewer.
+int64_t MostFramesFor(const Program& program);
+
+// The fields `frames` and `skips_steps`, and what frames refer to by position: `resources`, `types`,
+// `nodes`, `groups`, `plans` and `plan_of`. The route must be one that has run to its end before.
+void WriteFilm(const Program& program, const Route& route, int64_t most_frames, JsonWriter& json);
+
+}  // namespace pgsim::sim

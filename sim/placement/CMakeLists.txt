@@ -1,1 +1,0 @@
-pgsim_folder(placement PUBLIC pgsim_model absl::flat_hash_map)

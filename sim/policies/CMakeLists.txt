@@ -1,1 +1,0 @@
-pgsim_folder(policies PUBLIC pgsim_placement absl::flat_hash_map)

@@ -1,0 +1,81 @@
+#include "sim/ray/cluster/cluster.h"
+
+#include <algorithm>
+
+namespace pgsim::sim {
+
+const char* NameOf(NodeState state) {
+  switch (state) {
+    case NodeState::kNotJoined:
+      return "NOT_JOINED";
+    case NodeState::kAlive:
+      return "ALIVE";
+    case NodeState::kDraining:
+      return "DRAINING";
+    case NodeState::kDead:
+      break;
+  }
+  return "DEAD";
+}
+
+Cluster::Cluster(const Topology& topology)
+    : topology_(&topology),
+      states_(topology.nodes.size(), NodeState::kNotJoined),
+      usable_by_type_(topology.types.size()),
+      indexes_(topology.node_count()) {
+  for (const NodeInfo& node : topology.nodes) {
+    const std::vector<Amount>& row = topology.types[node.type].idle_row();
+    free_.insert(free_.end(), row.begin(), row.end());
+  }
+}
+
+void Cluster::SetState(NodeId node, NodeState state) {
+  const int32_t gain = (state == NodeState::kAlive ? 1 : 0) - (IsUsable(node) ? 1 : 0);
+  usable_count_ += gain;
+  usable_by_type_[topology_->nodes[node].type] += gain;
+  departures_ += gain < 0 ? 1 : 0;
+  indexes_.NoteChange(node);
+  up_count_ -= IsUp(node) ? 1 : 0;
+  states_[node] = state;
+  up_count_ += IsUp(node) ? 1 : 0;
+}
+
+std::span<const Amount> Cluster::Row(NodeId node) const {
+  return {free_.data() + topology_->nodes[node].row, topology_->TypeOf(node).idle_row().size()};
+}
+
+std::span<const Amount> Cluster::FreeByDevice(NodeId node, ResourceId resource) const {
+  const NodeType& type = topology_->TypeOf(node);
+  const int32_t slot = type.SlotOf(resource);
+  if (slot == kNone || type.first_device_slot(slot) == kNone) return {};
+  return Row(node).subspan(type.first_device_slot(slot), type.idle_row()[slot] / kUnit);
+}
+
+bool Cluster::IsAvailable(NodeId node, const Demand& demand, FilterId filter) const {
+  return topology_->Admits(filter, node) && std::all_of(demand.begin(), demand.end(), [&](const Need& need) {
+           return Free(node, need.resource) >= need.amount;
+         });
+}
+
+bool Cluster::Pick(NodeId node, const Demand& demand, Shares& shares) const {
+  for (const Need& need : demand) {
+    if (Free(node, need.resource) < need.amount) return false;
+    if (!topology_->resources.is_device(need.resource)) {
+      shares.push_back({need.resource, kNone, need.amount});
+    } else if (!PickDevices(need.resource, need.amount, FreeByDevice(node, need.resource), shares)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+void Cluster::Change(NodeId node, const Share& share, Amount by) {
+  const NodeType& type = topology_->TypeOf(node);
+  const int32_t slot = type.SlotOf(share.resource);
+  Amount* row = free_.data() + topology_->nodes[node].row;
+  row[slot] += by;
+  indexes_.NoteChange(node);
+  if (share.device != kNone) row[type.first_device_slot(slot) + share.device] += by;
+}
+
+}  // namespace pgsim::sim

@@ -1,0 +1,259 @@
+#include "sim/ray/core/routing.h"
+
+#include <algorithm>
+#include <memory>
+
+#include "sim/ray/placement/node_ranking.h"
+
+namespace pgsim::sim {
+namespace {
+
+std::optional<Candidate> ViewOfBundles(const Group& group, std::span<const int32_t> bundles, NodeId node,
+                                       const Demand& demand) {
+  if (bundles.empty()) return std::nullopt;
+  Candidate candidate{node, true};
+  for (const Need& need : demand) {
+    Amount total = 0;
+    Amount free = 0;
+    for (const int32_t bundle : bundles) {
+      for (const Stock& stock : group.bundles[bundle].stock) {
+        if (stock.reserved.resource != need.resource) continue;
+        total += stock.reserved.amount;
+        free += stock.free;
+      }
+    }
+    if (total < need.amount) return std::nullopt;
+    candidate.available = candidate.available && free >= need.amount;
+  }
+  return candidate;
+}
+
+enum class Picking : uint8_t { kAtRandom, kRoundRobin, kHybrid };
+
+// How work picks among its candidates, and all else that their ranking depends on.
+struct Method {
+  Picking picking = Picking::kAtRandom;
+  FilterId preferred = kAnyNode;
+  bool asks_for_gpu = false;
+  std::optional<uint64_t> seed;
+};
+
+Method MethodOf(const WorkPlan& plan, const Chooser& chooser) {
+  // In a group, work changes no score, so without a lasting order little is lost by allowing every node.
+  if (Scatters(plan) || (chooser.forgets_orders() && plan.group != kNone)) return {};
+  if (plan.policy == WorkPolicy::kLabels) return {.preferred = plan.preferred};
+  if (plan.policy == WorkPolicy::kSpread)
+    return {.picking = Picking::kRoundRobin, .seed = chooser.order_seed()};
+  // Work in a group asks for its bundle's GPUs under another name, so it too avoids GPU nodes.
+  return {.picking = Picking::kHybrid,
+          .asks_for_gpu = plan.group == kNone && AmountIn(plan.placement, kGpu) > 0,
+          .seed = chooser.order_seed()};
+}
+
+// Visits, in ascending order, the nodes of the group; without one, all nodes.
+template <typename Visitor>
+void ForEachNodeOf(const World& world, GroupId id, const Visitor& visit) {
+  if (id == kNone) {
+    for (NodeId node = 0; node < world.cluster.node_count(); ++node) visit(node);
+    return;
+  }
+  const Group& group = world.groups[id];
+  NodeId last = kNone;
+  for (const int32_t bundle : group.placed) {
+    if (group.bundles[bundle].node != last) visit(last = group.bundles[bundle].node);
+  }
+}
+
+// Null while scans are cheaper.
+template <typename StandingOf>
+const NodeRanking* RankingOf(const World& world, const IndexKey& key, GroupId group,
+                             const StandingOf& standing_of) {
+  NodeRanking* ranking = world.cluster.indexes().Find(key, [&] {
+    auto made = std::make_unique<NodeRanking>();
+    ForEachNodeOf(world, group, [&](NodeId node) { made->Update(node, standing_of(node)); });
+    return made;
+  });
+  if (ranking != nullptr) ranking->CatchUp([&](NodeId node) { ranking->Update(node, standing_of(node)); });
+  return ranking;
+}
+
+const NodeRanking* RankCandidates(const World& world, WorkId id, FilterId filter, const Method& method) {
+  const GroupId group = world.work[id].group;
+  const bool is_long = group == kNone ? world.cluster.indexes().IsLongScan(world.cluster.node_count())
+                                      : HasRankedNodes(world, world.groups[group]);
+  if (!is_long || (method.picking != Picking::kAtRandom && !method.seed)) return nullptr;
+  IndexKey key = {static_cast<int64_t>(IndexKind::kWorkNodes),
+                  group,
+                  filter,
+                  static_cast<int64_t>(method.picking),
+                  method.preferred,
+                  method.asks_for_gpu ? 1 : 0,
+                  static_cast<int64_t>(method.seed.value_or(0))};
+  for (const Need& need : world.program->PlanOf(id).placement)
+    key.insert(key.end(), {need.resource, need.amount});
+  return RankingOf(world, key, group, [&](NodeId node) -> std::optional<Standing> {
+    const std::optional<Candidate> candidate = ViewOf(world, id, node, filter);
+    if (!candidate) return std::nullopt;
+    if (method.picking == Picking::kAtRandom)
+      return RandomStanding(world.cluster, *candidate, method.preferred);
+    const uint64_t drawn_key = world.keys.order.DrawnKey(*method.seed, node);
+    if (method.picking == Picking::kRoundRobin) return RoundRobinStanding(*candidate, drawn_key);
+    return HybridStanding(world.cluster, *candidate, drawn_key, method.asks_for_gpu);
+  });
+}
+
+// The nodes among which the work's strategy picks, under one selector: ranked, or else listed.
+struct Candidates {
+  const NodeRanking* ranking = nullptr;
+  std::vector<Candidate> list;
+
+  size_t size() const { return ranking != nullptr ? ranking->size() : list.size(); }
+  Prospect prospect() const {
+    if (size() == 0) return Prospect::kNoNode;
+    const bool any = ranking != nullptr ? ranking->AnyAvailable()
+                                        : std::any_of(list.begin(), list.end(),
+                                                      [](const Candidate& c) { return c.available; });
+    return any ? Prospect::kAvailable : Prospect::kOnlyBusy;
+  }
+};
+
+Candidates CandidatesFor(const World& world, WorkId id, FilterId filter, const Method& method) {
+  const WorkPlan& plan = world.program->PlanOf(id);
+  Candidates candidates;
+  std::vector<Candidate>& list = candidates.list;
+  const auto consider = [&](NodeId node) {
+    if (node == kNone) return;
+    if (const std::optional<Candidate> candidate = ViewOf(world, id, node, filter))
+      list.push_back(*candidate);
+  };
+  if (plan.policy == WorkPolicy::kAffinity && !Scatters(plan)) {
+    consider(AffinityTarget(world, id));
+    const bool impatient = plan.affinity.spill_on_unavailable || plan.affinity.fail_on_unavailable;
+    if (impatient && !list.empty() && !list[0].available) list.clear();
+    if (!list.empty() || !plan.affinity.soft) return candidates;
+  }
+  const GroupId group = world.work[id].group;
+  if (group != kNone && plan.BundleOf(id) != kAnyBundle) {
+    consider(world.groups[group].bundles[plan.BundleOf(id)].node);
+    return candidates;
+  }
+  candidates.ranking = RankCandidates(world, id, filter, method);
+  if (candidates.ranking == nullptr) ForEachNodeOf(world, group, consider);
+  return candidates;
+}
+
+NodeId AnyNodeThatIsUp(const Context& context, WorkId id) {
+  const Cluster& cluster = context.world.cluster;
+  if (cluster.indexes().IsLongScan(cluster.node_count())) {
+    const NodeRanking* ranking =
+        RankingOf(context.world, {static_cast<int64_t>(IndexKind::kUpNodes)}, kNone, [&](NodeId node) {
+          return cluster.IsUp(node) ? std::optional(RandomStanding(cluster, {node, true}, kAnyNode))
+                                    : std::nullopt;
+        });
+    if (ranking != nullptr) return PickAtRandom(context.chooser, ChoiceKind::kDecidingNode, id, *ranking);
+  }
+  std::vector<NodeId> nodes;
+  for (NodeId node = 0; node < cluster.node_count(); ++node) {
+    if (cluster.IsUp(node)) nodes.push_back(node);
+  }
+  return ChooseAmong(context.chooser, ChoiceKind::kDecidingNode, id, nodes);
+}
+
+// The node whose scheduler is asked, and which prefers itself.
+NodeId DeciderOf(const Context& context, WorkId id) {
+  const World& world = context.world;
+  const WorkPlan& plan = context.program.PlanOf(id);
+  if (plan.kind == WorkKind::kActor && plan.held.empty() && plan.group == kNone)
+    return AnyNodeThatIsUp(context, id);
+  if (plan.kind == WorkKind::kTask && plan.target != kNone && world.cluster.IsUp(plan.target))
+    return plan.target;
+  const NodeId node = CallerNode(world, id);
+  return world.cluster.IsUp(node) ? node : kHead;
+}
+
+NodeId PickAmong(const Context& context, WorkId id, const Candidates& candidates, const Method& method) {
+  const auto& [ranking, list] = candidates;
+  if (candidates.size() == 1 && context.program.PlanOf(id).policy != WorkPolicy::kSpread)
+    return ranking != nullptr ? (*ranking)[0].node : list[0].node;
+  WorkChoice choice{context.world.cluster, context.world.keys, context.chooser, id, kNone};
+  if (method.picking == Picking::kAtRandom) {
+    return ranking != nullptr ? PickAtRandom(context.chooser, ChoiceKind::kRandomNode, id, *ranking)
+                              : PickAtRandom(choice, list, method.preferred).node;
+  }
+  choice.decider = DeciderOf(context, id);
+  if (method.picking == Picking::kRoundRobin)
+    return ranking != nullptr ? PickRoundRobin(choice, *ranking) : PickRoundRobin(choice, list).node;
+  return ranking != nullptr ? PickHybrid(choice, *ranking)
+                            : PickHybrid(choice, list, method.asks_for_gpu).node;
+}
+
+}  // namespace
+
+bool Scatters(const WorkPlan& plan) {
+  return plan.kind == WorkKind::kActor && plan.placement.empty() && plan.group == kNone &&
+         !plan.HasHardAffinity();
+}
+
+NodeId AffinityTarget(const World& world, WorkId id) {
+  const WorkPlan& plan = world.program->PlanOf(id);
+  if (!plan.beside_rank) return plan.beside_caller ? CallerNode(world, id) : plan.target;
+  const std::vector<Rank>& ranks = world.rankings[plan.beside_rank->owner];
+  return ranks.empty() ? kNone : world.work[ranks[plan.beside_rank->index].work].node;
+}
+
+NodeId CallerNode(const World& world, WorkId id) {
+  const WorkId owner = world.program->OwnerOf(id);
+  return owner == kNone ? world.DriverNode() : world.work[owner].node;
+}
+
+std::optional<Candidate> ViewOf(const World& world, WorkId id, NodeId node, FilterId filter) {
+  const WorkPlan& plan = world.program->PlanOf(id);
+  const Cluster& cluster = world.cluster;
+  if (!cluster.IsUsable(node) || !cluster.topology().Admits(filter, node)) return std::nullopt;
+  if (world.work[id].group == kNone) {
+    if (!cluster.IsFeasible(node, plan.placement, kAnyNode)) return std::nullopt;
+    return Candidate{node, cluster.IsAvailable(node, plan.placement, kAnyNode)};
+  }
+  const Group& group = world.groups[world.work[id].group];
+  const int32_t index = plan.BundleOf(id);
+  if (index == kAnyBundle) return ViewOfBundles(group, group.PlacedOn(node), node, plan.placement);
+  if (group.placed.empty() || group.bundles[index].node != node) return std::nullopt;
+  return ViewOfBundles(group, {&index, 1}, node, plan.placement);
+}
+
+bool LooksAvailable(const World& world, WorkId id, NodeId node) {
+  const std::vector<FilterId>& filters = world.program->PlanOf(id).filters;
+  return std::any_of(filters.begin(), filters.end(), [&](FilterId filter) {
+    return ViewOf(world, id, node, filter).value_or(Candidate()).available;
+  });
+}
+
+bool HasRankedNodes(const World& world, const Group& group) {
+  return world.cluster.indexes().IsLongScan(std::ssize(group.bundles));
+}
+
+Prospect ProspectOf(const World& world, WorkId id) {
+  Prospect best = Prospect::kNoNode;
+  for (const FilterId filter : world.program->PlanOf(id).filters) {
+    best = std::max(best, CandidatesFor(world, id, filter, {}).prospect());
+  }
+  return best;
+}
+
+bool IsUnschedulable(const WorkPlan& plan, Prospect prospect) {
+  return prospect == Prospect::kNoNode && (plan.HasHardAffinity() || plan.pinned_by_label);
+}
+
+NodeId ChooseNode(const Context& context, WorkId id) {
+  const WorkPlan& plan = context.program.PlanOf(id);
+  const Method method = MethodOf(plan, context.chooser);
+  std::optional<FilterId> busy;
+  for (const FilterId filter : plan.filters) {
+    const Candidates candidates = CandidatesFor(context.world, id, filter, method);
+    if (candidates.prospect() == Prospect::kAvailable) return PickAmong(context, id, candidates, method);
+    if (!busy && candidates.size() > 0) busy = filter;
+  }
+  return busy ? PickAmong(context, id, CandidatesFor(context.world, id, *busy, method), method) : kNone;
+}
+
+}  // namespace pgsim::sim

@@ -1,0 +1,28 @@
+// The autoscaler in simulated time: it starts nodes for what waits, and stops those that idle.
+#pragma once
+
+#include <vector>
+
+#include "sim/ray/autoscaler/planner.h"
+#include "sim/ray/core/context.h"
+
+namespace pgsim::sim {
+
+// What the autoscaler sees, and who is behind each of its requests.
+struct ScalingView {
+  ScalingProblem problem;
+  std::vector<NodeId> nodes;
+  std::vector<GroupId> groups;
+  std::vector<WorkId> work;  // The first of each line.
+};
+
+ScalingView ViewForScaling(const World& world);
+
+// One round, at the present time. Returns whether it did anything. Unless `may_stop`, idle nodes stay.
+bool RunAutoscaler(const Context& context, bool may_stop);
+void FinishBoot(const Context& context, NodeId node);
+
+// The next moment at which some node will have idled long enough to be stopped; kNever if there is none.
+Time NextIdleDeadline(const World& world);
+
+}  // namespace pgsim::sim

@@ -1,0 +1,79 @@
+// What changes about tasks, actors and jobs during a run.
+#pragma once
+
+#include <compare>
+
+#include "absl/container/inlined_vector.h"
+#include "sim/ray/cluster/device_shares.h"
+#include "sim/scenario/program.h"
+
+namespace pgsim::sim {
+
+enum class WorkState : uint8_t { kNotSubmitted, kPending, kRunning, kFinished, kDead, kRejected };
+
+// Why work died, or last lost its worker.
+enum class Cause : uint8_t {
+  kNone,
+  kKilled,
+  kGroupRemoved,
+  kJobEnded,
+  kOwnerEnded,
+  kOwnerDied,
+  kNodeDied,
+  kPreempted,  // Its node died while draining.
+  kUnschedulable,
+};
+
+constexpr bool IsOnPurpose(Cause cause) { return cause >= Cause::kKilled && cause <= Cause::kOwnerEnded; }
+
+struct Charge {
+  Share share;
+  int32_t bundle = kNone;  // kNone: the node's own resources.
+};
+
+using Charges = absl::InlinedVector<Charge, 2>;
+
+struct Work {
+  WorkState state = WorkState::kNotSubmitted;
+  Cause cause = Cause::kNone;
+  bool answered = false;  // Whether a wait for it would return.
+  bool in_line = false;
+  bool left_waiting = false;  // It was ended while it waited for room.
+  bool jostled = false;       // It has lost its turn among the jostled work at the front of its line.
+  int32_t blocked = 0;        // Its scripts that are waiting. A blocked task has given its CPU back.
+  int32_t losses = 0;
+  int32_t retries_used = 0;
+  bool woke = false;  // Whether it has taken its CPU back since it started.
+  GroupId group = kNone;
+  NodeId node = kNone;       // Where it runs, or last ran.
+  NodeId queued_at = kNone;  // kNone while no node is feasible.
+  WorkId previous = kNone;
+  WorkId next = kNone;
+  int64_t ticket = 0;  // The order of submission.
+  Time submitted_at = kNever;
+  Time started_at = kNever;
+  Time ends_at = kNever;
+  Charges charges;  // What it holds, or last held.
+
+  bool IsActive() const { return state == WorkState::kPending || state == WorkState::kRunning; }
+};
+
+// Work of one class waits first in, first out.
+struct LineKey {
+  GroupId group = kNone;
+  int32_t bundle = kAnyBundle;
+  NodeId node = kNone;
+  int32_t work_class = kNone;
+
+  friend auto operator<=>(const LineKey&, const LineKey&) = default;
+};
+
+struct Line {
+  WorkId head = kNone;
+  WorkId tail = kNone;
+  int32_t size = 0;
+  bool start_is_due = false;
+  bool move_is_due = false;
+};
+
+}  // namespace pgsim::sim

@@ -1,0 +1,117 @@
+// What an expectation can say.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/base/source_location.h"
+
+namespace pgsim::sim {
+
+// A name as written, such as `pg[0:4]`.
+struct Ref {
+  std::string text;
+  Place place;
+};
+
+enum class ClaimKind : uint8_t {
+  kState,
+  kNode,
+  kNodes,
+  kGpuIds,
+  kNodeResources,
+  kNodeFree,
+  kMaxNodes,
+  kSameNodeBlocks,
+  kStartedAt,
+  kWaited,
+  kEnvironment,
+  kExitCode,
+  kSameNode,
+  kDistinctNodes,
+  kSameLabel,
+  kDistinctLabels,
+  kSameGpu,
+  kDistinctGpus,
+  kDistinctDevices,
+  kLocalRanks,
+};
+
+// The field that makes each kind of claim.
+inline constexpr const char* kClaimFields[] = {"state",
+                                               "node",
+                                               "nodes",
+                                               "gpu_ids",
+                                               "node_resources",
+                                               "node_free",
+                                               "max_nodes",
+                                               "same_node_blocks",
+                                               "started_at",
+                                               "waited",
+                                               "env",
+                                               "exit_code",
+                                               "same_node",
+                                               "distinct_nodes",
+                                               "same_label",
+                                               "distinct_labels",
+                                               "same_gpu",
+                                               "distinct_gpus",
+                                               "distinct_devices",
+                                               "local_rank_is_device_index"};
+
+// A relation lists its own subjects; the other claims are about `of`.
+constexpr bool IsRelation(ClaimKind kind) { return kind >= ClaimKind::kSameNode; }
+
+constexpr bool IsAboutTime(ClaimKind kind) {
+  return kind == ClaimKind::kStartedAt || kind == ClaimKind::kWaited;
+}
+
+constexpr bool ForbidsSharing(ClaimKind kind) {
+  return kind == ClaimKind::kDistinctGpus || kind == ClaimKind::kDistinctDevices;
+}
+
+// These depend on which ids the devices have, and not only on who shares them.
+constexpr bool IsAboutDeviceIds(ClaimKind kind) {
+  return kind == ClaimKind::kGpuIds || kind == ClaimKind::kEnvironment || kind == ClaimKind::kLocalRanks;
+}
+
+constexpr bool IsAboutDevices(ClaimKind kind) {
+  return IsAboutDeviceIds(kind) || ForbidsSharing(kind) || kind == ClaimKind::kSameGpu;
+}
+
+constexpr bool IsAboutPlace(ClaimKind kind) {
+  return kind != ClaimKind::kState && kind != ClaimKind::kExitCode && !IsAboutTime(kind);
+}
+
+enum class Comparison : uint8_t { kEqual, kNotEqual, kLess, kAtMost, kGreater, kAtLeast };
+
+inline constexpr const char* kComparisonSigns[] = {"==", "!=", "<", "<=", ">", ">="};
+
+struct Bound {
+  std::string resource;  // Empty for a time.
+  Comparison comparison = Comparison::kEqual;
+  double value = 0;
+};
+
+struct ClaimSpec {
+  ClaimKind kind = ClaimKind::kState;
+  Place place;
+  std::vector<Ref> subjects;
+  bool about_nodes = false;  // The subjects are names of nodes.
+
+  std::string word;                       // A state or a label key.
+  std::vector<std::optional<Ref>> nodes;  // Empty entries stand for "no node".
+  std::vector<int> gpu_ids;
+  std::vector<Bound> bounds;
+  std::map<std::string, std::optional<std::string>> variables;  // Without a value: unset.
+  int number = 0;  // Of nodes, the size of a block, or an exit code.
+
+  // A framework's blocks may span as many nodes as the cluster forces them to.
+  bool allows_forced_splits = false;
+  // Among copies of a job, one may reach a state later than it would alone.
+  bool is_patient = false;
+};
+
+}  // namespace pgsim::sim

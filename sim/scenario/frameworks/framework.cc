@@ -1,0 +1,162 @@
+#include "sim/scenario/frameworks/framework.h"
+
+#include <numeric>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+
+namespace pgsim::sim {
+namespace {
+
+// Each dot may stand in a key, or part two nested maps.
+std::optional<Input> FindDotted(const Input& map, const std::string& path) {
+  for (size_t dot = path.find('.'); dot != std::string::npos; dot = path.find('.', dot + 1)) {
+    const std::optional<Input> outer = map.Find(path.substr(0, dot));
+    if (std::optional<Input> found = outer ? FindDotted(*outer, path.substr(dot + 1)) : std::nullopt)
+      return found;
+  }
+  return map.Find(path);
+}
+
+}  // namespace
+
+std::string Numbered(const std::string& part, int index) { return absl::StrCat(part, "-", index); }
+
+std::vector<int> FirstIndices(int count) {
+  std::vector<int> indices(count);
+  std::iota(indices.begin(), indices.end(), 0);
+  return indices;
+}
+
+Recipe::Recipe(const Fields& settings, const Bugs& bugs)
+    : settings_(settings),
+      bugs_(bugs),
+      name_(settings.Name()),
+      place_(settings.input().place()),
+      has_invariants_(settings.FlagOr("invariants", true)) {}
+
+Step Recipe::Make(decltype(Step::action) action, std::string reason) const {
+  return {.action = std::move(action), .place = place_, .description = std::move(reason), .generated = true};
+}
+
+WorkStep Recipe::Actor(const std::string& part, const Quantities& shape, const std::string& group) const {
+  WorkStep actor{.kind = WorkKind::kActor, .name = NameOf(part), .num_cpus = 0};
+  if (!group.empty()) actor.group = RefTo(group);
+  for (const auto& [resource, quantity] : shape) {
+    if (resource == "CPU") {
+      actor.num_cpus = quantity;
+    } else if (resource == "GPU") {
+      actor.num_gpus = quantity;
+    } else if (resource == "memory") {
+      actor.memory = quantity;
+    } else {
+      actor.resources[resource] = quantity;
+    }
+  }
+  return actor;
+}
+
+std::vector<Ref> Recipe::AddWorkers(std::vector<Step>& steps, WorkStep worker,
+                                    const std::vector<int>& bundles, int group_size,
+                                    const std::string& reason) const {
+  const std::string name = worker.name;
+  if (std::ssize(bundles) == group_size) {
+    worker.each_bundle = true;
+    AddAndWait(steps, std::move(worker), reason);
+    return {{name, place_}};
+  }
+  std::vector<Ref> workers;
+  for (const int bundle : bundles) {
+    worker.name = Numbered(name, static_cast<int>(workers.size()));
+    worker.bundle_index = bundle;
+    workers.push_back({worker.name, place_});
+    AddAndWait(steps, worker, reason);
+  }
+  return workers;
+}
+
+void Recipe::AddRanks(std::vector<Step>& steps, RankStep ranks, bool is_main) const {
+  steps.push_back(Make(ranks));
+  if (!is_main || ranks.name == NameOf("rank")) return;
+  ranks.name = NameOf("rank");
+  steps.push_back(Make(std::move(ranks)));
+}
+
+void Recipe::AddInvariant(std::vector<Step>& steps, ClaimKind kind, const std::vector<std::string>& parts,
+                          const std::string& reason, int number) const {
+  if (!has_invariants_) return;
+  ClaimSpec claim{.kind = kind,
+                  .place = place_,
+                  .number = number,
+                  .allows_forced_splits = kind == ClaimKind::kSameNodeBlocks};
+  for (const std::string& part : parts) claim.subjects.push_back(RefTo(part));
+  steps.push_back(Make(ExpectStep{{std::move(claim)}, true}, reason));
+}
+
+void Recipe::AddTensorGroups(std::vector<Step>& steps, const std::vector<std::string>& ranks, int size,
+                             const std::string& setting) const {
+  if (size == 1) return;
+  AddInvariant(steps, ClaimKind::kSameNodeBlocks, ranks,
+               absl::StrCat("every tensor-parallel group (", setting, " ", size,
+                            ") is on one node, or on as few as it can be"),
+               size);
+}
+
+void Recipe::AddColocation(std::vector<Step>& steps, const std::vector<Members>& parts,
+                           const std::string& reason) const {
+  for (int index = 0;; ++index) {
+    std::vector<std::string> sharers;
+    for (const Members& members : parts) {
+      if (index < members.size) sharers.push_back(absl::StrCat(members.part, "[", index, "]"));
+    }
+    if (sharers.size() < 2) return;
+    AddInvariant(steps, ClaimKind::kSameGpu, sharers, reason);
+  }
+}
+
+std::vector<Step> Recipe::ForDuration(std::vector<Step> steps) const {
+  if (!duration()) return steps;
+  std::vector<Step> outer;
+  AddAndWait(outer,
+             WorkStep{.kind = WorkKind::kJob,
+                      .name = NameOf("driver"),
+                      .duration = duration(),
+                      .steps = std::move(steps)},
+             "the driver, which ends after duration");
+  return outer;
+}
+
+std::vector<Step> Recipe::Refuse(Rejection rejection, std::vector<Step> steps) const {
+  return {Make(WorkStep{.kind = WorkKind::kJob,
+                        .name = NameOf("driver"),
+                        .steps = std::move(steps),
+                        .rejection = std::move(rejection)},
+               "the driver, which raises at these settings")};
+}
+
+bool Recipe::AllowsWorkers(int64_t workers) const {
+  if (workers <= kMaxFrameworkWorkers) return true;
+  settings_.input().Fail(absl::StrCat(workers, " workers are more than the limit of ", kMaxFrameworkWorkers));
+  return false;
+}
+
+std::optional<double> Recipe::duration() const {
+  const std::optional<Input> field = settings_["duration"];
+  return field ? std::optional(field->Seconds()) : std::nullopt;
+}
+
+void RefuseUnmodelled(const Input& settings, const std::vector<std::string>& paths) {
+  for (const std::string& path : paths) {
+    if (const std::optional<Input> value = FindDotted(settings, path))
+      value->Fail(absl::StrCat(path, " is a real setting, but pgsim does not model it"));
+  }
+}
+
+std::vector<std::string> CommonSettings() { return {"name", "duration", "invariants"}; }
+
+std::vector<Framework> Frameworks() {
+  return {TrainFramework(), TuneFramework(),     ServeFramework(), VllmFramework(),
+          VerlFramework(),  OpenRlhfFramework(), OccupyFramework()};
+}
+
+}  // namespace pgsim::sim

@@ -1,0 +1,209 @@
+// OpenRLHF's train_ppo_ray, as in 0.11.0.
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "sim/scenario/frameworks/dotted_settings.h"
+#include "sim/scenario/frameworks/framework.h"
+
+namespace pgsim::sim {
+namespace {
+
+// Of a bundle's CPU and GPU: four roles and an engine fill it.
+constexpr double kColocatedShare = 0.2;
+
+// The aliases include the flags of earlier versions.
+std::vector<Spelling> OpenRlhfSpellings() {
+  std::vector<Spelling> spellings = {{"train.colocate_actor_ref", {"colocate_actor_ref"}},
+                                     {"train.colocate_critic_reward", {"colocate_critic_reward"}},
+                                     {"train.colocate_all", {"colocate_all", "colocate_all_models"}},
+                                     {"train.async_enable", {"async_train"}},
+                                     {"vllm.num_engines", {"vllm_num_engines"}},
+                                     {"vllm.tensor_parallel_size", {"vllm_tensor_parallel_size"}},
+                                     {"ds.tensor_parallel_size", {"ds_tensor_parallel_size"}},
+                                     {"algo.kl.init_coef", {"init_kl_coef"}},
+                                     {"algo.advantage.estimator", {"advantage_estimator"}},
+                                     {"reward.remote_url", {"remote_rm_url"}}};
+  for (const char* role : {"actor", "ref", "critic", "reward"}) {
+    for (const char* size : {"num_nodes", "num_gpus_per_node"})
+      spellings.push_back({absl::StrCat(role, ".", size), {absl::StrCat(role, "_", size)}});
+  }
+  return spellings;
+}
+
+struct ModelRole {
+  std::string name;
+  int nodes = 1;
+  int gpus_per_node = 8;
+
+  int size() const { return nodes * gpus_per_node; }
+  std::string SizeSettings() const { return absl::StrCat(name, ".num_nodes x ", name, ".num_gpus_per_node"); }
+};
+
+struct GpuGroup {
+  std::string part;
+  int size = 0;
+  std::string shared_by;  // The setting that puts several roles in it, if any.
+  std::vector<Members> members;
+
+  double share() const { return shared_by.empty() ? 1 : kColocatedShare; }
+};
+
+// Follows the order of OpenRLHF's own script.
+class PpoLauncher {
+ public:
+  explicit PpoLauncher(const Recipe& recipe)
+      : recipe_(recipe), settings_(recipe.settings(), OpenRlhfSpellings()) {}
+
+  std::vector<Step> Launch() && {
+    const ModelRole actor = ReadRole("actor");
+    const ModelRole ref = ReadRole("ref");
+    const ModelRole critic = ReadRole("critic");
+    const ModelRole reward = ReadRole("reward");
+    const int engine_workers = settings_.IntegerOr("vllm.num_engines", 0, 0, kMaxFrameworkCount) *
+                               settings_.IntegerOr("vllm.tensor_parallel_size", 1, 1, kMaxFrameworkWidth);
+    if (!recipe_.AllowsWorkers(actor.size() + ref.size() + critic.size() + reward.size() + engine_workers))
+      return {};
+    const bool has_ref = !settings_["algo.kl.init_coef"] || settings_["algo.kl.init_coef"]->Quantity() > 0;
+    const bool has_critic =
+        !settings_["algo.advantage.estimator"] || settings_["algo.advantage.estimator"]->Text() == "gae";
+    const bool has_reward = !settings_["reward.remote_url"] || settings_["reward.remote_url"]->Text().empty();
+    const bool colocate_all = settings_.FlagOr("train.colocate_all", false);
+
+    std::optional<GpuGroup> shared;
+    if (settings_.FlagOr("train.colocate_actor_ref", false) || colocate_all) {
+      if (has_ref) RequireEqualSizes(actor, ref);
+      shared = AddGroup("actor.pg", actor.size(), actor.SizeSettings(),
+                        colocate_all ? "colocate_all" : "colocate_actor_ref");
+    }
+    AddEngines(!settings_.FlagOr("train.async_enable", false) && colocate_all ? &*shared : nullptr);
+    AddRole(actor, shared);
+    if (has_ref) AddRole(ref, shared);
+    if (!colocate_all) FinishSharing(shared);
+    if (settings_.FlagOr("train.colocate_critic_reward", false) && has_critic) {
+      FinishSharing(shared);
+      RequireEqualSizes(critic, reward);
+      shared = AddGroup("critic.pg", critic.size(), critic.SizeSettings(), "colocate_critic_reward");
+    }
+    if (has_critic) AddRole(critic, shared);
+    if (has_reward) AddRole(reward, shared);
+    FinishSharing(shared);
+    recipe_.AddAndWait(steps_, WorkStep{.kind = WorkKind::kActor, .name = recipe_.NameOf("trainer")},
+                       "the PPO trainer, outside the groups; holds nothing");
+    return rejection_ ? recipe_.Refuse(*rejection_, std::move(steps_))
+                      : recipe_.ForDuration(std::move(steps_));
+  }
+
+ private:
+  ModelRole ReadRole(const std::string& name) const {
+    return {name, settings_.IntegerOr(name + ".num_nodes", 1, 1, kMaxFrameworkCount),
+            settings_.IntegerOr(name + ".num_gpus_per_node", 8, 1, kMaxFrameworkWidth)};
+  }
+
+  void Raise(Rejection rejection) {
+    if (!rejection_) rejection_ = std::move(rejection);
+  }
+
+  void RequireEqualSizes(const ModelRole& a, const ModelRole& b) {
+    if (a.nodes == b.nodes && a.gpus_per_node == b.gpus_per_node) return;
+    Raise(FrameworkError(absl::StrCat("colocated roles need the same num_nodes and num_gpus_per_node, but ",
+                                      a.name, " has ", a.nodes, " x ", a.gpus_per_node, " and ", b.name,
+                                      " has ", b.nodes, " x ", b.gpus_per_node)));
+  }
+
+  GpuGroup AddGroup(const std::string& part, int size, const std::string& sized_by,
+                    const std::string& shared_by = "") {
+    recipe_.AddAndWait(
+        steps_, GroupStep{.name = recipe_.NameOf(part), .bundles = {{{{"CPU", 1}, {"GPU", 1}}, size}}},
+        absl::StrCat(sized_by, " bundles", shared_by.empty() ? "" : ", shared because of ", shared_by));
+    return {part, size, shared_by};
+  }
+
+  void FinishSharing(std::optional<GpuGroup>& group) {
+    if (group)
+      recipe_.AddColocation(steps_, group->members,
+                            "the roles of " + group->shared_by + " share a GPU, rank by rank");
+    group.reset();
+  }
+
+  // Returns the workers, of which the i-th is in bundle i.
+  std::vector<Ref> FillGroup(const GpuGroup& group, const std::string& part, int size, bool takes_cpu,
+                             const std::string& reason) {
+    return recipe_.AddWorkers(
+        steps_,
+        recipe_.Actor(part, {{"CPU", takes_cpu ? group.share() : 0}, {"GPU", group.share()}}, group.part),
+        FirstIndices(size), group.size,
+        absl::StrCat(reason, ", the i-th in bundle i",
+                     group.shared_by.empty() ? "" : ", with a fifth of it because of ", group.shared_by));
+  }
+
+  void AddRole(const ModelRole& role, std::optional<GpuGroup>& shared) {
+    const std::string ranking = role.name + ".rank";
+    const std::string reason = role.SizeSettings() + " workers";
+    RankStep ranks{.name = recipe_.NameOf(ranking)};
+    if (shared) {
+      if (role.size() > shared->size) {
+        Raise({"bundle-index", absl::StrCat(role.SizeSettings(), " is ", role.size(), ", but the group of ",
+                                            shared->shared_by, " has no bundle ", shared->size)});
+      }
+      ranks.workers = FillGroup(*shared, role.name, role.size(), true, reason);
+      shared->members.push_back({ranking, role.size()});
+    } else if (role.gpus_per_node > 1) {
+      ranks.workers = FillGroup(AddGroup(role.name + ".pg", role.size(), role.SizeSettings()), role.name,
+                                role.size(), true, reason);
+    } else {
+      WorkStep workers = recipe_.Actor(role.name, {{"CPU", 1}, {"GPU", 1}}, "");
+      workers.count = role.size();
+      recipe_.AddAndWait(steps_, std::move(workers), reason + ", in no group because num_gpus_per_node is 1");
+      ranks.workers = {recipe_.RefTo(role.name)};
+    }
+    recipe_.AddRanks(steps_, std::move(ranks), role.name == "actor");
+    recipe_.AddTensorGroups(steps_, {ranking},
+                            settings_.IntegerOr("ds.tensor_parallel_size", 1, 1, kMaxFrameworkWidth),
+                            "ds.tensor_parallel_size");
+  }
+
+  void AddEngines(GpuGroup* shared) {
+    const int engines = settings_.IntegerOr("vllm.num_engines", 0, 0, kMaxFrameworkCount);
+    const int width = settings_.IntegerOr("vllm.tensor_parallel_size", 1, 1, kMaxFrameworkWidth);
+    const int size = engines * width;
+    if (engines == 0) return;
+    const std::string sized_by = "vllm.num_engines x vllm.tensor_parallel_size";
+    if (shared != nullptr && shared->size != size) {
+      Raise(FrameworkError(absl::StrCat("with colocate_all, ", sized_by, " (", size,
+                                        ") must equal the actor's GPUs (", shared->size, ")")));
+    }
+    const GpuGroup group = shared != nullptr ? *shared : AddGroup("vllm.pg", size, sized_by);
+    const std::string part = width == 1 ? "vllm.engine" : "vllm.worker";
+    RankStep ranks{.name = recipe_.NameOf("vllm.rank")};
+    ranks.workers = FillGroup(group, part, size, width == 1,
+                              width == 1 ? "vllm.num_engines engines" : sized_by + " workers");
+    if (shared != nullptr && shared->size == size) shared->members.push_back({part, size});
+    // PACK parts neighbouring bundles, so OpenRLHF regroups them by node before it deals them to engines.
+    if (width > 1) ranks.node_keys = {RankKey::kLowestBundle};
+    recipe_.AddRanks(steps_, std::move(ranks), false);
+    for (int index = 0; width > 1 && index < engines; ++index) {
+      WorkStep engine = recipe_.Actor(Numbered("vllm.engine", index), {}, "");
+      engine.scheduling = {.policy = WorkPolicy::kAffinity,
+                           .beside_rank = recipe_.RefTo(absl::StrCat("vllm.rank[", index * width, "]"))};
+      recipe_.AddAndWait(steps_, std::move(engine),
+                         "one of vllm.num_engines, beside its first worker; takes nothing");
+    }
+    recipe_.AddTensorGroups(steps_, {"vllm.rank"}, width, "vllm.tensor_parallel_size");
+  }
+
+  const Recipe& recipe_;
+  DottedSettings settings_;
+  std::vector<Step> steps_;
+  std::optional<Rejection> rejection_;
+};
+
+}  // namespace
+
+Framework OpenRlhfFramework() {
+  return {"openrlhf",
+          DottedSettings::Keys(OpenRlhfSpellings()),
+          [](const Recipe& recipe) { return PpoLauncher(recipe).Launch(); },
+          {"train.agent_func_path", "agent_func_path", "ds.ring_attn_size", "ring_attn_size"}};
+}
+
+}  // namespace pgsim::sim

@@ -1,0 +1,166 @@
+// Ray Serve's replicas, and Serve LLM's, as in Ray 2.54.
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "sim/base/words.h"
+#include "sim/scenario/node_table.h"
+#include "sim/ray/core/call_checks.h"
+#include "sim/scenario/frameworks/actor_options.h"
+#include "sim/scenario/frameworks/amounts.h"
+#include "sim/scenario/frameworks/framework.h"
+#include "sim/scenario/frameworks/vllm.h"
+
+namespace pgsim::sim {
+namespace {
+
+struct Deployment {
+  int replicas = 1;
+  WorkStep replica;
+  std::optional<GroupStep> group;
+  std::string group_reason;
+  std::optional<Parallelism> llm;
+};
+
+// What the replica's actor asks for, without its accelerator type.
+Quantities ShapeOf(WorkStep replica) {
+  replica.accelerator_type.reset();
+  return RequestsOf(replica).held;
+}
+
+void ReadLlmGroup(const Fields& settings, Deployment& deployment) {
+  for (const char* key : {"placement_group_bundles", "placement_group_strategy"}) {
+    if (const auto field = settings[key]) field->Fail("with engine_kwargs, use placement_group_config");
+  }
+  GroupStep& group = deployment.group.emplace();
+  group.bundles = {{{{"GPU", 1}}, deployment.llm->workers()}};
+  deployment.group_reason = "tensor_parallel_size x pipeline_parallel_size bundles";
+  if (const auto given = settings["placement_group_config"]) {
+    const Fields config(*given, {"bundles", "strategy"});
+    group.strategy = config.TextOr("strategy", "PACK");
+    group.bundles.clear();
+    ReadBundles(config.Required("bundles"), group);
+    deployment.group_reason = "placement_group_config";
+  }
+  deployment.group_reason += "; the first also holds ray_actor_options";
+  std::erase_if(group.bundles, [](const BundleSpec& bundle) { return bundle.count == 0; });
+  if (group.bundles.empty()) return;
+  const Quantities accelerator = AcceleratorShare(settings["accelerator_type"]);
+  for (BundleSpec& bundle : group.bundles) bundle.resources.insert(accelerator.begin(), accelerator.end());
+  --group.bundles.front().count;
+  group.bundles.insert(group.bundles.begin(),
+                       {Sum(group.bundles.front().resources, ShapeOf(deployment.replica))});
+}
+
+Deployment ReadDeployment(const Fields& settings) {
+  Deployment deployment{.replicas = settings.IntegerOr("num_replicas", 1, 1, kMaxFrameworkCount),
+                        .replica = {.kind = WorkKind::kActor}};
+  if (const auto options = settings["ray_actor_options"]) deployment.replica = ReadActorOptions(*options);
+  deployment.replica.num_cpus = deployment.replica.num_cpus.value_or(1);
+  if (const auto engine = settings["engine_kwargs"]) {
+    RefuseUnmodelled(*engine, UnmodelledVllmSettings());
+    deployment.llm = ReadParallelism(Fields(*engine, {"tensor_parallel_size", "pipeline_parallel_size"}));
+    ReadLlmGroup(settings, deployment);
+    return deployment;
+  }
+  for (const char* key : {"accelerator_type", "placement_group_config"}) {
+    if (const auto field = settings[key]) field->Fail("only Serve LLM takes this; give engine_kwargs too");
+  }
+  if (const auto bundles = settings["placement_group_bundles"]) {
+    deployment.group = GroupStep{.strategy = settings.TextOr("placement_group_strategy", "PACK")};
+    deployment.group_reason = "placement_group_bundles, for one of num_replicas";
+    ReadBundles(*bundles, *deployment.group);
+    std::erase_if(deployment.group->bundles, [](const BundleSpec& bundle) { return bundle.count == 0; });
+  }
+  return deployment;
+}
+
+std::optional<Rejection> CheckDeployment(const Fields& settings, const Deployment& deployment) {
+  const std::optional<Input> most_per_node = settings["max_replicas_per_node"];
+  if (!deployment.group) {
+    if (most_per_node) most_per_node->Fail("pgsim does not model max_replicas_per_node");
+    if (!settings["placement_group_strategy"]) return std::nullopt;
+    return FrameworkError("placement_group_strategy needs placement_group_bundles");
+  }
+  if (most_per_node)
+    return FrameworkError("max_replicas_per_node cannot be used with placement group bundles");
+  if (auto rejection = CheckGroupCall(*deployment.group)) return rejection;
+  Quantities first = deployment.group->bundles.front().resources;
+  for (const auto& [resource, quantity] : ShapeOf(deployment.replica)) {
+    if (resource == "memory" || quantity <= first[resource]) continue;
+    return FrameworkError(
+        absl::StrCat("the replica's actor must fit in the first bundle, but ray_actor_options asks for ",
+                     resource, " ", Decimal(quantity), " and that bundle has ", Decimal(first[resource]),
+                     resource == "CPU" ? " (num_cpus is 1 by default)" : ""));
+  }
+  return std::nullopt;
+}
+
+// Each replica has its own group, so starting them in turn changes no placement and spares the search.
+std::optional<Rejection> AddReplicasInGroups(const Recipe& recipe, const Deployment& deployment,
+                                             std::vector<Step>& steps) {
+  for (int index = 0; index < deployment.replicas; ++index) {
+    GroupStep group = *deployment.group;
+    group.name = recipe.NameOf(Numbered("replica", index) + ".pg");
+    group.lifetime = deployment.replica.lifetime;
+    steps.push_back(recipe.Make(std::move(group), deployment.group_reason));
+  }
+  std::optional<Rejection> rejection;
+  for (int index = 0; index < deployment.replicas; ++index) {
+    const std::string part = Numbered("replica", index);
+    WorkStep replica = deployment.replica;
+    replica.name = recipe.NameOf(part);
+    replica.group = recipe.RefTo(part + ".pg");
+    replica.capture = true;
+    if (deployment.llm) {
+      VllmExecutor executor{
+          .parallelism = *deployment.llm, .prefix = part + ".", .engine = part, .is_main = index == 0};
+      rejection = AddVllmWorkers(recipe, executor, deployment.group->bundles, replica.steps);
+    }
+    AddChildren(recipe, part + ".child", replica);
+    steps.push_back(recipe.WaitFor(part + ".pg"));
+    recipe.AddAndWait(steps, std::move(replica),
+                      "a replica with ray_actor_options, in any bundle of its group");
+  }
+  return rejection;
+}
+
+std::vector<Step> ServeSteps(const Recipe& recipe) {
+  Deployment deployment = ReadDeployment(recipe.settings());
+  const int64_t each = (deployment.llm ? deployment.llm->workers() : 0) + ChildrenOfEach(recipe);
+  if (!recipe.AllowsWorkers(deployment.replicas * each)) return {};
+  std::optional<Rejection> rejection = CheckDeployment(recipe.settings(), deployment);
+  WorkStep controller = recipe.Actor("controller", {{kHeadResource, 0.001}}, "");
+  // A deployment outlives its driver, unless that one shuts Serve down.
+  if (!recipe.duration()) controller.lifetime = deployment.replica.lifetime = "detached";
+  if (deployment.group) {
+    std::optional<Rejection> of_engine = AddReplicasInGroups(recipe, deployment, controller.steps);
+    if (!rejection) rejection = std::move(of_engine);
+  } else {
+    WorkStep& replicas = deployment.replica;
+    replicas.name = recipe.NameOf("replica");
+    replicas.count = deployment.replicas;
+    replicas.scheduling = {.policy = WorkPolicy::kSpread};
+    AddChildren(recipe, "child", replicas);
+    recipe.AddAndWait(controller.steps, std::move(replicas),
+                      "num_replicas actors with ray_actor_options, spread");
+  }
+  std::vector<Step> steps;
+  recipe.AddAndWait(steps, std::move(controller), "Serve's controller, on the head");
+  return rejection ? recipe.Refuse(*std::move(rejection), std::move(steps))
+                   : recipe.ForDuration(std::move(steps));
+}
+
+}  // namespace
+
+Framework ServeFramework() {
+  return {
+      "serve",
+      {"num_replicas", "ray_actor_options", "placement_group_bundles", "placement_group_strategy",
+       "max_replicas_per_node", "children", "engine_kwargs", "accelerator_type", "placement_group_config"},
+      ServeSteps,
+      {"autoscaling_config", "deployment_config", "gang_scheduling_config",
+       "placement_group_bundle_label_selector", "placement_group_fallback_strategy", "max_ongoing_requests",
+       "max_queued_requests"}};
+}
+
+}  // namespace pgsim::sim

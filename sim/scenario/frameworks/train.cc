@@ -1,0 +1,152 @@
+// Ray Train v1 and v2, as in Ray 2.54.
+#include <utility>
+
+#include "sim/base/limits.h"
+#include "sim/scenario/frameworks/amounts.h"
+#include "sim/scenario/frameworks/framework.h"
+
+namespace pgsim::sim {
+namespace {
+
+struct Scaling {
+  int workers = 1;
+  Quantities worker;
+  GroupStep group;
+  std::vector<Sharing> sharing;
+};
+
+void ShareIfAsked(Scaling& scaling, const char* resource, const char* variable) {
+  if (scaling.worker.contains(resource)) scaling.sharing.push_back({resource, variable});
+}
+
+Scaling ReadScaling(const Recipe& recipe) {
+  const Fields& settings = recipe.settings();
+  Scaling scaling{.workers = settings.IntegerOr("num_workers", 1, 1, kMaxWork)};
+  scaling.group = {.name = recipe.NameOf("pg"), .strategy = settings.TextOr("placement_strategy", "PACK")};
+  if (!recipe.AllowsWorkers(scaling.workers)) scaling.workers = 1;
+  const bool use_gpu = settings.FlagOr("use_gpu", false);
+  if (const auto given = settings["resources_per_worker"]) {
+    scaling.worker = WithoutZeros(ReadBundle(*given));
+  } else if (!use_gpu) {
+    scaling.worker = {{"CPU", 1}};
+  }
+  if (use_gpu) {
+    scaling.worker.try_emplace("GPU", 1);
+  } else if (scaling.worker.contains("GPU")) {
+    scaling.group.rejection = FrameworkError("use_gpu is false, but resources_per_worker asks for a GPU");
+  }
+  scaling.worker.merge(AcceleratorShare(settings["accelerator_type"]));
+  if (settings.FlagOr("share_cuda_visible_devices", true)) ShareIfAsked(scaling, "GPU", kCudaVariable);
+  return scaling;
+}
+
+void AddEnding(const Recipe& recipe, const std::string& coordinator, std::vector<Step>& steps) {
+  steps.push_back(recipe.WaitFor(coordinator));
+  if (recipe.duration()) steps.push_back(recipe.Make(RemoveGroupStep{recipe.RefTo("pg")}));
+}
+
+std::vector<Step> TrainV1(const Recipe& recipe, Scaling scaling) {
+  const Fields& settings = recipe.settings();
+  if (const auto selector = settings["label_selector"])
+    selector->Fail("only Train v2 takes this; set \"version\": 2");
+  // Unlike v2, and whatever the backend.
+  ShareIfAsked(scaling, "GPU", kHipVariable);
+  ShareIfAsked(scaling, "neuron_cores", kNeuronVariable);
+  ShareIfAsked(scaling, "NPU", kAscendVariable);
+  const auto given = settings["trainer_resources"];
+  const Quantities reserved = given ? WithoutZeros(ReadBundle(*given)) : Quantities{{"CPU", 1}};
+  const bool separate = recipe.bugs().train_separate_trainer_bundle && !reserved.empty();
+  if (separate) {
+    scaling.group.bundles = {{reserved}, {scaling.worker, scaling.workers}};
+  } else {
+    scaling.group.bundles = {{Sum(reserved, scaling.worker)}, {scaling.worker, scaling.workers - 1}};
+  }
+
+  WorkStep workers = recipe.Actor("worker", scaling.worker, "pg");
+  workers.count = scaling.workers;
+  WorkStep trainer = recipe.Actor("trainer", separate ? reserved : Quantities(), "pg");
+  trainer.bundle_index = 0;
+  trainer.capture = true;
+  trainer.duration = recipe.duration();
+  trainer.steps = {recipe.Make(std::move(workers),
+                               "num_workers, each with resources_per_worker and use_gpu, in any bundle"),
+                   recipe.WaitFor("worker"),
+                   recipe.Make(RankStep{.name = recipe.NameOf("rank"),
+                                        .workers = {recipe.RefTo("worker")},
+                                        .anchor = recipe.RefTo("trainer"),
+                                        .node_keys = {RankKey::kAnchorFirst, RankKey::kFirstCreated},
+                                        .by_gpu_within_node = true,
+                                        .sharing = scaling.sharing})};
+  recipe.AddInvariant(trainer.steps, ClaimKind::kSameNode, {"trainer", "rank[0]"},
+                      "the trainer is with rank 0");
+
+  std::vector<Step> steps = {
+      recipe.Make(std::move(scaling.group), "one bundle a worker; the first also holds trainer_resources"),
+      recipe.WaitFor("pg"),
+      recipe.Make(std::move(trainer), "the trainer, which uses none of trainer_resources")};
+  AddEnding(recipe, "trainer", steps);
+  return steps;
+}
+
+std::vector<Step> TrainV2(const Recipe& recipe, Scaling scaling) {
+  const Fields& settings = recipe.settings();
+  if (settings["trainer_resources"])
+    scaling.group.rejection = FrameworkError("Train v2 does not take trainer_resources");
+  scaling.group.bundles = {{scaling.worker, scaling.workers}};
+  if (const auto selector = settings["label_selector"]) {
+    scaling.group.selectors =
+        selector->is_list() ? ReadSelectors(*selector) : std::vector(scaling.workers, selector->Texts());
+  }
+
+  WorkStep workers = recipe.Actor("worker", scaling.worker, "pg");
+  workers.each_bundle = true;
+  WorkStep controller = recipe.Actor("controller", {}, "");
+  controller.scheduling = {.policy = WorkPolicy::kAffinity, .beside_caller = true};
+  controller.duration = recipe.duration();
+  controller.steps = {
+      recipe.Make(std::move(scaling.group), "num_workers bundles of resources_per_worker and use_gpu"),
+      recipe.WaitFor("pg"), recipe.Make(std::move(workers), "worker i is tied to bundle i"),
+      recipe.WaitFor("worker"),
+      recipe.Make(RankStep{.name = recipe.NameOf("rank"),
+                           .workers = {recipe.RefTo("worker")},
+                           .node_keys = {RankKey::kLowestBundle},
+                           .by_gpu_within_node = true,
+                           .local_ranks = LocalRanks::kByAddress,
+                           .sharing = scaling.sharing})};
+
+  std::vector<Step> steps = {recipe.Make(std::move(controller), "the controller, on the driver's node")};
+  AddEnding(recipe, "controller", steps);
+  return steps;
+}
+
+bool IsV1(const Recipe& recipe) {
+  if (const auto version = recipe.settings()["version"])
+    return version->OneOf({"1", "2", "v1", "v2"}).ends_with('1');
+  // Only v1 had this bug.
+  return recipe.bugs().train_separate_trainer_bundle && !recipe.settings()["label_selector"];
+}
+
+std::vector<Step> TrainSteps(const Recipe& recipe) {
+  return (IsV1(recipe) ? TrainV1 : TrainV2)(recipe, ReadScaling(recipe));
+}
+
+std::vector<Alternative> TrainAlternatives(const Recipe& recipe) {
+  const Fields& settings = recipe.settings();
+  if (IsV1(recipe) || settings["label_selector"]) return {};
+  return {{"version", "1", TrainV1(recipe, ReadScaling(recipe)),
+           settings["version"] ? "" : recipe.NameOf("trainer")}};
+}
+
+}  // namespace
+
+Framework TrainFramework() {
+  return {
+      "train",
+      {"version", "num_workers", "use_gpu", "resources_per_worker", "trainer_resources", "placement_strategy",
+       "accelerator_type", "label_selector", "share_cuda_visible_devices"},
+      TrainSteps,
+      {"use_tpu", "topology", "bundle_label_selector", "elastic_resize_monitor_interval_s", "max_failures"},
+      TrainAlternatives};
+}
+
+}  // namespace pgsim::sim

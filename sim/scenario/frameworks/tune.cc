@@ -1,0 +1,85 @@
+// Ray Tune's trials, as in Ray 2.54.
+#include <utility>
+
+#include "sim/ray/core/call_checks.h"
+#include "sim/scenario/frameworks/actor_options.h"
+#include "sim/scenario/frameworks/amounts.h"
+#include "sim/scenario/frameworks/framework.h"
+
+namespace pgsim::sim {
+namespace {
+
+// Trials queue for one another by design, so unlike other frameworks' workers they always end.
+constexpr double kDefaultTrialSeconds = 3600;
+
+Quantities ReadTrialResources(const Input& input) {
+  Quantities bundle;
+  Quantities custom;
+  for (const auto& [key, field] : input.Entries()) {
+    if (field.is_null() || key == "custom_resources") continue;
+    const std::string resource = key == "cpu" ? "CPU" : key == "gpu" ? "GPU" : key;
+    const bool is_custom = resource != "CPU" && resource != "GPU" && resource != "memory";
+    if (!(is_custom ? custom : bundle).emplace(resource, ReadBundleAmount(resource, field)).second)
+      field.Fail(resource + " is given in both upper and lower case");
+  }
+  if (const auto given = input.Find("custom_resources")) {
+    if (Quantities replacement = ReadBundle(*given); !replacement.empty()) custom = std::move(replacement);
+  }
+  return Sum(bundle, custom);
+}
+
+// The group of a trial, and what its actor takes of bundle 0.
+std::pair<GroupStep, Quantities> ReadFactory(const Recipe& recipe) {
+  const Fields& settings = recipe.settings();
+  GroupStep group{.name = recipe.NameOf("pg"), .strategy = settings.TextOr("strategy", "PACK")};
+  const std::optional<Input> given = settings.Either("resources_per_trial", "bundles");
+  if (given && (given->is_list() || settings["bundles"])) {
+    ReadBundles(*given, group);
+  } else {
+    const bool is_default = !given || given->Entries().empty();
+    group.bundles = {{is_default ? Quantities{{"CPU", 1}} : ReadTrialResources(*given)}};
+  }
+  std::erase_if(group.bundles, [](const BundleSpec& bundle) { return bundle.count == 0; });
+  for (BundleSpec& bundle : group.bundles) bundle.resources = WithoutZeros(std::move(bundle.resources));
+  if (group.bundles.empty()) return {group, {}};
+
+  Quantities head = group.bundles.front().resources;
+  if (head.empty() && --group.bundles.front().count == 0) group.bundles.erase(group.bundles.begin());
+  if (group.bundles.empty())
+    group.rejection = FrameworkError("a trial's only bundle is empty; it must ask for some resource");
+  return {std::move(group), std::move(head)};
+}
+
+std::vector<Step> TuneSteps(const Recipe& recipe) {
+  auto [group, head] = ReadFactory(recipe);
+  std::optional<Rejection> rejection = CheckGroupCall(group);
+  WorkStep trainable = recipe.Actor("trainable", head, "pg");
+  trainable.bundle_index = 0;
+  trainable.capture = true;
+  trainable.duration = recipe.duration().value_or(kDefaultTrialSeconds);
+  AddChildren(recipe, "child", trainable);
+
+  WorkStep trials{.kind = WorkKind::kJob,
+                  .name = recipe.NameOf("trial"),
+                  .count = recipe.settings().IntegerOr("num_samples", 1, 1, kMaxFrameworkCount)};
+  if (!recipe.AllowsWorkers(int64_t{trials.count.value_or(1)} * ChildrenOfEach(recipe))) return {};
+  recipe.AddAndWait(trials.steps, std::move(group), "the trial's resources_per_trial or bundles");
+  recipe.AddAndWait(trials.steps, std::move(trainable),
+                    head.empty() ? "the trial's actor, which takes nothing because the first bundle was empty"
+                                 : "the trial's actor, which takes all of the first bundle");
+  std::vector<Step> steps;
+  recipe.AddAndWait(steps, std::move(trials), "num_samples trials, each with a group of its own");
+  return rejection ? recipe.Refuse(*std::move(rejection), std::move(steps)) : steps;
+}
+
+}  // namespace
+
+Framework TuneFramework() {
+  return {
+      "tune",
+      {"num_samples", "resources_per_trial", "bundles", "strategy", "children"},
+      TuneSteps,
+      {"max_concurrent_trials", "reuse_actors", "search_alg", "scheduler", "time_budget_s", "max_failures"}};
+}
+
+}  // namespace pgsim::sim

@@ -1,0 +1,124 @@
+#include "sim/scenario/interpreter/ranks.h"
+
+#include <algorithm>
+#include <map>
+
+#include "sim/scenario/interpreter/device_ids.h"
+
+namespace pgsim::sim {
+namespace {
+
+// The workers on each node, in the order of their creation.
+using WorkersByNode = std::map<NodeId, std::vector<WorkId>>;
+
+template <typename Key>
+void KeepLowest(std::vector<NodeId>& nodes, const Key& key) {
+  const auto lowest =
+      key(*std::min_element(nodes.begin(), nodes.end(), [&](NodeId a, NodeId b) { return key(a) < key(b); }));
+  std::erase_if(nodes, [&](NodeId node) { return key(node) != lowest; });
+}
+
+NodeId FirstByAddress(const Context& context, const std::vector<NodeId>& nodes) {
+  const auto address = [&](NodeId node) -> const std::string& {
+    return context.program.topology.nodes[node].ip;
+  };
+  std::vector<NodeId> open;
+  NodeId lowest_known = kNone;
+  for (const NodeId node : nodes) {
+    if (address(node).empty()) {
+      open.push_back(node);
+    } else if (lowest_known == kNone || address(node) < address(lowest_known)) {
+      lowest_known = node;
+    }
+  }
+  if (lowest_known != kNone) open.push_back(lowest_known);
+  return context.world.addresses.Nth(open, 0, context.chooser);
+}
+
+NodeId NextNode(const Context& context, int32_t ranking, const WorkersByNode& left, int32_t ranked) {
+  const RankingPlan& plan = context.program.rankings[ranking];
+  const NodeId anchor =
+      plan.anchor == kNone ? context.world.DriverNode() : context.world.work[plan.anchor].node;
+  std::vector<NodeId> nodes;
+  nodes.reserve(left.size());
+  for (const auto& [node, workers] : left) nodes.push_back(node);
+  for (const RankKey key : plan.spec->node_keys) {
+    switch (key) {
+      case RankKey::kAnchorFirst:
+        KeepLowest(nodes, [&](NodeId node) { return node != anchor; });
+        break;
+      case RankKey::kFewerWorkers:
+        KeepLowest(nodes, [&](NodeId node) { return left.at(node).size(); });
+        break;
+      case RankKey::kLowestBundle:
+        KeepLowest(nodes, [&](NodeId node) { return left.at(node).front(); });
+        break;
+      case RankKey::kAddressText:
+        return FirstByAddress(context, nodes);
+      case RankKey::kFirstCreated:
+        return ChooseAmong(context.chooser, ChoiceKind::kRankOrder, ranking, nodes, ranked);
+    }
+  }
+  return nodes.front();
+}
+
+void SortByLowestGpu(const World& world, std::vector<WorkId>& workers) {
+  struct Key {
+    std::string id;
+    std::vector<int> indexes;  // Where a list repeats an id, so that the order does not hang on names.
+  };
+  std::map<WorkId, Key> keys;
+  for (const WorkId worker : workers) {
+    const DeviceIds ids = DeviceIdsOf(world, world.work[worker], kGpu);
+    keys[worker] = {ids.empty() ? "0" : *std::min_element(ids.begin(), ids.end(), PrecedesAsNumber),
+                    GpuIdsOf(world.work[worker])};
+  }
+  std::stable_sort(workers.begin(), workers.end(), [&](WorkId a, WorkId b) {
+    return keys[a].id == keys[b].id ? keys[a].indexes < keys[b].indexes
+                                    : PrecedesAsNumber(keys[a].id, keys[b].id);
+  });
+}
+
+std::vector<WorkId> InRankOrder(const Context& context, int32_t ranking) {
+  const World& world = context.world;
+  const RankingPlan& plan = context.program.rankings[ranking];
+  if (plan.spec->node_keys.empty()) return plan.workers;
+  WorkersByNode left;
+  for (const WorkId worker : plan.workers) left[world.work[worker].node].push_back(worker);
+  std::vector<WorkId> ordered;
+  while (!left.empty()) {
+    std::vector<WorkId> workers = std::move(
+        left.extract(NextNode(context, ranking, left, static_cast<int32_t>(ordered.size()))).mapped());
+    if (plan.spec->by_gpu_within_node) SortByLowestGpu(world, workers);
+    ordered.insert(ordered.end(), workers.begin(), workers.end());
+  }
+  return ordered;
+}
+
+}  // namespace
+
+bool AssignRanks(const Context& context, int32_t ranking) {
+  World& world = context.world;
+  const RankingPlan& plan = context.program.rankings[ranking];
+  world.rankings[ranking].clear();
+  const auto has_node = [&](WorkId worker) { return world.work[worker].node != kNone; };
+  if (!std::all_of(plan.workers.begin(), plan.workers.end(), has_node)) return false;
+
+  std::map<std::string, Rank> next_on_machine;
+  for (const WorkId worker : InRankOrder(context, ranking)) {
+    const NodeInfo& node = context.program.topology.nodes[world.work[worker].node];
+    const LocalRanks local = plan.spec->local_ranks;
+    const std::string machine =
+        local == LocalRanks::kByAddress && !node.ip.empty() ? node.ip : "<" + node.name;
+    const Rank first{.node_rank = static_cast<int32_t>(next_on_machine.size())};
+    Rank& next = next_on_machine.try_emplace(machine, first).first->second;
+    const int32_t position = next.local_rank++;
+    world.rankings[ranking].push_back(
+        {worker, local == LocalRanks::kByBundle ? context.program.PlanOf(worker).BundleOf(worker) : position,
+         next.node_rank});
+  }
+  context.Report(HappeningKind::kRanked, ranking);
+  return true;
+}
+
+}  // namespace pgsim::sim

@@ -1,0 +1,174 @@
+#include "sim/sizing/fit_problem.h"
+
+#include <algorithm>
+
+#include "sim/base/words.h"
+
+namespace pgsim::sim {
+
+FitProblem::FitProblem(const Topology& topology) : topology_(topology) {
+  for (ResourceId resource = 0; resource < topology_.resources.size(); ++resource) {
+    problem_.resources.push_back(topology_.resources.is_device(resource) ? fit::ResourceKind::kPerDevice
+                                                                         : fit::ResourceKind::kPooled);
+  }
+}
+
+FitProblem::FitProblem(const Program& program, GroupId group, const std::vector<Occupant>& occupants)
+    : FitProblem(program.topology) {
+  const GroupRequest& request = program.groups[group].request;
+  for (int32_t bundle = 0; bundle < request.size(); ++bundle) {
+    nodes_.push_back(bundle);
+    problem_.node_sets.push_back({bundle});
+    fit::Node& room = problem_.nodes.emplace_back();
+    for (const Need& need : request.bundle(bundle).demand) {
+      const bool is_part = topology_.resources.is_device(need.resource) && need.amount % kUnit != 0;
+      if (!is_part) room.free.push_back({need.resource, need.amount});
+      if (!is_part) continue;
+      room.devices.push_back({need.resource, std::vector<int64_t>(need.amount / kUnit, kUnit)});
+      room.devices.back().free.push_back(need.amount % kUnit);
+    }
+  }
+  for (const Occupant& one : occupants) {
+    const auto position = static_cast<int>(problem_.groups.size());
+    problem_.groups.push_back(fit::Rule::kAny);
+    placed_.emplace_back(one.copies);
+    if (one.plan == kNone || program.plans[one.plan].group != group) continue;
+    const WorkPlan& plan = program.plans[one.plan];
+    // At index -1, Ray may take each resource from another bundle.
+    for (int32_t copy = 0; copy < one.copies; ++copy) {
+      for (const Need& need : plan.held) {
+        problem_.bundles.push_back(
+            {position, {{need.resource, need.amount}}, plan.BundleOf(plan.first + copy)});
+        bundle_indices_.push_back(copy);
+      }
+    }
+  }
+}
+
+FitProblem::FitProblem(const Cluster& cluster) : FitProblem(cluster.topology()) {
+  for (NodeId node = 0; node < cluster.node_count(); ++node) {
+    if (!cluster.IsUsable(node)) continue;
+    nodes_.push_back(node);
+    fit::Node& room = problem_.nodes.emplace_back();
+    for (const Need& total : topology_.TypeOf(node).totals()) {
+      const Amount free = cluster.Free(node, total.resource);
+      if (topology_.resources.is_device(total.resource) && free != total.amount) {
+        const std::span<const Amount> devices = cluster.FreeByDevice(node, total.resource);
+        room.devices.push_back({total.resource, {devices.begin(), devices.end()}});
+      } else {
+        room.free.push_back({total.resource, std::max<Amount>(0, free)});
+      }
+    }
+  }
+}
+
+int FitProblem::NodeSet(FilterId filter, const std::vector<NodeId>& excluded) {
+  if (filter == kAnyNode && excluded.empty()) return fit::kAnyNode;
+  const auto [entry, added] = node_sets_.try_emplace({filter, excluded}, node_sets_.size());
+  if (!added) return entry->second;
+  std::vector<int>& members = problem_.node_sets.emplace_back();
+  for (int position = 0; position < std::ssize(nodes_); ++position) {
+    const NodeId node = nodes_[position];
+    if (topology_.Admits(filter, node) && !std::binary_search(excluded.begin(), excluded.end(), node))
+      members.push_back(position);
+  }
+  return entry->second;
+}
+
+void FitProblem::AddGroup(const GroupRequest& request, const std::vector<NodeId>& placed) {
+  const auto group = static_cast<int>(problem_.groups.size());
+  const bool is_spread = request.strategy == Strategy::kStrictSpread;
+  problem_.groups.push_back(is_spread                                   ? fit::Rule::kDistinctNodes
+                            : request.strategy == Strategy::kStrictPack ? fit::Rule::kSameNode
+                                                                        : fit::Rule::kAny);
+  std::vector<NodeId>& nodes = placed_.emplace_back(placed);
+  nodes.resize(request.size(), kNone);
+  std::vector<NodeId> excluded = is_spread ? nodes : std::vector<NodeId>();
+  std::erase(excluded, kNone);
+  std::sort(excluded.begin(), excluded.end());
+  std::vector<fit::Bundle> shapes;
+  for (const BundleShape& shape : request.shapes) {
+    fit::Bundle& bundle =
+        shapes.emplace_back(fit::Bundle{.group = group, .node_set = NodeSet(shape.filter, excluded)});
+    for (const Need& need : shape.demand) bundle.amounts.push_back({need.resource, need.amount});
+  }
+  for (int32_t index = 0; index < request.size(); ++index) {
+    if (nodes[index] != kNone) continue;
+    problem_.bundles.push_back(shapes[request.shape_of[index]]);
+    bundle_indices_.push_back(index);
+  }
+}
+
+void FitProblem::Add(const Program& program, const Occupant& occupant) {
+  if (occupant.group != kNone) return AddGroup(program.groups[occupant.group].request);
+  const WorkPlan& plan = program.plans[occupant.plan];
+  if (plan.group != kNone) return AddGroup({});
+  std::vector<NodeId> unfit;
+  for (const NodeId node : nodes_) {
+    const bool is_admitted = std::any_of(plan.filters.begin(), plan.filters.end(),
+                                         [&](FilterId filter) { return topology_.Admits(filter, node); });
+    const bool is_pinned_elsewhere = plan.HasHardAffinity() && plan.target != kNone && plan.target != node;
+    // An actor that holds nothing still needs a node with the CPU that it is scheduled by.
+    const bool is_too_small = plan.held != plan.placement && !topology_.TypeOf(node).Covers(plan.placement);
+    if (!is_admitted || is_pinned_elsewhere || is_too_small) unfit.push_back(node);
+  }
+  const size_t first = problem_.bundles.size();
+  AddGroup({.shapes = {{plan.held}}, .shape_of = std::vector<int32_t>(occupant.copies)});
+  const int node_set = NodeSet(kAnyNode, unfit);
+  for (size_t bundle = first; bundle < problem_.bundles.size(); ++bundle)
+    problem_.bundles[bundle].node_set = node_set;
+}
+
+absl::StatusOr<FitProblem::Answer> FitProblem::Solve(const fit::Budget& budget) const {
+  PGSIM_ASSIGN_OR_RETURN(const fit::Answer solved, fit::Solve(problem_, budget));
+  if (solved.verdict == fit::Verdict::kUndecided) return Answer();
+  if (solved.verdict == fit::Verdict::kDoesNotFit) return Answer{false};
+  Answer answer{true, placed_};
+  for (size_t bundle = 0; bundle < problem_.bundles.size(); ++bundle) {
+    answer.nodes[problem_.bundles[bundle].group][bundle_indices_[bundle]] =
+        nodes_[solved.placement[bundle].node];
+  }
+  return answer;
+}
+
+std::string FitProblem::Describe(const fit::Limit& limit) const {
+  switch (limit.kind) {
+    case fit::Limit::Kind::kResource:
+      return topology_.resources.name(limit.index);
+    case fit::Limit::Kind::kDevices:
+      return "the size of single " + topology_.resources.name(limit.index) + " devices";
+    case fit::Limit::Kind::kRule:
+      return problem_.groups[limit.index] == fit::Rule::kSameNode ? "STRICT_PACK" : "STRICT_SPREAD";
+    case fit::Limit::Kind::kLabels:
+      break;
+  }
+  return "the nodes that they may use";
+}
+
+absl::StatusOr<std::optional<FitConflict>> FitProblem::FindConflict(const fit::Budget& budget) const {
+  PGSIM_ASSIGN_OR_RETURN(const std::optional<fit::Conflict> found, fit::FindConflict(problem_, budget));
+  if (!found) return std::nullopt;
+  FitConflict conflict{.is_smallest = found->minimality == fit::Minimality::kSmallest};
+  for (const int bundle : found->bundles)
+    conflict.bundles[problem_.bundles[bundle].group].push_back(bundle_indices_[bundle]);
+  for (auto& [group, bundles] : conflict.bundles)
+    bundles.erase(std::unique(bundles.begin(), bundles.end()), bundles.end());
+  std::vector<std::string> limits;
+  for (const fit::Limit& limit : found->limits) {
+    const bool is_resource =
+        limit.kind == fit::Limit::Kind::kResource || limit.kind == fit::Limit::Kind::kDevices;
+    if (is_resource && conflict.resource.empty()) conflict.resource = topology_.resources.name(limit.index);
+    if (std::find(limits.begin(), limits.end(), Describe(limit)) == limits.end())
+      limits.push_back(Describe(limit));
+  }
+  conflict.limit = ListOf(limits);
+  return conflict;
+}
+
+Cluster Emptied(const Cluster& cluster) {
+  Cluster empty(cluster.topology());
+  for (NodeId node = 0; node < cluster.node_count(); ++node) empty.SetState(node, cluster.state(node));
+  return empty;
+}
+
+}  // namespace pgsim::sim

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/sizing/fit_problem.h"
+#include "sim/scenario/interpreter/world.h"
+
+namespace pgsim::sim {
+
+// A group, or the copies of one step's actor.
+struct FitItem {
+  Occupant occupant;
+  std::string name;
+  bool is_waiting = false;
+};
+
+struct ScenarioFit {
+  // What must have a place at one time: all that stays, unless something that passes does not fit.
+  std::vector<FitItem> items;
+  FitProblem::Answer answer;
+  std::optional<FitConflict> conflict;
+  std::vector<std::string> rejected;     // Ray raises at these, so no scheduler sees them.
+  std::vector<std::string> held_unseen;  // A live cluster has no room for these, whatever its dump shows.
+};
+
+// Could any scheduler place all that stays, and anything else that this run never started, on the nodes left
+// at its end?
+absl::StatusOr<ScenarioFit> FitAtEnd(const World& world, const fit::Budget& budget);
+
+}  // namespace pgsim::sim

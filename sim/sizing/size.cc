@@ -1,0 +1,183 @@
+#include "sim/sizing/size.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "sim/base/limits.h"
+#include "sim/sizing/cheapest.h"
+#include "sim/sizing/fit_problem.h"
+#include "sim/scenario/compile.h"
+#include "sim/check/search/check.h"
+
+namespace pgsim::sim {
+namespace {
+
+constexpr int64_t kDefaultClusters = 3000;
+constexpr int64_t kStatesPerCluster = 5000;
+
+absl::StatusOr<std::shared_ptr<const Program>> CompileSized(Scenario scenario,
+                                                            const std::vector<int>& counts) {
+  for (size_t type = 0; type < counts.size(); ++type) {
+    if (scenario.nodes[type].max_count) scenario.nodes[type].count = counts[type];
+  }
+  scenario.autoscaling = false;
+  return Compile(std::move(scenario));
+}
+
+// Beyond each type's own limits.
+bool IsAllowed(const Scenario& scenario, const std::vector<int>& counts) {
+  for (size_t type = 0; type < counts.size(); ++type) {
+    if (counts[type] % scenario.nodes[type].nodes_per_replica != 0) return false;
+  }
+  return std::accumulate(counts.begin(), counts.end(), int64_t{0}) - 1 <=
+         scenario.max_workers.value_or(INT32_MAX);
+}
+
+absl::StatusOr<std::optional<bool>> CouldFit(const Program& program, const Lifetimes& lifetimes) {
+  Cluster cluster(program.topology);
+  for (NodeId node = 0; node < cluster.node_count(); ++node) cluster.SetState(node, NodeState::kAlive);
+  std::vector<FitProblem> problems;
+  const auto add = [&](const std::vector<Occupant>& together) {
+    problems.emplace_back(cluster);
+    for (const Occupant& one : together) problems.back().Add(program, one);
+  };
+  for (const std::vector<Occupant>& together : lifetimes.passing) add(together);
+  for (const ScriptPlan& script : program.scripts) {
+    for (const Instruction& step : script.instructions) {
+      if (step.op != Op::kKillNode) continue;
+      for (const NodeId node : step.members) cluster.SetState(node, NodeState::kDead);
+    }
+  }
+  add(lifetimes.staying);
+  std::optional<bool> fits = true;
+  for (const FitProblem& problem : problems) {
+    PGSIM_ASSIGN_OR_RETURN(const FitProblem::Answer answer, problem.Solve(kQuickFit));
+    if (answer.fits == false) return answer.fits;
+    if (!answer.fits) fits.reset();
+  }
+  return fits;
+}
+
+absl::StatusOr<std::optional<bool>> AlwaysPasses(const Program& program) {
+  SeededChooser chooser(1);
+  PGSIM_ASSIGN_OR_RETURN(const RunResult sample, RunOnce(program, chooser));
+  if (sample.verdict == RunVerdict::kFail) return std::optional(false);
+  PGSIM_ASSIGN_OR_RETURN(const CheckResult result,
+                         Check(program, {.budget = kStatesPerCluster, .goal = Goal::kAlwaysOrNot}));
+  if (result.verdict == Verdict::kAlways || result.scenario.broke)
+    return std::optional(!result.scenario.broke);
+  return std::optional<bool>();
+}
+
+bool ExpectsSomethingToWait(const Scenario& scenario) {
+  bool found = false;
+  ForEachStep(scenario.steps, [&](const Step& step) {
+    const auto* expect = std::get_if<ExpectStep>(&step.action);
+    found = found || (expect != nullptr &&
+                      std::any_of(expect->claims.begin(), expect->claims.end(), [](const ClaimSpec& claim) {
+                        return claim.kind == ClaimKind::kState && claim.word != "CREATED" &&
+                               claim.word != "RUNNING" && claim.word != "FINISHED";
+                      }));
+  });
+  return found;
+}
+
+// The totals that any answer must have, beyond what joins later.
+Quantities LastingTotals(const Program& program, const Lifetimes& lifetimes) {
+  Quantities totals;
+  const auto add = [&](const Demand& demand, int32_t times) {
+    for (const Need& need : demand)
+      totals[program.topology.resources.name(need.resource)] += times * ToDouble(need.amount);
+  };
+  for (const Occupant& one : lifetimes.staying) {
+    if (one.plan != kNone && program.plans[one.plan].group == kNone)
+      add(program.plans[one.plan].held, one.copies);
+    if (one.group == kNone) continue;
+    const GroupRequest& request = program.groups[one.group].request;
+    for (const int32_t shape : request.shape_of) add(request.shapes[shape].demand, 1);
+  }
+  std::erase_if(totals, [](const auto& entry) { return entry.first.starts_with("node:"); });
+  for (NodeId node = program.initial_nodes; node < program.topology.node_count(); ++node) {
+    for (const auto& [name, total] : program.node_specs[node]->resources) totals[name] -= total;
+  }
+  return totals;
+}
+
+absl::StatusOr<std::vector<Offer>> OffersOf(const Scenario& scenario, bool has_prices) {
+  std::vector<Offer> offers;
+  for (const NodeSpec& node : scenario.nodes) {
+    const bool is_open = node.max_count && node.max_count != node.min_count;
+    if (has_prices && is_open && !node.price)
+      return node.place.Error("other node types have a price, so this one needs one too");
+    // The head stays the head.
+    const int least =
+        node.max_count ? std::max(node.min_count.value_or(0), offers.empty() && *node.max_count > 0 ? 1 : 0)
+                       : node.count.value_or(1);
+    offers.push_back({least, std::max(least, node.max_count.value_or(least)),
+                      node.price.value_or(has_prices ? 0 : 1), node.resources});
+  }
+  if (std::none_of(scenario.nodes.begin(), scenario.nodes.end(),
+                   [](const NodeSpec& node) { return node.max_count.has_value(); })) {
+    return scenario.place.Error(
+        "there is nothing to size: give at least one entry of \"nodes\" a \"max_count\"");
+  }
+  return offers;
+}
+
+}  // namespace
+
+absl::StatusOr<SizeResult> Size(const Scenario& scenario, std::optional<int64_t> budget) {
+  SizeResult result;
+  result.has_prices = std::any_of(scenario.nodes.begin(), scenario.nodes.end(),
+                                  [](const NodeSpec& node) { return node.price.has_value(); });
+  PGSIM_ASSIGN_OR_RETURN(std::vector<Offer> offers, OffersOf(scenario, result.has_prices));
+
+  // More nodes of a type than there are bundles and workers cannot all be used.
+  std::vector<int> named;
+  named.reserve(offers.size());
+  for (size_t type = 0; type < offers.size(); ++type) {
+    named.push_back(std::clamp(std::max(1, scenario.nodes[type].count.value_or(1)), offers[type].least,
+                               offers[type].most));
+  }
+  auto compiled = CompileSized(scenario, named);
+  if (!compiled.ok()) {
+    // A step may name a node that only a larger cluster has.
+    constexpr int kLargeSample = 1000;
+    for (size_t type = 0; type < offers.size(); ++type)
+      named[type] = std::clamp(kLargeSample, named[type], offers[type].most);
+    compiled = CompileSized(scenario, named);
+  }
+  PGSIM_ASSIGN_OR_RETURN(const auto sample, std::move(compiled));
+  const int64_t useful = sample->bundle_count + sample->work_count() + sample->topology.node_count();
+  for (size_t type = 0; type < offers.size(); ++type) {
+    Offer& offer = offers[type];
+    const int64_t allowed = std::min(useful + scenario.nodes[type].nodes_per_replica,
+                                     scenario.max_workers.value_or(kMaxNodes) + int64_t{1});
+    offer.most = static_cast<int>(std::clamp<int64_t>(allowed, offer.least, offer.most));
+  }
+
+  const auto search = [&](const Quantities& totals, const auto& test) {
+    return FindCheapest(offers, totals, budget.value_or(kDefaultClusters),
+                        [&](const std::vector<int>& counts) -> absl::StatusOr<std::optional<bool>> {
+                          if (!IsAllowed(scenario, counts)) return std::optional(false);
+                          ++result.clusters_tried;
+                          const auto program = CompileSized(scenario, counts);
+                          // Too few nodes can leave a step naming one that is not there.
+                          return program.ok() ? test(**program) : std::optional(false);
+                        });
+  };
+  const Lifetimes lifetimes = LifetimesOf(*sample);
+  const Quantities totals = LastingTotals(*sample, lifetimes);
+  PGSIM_ASSIGN_OR_RETURN(
+      result.fits, search(totals, [&](const Program& program) { return CouldFit(program, lifetimes); }));
+  PGSIM_ASSIGN_OR_RETURN(result.always,
+                         search(ExpectsSomethingToWait(scenario) ? Quantities() : totals, AlwaysPasses));
+  // What works on Ray fits, whatever the scenario turns out not to need.
+  if (result.always.counts && (!result.fits.counts || result.always.cost < result.fits.cost)) {
+    result.fits = {result.always.counts, result.always.cost, false};
+  }
+  return result;
+}
+
+}  // namespace pgsim::sim

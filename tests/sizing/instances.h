@@ -1,0 +1,50 @@
+// The instances in tests/data/feasibility, for the tests and the benchmark.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <fstream>
+#include <nlohmann/json.hpp>
+#include <string>
+#include <vector>
+
+#include "sim/sizing/solver/fit.h"
+
+namespace pgsim::fit {
+
+struct Instance {
+  std::string id;
+  Problem problem;
+  bool fits = false;
+};
+
+inline std::vector<Amount> AmountsFromJson(const nlohmann::json& resources) {
+  std::vector<Amount> amounts;
+  int resource = 0;
+  for (const char* name : {"CPU", "GPU", "memory"}) {
+    // Amounts are multiples of 0.5.
+    const int64_t halves = std::llround(2 * resources.value(name, 0.0));
+    if (halves > 0) amounts.push_back({resource, halves * (kUnit / 2)});
+    ++resource;
+  }
+  return amounts;
+}
+
+inline std::vector<Instance> StoredInstances() {
+  std::vector<Instance> instances;
+  std::ifstream file(PGSIM_SOURCE_DIR "/tests/data/feasibility/instances.jsonl");
+  for (std::string line; std::getline(file, line);) {
+    const nlohmann::json json = nlohmann::json::parse(line);
+    Problem problem{.resources = {ResourceKind::kPooled, ResourceKind::kPerDevice, ResourceKind::kPooled},
+                    .groups = {json["strategy"] == "PACK" ? Rule::kAny : Rule::kDistinctNodes}};
+    for (const nlohmann::json& node : json["nodes"]) {
+      problem.nodes.insert(problem.nodes.end(), node.value("count", 1), {AmountsFromJson(node["resources"])});
+    }
+    for (const nlohmann::json& bundle : json["bundles"])
+      problem.bundles.push_back({0, AmountsFromJson(bundle)});
+    instances.push_back({json["id"].get<std::string>(), std::move(problem), json["feasible"].get<bool>()});
+  }
+  return instances;
+}
+
+}  // namespace pgsim::fit
