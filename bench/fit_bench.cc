@@ -26,25 +26,25 @@ struct PlainModel {
 };
 
 // Memory is in GiB, which keeps the coefficients within what a floating-point solver handles well.
-double InSolverUnits(const Amount& amount) {
+double InSolverUnits(const ResourceAmount& amount) {
   return static_cast<double>(amount.value) / kUnit / (amount.resource == Bytes(0).resource ? 1 << 30 : 1);
 }
 
-int64_t CopiesOn(const std::vector<Amount>& free, const std::vector<Amount>& shape, int64_t limit) {
-  for (const Amount& need : shape) {
+int64_t CopiesOn(const std::vector<ResourceAmount>& free, const std::vector<ResourceAmount>& shape, int64_t limit) {
+  for (const ResourceAmount& need : shape) {
     const auto has =
-        std::find_if(free.begin(), free.end(), [&](const Amount& a) { return a.resource == need.resource; });
+        std::find_if(free.begin(), free.end(), [&](const ResourceAmount& a) { return a.resource == need.resource; });
     if (need.value > 0) limit = std::min(limit, has == free.end() ? 0 : has->value / need.value);
   }
   return limit;
 }
 
-using Multiset = std::map<std::vector<Amount>, int64_t>;
+using Multiset = std::map<std::vector<ResourceAmount>, int64_t>;
 
 void AddPackColumns(const Problem& problem, const Multiset& shapes, PlainModel& model) {
   for (const Node& node : problem.nodes) {
     std::map<int, int> capacity_row;
-    for (const Amount& free : node.free)
+    for (const ResourceAmount& free : node.free)
       capacity_row[free.resource] = model.rows.Add(-kUnbounded, InSolverUnits(free));
     int demand_row = -1;
     for (const auto& [shape, count] : shapes) {
@@ -53,7 +53,7 @@ void AddPackColumns(const Problem& problem, const Multiset& shapes, PlainModel& 
       if (most == 0) continue;
       model.columns.Start(0, static_cast<double>(most));
       model.columns.Set(demand_row, 1);
-      for (const Amount& need : shape) {
+      for (const ResourceAmount& need : shape) {
         if (need.value > 0) model.columns.Set(capacity_row.at(need.resource), InSolverUnits(need));
       }
     }
@@ -79,7 +79,7 @@ void AddSpreadColumns(const Problem& problem, const Multiset& shapes, PlainModel
 // The model under "Labels" in tests/data/feasibility/SOURCE.md.
 PlainModel PlainModelOf(const Problem& problem) {
   Multiset shapes;
-  for (const Bundle& bundle : problem.bundles) ++shapes[bundle.amounts];
+  for (const Item& bundle : problem.bundles) ++shapes[bundle.amounts];
   PlainModel model;
   for (const auto& [shape, count] : shapes)
     model.rows.Add(static_cast<double>(count), static_cast<double>(count));
@@ -88,7 +88,7 @@ PlainModel PlainModelOf(const Problem& problem) {
 }
 
 // With CBC's default settings, not the library's, and a cap of 5 CPU seconds.
-Verdict SolveWithCbcAlone(void* library, const Problem& problem) {
+FitOutcome SolveWithCbcAlone(void* library, const Problem& problem) {
 #define PGSIM_CBC(name) reinterpret_cast<decltype(&Cbc_##name)>(dlsym(library, "Cbc_" #name))
   const auto [rows, columns] = PlainModelOf(problem);
   void* model = PGSIM_CBC(newModel)();
@@ -100,22 +100,22 @@ Verdict SolveWithCbcAlone(void* library, const Problem& problem) {
   PGSIM_CBC(setLogLevel)(model, 0);
   PGSIM_CBC(setParameter)(model, "seconds", "5");
   PGSIM_CBC(solve)(model);
-  Verdict verdict = PGSIM_CBC(isProvenInfeasible)(model) != 0 ? Verdict::kDoesNotFit : Verdict::kUndecided;
-  if (PGSIM_CBC(bestSolution)(model) != nullptr) verdict = Verdict::kFits;
+  FitOutcome verdict = PGSIM_CBC(isProvenInfeasible)(model) != 0 ? FitOutcome::kDoesNotFit : FitOutcome::kUndecided;
+  if (PGSIM_CBC(bestSolution)(model) != nullptr) verdict = FitOutcome::kFits;
   PGSIM_CBC(deleteModel)(model);
   return verdict;
 #undef PGSIM_CBC
 }
 
 struct Timings {
-  std::vector<Verdict> verdicts;
+  std::vector<FitOutcome> verdicts;
   std::vector<double> milliseconds;  // Ascending.
 
   double total() const { return std::accumulate(milliseconds.begin(), milliseconds.end(), 0.0); }
 };
 
 Timings TimeEach(const std::vector<Instance>& instances,
-                 const std::function<Verdict(const Problem&)>& solve) {
+                 const std::function<FitOutcome(const Problem&)>& solve) {
   Timings timings;
   for (const Instance& instance : instances) {
     const std::clock_t start = std::clock();
@@ -126,20 +126,20 @@ Timings TimeEach(const std::vector<Instance>& instances,
   return timings;
 }
 
-Verdict SolveWithLibrary(const Problem& problem) { return Solve(problem).value().verdict; }
+FitOutcome SolveWithLibrary(const Problem& problem) { return Solve(problem).value().verdict; }
 
 void ReportTimes(const Timings& timings, const std::string& prefix, benchmark::State& state) {
   state.counters[prefix + "total_ms"] = timings.total();
   state.counters[prefix + "median_ms"] = timings.milliseconds[timings.milliseconds.size() / 2];
   state.counters[prefix + "worst_ms"] = timings.milliseconds.back();
   state.counters[prefix + "undecided"] =
-      static_cast<double>(std::count(timings.verdicts.begin(), timings.verdicts.end(), Verdict::kUndecided));
+      static_cast<double>(std::count(timings.verdicts.begin(), timings.verdicts.end(), FitOutcome::kUndecided));
 }
 
 double CountWrong(const Timings& timings, const std::vector<Instance>& instances) {
   int wrong = 0;
   for (size_t i = 0; i < instances.size(); ++i) {
-    if (timings.verdicts[i] == (instances[i].fits ? Verdict::kDoesNotFit : Verdict::kFits)) ++wrong;
+    if (timings.verdicts[i] == (instances[i].fits ? FitOutcome::kDoesNotFit : FitOutcome::kFits)) ++wrong;
   }
   return wrong;
 }

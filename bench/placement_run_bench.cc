@@ -108,11 +108,11 @@ std::shared_ptr<const Program> LongQueue(int64_t kinds, int departures) {
 
 class RetryCounter final : public Observer {
  public:
-  void OnHappening(const World& /*world*/, const Happening& happening) override {
-    removed += happening.kind == HappeningKind::kGroupRemoved ? 1 : 0;
+  void OnTrace(const World& /*world*/, const TraceEvent& traced) override {
+    removed += traced.kind == TraceKind::kGroupRemoved ? 1 : 0;
     if (removed == 0) return;
-    failed += happening.kind == HappeningKind::kGroupFailed ? 1 : 0;
-    placed += happening.kind == HappeningKind::kGroupPlaced ? 1 : 0;
+    failed += traced.kind == TraceKind::kGroupFailed ? 1 : 0;
+    placed += traced.kind == TraceKind::kGroupPlaced ? 1 : 0;
   }
 
   double removed = 0;

@@ -8,9 +8,9 @@ add_executable(pgsim_tests ${sources})
 # Parts that can be compiled side by side.
 set_target_properties(pgsim_tests PROPERTIES UNITY_BUILD_MODE GROUP)
 foreach(source IN LISTS sources)
-  if(source MATCHES "/tests/(fit|clusters)/")
+  if(source MATCHES "/tests/(sizing|input)/")
     set_source_files_properties("${source}" PROPERTIES UNITY_GROUP libraries)
-  elseif(source MATCHES "/tests/(policies|packing|tables|compare|placement|model)/")
+  elseif(source MATCHES "/tests/(lab|ray)/")
     set_source_files_properties("${source}" PROPERTIES UNITY_GROUP policies)
   else()
     set_source_files_properties("${source}" PROPERTIES UNITY_GROUP simulator)
@@ -19,7 +19,7 @@ endforeach()
 # Test code itself gains nothing from optimisation but compile time.
 target_compile_options(pgsim_tests PRIVATE -O0)
 target_compile_definitions(pgsim_tests PRIVATE PGSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_link_libraries(pgsim_tests PRIVATE pgsim pgsim_compare pgsim_page nlohmann_json::nlohmann_json
+target_link_libraries(pgsim_tests PRIVATE pgsim pgsim_output_lab pgsim_output_page pgsim_input_scenarios nlohmann_json::nlohmann_json
                                           rapidcheck GTest::gmock GTest::gtest_main Threads::Threads)
 gtest_discover_tests(pgsim_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 

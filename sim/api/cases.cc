@@ -13,6 +13,7 @@
 #include "sim/input/scenarios/imported.h"
 #include "sim/input/scenarios/job_words.h"
 #include "sim/input/scenarios/read_scenario.h"
+#include "sim/lab/compare/comparison.h"
 #include "sim/output/layout.h"
 #include "sim/scenario/compile.h"
 #include "sim/check/search/what_if.h"
@@ -115,7 +116,7 @@ std::vector<Case> ImportCases(const std::vector<Source>& named, const ReadOption
 absl::StatusOr<std::vector<Scenario>> VariantsOf(absl::StatusOr<Scenario> scenario, const Options& options) {
   if (scenario.ok() && options.copies > 0) scenario = WithCopies(*std::move(scenario), options.copies);
   PGSIM_RETURN_IF_ERROR(scenario.status());
-  if (!options.policy.empty()) scenario->policy = options.policy;
+  if (!options.policy.empty()) UsePolicy(options.policy, *scenario);
   if (options.kill_each_node) return KillEachNode(*scenario);
   std::vector<Scenario> just_one;
   just_one.push_back(*std::move(scenario));

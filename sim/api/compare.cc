@@ -77,13 +77,13 @@ absl::StatusOr<Workload> LoadTrace(const Options& options, const CompareOptions&
   Trace trace;
   if (compare.generate) {
     cluster.name = "generated";
-    cluster.place = {"<generated>"};
+    cluster.location = {"<generated>"};
     const TraceRecipe recipe{*compare.generate, compare.load.value_or(kDefaultGeneratedLoad), options.seed};
     PGSIM_ASSIGN_OR_RETURN(trace, GenerateTrace(cluster.nodes, recipe));
     generated = {{"nodes.csv", NodesAsCsv(cluster.nodes)}, {"tasks.csv", TraceAsCsv(trace)}};
   } else {
     cluster.name = ShownName(compare.tasks->name);
-    cluster.place = {cluster.name};
+    cluster.location = {cluster.name};
     PGSIM_ASSIGN_OR_RETURN(std::string bytes, BytesOf(*compare.tasks));
     PGSIM_ASSIGN_OR_RETURN(trace, ReadTraceTable(cluster.name, std::move(bytes), cluster.notes));
     if (compare.load) PGSIM_RETURN_IF_ERROR(ScaleToLoad(*compare.load, CountGpus(cluster.nodes), trace));

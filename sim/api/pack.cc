@@ -48,7 +48,7 @@ absl::StatusOr<std::vector<TraceNode>> ReadPackNodes(const Source& source) {
   PGSIM_ASSIGN_OR_RETURN(std::vector<TraceNode> nodes,
                          ReadTraceNodes(ShownName(source.name), std::move(bytes)));
   if (std::all_of(nodes.begin(), nodes.end(), [](const TraceNode& node) { return node.gpus == 0; }))
-    return Place{ShownName(source.name)}.Error("no node has a GPU, and load is measured in GPUs");
+    return SourceLocation{ShownName(source.name)}.Error("no node has a GPU, and load is measured in GPUs");
   return nodes;
 }
 

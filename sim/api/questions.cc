@@ -138,7 +138,7 @@ std::vector<std::string> NotesOn(const Program& program, const Options& options)
   for (const ScriptPlan& script : program.scripts) {
     for (const Instruction& instruction : script.instructions) {
       if (instruction.op != Op::kWait || script.may_block) continue;
-      notes.push_back(MessageOf(instruction.step->place.Error(
+      notes.push_back(MessageOf(instruction.step->location.Error(
           "the scenario's own steps never block; a wait takes effect only in a job or parent")));
     }
   }
@@ -155,7 +155,7 @@ absl::Status RequireAJob(const Scenario& scenario) {
                std::holds_alternative<ExpectStep>(step.action) || (work != nullptr && !work->is_entrypoint);
   });
   if (has_job) return absl::OkStatus();
-  return scenario.place.Error(
+  return scenario.location.Error(
       "there is a cluster but no job; add one with --job, or in \"steps\". To see the nodes, use pgsim "
       "import");
 }

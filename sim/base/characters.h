@@ -7,6 +7,9 @@
 
 namespace pgsim::sim {
 
+// The cause to give for text in another encoding.
+inline constexpr const char* kNotUtf8 = "this text is not UTF-8; save the file as UTF-8";
+
 bool IsUtf8(std::string_view text);
 
 // Bytes that are not UTF-8, as a file's name may have, become `?`.

@@ -9,7 +9,6 @@
 #include "sim/base/limits.h"
 #include "sim/base/words.h"
 #include "sim/base/quantity.h"
-#include "sim/input/documents/text_file.h"
 
 namespace pgsim::sim {
 namespace {
@@ -47,7 +46,7 @@ std::optional<double> PlainNumber(const Value& value) {
 }  // namespace
 
 void Input::Fail(const std::string& cause) const {
-  if (ok()) reading_->status = place().Error(cause);
+  if (ok()) reading_->status = location().Error(cause);
 }
 
 void Input::FailType(const std::string& what) const {
@@ -63,7 +62,7 @@ void Input::CountGeneratedSteps(int64_t steps) const {
 void Input::FailAtKey(size_t position, const std::string& cause) const {
   const Value::Key& key = value_->keys[position];
   if (ok())
-    reading_->status = Place{reading_->file, key.line, key.column, Entry(position).path_}.Error(cause);
+    reading_->status = SourceLocation{reading_->file, key.line, key.column, Entry(position).path_}.Error(cause);
 }
 
 // Only YAML can write such a number, and its versions disagree on it.

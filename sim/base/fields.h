@@ -26,7 +26,7 @@ class Input {
       : value_(&value), reading_(&reading), path_(std::move(path)) {}
 
   const Value& value() const { return *value_; }
-  Place place() const { return {reading_->file, value_->line, value_->column, path_}; }
+  SourceLocation location() const { return {reading_->file, value_->line, value_->column, path_}; }
   bool is_null() const { return value_->kind == Value::Kind::kNull; }
   bool is_list() const { return value_->kind == Value::Kind::kList; }
   bool is_map() const { return value_->kind == Value::Kind::kMap; }

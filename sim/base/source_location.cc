@@ -15,11 +15,11 @@ std::string Bounded(std::string path) {
 
 }  // namespace
 
-std::string Place::Position() const { return line == 0 ? file : absl::StrCat(file, ":", line, ":", column); }
+std::string SourceLocation::Position() const { return line == 0 ? file : absl::StrCat(file, ":", line, ":", column); }
 
-std::string Place::Line() const { return line == 0 ? file : absl::StrCat("line ", line); }
+std::string SourceLocation::Line() const { return line == 0 ? file : absl::StrCat("line ", line); }
 
-absl::Status Place::Error(const std::string& cause) const {
+absl::Status SourceLocation::Error(const std::string& cause) const {
   return absl::InvalidArgumentError(absl::StrCat(Position(), ": ", path, path.empty() ? "" : ": ", cause));
 }
 

@@ -8,7 +8,7 @@
 namespace pgsim::sim {
 
 // Where something stands in a user's file.
-struct Place {
+struct SourceLocation {
   std::string file;
   int line = 0;  // From 1; 0 if it was not read from text.
   int column = 0;

@@ -129,11 +129,11 @@ std::string Decision(const World& world, const Subject& a, const Subject& b) {
 
 }  // namespace
 
-std::optional<Diagnosis> DiagnoseClaim(const BrokenClaim& broken) {
+std::optional<Diagnosis> DiagnoseAssertion(const BrokenAssertion& broken) {
   if (broken.world == nullptr) return std::nullopt;
   if (std::optional<Diagnosis> sharing = DiagnoseSharing(broken)) return sharing;
   const World& world = *broken.world;
-  const ClaimSpec& spec = *broken.claim->spec;
+  const AssertionSpec& spec = *broken.assertion->spec;
   std::vector<Subject> witnesses = broken.breach.witnesses;
   const bool all_placed = std::none_of(witnesses.begin(), witnesses.end(),
                                        [&](const Subject& s) { return NodeOf(world, s) == kNone; });
@@ -147,7 +147,7 @@ std::optional<Diagnosis> DiagnoseClaim(const BrokenClaim& broken) {
   witnesses.resize(std::min<size_t>(witnesses.size(), 2));
   for (const Subject& subject : witnesses)
     diagnosis.notes.emplace_back(world.program->NameOf(subject), HowItGotThere(world, subject));
-  if (spec.kind == ClaimKind::kEnvironment || spec.kind == ClaimKind::kLocalRanks) {
+  if (spec.kind == AssertionKind::kEnvironment || spec.kind == AssertionKind::kLocalRanks) {
     diagnosis.notes.emplace_back("why", WhyItSees(world, witnesses.front()));
   } else if (IsAboutDevices(spec.kind) &&
              NodeOf(world, witnesses.front()) == NodeOf(world, witnesses.back())) {

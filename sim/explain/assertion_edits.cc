@@ -33,7 +33,7 @@ void AddEditsToFollow(const World& world, const Subject& subject, const Subject&
 
 }  // namespace
 
-void AddClaimEdits(const World& world, const Diagnosis& diagnosis, std::vector<Edit>& edits) {
+void AddAssertionEdits(const World& world, const Diagnosis& diagnosis, std::vector<Edit>& edits) {
   const std::vector<Subject>& witnesses = diagnosis.broken->breach.witnesses;
   AddEditsToFollow(world, witnesses.back(), witnesses.front(), edits);
   if (witnesses.size() > 1) AddEditsToFollow(world, witnesses.front(), witnesses.back(), edits);
@@ -46,7 +46,7 @@ void AddClaimEdits(const World& world, const Diagnosis& diagnosis, std::vector<E
          {Strategy::kStrictPack, Strategy::kStrictSpread, Strategy::kPack, Strategy::kSpread}) {
       if (strategy != group.request.strategy) edits.push_back(StrategyEdit(group, strategy));
     }
-    const std::vector<NodeId>& wanted = diagnosis.broken->claim->nodes;
+    const std::vector<NodeId>& wanted = diagnosis.broken->assertion->nodes;
     if (std::ssize(wanted) == group.request.size()) edits.push_back(PinEdit(*world.program, group, wanted));
     if (wanted.size() == 1)
       edits.push_back(PinEdit(*world.program, group, std::vector<NodeId>(group.request.size(), wanted[0])));

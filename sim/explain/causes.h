@@ -16,10 +16,10 @@ bool IsStuckFast(const World& world, const Party& party);
 Diagnosis DiagnoseEarlyEnd(const World& world, const Party& party);
 std::string HowItWasGivenUp(const World& world, const Party& party);
 
-// Empty where the claim is not about places, or fails only because something has none.
-std::optional<Diagnosis> DiagnoseClaim(const BrokenClaim& broken);
+// Empty where the assertion is not about places, or fails only because something has none.
+std::optional<Diagnosis> DiagnoseAssertion(const BrokenAssertion& broken);
 // For two things that hold one device although no node gave it to both; otherwise empty.
-std::optional<Diagnosis> DiagnoseSharing(const BrokenClaim& broken);
+std::optional<Diagnosis> DiagnoseSharing(const BrokenAssertion& broken);
 // Why a process sees the devices that it does.
 std::string WhyItSees(const World& world, const Subject& subject);
 

@@ -31,7 +31,7 @@ Edit GrowEdit(const Program& program, size_t entry, const std::string& resource,
             const NodeSpec& node = program.scenario->nodes[entry];
             draft.Say(absl::StrCat("give ", node.count.value_or(1) > 1 ? "each " : "", node.name, " ",
                                    Quantify(resource, total)));
-            draft.Record(node.place, "resources." + resource, Decimal(total));
+            draft.Record(node.location, "resources." + resource, Decimal(total));
           }};
 }
 
@@ -44,14 +44,14 @@ Edit AddNodesEdit(const Program& program, size_t entry) {
             if (like.count && like.ip.empty() &&
                 (!like.max_count || !program.scenario->autoscaling || *like.count + size < *like.max_count)) {
               nodes[entry].count = *like.count + size + 1;
-              return draft.Record(like.place, "count", std::to_string(*like.count + size + 1));
+              return draft.Record(like.location, "count", std::to_string(*like.count + size + 1));
             }
             nodes.push_back({.name = like.name + "-extra",
                              .resources = like.resources,
                              .labels = like.labels,
                              .count = size + 1,
                              .open = like.open,
-                             .place = like.place});
+                             .location = like.location});
             const auto label = [](std::string* out, const auto& pair) {
               absl::StrAppend(out, JsonText(pair.first), ":", JsonText(pair.second));
             };
@@ -72,14 +72,14 @@ Edit RaiseMaximumEdit(const Program& program, const std::vector<std::string>& na
               if (node.max_count && std::count(names.begin(), names.end(), node.name) > 0) {
                 *node.max_count += size + 1;
                 parts.push_back(absl::StrCat("the maximum of ", node.name, " to ", *node.max_count));
-                draft.Record(node.place, "max_count", std::to_string(*node.max_count));
+                draft.Record(node.location, "max_count", std::to_string(*node.max_count));
               }
               all += node.max_count.value_or(node.count.value_or(1));
             }
             if (std::optional<int>& workers = draft.scenario().max_workers; workers && *workers < all) {
               *workers += size + 1;
               parts.push_back(absl::StrCat("max_workers to ", *workers));
-              draft.Record(program.scenario->place, "max_workers", std::to_string(*workers));
+              draft.Record(program.scenario->location, "max_workers", std::to_string(*workers));
             }
             draft.Say("raise " + ListOf(parts));
           }};

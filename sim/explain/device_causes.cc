@@ -84,10 +84,10 @@ Defect DefectBetween(const World& world, const Tenancy& a, const Tenancy& b, con
 
 }  // namespace
 
-std::optional<Diagnosis> DiagnoseSharing(const BrokenClaim& broken) {
+std::optional<Diagnosis> DiagnoseSharing(const BrokenAssertion& broken) {
   const World& world = *broken.world;
   const std::vector<Subject>& pair = broken.breach.witnesses;
-  if (!ForbidsSharing(broken.claim->spec->kind) || pair.size() != 2) return std::nullopt;
+  if (!ForbidsSharing(broken.assertion->spec->kind) || pair.size() != 2) return std::nullopt;
   const bool has_host_job = pair[0].kind == SubjectKind::kHostJob || pair[1].kind == SubjectKind::kHostJob;
   const Tenancy a = TenancyBehind(world, pair[0]);
   const Tenancy b = TenancyBehind(world, pair[1]);

@@ -12,10 +12,10 @@ Edit CorrectAllocatorEdit(HostId id) {
             HostSpec& host = draft.scenario().hosts[id];
             if (!host.setup.allocator->keeps_owners()) {
               host.setup.allocator = &CoordinatedFlinkDiscovery();
-              draft.Record(host.place, "allocator", JsonText(host.setup.allocator->name()));
+              draft.Record(host.location, "allocator", JsonText(host.setup.allocator->name()));
             }
             host.setup.is_corrected = true;
-            draft.Record(host.place, "corrected", "true");
+            draft.Record(host.location, "corrected", "true");
             draft.Say(absl::StrCat("use the corrected ", host.setup.allocator->name(), " allocator on ",
                                    host.name));
           }};
@@ -36,7 +36,7 @@ Edit SeparateListsEdit(const Program& program, int32_t machine) {
                 ids.push_back(std::to_string(next++));
               WriteList(*spec.vendor, ids, spec.environment);
               const std::string variable = VariableIn(*spec.vendor, spec.environment);
-              draft.Record(spec.place, "env." + variable, JsonText(spec.environment[variable]));
+              draft.Record(spec.location, "env." + variable, JsonText(spec.environment[variable]));
               parts.push_back(absl::StrCat(spec.name, " with ", variable, "=", spec.environment[variable]));
             }
             draft.Say("start " + ListOf(parts));

@@ -76,8 +76,8 @@ class Explainer {
       }
     }
     for (const auto& [key, batch] : batches) PGSIM_RETURN_IF_ERROR(AddBatch(batch));
-    for (const BrokenClaim& broken : run_.evidence.broken) {
-      if (std::optional<Diagnosis> diagnosis = DiagnoseClaim(broken); diagnosis && HasRoom()) {
+    for (const BrokenAssertion& broken : run_.evidence.broken) {
+      if (std::optional<Diagnosis> diagnosis = DiagnoseAssertion(broken); diagnosis && HasRoom()) {
         diagnosis->world = broken.world.get();
         explanation_.diagnoses.push_back(*std::move(diagnosis));
       }

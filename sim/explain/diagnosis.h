@@ -67,7 +67,7 @@ struct Diagnosis {
   Code code = Code::kHeldByOthers;
   Party party;  // Unset for a hung wait or a broken expectation.
   const Step* step = nullptr;
-  const BrokenClaim* broken = nullptr;
+  const BrokenAssertion* broken = nullptr;
   const World* world = nullptr;  // The state that it describes: the end, unless its owner gave up earlier.
   std::string subject;
   std::string state;

@@ -16,8 +16,8 @@ bool HasItsTurnToCome(const World& world, const Party& party) {
   if (party.group != kNone)
     return std::count(world.agenda.attempts.begin(), world.agenda.attempts.end(), party.group) > 0;
   const Work& work = world.work[party.work];
-  if (!work.in_line) return true;
-  const Line& line = world.lines.at(world.LineOf(party.work, work.queued_at));
+  if (!work.is_queued) return true;
+  const LeaseQueue& line = world.leases.at(world.LeaseKeyOf(party.work, work.queued_at));
   return line.start_is_due || line.move_is_due;
 }
 

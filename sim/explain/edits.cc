@@ -25,9 +25,9 @@ Step& Draft::StepFor(const Step* original) {
   return *found;
 }
 
-void Draft::Record(const Place& place, const std::string& field, std::string value) {
+void Draft::Record(const SourceLocation& location, const std::string& field, std::string value) {
   fix_.changes.push_back(
-      {absl::StrCat(place.path, place.path.empty() || field.empty() ? "" : ".", field), std::move(value)});
+      {absl::StrCat(location.path, location.path.empty() || field.empty() ? "" : ".", field), std::move(value)});
 }
 
 Fix Draft::Finish(std::string kind) && {
@@ -40,7 +40,7 @@ Edit StrategyEdit(const GroupPlan& plan, Strategy strategy) {
   return {"strategy", 1, [&plan, strategy](Draft& draft, int) {
             draft.GroupFor(plan).strategy = NameOf(strategy);
             draft.Say(absl::StrCat("use ", NameOf(strategy), " for ", plan.spec().name));
-            draft.Record(plan.step->place, "strategy", JsonText(NameOf(strategy)));
+            draft.Record(plan.step->location, "strategy", JsonText(NameOf(strategy)));
           }};
 }
 
@@ -58,7 +58,7 @@ Edit PinEdit(const Program& program, const GroupPlan& plan, std::vector<NodeId> 
             }
             draft.Say(absl::StrCat("pin ", plan.spec().name, " with the label ", kNodeIdLabel, ": ",
                                    PlacementText(program, nodes)));
-            draft.Record(plan.step->place, "bundle_label_selector", "[" + absl::StrJoin(written, ",") + "]");
+            draft.Record(plan.step->location, "bundle_label_selector", "[" + absl::StrJoin(written, ",") + "]");
           }};
 }
 
@@ -66,7 +66,7 @@ Edit IndexEdit(const WorkPlan& plan, int index) {
   return {"bundle-index", 1, [&plan, index](Draft& draft, int) {
             draft.WorkFor(plan).bundle_index = index;
             draft.Say(absl::StrCat("give ", plan.spec().name, " bundle index ", index));
-            draft.Record(plan.step->place, plan.spec().index_field, std::to_string(index));
+            draft.Record(plan.step->location, plan.spec().index_field, std::to_string(index));
           }};
 }
 
@@ -85,7 +85,7 @@ std::vector<double> LowerAmounts(const std::string& resource, double quantity) {
 }
 
 void RecordBundles(Draft& draft, const GroupPlan& plan) {
-  draft.Record(plan.step->place, "bundles", JsonOf(draft.GroupFor(plan).bundles));
+  draft.Record(plan.step->location, "bundles", JsonOf(draft.GroupFor(plan).bundles));
 }
 
 void SetAsked(Draft& draft, const WorkPlan& plan, const std::string& resource, double quantity) {
@@ -103,7 +103,7 @@ void SetAsked(Draft& draft, const WorkPlan& plan, const std::string& resource, d
   } else {
     work.resources[resource] = quantity;
   }
-  draft.Record(plan.step->place, field, Decimal(quantity));
+  draft.Record(plan.step->location, field, Decimal(quantity));
 }
 
 std::string Quantify(const std::string& resource, double quantity) {

@@ -26,7 +26,7 @@ class Draft {
 
   // Says what was done, in words and as a path with its new JSON value.
   void Say(const std::string& text) { fix_.text += text; }
-  void Record(const Place& place, const std::string& field, std::string value);
+  void Record(const SourceLocation& location, const std::string& field, std::string value);
   Fix Finish(std::string kind) &&;
 
  private:
@@ -45,7 +45,7 @@ struct Edit {
 // In the order in which they are worth trying.
 void AddGroupEdits(const World& world, GroupId group, const Diagnosis& diagnosis, std::vector<Edit>& edits);
 void AddWorkEdits(const World& world, WorkId work, const Diagnosis& diagnosis, std::vector<Edit>& edits);
-void AddClaimEdits(const World& world, const Diagnosis& diagnosis, std::vector<Edit>& edits);
+void AddAssertionEdits(const World& world, const Diagnosis& diagnosis, std::vector<Edit>& edits);
 void AddSharingEdits(const World& world, const Diagnosis& diagnosis, std::vector<Edit>& edits);
 void AddClusterEdits(const World& world, const Diagnosis& diagnosis, std::vector<Edit>& edits);
 // Other settings of the framework that made the step.

@@ -69,7 +69,7 @@ class FixFinder {
       AddWaitEdit(world_, diagnosis_.party, edits);
     if (diagnosis_.code == Code::kEndedFirst) return edits;
     if (diagnosis_.broken != nullptr) {
-      (diagnosis_.code == Code::kSharedDevice ? AddSharingEdits : AddClaimEdits)(*diagnosis_.broken->world,
+      (diagnosis_.code == Code::kSharedDevice ? AddSharingEdits : AddAssertionEdits)(*diagnosis_.broken->world,
                                                                                  diagnosis_, edits);
     }
     std::vector<Party> parties = diagnosis_.to_remove.empty() ? diagnosis_.culprits : diagnosis_.to_remove;
@@ -123,13 +123,13 @@ class FixFinder {
       excused_.insert(other.affected_steps.begin(), other.affected_steps.end());
       excused_.insert(other.step);
     }
-    dropped_ = ClaimsThatRecordAHang(end_);
+    dropped_ = AssertionsThatRecordAHang(end_);
     if (!all_others) return;
-    dropped_.merge(ClaimsAbout(*world_.program, excused_));
+    dropped_.merge(AssertionsAbout(*world_.program, excused_));
     for (const Step* step : world_.program->expect_steps) {
-      for (const ClaimSpec& claim : std::get<ExpectStep>(step->action).claims) {
-        if (excused_.contains(step)) dropped_.insert(&claim);
-        if (step == diagnosis_.step) dropped_.erase(&claim);
+      for (const AssertionSpec& assertion : std::get<ExpectStep>(step->action).assertions) {
+        if (excused_.contains(step)) dropped_.insert(&assertion);
+        if (step == diagnosis_.step) dropped_.erase(&assertion);
       }
     }
   }
@@ -150,7 +150,7 @@ class FixFinder {
     if (trials_-- <= 0 || !status_.ok()) return std::nullopt;
     Draft draft(*world_.program->scenario);
     // Before the edit, which may add or replace steps.
-    DropClaims(*world_.program, dropped_, draft);
+    DropAssertions(*world_.program, dropped_, draft);
     for (const Step* step : excused_) draft.StepFor(step).excused = true;
     ForEachStep(draft.scenario().steps, [&](Step& step) {
       auto* expect = std::get_if<ExpectStep>(&step.action);
@@ -171,7 +171,7 @@ class FixFinder {
   std::vector<Fix> fixes_;
   bool sets_others_aside_ = false;
   std::set<const Step*> excused_;
-  std::set<const ClaimSpec*> dropped_;
+  std::set<const AssertionSpec*> dropped_;
   int64_t trials_ = 0;
   absl::Status status_;
 };

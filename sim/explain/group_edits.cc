@@ -67,7 +67,7 @@ Edit DropSelectorsEdit(const GroupPlan& plan, const std::vector<int>& bundles) {
         std::optional<std::vector<Labels>>& selectors = draft.GroupFor(plan).selectors;
         for (const int bundle : selectors ? bundles : std::vector<int>()) {
           (*selectors)[bundle].clear();
-          draft.Record(plan.step->place, absl::StrCat("bundle_label_selector[", bundle, "]"), "{}");
+          draft.Record(plan.step->location, absl::StrCat("bundle_label_selector[", bundle, "]"), "{}");
         }
         draft.Say(absl::StrCat("drop the label selector of ", plan.spec().name, "[", RangesOf(bundles), "]"));
       }};

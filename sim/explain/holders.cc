@@ -48,7 +48,7 @@ bool Wants(const World& world, const Party& waiting, NodeId node, ResourceId res
 
 bool WouldStartWithout(const World& world, const Party& waiting, std::span<const Party> removed) {
   World freed = world;
-  freed.lines.clear();
+  freed.leases.clear();
   for (const Party& party : removed) {
     if (party.work != kNone) RefundWork(freed, party.work);
     for (const int32_t index :

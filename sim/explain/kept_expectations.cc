@@ -26,13 +26,13 @@ std::optional<Party> PartyOf(const Program& program, const Subject& subject) {
 }
 
 template <typename Predicate>
-std::set<const ClaimSpec*> ClaimsWhere(const Program& program, const Predicate& applies) {
-  std::set<const ClaimSpec*> found;
+std::set<const AssertionSpec*> AssertionsWhere(const Program& program, const Predicate& applies) {
+  std::set<const AssertionSpec*> found;
   for (const Expectation& expectation : program.expectations) {
-    for (const Claim& claim : expectation.claims) {
-      for (const Subject& subject : Flatten(claim.subjects)) {
+    for (const Assertion& assertion : expectation.assertions) {
+      for (const Subject& subject : Flatten(assertion.subjects)) {
         const std::optional<Party> party = PartyOf(program, subject);
-        if (party && applies(claim, subject, *party)) found.insert(claim.spec);
+        if (party && applies(assertion, subject, *party)) found.insert(assertion.spec);
       }
     }
   }
@@ -41,7 +41,7 @@ std::set<const ClaimSpec*> ClaimsWhere(const Program& program, const Predicate& 
 
 }  // namespace
 
-std::set<const ClaimSpec*> ClaimsThatRecordAHang(const World& end) {
+std::set<const AssertionSpec*> AssertionsThatRecordAHang(const World& end) {
   const Program& program = *end.program;
   std::set<Party> stuck;
   for (const LooseEnd& bad : FindBadEnds(end))
@@ -53,31 +53,31 @@ std::set<const ClaimSpec*> ClaimsThatRecordAHang(const World& end) {
     while (!stuck.contains(party) && end.MakerOf(party) != kNone) party = {.work = end.MakerOf(party)};
     return stuck.contains(party);
   };
-  return ClaimsWhere(program, [&](const Claim& claim, const Subject& subject, const Party& party) {
+  return AssertionsWhere(program, [&](const Assertion& assertion, const Subject& subject, const Party& party) {
     const std::string state = StateOf(end, subject);
     if (!is_held_up(party) && state != "NOT_SUBMITTED") return false;
-    // What is free while it hangs, if the claim says just that.
-    if (claim.spec->kind == ClaimKind::kNodeFree) return !FindBreach(end, claim);
-    if (claim.spec->kind != ClaimKind::kState)
-      return std::count(claim.nodes.begin(), claim.nodes.end(), kNone) > 0;
-    const std::string& word = claim.spec->word;
+    // What is free while it hangs, if the assertion says just that.
+    if (assertion.spec->kind == AssertionKind::kNodeFree) return !FindBreach(end, assertion);
+    if (assertion.spec->kind != AssertionKind::kState)
+      return std::count(assertion.nodes.begin(), assertion.nodes.end(), kNone) > 0;
+    const std::string& word = assertion.spec->word;
     return word == state || word == "PENDING" || word == "RESCHEDULING";
   });
 }
 
-std::set<const ClaimSpec*> ClaimsAbout(const Program& program, const std::set<const Step*>& steps) {
-  return ClaimsWhere(program, [&](const Claim&, const Subject&, const Party& party) {
+std::set<const AssertionSpec*> AssertionsAbout(const Program& program, const std::set<const Step*>& steps) {
+  return AssertionsWhere(program, [&](const Assertion&, const Subject&, const Party& party) {
     return steps.contains(party.group != kNone ? program.groups[party.group].step
                                                : program.PlanOf(party.work).step);
   });
 }
 
-void DropClaims(const Program& program, const std::set<const ClaimSpec*>& claims, Draft& draft) {
+void DropAssertions(const Program& program, const std::set<const AssertionSpec*>& assertions, Draft& draft) {
   for (const Step* step : program.expect_steps) {
-    const std::vector<ClaimSpec>& written = std::get<ExpectStep>(step->action).claims;
+    const std::vector<AssertionSpec>& written = std::get<ExpectStep>(step->action).assertions;
     for (size_t position = written.size(); position-- > 0;) {
-      if (!claims.contains(&written[position])) continue;
-      std::vector<ClaimSpec>& kept = std::get<ExpectStep>(draft.StepFor(step).action).claims;
+      if (!assertions.contains(&written[position])) continue;
+      std::vector<AssertionSpec>& kept = std::get<ExpectStep>(draft.StepFor(step).action).assertions;
       kept.erase(kept.begin() + static_cast<ptrdiff_t>(position));
     }
   }

@@ -8,12 +8,12 @@
 
 namespace pgsim::sim {
 
-// The claims that describe what is stuck in this run, and so cannot hold once it is cured.
-std::set<const ClaimSpec*> ClaimsThatRecordAHang(const World& end);
+// The assertions that describe what is stuck in this run, and so cannot hold once it is cured.
+std::set<const AssertionSpec*> AssertionsThatRecordAHang(const World& end);
 
-// The claims about what these steps make.
-std::set<const ClaimSpec*> ClaimsAbout(const Program& program, const std::set<const Step*>& steps);
+// The assertions about what these steps make.
+std::set<const AssertionSpec*> AssertionsAbout(const Program& program, const std::set<const Step*>& steps);
 
-void DropClaims(const Program& program, const std::set<const ClaimSpec*>& claims, Draft& draft);
+void DropAssertions(const Program& program, const std::set<const AssertionSpec*>& assertions, Draft& draft);
 
 }  // namespace pgsim::sim

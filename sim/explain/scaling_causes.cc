@@ -17,8 +17,8 @@ std::optional<bool> PlanFits(const World& world, const ScalingView& view, const 
     if (view.groups[i] == party.group) return plan.group_fits[i];
   }
   for (size_t i = 0; party.work != kNone && i < view.work.size(); ++i) {
-    if (world.LineOf(view.work[i], world.work[view.work[i]].queued_at) ==
-        world.LineOf(party.work, world.work[party.work].queued_at))
+    if (world.LeaseKeyOf(view.work[i], world.work[view.work[i]].queued_at) ==
+        world.LeaseKeyOf(party.work, world.work[party.work].queued_at))
       return plan.work_fits[i];
   }
   return std::nullopt;

@@ -15,7 +15,7 @@ void AddAlternatives(const Program& program, const Step& step, std::vector<Edit>
       edits.push_back({"setting", 1, [&outer, &other = framework->alternatives[i]](Draft& draft, int) {
                          std::get<FrameworkStep>(draft.StepFor(&outer).action).steps = other.steps;
                          draft.Say(absl::StrCat("set ", other.setting, ": ", other.value));
-                         draft.Record(outer.place, other.setting, other.value);
+                         draft.Record(outer.location, other.setting, other.value);
                        }});
     }
   });
@@ -30,10 +30,10 @@ void AddWaitEdit(const World& world, const Party& party, std::vector<Edit>& edit
   edits.push_back({"wait", 1, [&maker, &name](Draft& draft, int) {
                      std::vector<Step>& steps = draft.WorkFor(maker).steps;
                      draft.Say(absl::StrCat("make ", maker.spec().name, " wait for ", name));
-                     draft.Record(maker.step->place, absl::StrCat("steps[", steps.size(), "]"),
+                     draft.Record(maker.step->location, absl::StrCat("steps[", steps.size(), "]"),
                                   absl::StrCat(R"({"op":"wait","for":)", JsonText(name), "}"));
                      steps.push_back(
-                         {.action = WaitStep{{{name, maker.step->place}}}, .place = maker.step->place});
+                         {.action = WaitStep{{{name, maker.step->location}}}, .location = maker.step->location});
                    }});
 }
 

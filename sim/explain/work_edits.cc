@@ -70,11 +70,11 @@ Edit RenameWorkEdit(const WorkPlan& plan, const std::string& from, const std::st
   return {"rename", 1, [&plan, from, to](Draft& draft, int) {
             WorkStep& work = draft.WorkFor(plan);
             if (auto entry = work.resources.extract(from)) {
-              draft.Record(plan.step->place, "resources", JsonOf(work.resources));
+              draft.Record(plan.step->location, "resources", JsonOf(work.resources));
               SetAsked(draft, plan, to, entry.mapped());
             } else {
               work.accelerator_type = to.substr(to.find(':') + 1);
-              draft.Record(plan.step->place, "accelerator_type", JsonText(*work.accelerator_type));
+              draft.Record(plan.step->location, "accelerator_type", JsonText(*work.accelerator_type));
             }
             draft.Say(absl::StrCat("ask for ", to, ", not ", from));
           }};
@@ -84,7 +84,7 @@ Edit DropSelectorEdit(const WorkPlan& plan) {
   return {"labels", 1, [&plan](Draft& draft, int) {
             draft.WorkFor(plan).selector.clear();
             draft.Say("drop the label selector of " + plan.spec().name);
-            draft.Record(plan.step->place, "label_selector", "null");
+            draft.Record(plan.step->location, "label_selector", "null");
           }};
 }
 
@@ -97,7 +97,7 @@ Edit SoftenEdit(const WorkPlan& plan) {
             draft.Say(absl::StrCat("make the affinity of ", plan.spec().name, " soft",
                                    size == 1 ? ", with _spill_on_unavailable" : ""));
             draft.Record(
-                plan.step->place, "scheduling_strategy",
+                plan.step->location, "scheduling_strategy",
                 absl::StrCat(R"({"node_id":)", JsonText(scheduling->node.text),
                              R"(,"soft":true,"_spill_on_unavailable":)", size == 1 ? "true}" : "false}"));
           }};
@@ -107,7 +107,7 @@ Edit EscapeEdit(const WorkPlan& plan) {
   return {"strategy", 1, [&plan](Draft& draft, int) {
             draft.WorkFor(plan).scheduling.emplace();
             draft.Say("let " + plan.spec().name + " escape capture with scheduling_strategy DEFAULT");
-            draft.Record(plan.step->place, "scheduling_strategy", JsonText("DEFAULT"));
+            draft.Record(plan.step->location, "scheduling_strategy", JsonText("DEFAULT"));
           }};
 }
 
@@ -116,7 +116,7 @@ Edit RetriesEdit(const WorkPlan& plan, int retries) {
             const char* field = plan.kind == WorkKind::kTask ? "max_retries" : "max_restarts";
             draft.WorkFor(plan).retries = retries;
             draft.Say(absl::StrCat("give ", plan.spec().name, " ", field, " ", retries));
-            draft.Record(plan.step->place, field, std::to_string(retries));
+            draft.Record(plan.step->location, field, std::to_string(retries));
           }};
 }
 
@@ -159,8 +159,8 @@ void AddIndexEdits(const Program& program, const WorkPlan& plan, const std::vect
                        work.each_bundle = true;
                        work.count.reset();
                        draft.Say("tie each copy of " + plan.spec().name + " to a bundle of its own");
-                       draft.Record(plan.step->place, plan.spec().index_field, JsonText("each"));
-                       draft.Record(plan.step->place, "count", "null");
+                       draft.Record(plan.step->location, plan.spec().index_field, JsonText("each"));
+                       draft.Record(plan.step->location, "count", "null");
                      }});
   }
   std::vector<int> indices(likely.begin(),
@@ -175,12 +175,12 @@ void AddIndexEdits(const Program& program, const WorkPlan& plan, const std::vect
 Edit JoinGroupEdit(const WorkPlan& plan, const GroupPlan& group, int index) {
   return {"bundle-index", 1, [&plan, &group, index](Draft& draft, int) {
             WorkStep& work = draft.WorkFor(plan);
-            work.group = Ref{group.spec().name, plan.step->place};
+            work.group = Ref{group.spec().name, plan.step->location};
             work.bundle_index = index;
             draft.Say(absl::StrCat("run ", work.name, " in ", group.spec().name,
                                    index == kAnyBundle ? "" : absl::StrCat("[", index, "]")));
-            draft.Record(plan.step->place, "placement_group", JsonText(group.spec().name));
-            draft.Record(plan.step->place, plan.spec().index_field, std::to_string(index));
+            draft.Record(plan.step->location, "placement_group", JsonText(group.spec().name));
+            draft.Record(plan.step->location, plan.spec().index_field, std::to_string(index));
           }};
 }
 
@@ -190,7 +190,7 @@ Edit PinWorkEdit(const Program& program, const WorkPlan& plan, NodeId node) {
             draft.Say(absl::StrCat("pin ", plan.spec().name, " to ", program.NodeName(node),
                                    " with the label ", kNodeIdLabel));
             draft.Record(
-                plan.step->place, "label_selector",
+                plan.step->location, "label_selector",
                 absl::StrCat("{", JsonText(kNodeIdLabel), ":", JsonText(program.NodeName(node)), "}"));
           }};
 }
@@ -199,7 +199,7 @@ Edit SpreadEdit(const WorkPlan& plan) {
   return {"strategy", 1, [&plan](Draft& draft, int) {
             draft.WorkFor(plan).scheduling = {.policy = WorkPolicy::kSpread};
             draft.Say("use scheduling_strategy SPREAD for " + plan.spec().name);
-            draft.Record(plan.step->place, "scheduling_strategy", JsonText("SPREAD"));
+            draft.Record(plan.step->location, "scheduling_strategy", JsonText("SPREAD"));
           }};
 }
 

@@ -45,9 +45,9 @@ std::string ExpectationTable(const CheckReport& report, const Style& style) {
     const Step& step = *report.program->expect_steps[source];
     // A framework may state one invariant once for each rank.
     const bool is_repeat =
-        step.generated && !shown.emplace(step.place.line, step.description, seen.verdict()).second;
+        step.generated && !shown.emplace(step.location.line, step.description, seen.verdict()).second;
     if (WasNeverReached(seen) || is_repeat) continue;
-    table.Add({style.Verdict(NameOf(seen.verdict())), style.Dim(step.place.Line()),
+    table.Add({style.Verdict(NameOf(seen.verdict())), style.Dim(step.location.Line()),
                step.generated ? step.description : DescribeExpectation(step)});
   }
   const std::string rows = table.Render();

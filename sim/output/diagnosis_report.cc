@@ -14,9 +14,9 @@ std::string Checked(const Diagnosis& diagnosis, const Fix& fix) {
 }
 
 std::string OneDiagnosisText(const Diagnosis& diagnosis, const Style& style) {
-  const bool is_claim = diagnosis.broken != nullptr;
+  const bool is_assertion = diagnosis.broken != nullptr;
   const std::string headline =
-      is_claim ? absl::StrCat(Printable(diagnosis.step->place.Line()), ": ", TitleOf(diagnosis.code))
+      is_assertion ? absl::StrCat(Printable(diagnosis.step->location.Line()), ": ", TitleOf(diagnosis.code))
                : absl::StrCat(diagnosis.subject, " is ", diagnosis.state, ": ", TitleOf(diagnosis.code));
   Table table(style, {});
   for (const Obstacle& obstacle : diagnosis.obstacles) table.Add({obstacle.name, obstacle.text});
@@ -32,7 +32,7 @@ std::string OneDiagnosisText(const Diagnosis& diagnosis, const Style& style) {
   return absl::StrCat(
       "\n  ", style.Bold(headline),
       diagnosis.is_expected && diagnosis.code != Code::kStartsAfterScaling ? style.Dim(" (as expected)") : "",
-      "\n", is_claim ? "" : "    " + diagnosis.summary + "\n", table.Render(4));
+      "\n", is_assertion ? "" : "    " + diagnosis.summary + "\n", table.Render(4));
 }
 
 void WriteNames(const char* key, const World& world, const std::vector<Party>& parties, JsonWriter& json) {
@@ -51,7 +51,7 @@ void WriteDiagnosis(const World& world, const Diagnosis& diagnosis, JsonWriter& 
   json.Field("code", NameOf(diagnosis.code))
       .Field("subject", diagnosis.subject)
       .Field("state", TextOrNull(diagnosis.state));
-  json.Field("line", diagnosis.step->place.line)
+  json.Field("line", diagnosis.step->location.line)
       .Field("expected", diagnosis.is_expected)
       .Field("summary", diagnosis.summary);
   json.Field("rule", TextOrNull(diagnosis.rule)).Field("resource", TextOrNull(diagnosis.resource));

@@ -11,9 +11,9 @@ void AddExpectationFailures(const RunResult& run, std::vector<Failure>& failures
   const auto add = [&](int32_t expectation, std::string happened) {
     const Step& step = *program.expect_steps[program.expectations[expectation].source];
     failures.push_back(
-        {Failure::Kind::kExpectation, &step.place, DescribeExpectation(step), std::move(happened)});
+        {Failure::Kind::kExpectation, &step.location, DescribeExpectation(step), std::move(happened)});
   };
-  for (const BrokenClaim& broken : run.evidence.broken) add(broken.expectation, broken.happened);
+  for (const BrokenAssertion& broken : run.evidence.broken) add(broken.expectation, broken.happened);
   for (int32_t expectation = 0; expectation < std::ssize(run.state.marks); ++expectation) {
     if (!IsMissed(run.state, expectation)) continue;
     const WorkId owner = program.scripts[program.expectations[expectation].script].owner;
@@ -28,7 +28,7 @@ const char* Unstarted(const World& world, const Party& party) {
 void AddLooseEnds(const World& world, std::vector<Failure>& failures) {
   const Program& program = *world.program;
   const auto add = [&](const Step* step, const std::string& expected, std::string happened) {
-    failures.push_back({Failure::Kind::kEndState, &step->place, expected, std::move(happened)});
+    failures.push_back({Failure::Kind::kEndState, &step->location, expected, std::move(happened)});
   };
   const std::vector<LooseEnd> ends = FindLooseEnds(world);
   for (size_t at = 0; at < ends.size(); ++at) {
@@ -89,7 +89,7 @@ std::string FailureText(const std::vector<Failure>& failures, const Style& style
       absl::StrAppend(&text, "  ... and ", failures.size() - shown, " more failures; --full shows all\n");
       break;
     }
-    absl::StrAppend(&text, "\n  ", style.Dim(Printable(failure.place->Position())), "\n    expected  ",
+    absl::StrAppend(&text, "\n  ", style.Dim(Printable(failure.location->Position())), "\n    expected  ",
                     failure.expected, "\n    happened  ", style.Bold(failure.happened), "\n");
   }
   return text;
@@ -98,7 +98,7 @@ std::string FailureText(const std::vector<Failure>& failures, const Style& style
 void WriteFailures(const std::vector<Failure>& failures, JsonWriter& json) {
   json.Maps("failures", failures, [&](const Failure& failure) {
     json.Field("kind", failure.kind == Failure::Kind::kExpectation ? "expectation" : "end_state");
-    json.Field("line", failure.place->line).Field("path", failure.place->path);
+    json.Field("line", failure.location->line).Field("path", failure.location->path);
     json.Field("expected", failure.expected).Field("happened", failure.happened);
   });
 }

@@ -14,7 +14,7 @@ struct Failure {
   enum class Kind : uint8_t { kExpectation, kEndState };
 
   Kind kind = Kind::kExpectation;
-  const Place* place = nullptr;
+  const SourceLocation* location = nullptr;
   std::string expected;
   std::string happened;
 };

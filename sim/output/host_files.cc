@@ -69,7 +69,7 @@ absl::StatusOr<HostFiles> HostFilesOf(const World& world) {
     for (const std::string& id : DeviceIdsOf(world, work, kGpu)) {
       const std::optional<int> index = IndexOf(id);
       if (!index)
-        return program.node_specs[work.node]->place.Error(
+        return program.node_specs[work.node]->location.Error(
             absl::StrCat(kHostListFile, " takes only indexes of GPUs, and this node lists ", Quoted(id)));
       if (std::find(gpus.begin(), gpus.end(), *index) == gpus.end()) gpus.push_back(*index);
     }

@@ -77,17 +77,17 @@ std::optional<std::string> AllocatorName(const HostSetup& setup) {
 
 }  // namespace
 
-std::string DescribeHostHappening(const World& world, const Happening& happening) {
-  const HostPlan& plan = world.program->hosts[happening.subject];
-  const Host& host = world.hosts[happening.subject];
-  return plan.tenants[happening.detail].name + " " +
-         (happening.kind == HappeningKind::kHostDeed ? DeedText(plan, host)
-                                                     : ChangeText(host.jobs[happening.detail]));
+std::string DescribeHostEvent(const World& world, const TraceEvent& traced) {
+  const HostPlan& plan = world.program->hosts[traced.subject];
+  const Host& host = world.hosts[traced.subject];
+  return plan.tenants[traced.detail].name + " " +
+         (traced.kind == TraceKind::kHostDeed ? DeedText(plan, host)
+                                                     : ChangeText(host.jobs[traced.detail]));
 }
 
-bool IsHostNews(const World& world, const Happening& happening) {
-  if (happening.kind != HappeningKind::kHostDeed) return happening.kind == HappeningKind::kHostJobChanged;
-  const Deed& deed = world.hosts[happening.subject].last_deed;
+bool IsHostNews(const World& world, const TraceEvent& traced) {
+  if (traced.kind != TraceKind::kHostDeed) return traced.kind == TraceKind::kHostJobChanged;
+  const Deed& deed = world.hosts[traced.subject].last_deed;
   if (deed.kind == DeedKind::kRecorded) return false;  // The grant follows in the same step.
   return deed.kind != DeedKind::kOpened && deed.kind != DeedKind::kFoundOwn;
 }

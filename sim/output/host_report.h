@@ -10,9 +10,9 @@
 namespace pgsim::sim {
 
 // For kHostDeed and kHostJobChanged.
-std::string DescribeHostHappening(const World& world, const Happening& happening);
+std::string DescribeHostEvent(const World& world, const TraceEvent& traced);
 // Whether a short account of the run needs it.
-bool IsHostNews(const World& world, const Happening& happening);
+bool IsHostNews(const World& world, const TraceEvent& traced);
 
 std::string HostJobTable(const World& world, const Style& style);
 std::string HostTable(const World& world, const Style& style);

@@ -143,7 +143,7 @@ std::string DescribeChoice(const World& world, const Choice& choice, size_t pick
                           GroupName(world, choice.subject), "'s bundles ",
                           OptionList(choice, [](int32_t bundle) { return std::to_string(bundle); }), ": ",
                           option);
-    case ChoiceKind::kNextInLine:
+    case ChoiceKind::kNextInQueue:
       return absl::StrCat("next of the waiting ",
                           OptionList(choice, [&](WorkId id) { return program.WorkName(id); }), ": ",
                           program.WorkName(option));
@@ -174,48 +174,48 @@ std::string DescribeChoice(const World& world, const Choice& choice, size_t pick
              : absl::StrCat("first of ", choice.count, " concurrent events: ", DescribeEvent(world, event));
 }
 
-std::string DescribeGroupHappening(const World& world, const Happening& happening) {
+std::string DescribeGroupEvent(const World& world, const TraceEvent& traced) {
   const std::string bundle =
-      happening.detail == kNone ? "all its bundles" : absl::StrCat("bundle ", happening.detail);
-  switch (happening.kind) {
-    case HappeningKind::kGroupRejected:
+      traced.detail == kNone ? "all its bundles" : absl::StrCat("bundle ", traced.detail);
+  switch (traced.kind) {
+    case TraceKind::kGroupRejected:
       return "is REJECTED";
-    case HappeningKind::kGroupPlaced:
-      return "is CREATED: " + PlacementText(*world.program, world.groups[happening.subject].Nodes());
-    case HappeningKind::kGroupFailed:
+    case TraceKind::kGroupPlaced:
+      return "is CREATED: " + PlacementText(*world.program, world.groups[traced.subject].Nodes());
+    case TraceKind::kGroupFailed:
       return "FAILED: no node has room for " + bundle;
-    case HappeningKind::kGroupRefused:
-      return "FAILED: the devices of " + world.program->NodeName(happening.detail) + " cannot hold its share";
-    case HappeningKind::kGroupInfeasible:
+    case TraceKind::kGroupRefused:
+      return "FAILED: the devices of " + world.program->NodeName(traced.detail) + " cannot hold its share";
+    case TraceKind::kGroupInfeasible:
       return "is INFEASIBLE, and parked until a node joins: no place for " + bundle;
-    case HappeningKind::kGroupBlocked:
+    case TraceKind::kGroupBlocked:
       return "is not tried while another group is rescheduling";
-    case HappeningKind::kGroupHeldUnseen:
+    case TraceKind::kGroupHeldUnseen:
       return "stays waiting, as on the live cluster, although the dump leaves room for it";
-    case HappeningKind::kGroupLostBundles:
-      return "is RESCHEDULING: it had bundles on " + world.program->NodeName(happening.detail);
+    case TraceKind::kGroupLostBundles:
+      return "is RESCHEDULING: it had bundles on " + world.program->NodeName(traced.detail);
     default:
       return "is REMOVED";
   }
 }
 
-std::string DescribeWorkHappening(const World& world, const Happening& happening) {
-  const Work& work = world.work[happening.subject];
+std::string DescribeWorkEvent(const World& world, const TraceEvent& traced) {
+  const Work& work = world.work[traced.subject];
   const std::vector<int> gpus = GpuIdsOf(work);
-  switch (happening.kind) {
-    case HappeningKind::kWorkRejected:
+  switch (traced.kind) {
+    case TraceKind::kWorkRejected:
       return "is REJECTED";
-    case HappeningKind::kWorkQueued:
-      return happening.detail == kNone ? "waits for a feasible node"
-                                       : "queues on " + world.program->NodeName(happening.detail);
-    case HappeningKind::kWorkStarted:
+    case TraceKind::kWorkQueued:
+      return traced.detail == kNone ? "waits for a feasible node"
+                                       : "queues on " + world.program->NodeName(traced.detail);
+    case TraceKind::kWorkStarted:
       return "starts on " + world.program->NodeName(work.node) +
              (gpus.empty() ? "" : " with GPU " + absl::StrJoin(gpus, ","));
-    case HappeningKind::kWorkBlocked:
+    case TraceKind::kWorkBlocked:
       return "blocks, and gives back its CPU";
-    case HappeningKind::kWorkWoke:
+    case TraceKind::kWorkWoke:
       return "wakes, and takes back its CPU";
-    case HappeningKind::kWorkLost:
+    case TraceKind::kWorkLost:
       return absl::StrCat("will be retried: ", Describe(work.cause));
     default:
       return absl::StrCat("is ", NameOf(work.state), work.state == WorkState::kDead ? ": " : "",
@@ -256,11 +256,11 @@ class Narrator final : public Observer, public Chooser {
   }
   std::optional<uint64_t> order_seed() const override { return route_.order_seed(); }
 
-  void OnHappening(const World& world, const Happening& happening) override {
-    const bool leads_to_verdict = IsHostNews(world, happening) && !story_.run.state.has_broken_claim;
+  void OnTrace(const World& world, const TraceEvent& traced) override {
+    const bool leads_to_verdict = IsHostNews(world, traced) && !story_.run.state.has_broken_assertion;
     if (detail_ == Detail::kNothing || (detail_ == Detail::kChoices && !leads_to_verdict)) return;
-    Say(happening.kind == HappeningKind::kRootStep ? StoryLine::Kind::kStep : StoryLine::Kind::kEvent,
-        DescribeHappening(world, happening));
+    Say(traced.kind == TraceKind::kRootStep ? StoryLine::Kind::kStep : StoryLine::Kind::kEvent,
+        DescribeTraceEvent(world, traced));
   }
 
   bool went_astray() const { return route_.went_astray(); }
@@ -277,42 +277,42 @@ class Narrator final : public Observer, public Chooser {
 
 }  // namespace
 
-std::string DescribeHappening(const World& world, const Happening& happening) {
+std::string DescribeTraceEvent(const World& world, const TraceEvent& traced) {
   const Program& program = *world.program;
-  switch (happening.kind) {
-    case HappeningKind::kRootStep:
-      return DescribeStep(world, program.scripts[kRootScript].instructions[happening.subject]);
-    case HappeningKind::kClock:
+  switch (traced.kind) {
+    case TraceKind::kRootStep:
+      return DescribeStep(world, program.scripts[kRootScript].instructions[traced.subject]);
+    case TraceKind::kClock:
       return "the clock reads " + Decimal(ToSeconds(world.now)) + " s";
-    case HappeningKind::kNodeLaunched:
-      return "the autoscaler starts " + program.NodeName(happening.subject);
-    case HappeningKind::kNodeIdledOut:
-      return "the autoscaler stops " + program.NodeName(happening.subject) + ", which is idle";
-    case HappeningKind::kNodeJoined:
-      return program.NodeName(happening.subject) + " joins";
-    case HappeningKind::kNodeDraining:
-      return program.NodeName(happening.subject) + " is draining";
-    case HappeningKind::kNodeRefusedDrain:
-      return program.NodeName(happening.subject) + " is in use, and refuses to drain";
-    case HappeningKind::kNodeDied:
-      return program.NodeName(happening.subject) + " is gone";
-    case HappeningKind::kHostDeed:
-    case HappeningKind::kHostJobChanged:
-      return DescribeHostHappening(world, happening);
-    case HappeningKind::kTimedOut:
-      return absl::StrCat(program.WorkName(happening.subject), " is asked for anew, after ",
-                          CountOf(TimeoutsOf(world, happening.subject), "timeout"));
-    case HappeningKind::kRanked:
-      return program.rankings[happening.subject].name + "[0] is " +
-             program.WorkName(world.rankings[happening.subject][0].work);
-    case HappeningKind::kNoEffect:
-      return world.CurrentInstruction(happening.subject).step->place.path + " finds nothing to act on";
+    case TraceKind::kNodeLaunched:
+      return "the autoscaler starts " + program.NodeName(traced.subject);
+    case TraceKind::kNodeIdledOut:
+      return "the autoscaler stops " + program.NodeName(traced.subject) + ", which is idle";
+    case TraceKind::kNodeJoined:
+      return program.NodeName(traced.subject) + " joins";
+    case TraceKind::kNodeDraining:
+      return program.NodeName(traced.subject) + " is draining";
+    case TraceKind::kNodeRefusedDrain:
+      return program.NodeName(traced.subject) + " is in use, and refuses to drain";
+    case TraceKind::kNodeDied:
+      return program.NodeName(traced.subject) + " is gone";
+    case TraceKind::kHostDeed:
+    case TraceKind::kHostJobChanged:
+      return DescribeHostEvent(world, traced);
+    case TraceKind::kTimedOut:
+      return absl::StrCat(program.WorkName(traced.subject), " is asked for anew, after ",
+                          CountOf(TimeoutsOf(world, traced.subject), "timeout"));
+    case TraceKind::kRanked:
+      return program.rankings[traced.subject].name + "[0] is " +
+             program.WorkName(world.rankings[traced.subject][0].work);
+    case TraceKind::kNoEffect:
+      return world.CurrentInstruction(traced.subject).step->location.path + " finds nothing to act on";
     default:
       break;
   }
-  return happening.kind < HappeningKind::kWorkRejected
-             ? GroupName(world, happening.subject) + " " + DescribeGroupHappening(world, happening)
-             : program.WorkName(happening.subject) + " " + DescribeWorkHappening(world, happening);
+  return traced.kind < TraceKind::kWorkRejected
+             ? GroupName(world, traced.subject) + " " + DescribeGroupEvent(world, traced)
+             : program.WorkName(traced.subject) + " " + DescribeWorkEvent(world, traced);
 }
 
 absl::StatusOr<Story> Tell(const Program& program, const Route& route, Detail detail) {
@@ -320,7 +320,7 @@ absl::StatusOr<Story> Tell(const Program& program, const Route& route, Detail de
   Narrator narrator(route, detail, story);
   PGSIM_RETURN_IF_ERROR(RunToEnd(story.run, narrator, &narrator));
   if (narrator.went_astray()) {
-    return program.scenario->place.Error(
+    return program.scenario->location.Error(
         "the replay token does not fit: the scenario or pgsim has changed since it was made");
   }
   return story;

@@ -26,7 +26,7 @@ struct Story {
   std::vector<StoryLine> lines;
 };
 
-std::string DescribeHappening(const World& world, const Happening& happening);
+std::string DescribeTraceEvent(const World& world, const TraceEvent& traced);
 
 // Fails if the route does not fit the program.
 absl::StatusOr<Story> Tell(const Program& program, const Route& route, Detail detail);

@@ -13,10 +13,10 @@ namespace pgsim::sim {
 // A name as written, such as `pg[0:4]`.
 struct Ref {
   std::string text;
-  Place place;
+  SourceLocation location;
 };
 
-enum class ClaimKind : uint8_t {
+enum class AssertionKind : uint8_t {
   kState,
   kNode,
   kNodes,
@@ -39,8 +39,8 @@ enum class ClaimKind : uint8_t {
   kLocalRanks,
 };
 
-// The field that makes each kind of claim.
-inline constexpr const char* kClaimFields[] = {"state",
+// The field that makes each kind of assertion.
+inline constexpr const char* kAssertionFields[] = {"state",
                                                "node",
                                                "nodes",
                                                "gpu_ids",
@@ -61,28 +61,28 @@ inline constexpr const char* kClaimFields[] = {"state",
                                                "distinct_devices",
                                                "local_rank_is_device_index"};
 
-// A relation lists its own subjects; the other claims are about `of`.
-constexpr bool IsRelation(ClaimKind kind) { return kind >= ClaimKind::kSameNode; }
+// A relation lists its own subjects; the other assertions are about `of`.
+constexpr bool IsRelation(AssertionKind kind) { return kind >= AssertionKind::kSameNode; }
 
-constexpr bool IsAboutTime(ClaimKind kind) {
-  return kind == ClaimKind::kStartedAt || kind == ClaimKind::kWaited;
+constexpr bool IsAboutTime(AssertionKind kind) {
+  return kind == AssertionKind::kStartedAt || kind == AssertionKind::kWaited;
 }
 
-constexpr bool ForbidsSharing(ClaimKind kind) {
-  return kind == ClaimKind::kDistinctGpus || kind == ClaimKind::kDistinctDevices;
+constexpr bool ForbidsSharing(AssertionKind kind) {
+  return kind == AssertionKind::kDistinctGpus || kind == AssertionKind::kDistinctDevices;
 }
 
 // These depend on which ids the devices have, and not only on who shares them.
-constexpr bool IsAboutDeviceIds(ClaimKind kind) {
-  return kind == ClaimKind::kGpuIds || kind == ClaimKind::kEnvironment || kind == ClaimKind::kLocalRanks;
+constexpr bool IsAboutDeviceIds(AssertionKind kind) {
+  return kind == AssertionKind::kGpuIds || kind == AssertionKind::kEnvironment || kind == AssertionKind::kLocalRanks;
 }
 
-constexpr bool IsAboutDevices(ClaimKind kind) {
-  return IsAboutDeviceIds(kind) || ForbidsSharing(kind) || kind == ClaimKind::kSameGpu;
+constexpr bool IsAboutDevices(AssertionKind kind) {
+  return IsAboutDeviceIds(kind) || ForbidsSharing(kind) || kind == AssertionKind::kSameGpu;
 }
 
-constexpr bool IsAboutPlace(ClaimKind kind) {
-  return kind != ClaimKind::kState && kind != ClaimKind::kExitCode && !IsAboutTime(kind);
+constexpr bool IsAboutPlace(AssertionKind kind) {
+  return kind != AssertionKind::kState && kind != AssertionKind::kExitCode && !IsAboutTime(kind);
 }
 
 enum class Comparison : uint8_t { kEqual, kNotEqual, kLess, kAtMost, kGreater, kAtLeast };
@@ -95,9 +95,9 @@ struct Bound {
   double value = 0;
 };
 
-struct ClaimSpec {
-  ClaimKind kind = ClaimKind::kState;
-  Place place;
+struct AssertionSpec {
+  AssertionKind kind = AssertionKind::kState;
+  SourceLocation location;
   std::vector<Ref> subjects;
   bool about_nodes = false;  // The subjects are names of nodes.
 

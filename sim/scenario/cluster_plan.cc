@@ -70,7 +70,7 @@ absl::Status CheckIdsForLoops(const Program& program) {
     for (const std::string& id :
          ListedIds(*ManagerOf(node->vendor, "GPU"), node->environment).value_or(DeviceIds())) {
       if (IndexOf(id)) continue;
-      return program.plans[program.loops.front()].step->place.Error(
+      return program.plans[program.loops.front()].step->location.Error(
           absl::StrCat("this loop raises at a GPU id that is no index, and the node ", Quoted(node->name),
                        " lists ", Quoted(id)));
     }
@@ -122,7 +122,7 @@ absl::Status CheckStartingNodes(const Program& program) {
       Shares shares;
       if (node >= program.initial_nodes || breaks_strategy || !program.topology.Admits(shape.filter, node) ||
           !room.Pick(node, shape.demand, shares)) {
-        return group.step->place.Error(absl::StrCat(
+        return group.step->location.Error(absl::StrCat(
             "bundle ", bundle, " of ", Quoted(group.name), " cannot be on ", program.NodeName(node),
             ": the node's room, its labels or the strategy rules it out"));
       }

@@ -8,7 +8,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "sim/base/words.h"
-#include "sim/lab/policies/registry.h"
 #include "sim/scenario/size_limits.h"
 #include "sim/scenario/cluster_plan.h"
 #include "sim/scenario/host_plan.h"
@@ -65,9 +64,9 @@ class Compiler {
     PGSIM_RETURN_IF_ERROR(AddScript({}, 0, scenario.steps).status());
     symbols_.nodes.BuildTopology(program_);
     PGSIM_RETURN_IF_ERROR(hosts_.Finish());
-    if (scenario.policy != kRayPolicy) {
+    if (scenario.make_policy != nullptr) {
       PGSIM_ASSIGN_OR_RETURN(program_.policy,
-                             MakePolicy(scenario.policy, program_.topology, MixOfBundles(program_)));
+                             scenario.make_policy(scenario.policy, program_.topology, MixOfBundles(program_)));
     }
     program_.unknown_addresses = UnknownAddresses(program_);
     if (scenario.horizon) program_.horizon = ToTime(*scenario.horizon);
@@ -96,7 +95,7 @@ class Compiler {
     for (const NodeSpec& node : scenario.nodes) PGSIM_RETURN_IF_ERROR(symbols_.nodes.Declare(node));
     program_.initial_nodes = symbols_.nodes.size();
     if (program_.initial_nodes == 0)
-      return scenario.place.Error("a cluster needs at least one node, its head");
+      return scenario.location.Error("a cluster needs at least one node, its head");
     absl::Status status;
     ForEachStep(scenario.steps, [&](const Step& step) {
       symbols_.positions.try_emplace(&step, symbols_.positions.size());
@@ -140,7 +139,7 @@ class Compiler {
     program_.groups.push_back(std::move(plan));
     if (spec.seen_waiting) {
       if (script != kRootScript)
-        return instruction.step->place.Error(
+        return instruction.step->location.Error(
             "a live cluster's group can stand only in the scenario's own steps");
       program_.dumped_steps = static_cast<int32_t>(program_.scripts[script].instructions.size()) + 1;
     }
@@ -151,7 +150,7 @@ class Compiler {
     if (!spec.group) return kNone;
     PGSIM_ASSIGN_OR_RETURN(const Selection found, symbols_.names.Resolve(*spec.group, ScopeOf(script)));
     if (found.size() == 1 && found[0].first.kind == SubjectKind::kGroup) return found[0].first.index;
-    return spec.group->place.Error(Quoted(spec.group->text) + " does not name one placement group");
+    return spec.group->location.Error(Quoted(spec.group->text) + " does not name one placement group");
   }
 
   absl::Status Translate(const WorkStep& spec, ScriptId script, Instruction& instruction) {
@@ -173,7 +172,7 @@ class Compiler {
                                                   has_scopes ? symbols_.names.next_scope() : kNone}));
     if (spec.is_entrypoint) {
       if (script != kRootScript || plan.count != 1 || program_.entrypoint != kNone)
-        return instruction.step->place.Error("a scenario has one entrypoint, among its own steps");
+        return instruction.step->location.Error("a scenario has one entrypoint, among its own steps");
       program_.entrypoint = plan.first;
     }
     if (plan.group != kNone) program_.groups[plan.group].users.push_back(id);
@@ -233,8 +232,8 @@ class Compiler {
   }
 
   absl::Status Translate(const ExpectStep& spec, ScriptId script, Instruction& instruction) {
-    for (const ClaimSpec& claim : spec.claims) {
-      for (const Bound& bound : claim.bounds) {
+    for (const AssertionSpec& assertion : spec.assertions) {
+      for (const Bound& bound : assertion.bounds) {
         if (!bound.resource.empty()) program_.topology.resources.Intern(bound.resource);
       }
     }
@@ -246,11 +245,11 @@ class Compiler {
 
   absl::Status Translate(const AddNodeStep& spec, ScriptId script, Instruction& instruction) {
     if (ScopeOf(script) != 0) {
-      return instruction.step->place.Error(
+      return instruction.step->location.Error(
           "add_node cannot stand in steps that have a count: names would repeat");
     }
     PGSIM_ASSIGN_OR_RETURN(const SubjectRange nodes,
-                           symbols_.nodes.Resolve({spec.node.name, spec.node.place}));
+                           symbols_.nodes.Resolve({spec.node.name, spec.node.location}));
     std::vector<NodeId> added = Consecutive(nodes.first.index, nodes.count);
     for (const NodeId node : added) {
       if (!spec.node.host_job) break;
@@ -266,7 +265,7 @@ class Compiler {
     const std::string& name = spec.tenant.name;
     const ScopeId scope = ScopeOf(script);
     PGSIM_ASSIGN_OR_RETURN(const SubjectRange jobs, hosts_.AddJobs(spec, symbols_.names.FullName(scope, name),
-                                                                   instruction.step->place));
+                                                                   instruction.step->location));
     PGSIM_RETURN_IF_ERROR(symbols_.names.Declare(name, *instruction.step, {jobs.first, jobs.count, scope}));
     instruction.host = jobs.first.owner;
     return Become(Op::kStartHostJob, instruction, Consecutive(jobs.first.index, jobs.count));
@@ -274,7 +273,7 @@ class Compiler {
 
   absl::Status Translate(const AdvanceStep& spec, ScriptId script, Instruction& instruction) const {
     if (script != kRootScript && !program_.scripts[script].may_block) {
-      return instruction.step->place.Error(
+      return instruction.step->location.Error(
           "the scenario's clock cannot move concurrently; put advance in a job");
     }
     instruction.duration = ToTime(spec.seconds);

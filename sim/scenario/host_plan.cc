@@ -10,14 +10,14 @@
 namespace pgsim::sim {
 namespace {
 
-absl::Status CheckJobSuitsHost(const StartHostJobStep& spec, const HostSpec& host, const Place& place) {
+absl::Status CheckJobSuitsHost(const StartHostJobStep& spec, const HostSpec& host, const SourceLocation& location) {
   const Allocator* allocator = host.setup.allocator;
   if (allocator == nullptr)
-    return spec.host.place.Error(Quoted(host.name) + " has no allocator to start a job");
+    return spec.host.location.Error(Quoted(host.name) + " has no allocator to start a job");
   if (allocator->is_prolog() && spec.tenant.gpus < 0)
-    return place.Error("a Grid Engine job cannot ask for a negative amount");
+    return location.Error("a Grid Engine job cannot ask for a negative amount");
   if (!allocator->is_prolog() && !spec.tenant.has_environment_file)
-    return place.Error("environment_file is for a job on a grid_engine host");
+    return location.Error("environment_file is for a job on a grid_engine host");
   return absl::OkStatus();
 }
 
@@ -28,10 +28,10 @@ absl::Status CheckNodeSuitsHost(const Program& program, NodeId node, const HostS
   const std::string has =
       absl::StrCat("its host ", Quoted(host.name), " has ", CountOf(host.setup.gpus, "device"));
   if (total > host.setup.gpus * kUnit)
-    return spec.place.Error(absl::StrCat("this node has ", total / kUnit, ", but ", has));
+    return spec.location.Error(absl::StrCat("this node has ", total / kUnit, ", but ", has));
   for (const std::string& id : ListedIds(*spec.vendor, spec.environment).value_or(DeviceIds())) {
     if (IndexOf(id) >= host.setup.gpus)
-      return spec.place.Error(absl::StrCat("this node lists the device ", id, ", but ", has));
+      return spec.location.Error(absl::StrCat("this node lists the device ", id, ", but ", has));
   }
   return absl::OkStatus();
 }
@@ -41,7 +41,7 @@ absl::Status CheckNodeSuitsHost(const Program& program, NodeId node, const HostS
 absl::Status HostPlanner::DeclareHosts() {
   for (const HostSpec& spec : program_.scenario->hosts) {
     if (!by_name_.try_emplace(spec.name, by_name_.size()).second)
-      return spec.place.Error("there is already a host named " + Quoted(spec.name));
+      return spec.location.Error("there is already a host named " + Quoted(spec.name));
     HostPlan& host = program_.hosts.emplace_back(HostPlan{&spec});
     for (const FormerOwner& owner : spec.owners) {
       host.first_copy.push_back(static_cast<HostJobId>(host.tenants.size()));
@@ -56,19 +56,19 @@ absl::StatusOr<HostId> HostPlanner::Resolve(const Ref& host) const {
   if (const auto found = by_name_.find(host.text); found != by_name_.end()) return found->second;
   std::vector<std::string> names;
   for (const auto& [name, id] : by_name_) names.push_back(name);
-  return host.place.Error(
+  return host.location.Error(
       absl::StrCat("\"hosts\" has none named ", Quoted(host.text), DidYouMean(host.text, names)));
 }
 
 absl::StatusOr<SubjectRange> HostPlanner::AddJobs(const StartHostJobStep& spec, const std::string& name,
-                                                  const Place& place) {
+                                                  const SourceLocation& location) {
   PGSIM_ASSIGN_OR_RETURN(const HostId id, Resolve(spec.host));
   HostPlan& host = program_.hosts[id];
-  PGSIM_RETURN_IF_ERROR(CheckJobSuitsHost(spec, *host.spec, place));
+  PGSIM_RETURN_IF_ERROR(CheckJobSuitsHost(spec, *host.spec, location));
   const SubjectRange jobs{{SubjectKind::kHostJob, id, static_cast<HostJobId>(host.tenants.size())},
                           spec.count.value_or(1)};
   if (jobs.first.index + jobs.count > kMaxHostJobs)
-    return place.Error(absl::StrCat("more than the limit of ", kMaxHostJobs, " jobs on a host"));
+    return location.Error(absl::StrCat("more than the limit of ", kMaxHostJobs, " jobs on a host"));
   for (int copy = 0; copy < jobs.count; ++copy) {
     host.tenants.emplace_back(spec.tenant).name = spec.count ? absl::StrCat(name, "[", copy, "]") : name;
     host.first_copy.push_back(jobs.first.index);
@@ -79,16 +79,16 @@ absl::StatusOr<SubjectRange> HostPlanner::AddJobs(const StartHostJobStep& spec, 
 absl::StatusOr<int> HostPlanner::PutInJob(NodeId node, const NodeSpec& spec, const Selection& job) {
   const Ref& ref = *spec.host_job;
   if (job.size() != 1 || job[0].count != 1 || job[0].first.kind != SubjectKind::kHostJob)
-    return ref.place.Error(Quoted(ref.text) + " does not name one host job");
+    return ref.location.Error(Quoted(ref.text) + " does not name one host job");
   const Subject& subject = job[0].first;
   const HostSetup& setup = program_.hosts[subject.owner].spec->setup;
   program_.tenancies[node] = {subject.owner, subject.index};
   // The job then has no list, so the node finds every GPU.
   if (!setup.has_nvidia_smi) return setup.gpus;
   const int asked = program_.hosts[subject.owner].tenants[subject.index].gpus;
-  if (asked < 0) return ref.place.Error("a node cannot start in a job that asks for a negative amount");
+  if (asked < 0) return ref.location.Error("a node cannot start in a job that asks for a negative amount");
   if (QuantityIn(spec.resources, "GPU") > asked) {
-    return spec.place.Error(absl::StrCat("Ray would not start: this node has GPU ", spec.resources.at("GPU"),
+    return spec.location.Error(absl::StrCat("Ray would not start: this node has GPU ", spec.resources.at("GPU"),
                                          ", but ", Quoted(ref.text), " is granted ", asked));
   }
   // A job that asks for more than the host has is never granted that many.
@@ -106,7 +106,7 @@ absl::Status HostPlanner::PlaceNodes() {
     PGSIM_RETURN_IF_ERROR(CheckNodeSuitsHost(program_, node, *host.spec));
     host.nodes.push_back(node);
     if (std::ssize(host.nodes) > kMaxHostJobs)
-      return host.spec->place.Error(
+      return host.spec->location.Error(
           absl::StrCat("more than the limit of ", kMaxHostJobs, " nodes on a host"));
   }
   return absl::OkStatus();
@@ -124,7 +124,7 @@ absl::Status HostPlanner::FindMachineMates() {
     if (first == node) continue;
     is_any_shared = true;
     if (program_.TenancyOf(first).host != program_.TenancyOf(node).host) {
-      return program_.node_specs[node]->place.Error(absl::StrCat(Quoted(nodes[node].name), " has the ip of ",
+      return program_.node_specs[node]->location.Error(absl::StrCat(Quoted(nodes[node].name), " has the ip of ",
                                                                  Quoted(nodes[first].name),
                                                                  ", so they must name the same host"));
     }
@@ -135,19 +135,19 @@ absl::Status HostPlanner::FindMachineMates() {
 
 void HostPlanner::Watch(HostPlan& host, Selection subjects, const std::string& who) {
   if (Flatten(subjects).size() < 2) return;
-  const Place& place = host.spec->place;
-  const ClaimSpec claim{.kind = ClaimKind::kDistinctDevices,
-                        .place = place,
-                        .subjects = {{"the " + who + " on " + host.spec->name, place}}};
+  const SourceLocation& location = host.spec->location;
+  const AssertionSpec assertion{.kind = AssertionKind::kDistinctDevices,
+                        .location = location,
+                        .subjects = {{"the " + who + " on " + host.spec->name, location}}};
   const Step& step = program_.watch_steps.emplace_back(
-      Step{.action = ExpectStep{{claim}, true},
-           .place = place,
+      Step{.action = ExpectStep{{assertion}, true},
+           .location = location,
            .description = absl::StrCat("no two ", who, " on ", host.spec->name, " share a device"),
            .generated = true});
   host.watches.push_back(static_cast<int32_t>(program_.expectations.size()));
   program_.expectations.push_back({static_cast<int32_t>(program_.expect_steps.size()),
                                    kNone,
-                                   {{std::get<ExpectStep>(step.action).claims.data(), std::move(subjects)}}});
+                                   {{std::get<ExpectStep>(step.action).assertions.data(), std::move(subjects)}}});
   program_.expect_steps.push_back(&step);
 }
 

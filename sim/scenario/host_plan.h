@@ -16,7 +16,7 @@ class HostPlanner {
   absl::Status DeclareHosts();
   // `name` is the step's name in full. Returns its jobs.
   absl::StatusOr<SubjectRange> AddJobs(const StartHostJobStep& spec, const std::string& name,
-                                       const Place& place);
+                                       const SourceLocation& location);
   // `job` is what the node's `host_job` names. Returns how many GPUs the node finds there.
   absl::StatusOr<int> PutInJob(NodeId node, const NodeSpec& spec, const Selection& job);
   // Call it once the topology is built, and the scenario's own expectations are listed.

@@ -19,16 +19,16 @@ std::vector<std::string> StatesOf(SubjectKind kind) {
   return {"PENDING", "RUNNING", "FINISHED", "DEAD", "REJECTED", "NOT_SUBMITTED"};
 }
 
-// Why the claim cannot be made of this kind of thing; empty if it can.
-std::string Misfit(ClaimKind claim, SubjectKind subject) {
-  if (claim == ClaimKind::kLocalRanks)
+// Why the assertion cannot be made of this kind of thing; empty if it can.
+std::string Misfit(AssertionKind assertion, SubjectKind subject) {
+  if (assertion == AssertionKind::kLocalRanks)
     return subject == SubjectKind::kRank ? "" : "is no rank, as \"j.rank\" is";
-  if (claim == ClaimKind::kExitCode)
+  if (assertion == AssertionKind::kExitCode)
     return subject == SubjectKind::kHostJob ? "" : "is no host job, so it has no exit_code";
-  if (subject == SubjectKind::kHostJob && claim != ClaimKind::kState && !IsAboutDevices(claim))
+  if (subject == SubjectKind::kHostJob && assertion != AssertionKind::kState && !IsAboutDevices(assertion))
     return "is a host job; expect its state, exit_code, env or devices";
   const bool is_no_process = subject == SubjectKind::kGroup || subject == SubjectKind::kBundle;
-  return claim == ClaimKind::kEnvironment && is_no_process ? "is no process, so it has no env" : "";
+  return assertion == AssertionKind::kEnvironment && is_no_process ? "is no process, so it has no env" : "";
 }
 
 int64_t SizeOf(const Selection& selection) {
@@ -45,7 +45,7 @@ class Linker {
   absl::Status LinkInstruction(Instruction& instruction) {
     instruction_ = &instruction;
     if (IsOnHostJobs(instruction.op) && program_.IsInsideWorker(script_))
-      return instruction.step->place.Error("a host job's steps cannot stand inside a task or actor");
+      return instruction.step->location.Error("a host job's steps cannot stand inside a task or actor");
     return std::visit(Overloaded{[&](const RemoveGroupStep& step) { return LinkGroups(step.group); },
                                  [&](const KillActorStep& step) { return LinkActors(step); },
                                  [&](const KillNodeStep& step) { return LinkNodes(step.node); },
@@ -71,15 +71,15 @@ class Linker {
     const bool is_own =
         std::any_of(own.begin(), own.end(), [&](const Instruction& i) { return i.step == declaration; });
     if (script_ != kRootScript && !is_own) return selection;
-    return ref.place.Error(
-        absl::StrCat(Quoted(ref.text), " is made only by a later step, at ", declaration->place.Position()));
+    return ref.location.Error(
+        absl::StrCat(Quoted(ref.text), " is made only by a later step, at ", declaration->location.Position()));
   }
 
   absl::Status LinkGroups(const Ref& ref) {
     PGSIM_ASSIGN_OR_RETURN(const Selection selection, Resolve(ref));
     for (const Subject& subject : Flatten(selection)) {
       if (subject.kind != SubjectKind::kGroup)
-        return ref.place.Error(Quoted(ref.text) + " is not a placement group");
+        return ref.location.Error(Quoted(ref.text) + " is not a placement group");
       instruction_->members.push_back(subject.index);
     }
     return absl::OkStatus();
@@ -88,16 +88,16 @@ class Linker {
   absl::Status LinkActors(const KillActorStep& step) {
     const Ref& ref = step.actor;
     if (!step.no_restart && program_.IsInsideWorker(script_)) {
-      return ref.place.Error(
+      return ref.location.Error(
           "no_restart: false cannot stand inside a task or actor, where it could loop for ever");
     }
     PGSIM_ASSIGN_OR_RETURN(const Selection selection, Resolve(ref));
     for (const Subject& subject : Flatten(selection)) {
       if (subject.kind != SubjectKind::kWork || program_.PlanOf(subject.index).kind != WorkKind::kActor) {
-        return ref.place.Error(Quoted(ref.text) + " does not name an actor");
+        return ref.location.Error(Quoted(ref.text) + " does not name an actor");
       }
       if (program_.PlanOf(subject.index).request_timeout)
-        return ref.place.Error("the loop would only take the GPU again; give it a duration instead");
+        return ref.location.Error("the loop would only take the GPU again; give it a duration instead");
       instruction_->members.push_back(subject.index);
     }
     return absl::OkStatus();
@@ -107,7 +107,7 @@ class Linker {
     PGSIM_ASSIGN_OR_RETURN(const Selection selection, Resolve(ref));
     for (const Subject& subject : Flatten(selection)) {
       if (subject.kind != SubjectKind::kHostJob)
-        return ref.place.Error(Quoted(ref.text) + " is not a host job");
+        return ref.location.Error(Quoted(ref.text) + " is not a host job");
       instruction_->host = subject.owner;
       instruction_->members.push_back(subject.index);
     }
@@ -118,7 +118,7 @@ class Linker {
     PGSIM_ASSIGN_OR_RETURN(const SubjectRange range, symbols_.nodes.Resolve(ref));
     for (const Subject& node : Flatten({range})) {
       if (node.index == kHead) {
-        return ref.place.Error(absl::StrCat(Quoted(program_.NodeName(kHead)),
+        return ref.location.Error(absl::StrCat(Quoted(program_.NodeName(kHead)),
                                             " is the head, and a cluster ends with its head; put a node that "
                                             "stays first in \"nodes\""));
       }
@@ -128,8 +128,8 @@ class Linker {
     for (const Instruction& other : program_.scripts[script_].instructions) {
       if (other.op == Op::kAddNode && ComesLater(other.step) &&
           &std::get<AddNodeStep>(other.step->action).node == program_.node_specs[range.first.index]) {
-        return ref.place.Error(
-            absl::StrCat(Quoted(ref.text), " joins only at ", other.step->place.Position()));
+        return ref.location.Error(
+            absl::StrCat(Quoted(ref.text), " joins only at ", other.step->location.Position()));
       }
     }
     return absl::OkStatus();
@@ -140,7 +140,7 @@ class Linker {
       PGSIM_ASSIGN_OR_RETURN(const Selection selection, Resolve(ref));
       for (const SubjectRange& range : selection) {
         if (range.first.kind != SubjectKind::kGroup && range.first.kind != SubjectKind::kWork) {
-          return ref.place.Error(Quoted(ref.text) + " is not a group, task, actor or job");
+          return ref.location.Error(Quoted(ref.text) + " is not a group, task, actor or job");
         }
         instruction_->awaited.push_back(range);
       }
@@ -148,7 +148,7 @@ class Linker {
     return absl::OkStatus();
   }
 
-  absl::Status AddSubjects(const ClaimSpec& spec, const Ref& ref, Selection& subjects) const {
+  absl::Status AddSubjects(const AssertionSpec& spec, const Ref& ref, Selection& subjects) const {
     Selection selection;
     if (spec.about_nodes) {
       PGSIM_ASSIGN_OR_RETURN(selection.emplace_back(), symbols_.nodes.Resolve(ref));
@@ -158,16 +158,16 @@ class Linker {
     for (SubjectRange range : selection) {
       const Subject first = range.first;
       if (const std::string misfit = Misfit(spec.kind, first.kind); !misfit.empty())
-        return ref.place.Error(Quoted(ref.text) + " " + misfit);
+        return ref.location.Error(Quoted(ref.text) + " " + misfit);
       if (IsAboutPlace(spec.kind) && first.kind == SubjectKind::kGroup) {
         range = {{SubjectKind::kBundle, first.index, 0}, program_.groups[first.index].request.size()};
       } else if (!IsAboutPlace(spec.kind) && first.kind == SubjectKind::kBundle) {
-        return ref.place.Error("a bundle has no state or start of its own; name its group");
+        return ref.location.Error("a bundle has no state or start of its own; name its group");
       }
       const std::vector<std::string> states = StatesOf(first.kind);
-      if (spec.kind == ClaimKind::kState &&
+      if (spec.kind == AssertionKind::kState &&
           std::find(states.begin(), states.end(), spec.word) == states.end()) {
-        return spec.place.Error(absl::StrCat(Quoted(ref.text), " is never ", Quoted(spec.word),
+        return spec.location.Error(absl::StrCat(Quoted(ref.text), " is never ", Quoted(spec.word),
                                              "; its states are ", ListOf(states),
                                              DidYouMean(spec.word, states)));
       }
@@ -176,26 +176,26 @@ class Linker {
     return absl::OkStatus();
   }
 
-  absl::StatusOr<Claim> LinkClaim(const ClaimSpec& spec) const {
-    Claim claim{.spec = &spec};
-    for (const Ref& ref : spec.subjects) PGSIM_RETURN_IF_ERROR(AddSubjects(spec, ref, claim.subjects));
+  absl::StatusOr<Assertion> LinkAssertion(const AssertionSpec& spec) const {
+    Assertion assertion{.spec = &spec};
+    for (const Ref& ref : spec.subjects) PGSIM_RETURN_IF_ERROR(AddSubjects(spec, ref, assertion.subjects));
     for (const std::optional<Ref>& node : spec.nodes) {
-      claim.nodes.push_back(kNone);
+      assertion.nodes.push_back(kNone);
       if (node) {
-        PGSIM_ASSIGN_OR_RETURN(claim.nodes.back(), symbols_.nodes.ResolveOne(*node));
+        PGSIM_ASSIGN_OR_RETURN(assertion.nodes.back(), symbols_.nodes.ResolveOne(*node));
       }
     }
-    if (spec.kind == ClaimKind::kNodes && SizeOf(claim.subjects) != std::ssize(claim.nodes)) {
-      return spec.place.Error(absl::StrCat("lists ", CountOf(std::ssize(claim.nodes), "node"), " for ",
-                                           CountOf(SizeOf(claim.subjects), "member")));
+    if (spec.kind == AssertionKind::kNodes && SizeOf(assertion.subjects) != std::ssize(assertion.nodes)) {
+      return spec.location.Error(absl::StrCat("lists ", CountOf(std::ssize(assertion.nodes), "node"), " for ",
+                                           CountOf(SizeOf(assertion.subjects), "member")));
     }
-    return claim;
+    return assertion;
   }
 
   absl::Status LinkExpectation(const ExpectStep& step) {
-    for (const ClaimSpec& spec : step.claims) {
-      PGSIM_ASSIGN_OR_RETURN(Claim claim, LinkClaim(spec));
-      program_.expectations[instruction_->members.front()].claims.push_back(std::move(claim));
+    for (const AssertionSpec& spec : step.assertions) {
+      PGSIM_ASSIGN_OR_RETURN(Assertion assertion, LinkAssertion(spec));
+      program_.expectations[instruction_->members.front()].assertions.push_back(std::move(assertion));
     }
     return absl::OkStatus();
   }

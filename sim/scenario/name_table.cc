@@ -43,10 +43,10 @@ absl::StatusOr<std::pair<int32_t, int32_t>> ParseIndex(const Ref& ref, const std
     return (text.empty() && ends.size() == 2) || (absl::SimpleAtoi(text, &value) && value >= 0);
   };
   if (ends.size() > 2 || !read(ends.front(), begin) || !read(ends.back(), end)) {
-    return ref.place.Error(absl::StrCat("cannot read [", index, "]; the forms are [2], [0:4], [4:] and [*]"));
+    return ref.location.Error(absl::StrCat("cannot read [", index, "]; the forms are [2], [0:4], [4:] and [*]"));
   }
   if (begin >= size || end > size || (ends.size() == 2 && begin >= end)) {
-    return ref.place.Error(
+    return ref.location.Error(
         absl::StrCat("[", index, "] is out of range: ", Quoted(name), " has ", CountOf(size, "member")));
   }
   return std::pair{begin, ends.size() == 1 ? begin + 1 : end};
@@ -78,7 +78,7 @@ absl::Status NameTable::RefuseDashClash(const std::string& name, const Step& ste
            index < size;
   };
   const auto fault = [&](const std::string& dashed, const std::string& base) {
-    return step.place.Error(
+    return step.location.Error(
         absl::StrCat("the name ", Quoted(dashed), " is already used by a copy of ", Quoted(base)));
   };
   const auto base = declarations_.find(name.substr(0, name.rfind('-')));
@@ -97,9 +97,9 @@ absl::Status NameTable::Declare(const std::string& name, const Step& step, const
   PGSIM_RETURN_IF_ERROR(RefuseDashClash(name, step, symbol));
   Declaration& declaration = declarations_[name];
   if (declaration.step != nullptr && declaration.step != &step) {
-    return step.place.Error(absl::StrCat("the name ", Quoted(name), " is already used by ",
-                                         declaration.step->place.path, " at ",
-                                         declaration.step->place.Position()));
+    return step.location.Error(absl::StrCat("the name ", Quoted(name), " is already used by ",
+                                         declaration.step->location.path, " at ",
+                                         declaration.step->location.Position()));
   }
   declaration.step = &step;
   declaration.symbols.push_back(symbol);
@@ -121,14 +121,14 @@ absl::Status NameTable::Unknown(const Ref& ref, const std::string& name) const {
   std::vector<std::string> names;
   names.reserve(declarations_.size());
   for (const auto& [known, declaration] : declarations_) names.push_back(known);
-  return ref.place.Error(
+  return ref.location.Error(
       absl::StrCat("no earlier step makes anything named ", Quoted(name), DidYouMean(name, names)));
 }
 
 absl::Status NameTable::Collect(const Ref& ref, const std::string& text, ScopeId scope, bool look_outward,
                                 Selection& selection) const {
   std::optional<RefParts> parts = SplitRef(text);
-  if (!parts) return ref.place.Error(absl::StrCat("cannot read the reference ", Quoted(ref.text)));
+  if (!parts) return ref.location.Error(absl::StrCat("cannot read the reference ", Quoted(ref.text)));
   auto found = declarations_.find(parts->name);
   if (const size_t dash = parts->name.rfind('-');
       found == declarations_.end() && !parts->index && dash != std::string::npos &&

@@ -21,7 +21,7 @@ std::vector<std::string> WrittenReferences(const Scenario& scenario) {
     if (const auto* wait = std::get_if<WaitStep>(&step.action)) add(wait->targets);
     if (const auto* kill = std::get_if<KillActorStep>(&step.action)) add({kill->actor});
     if (const auto* expect = std::get_if<ExpectStep>(&step.action)) {
-      for (const ClaimSpec& claim : expect->claims) add(claim.subjects);
+      for (const AssertionSpec& assertion : expect->assertions) add(assertion.subjects);
     }
   });
   return texts;
@@ -41,7 +41,7 @@ void FollowNamedParts(Scenario& scenario) {
         return text == other.own_part || absl::EndsWith(text, "]." + other.own_part);
       };
       if (std::none_of(written->begin(), written->end(), names_it)) continue;
-      scenario.notes.push_back(MessageOf(step.place.Error(absl::StrCat(
+      scenario.notes.push_back(MessageOf(step.location.Error(absl::StrCat(
           "taken as ", other.setting, ": ", other.value, ", since only that has ", other.own_part))));
       framework->steps = std::move(other.steps);
       return framework->alternatives.clear();

@@ -47,15 +47,15 @@ std::string AddressResource(const std::string& name, const std::string& ip) {
   return ip.empty() ? absl::StrCat("node:<", name, ">") : absl::StrCat("node:", ip);
 }
 
-absl::Status NodeTable::Name(const std::string& name, NodeId first, int count, const Place& place) {
+absl::Status NodeTable::Name(const std::string& name, NodeId first, int count, const SourceLocation& location) {
   if (!by_name_.try_emplace(name, SubjectRange{{SubjectKind::kNode, kNone, first}, count}).second) {
-    return place.Error(absl::StrCat("there is already a node named ", Quoted(name)));
+    return location.Error(absl::StrCat("there is already a node named ", Quoted(name)));
   }
   return absl::OkStatus();
 }
 
 absl::Status NodeTable::Declare(const NodeSpec& spec) {
-  PGSIM_RETURN_IF_ERROR(Name(spec.name, size(), spec.count.value_or(1), spec.place));
+  PGSIM_RETURN_IF_ERROR(Name(spec.name, size(), spec.count.value_or(1), spec.location));
   return AddCopies(spec, 0, spec.count.value_or(1));
 }
 
@@ -70,17 +70,17 @@ absl::Status NodeTable::AddCopies(const NodeSpec& spec, int first, int count) {
                                                       : 0);
   const std::optional<uint32_t> first_address = ParseIpv4(spec.ip);
   if (first + count > 1 && !spec.ip.empty() && !first_address) {
-    return spec.place.Error(absl::StrCat("with a count, ip must be an IPv4 address, not ", Quoted(spec.ip)));
+    return spec.location.Error(absl::StrCat("with a count, ip must be an IPv4 address, not ", Quoted(spec.ip)));
   }
   if (first_address && int64_t{*first_address} + first + count - 1 > UINT32_MAX) {
-    return spec.place.Error(absl::StrCat(count, " addresses from ", spec.ip, " run past 255.255.255.255"));
+    return spec.location.Error(absl::StrCat(count, " addresses from ", spec.ip, " run past 255.255.255.255"));
   }
   for (int copy = first; copy < first + count; ++copy) {
     Entry entry{spec.name, copy > 0 && first_address ? FormatIpv4(*first_address + copy) : spec.ip, &spec};
     if (copy < std::ssize(spec.ips)) entry.ip = spec.ips[copy];
     if (spec.count) {
       absl::StrAppend(&entry.name, "-", copy);
-      PGSIM_RETURN_IF_ERROR(Name(entry.name, size(), 1, spec.place));
+      PGSIM_RETURN_IF_ERROR(Name(entry.name, size(), 1, spec.location));
     }
     entries_.push_back(std::move(entry));
   }
@@ -94,25 +94,25 @@ absl::StatusOr<SubjectRange> NodeTable::Resolve(const Ref& ref) const {
   for (size_t node = 0; node < std::min(entries_.size(), kMostSuggested); ++node) {
     names.push_back(entries_[node].name);
   }
-  return ref.place.Error(absl::StrCat("no node is named ", Quoted(ref.text), DidYouMean(ref.text, names)));
+  return ref.location.Error(absl::StrCat("no node is named ", Quoted(ref.text), DidYouMean(ref.text, names)));
 }
 
 absl::StatusOr<NodeId> NodeTable::ResolveOne(const Ref& ref) const {
   PGSIM_ASSIGN_OR_RETURN(const SubjectRange range, Resolve(ref));
   if (range.count == 1) return range.first.index;
-  return ref.place.Error(absl::StrCat(Quoted(ref.text), " stands for ", CountOf(range.count, "node"),
+  return ref.location.Error(absl::StrCat(Quoted(ref.text), " stands for ", CountOf(range.count, "node"),
                                       "; name one, as in ", Quoted(ref.text + "-0")));
 }
 
 absl::StatusOr<Quantities> NodeTable::ResolveAddresses(const Quantities& quantities,
-                                                       const Place& place) const {
+                                                       const SourceLocation& location) const {
   Quantities resolved;
   for (const auto& [resource, quantity] : quantities) {
     absl::string_view name = resource;
     if (resource == kDriverAddress) {
       resolved[AddressResource(entries_[kHead].name, entries_[kHead].ip)] += quantity;
     } else if (absl::ConsumePrefix(&name, "node:<") && absl::ConsumeSuffix(&name, ">")) {
-      PGSIM_ASSIGN_OR_RETURN(const NodeId node, ResolveOne({std::string(name), place}));
+      PGSIM_ASSIGN_OR_RETURN(const NodeId node, ResolveOne({std::string(name), location}));
       resolved[AddressResource(entries_[node].name, entries_[node].ip)] += quantity;
     } else {
       resolved[resource] += quantity;

@@ -31,7 +31,7 @@ class NodeTable {
   absl::StatusOr<NodeId> ResolveOne(const Ref& ref) const;
 
   // Spells each `node:<a>` as that node's address resource.
-  absl::StatusOr<Quantities> ResolveAddresses(const Quantities& quantities, const Place& place) const;
+  absl::StatusOr<Quantities> ResolveAddresses(const Quantities& quantities, const SourceLocation& location) const;
 
   // Call it once the program has interned all that it asks for: automatic resources that nothing asks for
   // are left out, so that equal nodes stay equal.
@@ -46,7 +46,7 @@ class NodeTable {
   };
 
   absl::Status AddCopies(const NodeSpec& spec, int first, int count);
-  absl::Status Name(const std::string& name, NodeId first, int count, const Place& place);
+  absl::Status Name(const std::string& name, NodeId first, int count, const SourceLocation& location);
 
   std::vector<Entry> entries_;
   absl::flat_hash_map<std::string, SubjectRange> by_name_;

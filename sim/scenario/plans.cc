@@ -56,9 +56,9 @@ absl::Status Planner::PlanStartingNodes(GroupPlan& plan) const {
   const std::vector<std::optional<Ref>>& nodes = plan.spec().bundle_nodes;
   if (nodes.empty() || plan.rejection) return absl::OkStatus();
   if (plan.script != kRootScript)
-    return plan.step->place.Error("bundle_nodes can stand only in the scenario's own steps");
+    return plan.step->location.Error("bundle_nodes can stand only in the scenario's own steps");
   if (std::ssize(nodes) != plan.request.size()) {
-    return plan.step->place.Error(
+    return plan.step->location.Error(
         absl::StrCat("bundle_nodes lists ", nodes.size(), " for ", plan.request.size(), " bundles"));
   }
   for (const std::optional<Ref>& node : nodes) {
@@ -79,7 +79,7 @@ absl::StatusOr<GroupPlan> Planner::PlanGroup(const Step& step, ScriptId script) 
   }
   const auto is_pinned = [](const BundleSpec& bundle) { return bundle.resources.contains(kDriverAddress); };
   if (program_.entrypoint != kNone && std::any_of(spec.bundles.begin(), spec.bundles.end(), is_pinned)) {
-    return step.place.Error(
+    return step.location.Error(
         "this job pins a bundle to its driver's node, which pgsim models only for a driver on the head, "
         "and the entrypoint's resources may put the driver elsewhere");
   }
@@ -95,7 +95,7 @@ absl::StatusOr<GroupPlan> Planner::PlanGroup(const Step& step, ScriptId script) 
   std::map<std::pair<Quantities, FilterId>, int32_t> shapes;
   const bool has_selectors = spec.selectors && !plan.rejection;
   for (const BundleSpec& bundle : spec.bundles) {
-    PGSIM_ASSIGN_OR_RETURN(const Quantities written, nodes_.ResolveAddresses(bundle.resources, step.place));
+    PGSIM_ASSIGN_OR_RETURN(const Quantities written, nodes_.ResolveAddresses(bundle.resources, step.location));
     for (int left = bundle.count; left > 0;) {
       const FilterId filter =
           has_selectors ? InternFilter((*spec.selectors)[request.shape_of.size()]) : kAnyNode;
@@ -163,22 +163,22 @@ absl::StatusOr<WorkPlan> Planner::PlanWork(const Step& step, ScriptId script, Gr
   InheritGroup(spec, named_group, plan);
   const GroupPlan* group = plan.group == kNone ? nullptr : &program_.groups[plan.group];
   if (spec.each_bundle && group == nullptr)
-    return step.place.Error("\"each\" bundle needs a placement_group");
+    return step.location.Error("\"each\" bundle needs a placement_group");
   plan.numbered = spec.HasCopies();
   plan.count = spec.each_bundle ? std::max(1, group->request.size()) : spec.count.value_or(1);
   if (spec.request_timeout) {
     if (program_.IsInsideWorker(script))
-      return step.place.Error("this loop is a driver's, and cannot stand inside a task or actor");
+      return step.location.Error("this loop is a driver's, and cannot stand inside a task or actor");
     plan.request_timeout = std::max<Time>(1, ToTime(*spec.request_timeout));
     plan.count = MostRequestsOfALoop(*program_.scenario, nodes_.most_gpus());
     // The one count that is not written in the scenario, so `CheckSizes` cannot see it.
     if (int64_t{plan.first} + plan.count > kMaxWork)
-      return step.place.Error(absl::StrCat("more than the limit of ", kMaxWork, " tasks, actors and jobs"));
+      return step.location.Error(absl::StrCat("more than the limit of ", kMaxWork, " tasks, actors and jobs"));
   }
 
   WorkRequests requests = RequestsOf(spec);
-  PGSIM_ASSIGN_OR_RETURN(requests.placement, nodes_.ResolveAddresses(requests.placement, step.place));
-  PGSIM_ASSIGN_OR_RETURN(requests.held, nodes_.ResolveAddresses(requests.held, step.place));
+  PGSIM_ASSIGN_OR_RETURN(requests.placement, nodes_.ResolveAddresses(requests.placement, step.location));
+  PGSIM_ASSIGN_OR_RETURN(requests.held, nodes_.ResolveAddresses(requests.held, step.location));
   plan.rejection = CheckWorkOptions(spec);
   if (!plan.rejection) plan.rejection = CheckWorkInGroup(requests, plan.bundle_index, group);
   plan.placement = program_.topology.resources.Intern(requests.placement);

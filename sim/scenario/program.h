@@ -109,8 +109,8 @@ struct RankingPlan {
   WorkId anchor = kNone;
 };
 
-struct Claim {
-  const ClaimSpec* spec = nullptr;
+struct Assertion {
+  const AssertionSpec* spec = nullptr;
   Selection subjects;
   std::vector<NodeId> nodes;
 };
@@ -119,7 +119,7 @@ struct Claim {
 struct Expectation {
   int32_t source = kNone;   // In Program::expect_steps.
   ScriptId script = kNone;  // kNone for what a host watches.
-  std::vector<Claim> claims;
+  std::vector<Assertion> assertions;
 };
 
 enum class Op : uint8_t {

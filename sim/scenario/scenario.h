@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "sim/base/source_location.h"
+#include "sim/ray/placement/policy.h"
 #include "sim/scenario/hosts/host.h"
 #include "sim/ray/devices/visible_devices.h"
 #include "sim/ray/cluster/labels.h"
@@ -54,7 +55,7 @@ struct NodeSpec {
   std::optional<Labels> autoscaler_labels;
   int autoscaler_position = 0;  // In its list of types, which breaks ties.
 
-  Place place;
+  SourceLocation location;
 };
 
 // A lock file or a line of the record that is there from the start.
@@ -68,7 +69,7 @@ struct HostSpec {
   HostSetup setup;
   std::vector<FormerOwner> owners;
   bool is_watched = true;  // Whether a shared GPU fails the run.
-  Place place;
+  SourceLocation location;
 };
 
 struct BundleSpec {
@@ -215,7 +216,7 @@ struct AdvanceStep {
 };
 
 struct ExpectStep {
-  std::vector<ClaimSpec> claims;
+  std::vector<AssertionSpec> assertions;
   // A framework's own invariant, which says nothing about a job that never gets that far.
   bool only_if_reached = false;
 };
@@ -277,7 +278,7 @@ struct Step {
                WaitStep, ConcurrentStep, AdvanceStep, ExpectStep, FrameworkStep, RankStep, StartHostJobStep,
                StopHostJobStep>
       action;
-  Place place;
+  SourceLocation location;
   std::string description;
   bool excused = false;    // How it ends is no failure; for trying a fix to something else.
   bool generated = false;  // By a framework; the user cannot edit it.
@@ -301,10 +302,12 @@ struct Bugs {
 inline constexpr const char* kWarningCodes[] = {"unused-gpu", "stranded-gpu", "escaped-work",
                                                 "shared-device"};
 
+using PolicyMaker = absl::StatusOr<std::shared_ptr<const Policy>> (*)(const std::string& name, const Topology&, const Mix&);
+
 struct Scenario {
   std::string name;
   std::string description;
-  Place place;
+  SourceLocation location;
   std::vector<NodeSpec> nodes;
   std::vector<HostSpec> hosts;
   std::vector<Step> steps;
@@ -318,6 +321,7 @@ struct Scenario {
   Bugs bugs;
   std::optional<NodeLoss> loss;
   std::string policy = "ray";  // What places its bundles.
+  PolicyMaker make_policy = nullptr;  // Null for Ray's own method.
 };
 
 // The steps nested in a step; null if its kind has none.

@@ -20,23 +20,23 @@ struct LimitedTotal {
   const char* noun;
   double total = 0;
 
-  absl::Status Add(double more, const Place& place) {
+  absl::Status Add(double more, const SourceLocation& location) {
     total += more;
     if (total <= limit) return absl::OkStatus();
-    return place.Error(absl::StrCat("more than the limit of ", static_cast<int64_t>(limit), " ", noun));
+    return location.Error(absl::StrCat("more than the limit of ", static_cast<int64_t>(limit), " ", noun));
   }
 };
 
-class Census {
+class SizeCounter {
  public:
   absl::Status CountNodes(const NodeSpec& node, double count) {
-    PGSIM_RETURN_IF_ERROR(nodes_.Add(count, node.place));
+    PGSIM_RETURN_IF_ERROR(nodes_.Add(count, node.location));
     for (const auto& [name, total] : node.resources) {
       if (!IsDeviceResource(name)) continue;
-      PGSIM_RETURN_IF_ERROR((LimitedTotal{kMaxDevicesPerNode, "devices on a node"}.Add(total, node.place)));
-      PGSIM_RETURN_IF_ERROR(devices_.Add(count * total, node.place));
+      PGSIM_RETURN_IF_ERROR((LimitedTotal{kMaxDevicesPerNode, "devices on a node"}.Add(total, node.location)));
+      PGSIM_RETURN_IF_ERROR(devices_.Add(count * total, node.location));
     }
-    return parts_.Add(count * (node.resources.size() + node.name.size() / kNameBytesInPart), node.place);
+    return parts_.Add(count * (node.resources.size() + node.name.size() / kNameBytesInPart), node.location);
   }
 
   // What the steps stand in.
@@ -49,7 +49,7 @@ class Census {
 
   absl::Status CountSteps(const std::vector<Step>& steps, const Within& within) {
     for (const Step& step : steps) {
-      PGSIM_RETURN_IF_ERROR(steps_.Add(within.copies, step.place));
+      PGSIM_RETURN_IF_ERROR(steps_.Add(within.copies, step.location));
       Within inner{within.copies, within.name_bytes, false, within.bundles};
       double parts = 0;
       if (const auto* group = std::get_if<GroupStep>(&step.action)) {
@@ -59,12 +59,12 @@ class Census {
           parts += static_cast<double>(bundle.count) * bundle.resources.size();
         }
         group_sizes_[group->name] = size;
-        PGSIM_RETURN_IF_ERROR(bundles_.Add(within.copies * size, step.place));
+        PGSIM_RETURN_IF_ERROR(bundles_.Add(within.copies * size, step.location));
         parts += (within.name_bytes + group->name.size()) / kNameBytesInPart;
       } else if (const auto* work = std::get_if<WorkStep>(&step.action)) {
         if (work->group) inner.bundles = BundlesIn(work->group->text);
         const double count = work->each_bundle ? inner.bundles : work->count.value_or(1);
-        PGSIM_RETURN_IF_ERROR(work_.Add(within.copies * count, step.place));
+        PGSIM_RETURN_IF_ERROR(work_.Add(within.copies * count, step.location));
         const size_t name_bytes = within.name_bytes + work->name.size();
         parts = count * (work->resources.size() + name_bytes / kNameBytesInPart);
         inner.copies *= count;
@@ -72,11 +72,11 @@ class Census {
       } else if (const auto* add = std::get_if<AddNodeStep>(&step.action)) {
         PGSIM_RETURN_IF_ERROR(CountNodes(add->node, add->node.count.value_or(1)));
       } else if (const auto* advance = std::get_if<AdvanceStep>(&step.action)) {
-        if (within.is_root) PGSIM_RETURN_IF_ERROR(clock_.Add(advance->seconds, step.place));
+        if (within.is_root) PGSIM_RETURN_IF_ERROR(clock_.Add(advance->seconds, step.location));
       } else {
         parts = ReferencesIn(step);
       }
-      PGSIM_RETURN_IF_ERROR(parts_.Add(within.copies * parts, step.place));
+      PGSIM_RETURN_IF_ERROR(parts_.Add(within.copies * parts, step.location));
       if (const std::vector<Step>* nested = NestedSteps(step))
         PGSIM_RETURN_IF_ERROR(CountSteps(*nested, inner));
     }
@@ -96,7 +96,7 @@ class Census {
     if (const auto* wait = std::get_if<WaitStep>(&step.action)) return wait->targets.size();
     size_t references = 0;
     if (const auto* expect = std::get_if<ExpectStep>(&step.action)) {
-      for (const ClaimSpec& claim : expect->claims) references += claim.subjects.size() + claim.nodes.size();
+      for (const AssertionSpec& assertion : expect->assertions) references += assertion.subjects.size() + assertion.nodes.size();
     }
     return references;
   }
@@ -114,7 +114,7 @@ class Census {
 }  // namespace
 
 absl::Status CheckSizes(const Scenario& scenario) {
-  Census census;
+  SizeCounter census;
   for (const NodeSpec& node : scenario.nodes)
     PGSIM_RETURN_IF_ERROR(census.CountNodes(node, node.count.value_or(1)));
   PGSIM_RETURN_IF_ERROR(census.CountSteps(scenario.steps, {}));

@@ -62,7 +62,7 @@ absl::Status OpenError(const NodeSpec& node, const std::string& open, const std:
                                                  : "the " + asked;
   // An override names one thing, where the remedy for a pattern has a `*`.
   const std::string remedy = absl::StrReplaceAll(node.open.at(open), {{"." + open + "=", "." + asked + "="}});
-  return node.place.Error(absl::StrCat(asker, " asks for ", wanted, ", and the file leaves ", unknown, " of ",
+  return node.location.Error(absl::StrCat(asker, " asks for ", wanted, ", and the file leaves ", unknown, " of ",
                                        node.name, " open; state it with ", remedy));
 }
 
@@ -119,7 +119,7 @@ absl::Status CheckUnknownStrategies(const Scenario& scenario) {
   for (const Step& step : scenario.steps) {
     const auto* group = std::get_if<GroupStep>(&step.action);
     if (group == nullptr || !group->strategy_unknown || !MayBePlacedAnew(*group, upheavals)) continue;
-    return step.place.Error(
+    return step.location.Error(
         absl::StrCat(Quoted(group->name),
                      " may have to be placed here, and its dump gives no strategy; add a dump of "
                      "ray.util.placement_group_table(), or give --set ",

@@ -86,10 +86,10 @@ void FitProblem::AddGroup(const GroupRequest& request, const std::vector<NodeId>
   std::vector<NodeId> excluded = is_spread ? nodes : std::vector<NodeId>();
   std::erase(excluded, kNone);
   std::sort(excluded.begin(), excluded.end());
-  std::vector<fit::Bundle> shapes;
+  std::vector<fit::Item> shapes;
   for (const BundleShape& shape : request.shapes) {
-    fit::Bundle& bundle =
-        shapes.emplace_back(fit::Bundle{.group = group, .node_set = NodeSet(shape.filter, excluded)});
+    fit::Item& bundle =
+        shapes.emplace_back(fit::Item{.group = group, .node_set = NodeSet(shape.filter, excluded)});
     for (const Need& need : shape.demand) bundle.amounts.push_back({need.resource, need.amount});
   }
   for (int32_t index = 0; index < request.size(); ++index) {
@@ -121,8 +121,8 @@ void FitProblem::Add(const Program& program, const Occupant& occupant) {
 
 absl::StatusOr<FitProblem::Answer> FitProblem::Solve(const fit::Budget& budget) const {
   PGSIM_ASSIGN_OR_RETURN(const fit::Answer solved, fit::Solve(problem_, budget));
-  if (solved.verdict == fit::Verdict::kUndecided) return Answer();
-  if (solved.verdict == fit::Verdict::kDoesNotFit) return Answer{false};
+  if (solved.verdict == fit::FitOutcome::kUndecided) return Answer();
+  if (solved.verdict == fit::FitOutcome::kDoesNotFit) return Answer{false};
   Answer answer{true, placed_};
   for (size_t bundle = 0; bundle < problem_.bundles.size(); ++bundle) {
     answer.nodes[problem_.bundles[bundle].group][bundle_indices_[bundle]] =

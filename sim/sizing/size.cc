@@ -75,9 +75,9 @@ bool ExpectsSomethingToWait(const Scenario& scenario) {
   ForEachStep(scenario.steps, [&](const Step& step) {
     const auto* expect = std::get_if<ExpectStep>(&step.action);
     found = found || (expect != nullptr &&
-                      std::any_of(expect->claims.begin(), expect->claims.end(), [](const ClaimSpec& claim) {
-                        return claim.kind == ClaimKind::kState && claim.word != "CREATED" &&
-                               claim.word != "RUNNING" && claim.word != "FINISHED";
+                      std::any_of(expect->assertions.begin(), expect->assertions.end(), [](const AssertionSpec& assertion) {
+                        return assertion.kind == AssertionKind::kState && assertion.word != "CREATED" &&
+                               assertion.word != "RUNNING" && assertion.word != "FINISHED";
                       }));
   });
   return found;
@@ -109,7 +109,7 @@ absl::StatusOr<std::vector<Offer>> OffersOf(const Scenario& scenario, bool has_p
   for (const NodeSpec& node : scenario.nodes) {
     const bool is_open = node.max_count && node.max_count != node.min_count;
     if (has_prices && is_open && !node.price)
-      return node.place.Error("other node types have a price, so this one needs one too");
+      return node.location.Error("other node types have a price, so this one needs one too");
     // The head stays the head.
     const int least =
         node.max_count ? std::max(node.min_count.value_or(0), offers.empty() && *node.max_count > 0 ? 1 : 0)
@@ -119,7 +119,7 @@ absl::StatusOr<std::vector<Offer>> OffersOf(const Scenario& scenario, bool has_p
   }
   if (std::none_of(scenario.nodes.begin(), scenario.nodes.end(),
                    [](const NodeSpec& node) { return node.max_count.has_value(); })) {
-    return scenario.place.Error(
+    return scenario.location.Error(
         "there is nothing to size: give at least one entry of \"nodes\" a \"max_count\"");
   }
   return offers;

@@ -7,7 +7,7 @@
 namespace pgsim::sim {
 namespace {
 
-// Whether `full` saw something that `proof` claims cannot happen.
+// Whether `full` saw something that `proof` assertions cannot happen.
 bool Refutes(const Seen& full, const Seen& proof) {
   return proof.is_complete && ((full.held && !proof.held) || (full.broke && !proof.broke));
 }

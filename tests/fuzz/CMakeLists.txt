@@ -12,7 +12,7 @@ add_link_options(-fsanitize=fuzzer,address,undefined)
 add_subdirectory(../.. pgsim EXCLUDE_FROM_ALL)
 
 add_library(readers STATIC readers.cc)
-target_link_libraries(readers PUBLIC pgsim_formats)
+target_link_libraries(readers PUBLIC pgsim_input_scenarios)
 
 foreach(name Json Yaml Csv Engine)
   string(TOLOWER "fuzz_${name}" target)
@@ -28,7 +28,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
 endforeach()
 
 target_sources(fuzz_csv PRIVATE csv.cc)
-target_link_libraries(fuzz_csv PRIVATE pgsim_compare pgsim_packing)
+target_link_libraries(fuzz_csv PRIVATE pgsim_output_lab)
 target_sources(fuzz_engine PRIVATE engine.cc mutate.cc)
 target_compile_definitions(fuzz_engine PRIVATE PGSIM_LIBFUZZER)
-target_link_libraries(fuzz_engine PRIVATE pgsim pgsim_report)
+target_link_libraries(fuzz_engine PRIVATE pgsim pgsim_output)

@@ -90,7 +90,7 @@ void FuzzYaml(const std::string& bytes) {
   const absl::StatusOr<ImportedCluster> cluster =
       ImportCluster({{"f.yaml", bytes}}, PlainReadOptions().import);
   if (!IsAccepted(cluster.status(), "f.yaml")) return;
-  Scenario scenario{.place = {"f.yaml"}};
+  Scenario scenario{.location = {"f.yaml"}};
   UseCluster(*cluster, scenario);
   if (IsSmall(scenario)) IsAccepted(Compile(scenario).status(), "f.yaml");
 }

@@ -81,7 +81,7 @@ headGroupSpec:
   EXPECT_EQ(tpu.autoscaler_resources, (Quantities{{"TPU", 4}, {"TPU-v5p-32-head", 1}}));
 }
 
-TEST(KubeRayFile, GpusAreOpenOnlyWithAClaim) {
+TEST(KubeRayFile, GpusAreOpenOnlyWithAAssertion) {
   EXPECT_THAT(Worker("").open, ElementsAre("CPU", "memory"));
   EXPECT_THAT(Worker("", "resources: {claims: [{name: card}]}").open,
               ElementsAre("CPU", "GPU", "accelerator_type:*", "memory"));

@@ -79,7 +79,7 @@ TEST(ClusterRecognition, RefusesANameThatIsNotUtf8) {
 }
 
 TEST(ClusterRecognition, LooksInsideACodeFence) {
-  EXPECT_EQ(Imported("```yaml\n" + Fixture("launcher-aws.yaml") + "```\n").groups.at(1).place.line, 10);
+  EXPECT_EQ(Imported("```yaml\n" + Fixture("launcher-aws.yaml") + "```\n").groups.at(1).location.line, 10);
 }
 
 TEST(ClusterRecognition, ReadsFilesAsWindowsSavesThem) {

@@ -84,17 +84,17 @@ TEST(PolicyStrategies, KeepTheirMeaning) {
   bed.Hold(1, {{"GPU", 4}});
   const auto policy = bed.Make("best-fit");
   FirstChooser first;
-  const auto place = [&](Strategy strategy, int size, const std::vector<NodeId>& surviving = {}) {
+  const auto location = [&](Strategy strategy, int size, const std::vector<NodeId>& surviving = {}) {
     return bed.Place(*policy, bed.Group(strategy, size, {{"GPU", 1}}), first, nullptr, surviving).attempt;
   };
-  EXPECT_THAT(place(Strategy::kPack, 3).nodes, ElementsAre(1, 1, 1));
-  EXPECT_THAT(place(Strategy::kPack, 9).nodes, ElementsAre(2, 2, 2, 2, 2, 2, 2, 2, 0));
-  EXPECT_THAT(place(Strategy::kStrictPack, 5).nodes, ElementsAre(2, 2, 2, 2, 2));
-  EXPECT_THAT(place(Strategy::kSpread, 4).nodes, UnorderedElementsAre(0, 1, 2, 1));
-  EXPECT_THAT(place(Strategy::kStrictSpread, 2, {0}).nodes, ElementsAre(0, 1));
-  EXPECT_EQ(place(Strategy::kPack, 14).status, AttemptStatus::kFailed);
-  EXPECT_EQ(place(Strategy::kStrictPack, 9).status, AttemptStatus::kInfeasible);
-  EXPECT_EQ(place(Strategy::kStrictSpread, 4).status, AttemptStatus::kInfeasible);
+  EXPECT_THAT(location(Strategy::kPack, 3).nodes, ElementsAre(1, 1, 1));
+  EXPECT_THAT(location(Strategy::kPack, 9).nodes, ElementsAre(2, 2, 2, 2, 2, 2, 2, 2, 0));
+  EXPECT_THAT(location(Strategy::kStrictPack, 5).nodes, ElementsAre(2, 2, 2, 2, 2));
+  EXPECT_THAT(location(Strategy::kSpread, 4).nodes, UnorderedElementsAre(0, 1, 2, 1));
+  EXPECT_THAT(location(Strategy::kStrictSpread, 2, {0}).nodes, ElementsAre(0, 1));
+  EXPECT_EQ(location(Strategy::kPack, 14).status, AttemptStatus::kFailed);
+  EXPECT_EQ(location(Strategy::kStrictPack, 9).status, AttemptStatus::kInfeasible);
+  EXPECT_EQ(location(Strategy::kStrictSpread, 4).status, AttemptStatus::kInfeasible);
 
   GroupRequest targeted = bed.Group(Strategy::kStrictPack, 2, {{"GPU", 1}});
   targeted.soft_target = 2;

@@ -135,8 +135,8 @@ class Recounter final : public Observer {
  public:
   explicit Recounter(const Program& program) : meter_(program) {}
 
-  void OnHappening(const World& world, const Happening& happening) override {
-    meter_.OnHappening(world, happening);
+  void OnTrace(const World& world, const TraceEvent& traced) override {
+    meter_.OnTrace(world, traced);
   }
   void OnRest(const World& world) override {
     meter_.OnRest(world);

@@ -191,7 +191,7 @@ PlainScheduler::PlainScheduler(const Cluster& cluster)
 
 PlainScheduler::~PlainScheduler() = default;
 
-Attempt PlainScheduler::Place(const AttemptRequest& request, Chooser& chooser) {
+Attempt PlainScheduler::SourceLocation(const AttemptRequest& request, Chooser& chooser) {
   return Pass(*this, request, chooser).Run();
 }
 

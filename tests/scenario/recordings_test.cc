@@ -46,8 +46,8 @@ TEST(Recordings, ACertainOneWithOneBundleOrWorkerMovedIsNever) {
     Ref* last_node = nullptr;
     for (Step& step : scenario.steps) {
       auto* expect = std::get_if<ExpectStep>(&step.action);
-      for (size_t claim = 0; expect != nullptr && claim < expect->claims.size(); ++claim) {
-        for (std::optional<Ref>& node : expect->claims[claim].nodes) last_node = node ? &*node : last_node;
+      for (size_t assertion = 0; expect != nullptr && assertion < expect->assertions.size(); ++assertion) {
+        for (std::optional<Ref>& node : expect->assertions[assertion].nodes) last_node = node ? &*node : last_node;
       }
     }
     if (last_node == nullptr) continue;

@@ -11,7 +11,7 @@ namespace {
 class RestInspector final : public Observer {
  public:
   void OnRest(const World& world) override {
-    for (const auto& [key, line] : world.lines) {
+    for (const auto& [key, line] : world.leases) {
       const bool could_start = key.node != kNone && !IsMoot(world, {.kind = EventKind::kStart, .line = key});
       if (could_start || !IsMoot(world, {.kind = EventKind::kMove, .line = key}))
         fault = world.program->WorkName(line.head) + " was forgotten";

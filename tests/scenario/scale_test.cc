@@ -14,15 +14,15 @@ namespace {
 
 class Diary final : public Observer {
  public:
-  void OnHappening(const World& world, const Happening& happening) override {
+  void OnTrace(const World& world, const TraceEvent& traced) override {
     std::vector<NodeId> nodes;
-    if (happening.kind == HappeningKind::kGroupPlaced) nodes = world.groups[happening.subject].Nodes();
-    if (happening.kind == HappeningKind::kWorkStarted) nodes = {world.work[happening.subject].node};
-    entries.emplace_back(happening.kind, happening.subject, happening.detail, nodes);
-    failures += happening.kind == HappeningKind::kGroupFailed ? 1 : 0;
+    if (traced.kind == TraceKind::kGroupPlaced) nodes = world.groups[traced.subject].Nodes();
+    if (traced.kind == TraceKind::kWorkStarted) nodes = {world.work[traced.subject].node};
+    entries.emplace_back(traced.kind, traced.subject, traced.detail, nodes);
+    failures += traced.kind == TraceKind::kGroupFailed ? 1 : 0;
   }
 
-  std::vector<std::tuple<HappeningKind, int32_t, int32_t, std::vector<NodeId>>> entries;
+  std::vector<std::tuple<TraceKind, int32_t, int32_t, std::vector<NodeId>>> entries;
   int failures = 0;
 };
 
@@ -93,7 +93,7 @@ std::string WronglySkipped(const World& world, int& skipped) {
   return "";
 }
 
-TEST(Crowd, SkipsOnlyRetriesThatWouldFail) {
+TEST(RetryFilter, SkipsOnlyRetriesThatWouldFail) {
   int skipped = 0;
   ForRandomScenarios(250, {.nodes = 4, .steps = 24, .expectations = 0}, [&](const std::string& text) {
     const auto program = CompileText(text);
@@ -115,7 +115,7 @@ std::string JobsInAQueue(int count, const std::string& bundles) {
                       bundles, R"(}, {"op": "wait", "for": "pg"}, {"op": "advance", "seconds": 1}]})");
 }
 
-TEST(Crowd, TriesAWaitingGroupOnceMoreWhenItsTurnComes) {
+TEST(RetryFilter, TriesAWaitingGroupOnceMoreWhenItsTurnComes) {
   const auto program =
       CompileText(R"({"nodes": [{"name": "n", "count": 2, "resources": {"GPU": 2}}], "steps": [)" +
                   JobsInAQueue(200, R"([{"GPU": 1}, {"GPU": 1}])") + "]}");
@@ -135,7 +135,7 @@ std::string CrowdThatNeedsLessRoom(const std::string& last_steps) {
          steps + last_steps + "]}";
 }
 
-TEST(Crowd, IsRetriedWhenRoomIsTakenAway) {
+TEST(RetryFilter, IsRetriedWhenRoomIsTakenAway) {
   const auto program = CompileText(CrowdThatNeedsLessRoom(
       R"({"op": "actor", "name": "hog", "num_cpus": 0, "num_gpus": 2, "resources": {"X": 1}})"));
   const std::vector<Group> groups = RunWithSeed(*program).state.world.groups;
@@ -144,7 +144,7 @@ TEST(Crowd, IsRetriedWhenRoomIsTakenAway) {
             1);
 }
 
-TEST(Crowd, IsDiagnosedByHowItWouldFailNow) {
+TEST(RetryFilter, IsDiagnosedByHowItWouldFailNow) {
   // At first the group finds no node at all. Later it fits, and Ray's order misses that.
   std::string text = CrowdThatNeedsLessRoom(R"({"op": "remove_placement_group", "name": "hog"})");
   const std::string steps = R"("steps": [)";

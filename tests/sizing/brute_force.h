@@ -31,7 +31,7 @@ class BruteForce {
   bool IsPooled(int resource) const { return problem_.resources[resource] == ResourceKind::kPooled; }
 
   bool Allowed(size_t index, int node) const {
-    const Bundle& bundle = problem_.bundles[index];
+    const Item& bundle = problem_.bundles[index];
     for (size_t other = 0; other < index; ++other) {
       if (problem_.bundles[other].group != bundle.group) continue;
       if (problem_.groups[bundle.group] == (node_of_[other] == node ? Rule::kDistinctNodes : Rule::kSameNode))
@@ -44,7 +44,7 @@ class BruteForce {
 
   bool PlaceFrom(size_t index) {
     if (index == problem_.bundles.size()) return true;
-    std::vector<Amount> pieces;
+    std::vector<ResourceAmount> pieces;
     for (const auto& [resource, value] : problem_.bundles[index].amounts) {
       const int64_t largest = IsPooled(resource) ? value : kUnit;
       for (int64_t left = value; left > 0; left -= largest)
@@ -57,7 +57,7 @@ class BruteForce {
     return false;
   }
 
-  bool TakeFrom(size_t index, const std::vector<Amount>& pieces, size_t next) {
+  bool TakeFrom(size_t index, const std::vector<ResourceAmount>& pieces, size_t next) {
     if (next == pieces.size()) return PlaceFrom(index + 1);
     std::vector<int64_t>& pools = free_[node_of_[index]][pieces[next].resource];
     for (auto pool = pools.begin(); pool != pools.end(); ++pool) {
@@ -127,8 +127,8 @@ class SmallGenerator {
     return node;
   }
 
-  Bundle RandomBundle() {
-    Bundle bundle{
+  Item RandomBundle() {
+    Item bundle{
         .amounts = {{1, Pick({0, 0, 2500, 3000, 4000, 6000, 7000, 10000, 15000})}, {0, Below(7) * kUnit}}};
     if (Below(2) == 0) bundle.amounts.push_back({2, (1 + Below(3)) * kSomeMemory + Below(2) * kUnit});
     if (Below(6) == 0) bundle.amounts.push_back({3, Pick({5000, 10000})});

@@ -9,16 +9,16 @@
 
 namespace pgsim::fit {
 
-inline Amount Cpu(double count) { return {0, std::llround(count * kUnit)}; }
-inline Amount Gpu(double count) { return {1, std::llround(count * kUnit)}; }
-inline Amount Bytes(int64_t count) { return {2, count * kUnit}; }
+inline ResourceAmount Cpu(double count) { return {0, std::llround(count * kUnit)}; }
+inline ResourceAmount Gpu(double count) { return {1, std::llround(count * kUnit)}; }
+inline ResourceAmount Bytes(int64_t count) { return {2, count * kUnit}; }
 
-inline Problem Cluster(int nodes, const std::vector<Amount>& free) {
+inline Problem Cluster(int nodes, const std::vector<ResourceAmount>& free) {
   return {.resources = {ResourceKind::kPooled, ResourceKind::kPerDevice, ResourceKind::kPooled},
           .nodes = std::vector(nodes, Node{free})};
 }
 
-inline void AddGroup(Problem& problem, Rule rule, int bundles, const std::vector<Amount>& amounts,
+inline void AddGroup(Problem& problem, Rule rule, int bundles, const std::vector<ResourceAmount>& amounts,
                      int node_set = kAnyNode) {
   problem.bundles.insert(problem.bundles.end(), bundles,
                          {static_cast<int>(problem.groups.size()), amounts, node_set});

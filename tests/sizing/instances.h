@@ -18,8 +18,8 @@ struct Instance {
   bool fits = false;
 };
 
-inline std::vector<Amount> AmountsFromJson(const nlohmann::json& resources) {
-  std::vector<Amount> amounts;
+inline std::vector<ResourceAmount> AmountsFromJson(const nlohmann::json& resources) {
+  std::vector<ResourceAmount> amounts;
   int resource = 0;
   for (const char* name : {"CPU", "GPU", "memory"}) {
     // Amounts are multiples of 0.5.

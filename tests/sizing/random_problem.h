@@ -59,15 +59,15 @@ class EdgeGenerator {
       const int64_t count = (too_few + enough) / 2;
       problem.nodes.assign(nodes.begin(), nodes.begin() + count);
       const Answer answer = Solve(problem).value();
-      if (answer.verdict == Verdict::kUndecided) return true;
-      (answer.verdict == Verdict::kFits ? enough : too_few) = count;
-      if (answer.verdict == Verdict::kDoesNotFit) refuted_by = answer.stage;
+      if (answer.verdict == FitOutcome::kUndecided) return true;
+      (answer.verdict == FitOutcome::kFits ? enough : too_few) = count;
+      if (answer.verdict == FitOutcome::kDoesNotFit) refuted_by = answer.stage;
     }
     problem.nodes.assign(nodes.begin(), nodes.begin() + Between(too_few, enough));
     return refuted_by != Stage::kBounds;
   }
 
-  std::vector<Amount> Shape() {
+  std::vector<ResourceAmount> Shape() {
     const int64_t gpus = std::array{0, 0, 1, 1, 1, 2, 2, 3, 4, 8}[Between(0, 9)];
     const int64_t scale = gpus == 0 ? 2 : gpus;
     const int64_t quarters = Between(0, 5) == 0 ? 0 : Between(4, 256 * scale);
@@ -77,8 +77,8 @@ class EdgeGenerator {
   void AddBundles(Problem& problem) {
     const bool all_differ = Between(0, 7) == 0;
     const int64_t count = all_differ ? Between(12, 64) : Between(4, int64_t{8} << Between(0, 6));
-    std::vector<std::vector<Amount>> shapes(all_differ ? count : Between(2, 8));
-    for (std::vector<Amount>& shape : shapes) shape = Shape();
+    std::vector<std::vector<ResourceAmount>> shapes(all_differ ? count : Between(2, 8));
+    for (std::vector<ResourceAmount>& shape : shapes) shape = Shape();
     for (int64_t i = 0; i < count; ++i)
       problem.bundles.push_back({0, shapes[all_differ ? i : Between(0, std::ssize(shapes) - 1)]});
   }

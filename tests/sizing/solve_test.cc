@@ -13,7 +13,7 @@
 namespace pgsim::fit {
 namespace {
 
-Verdict VerdictOn(const Problem& problem, const Budget& budget = {}) {
+FitOutcome VerdictOn(const Problem& problem, const Budget& budget = {}) {
   return Solve(problem, budget).value().verdict;
 }
 
@@ -34,15 +34,15 @@ Problem TwoTriangles() {
 
 TEST(FitSolve, NothingFitsAnywhereAndSomethingNeedsANode) {
   Problem problem = Cluster(0, {});
-  EXPECT_EQ(VerdictOn(problem), Verdict::kFits);
+  EXPECT_EQ(VerdictOn(problem), FitOutcome::kFits);
   AddGroup(problem, Rule::kAny, 1, {});
-  EXPECT_EQ(VerdictOn(problem), Verdict::kDoesNotFit);
+  EXPECT_EQ(VerdictOn(problem), FitOutcome::kDoesNotFit);
 }
 
 TEST(FitSolve, AFractionNeverSpansDevices) {
   Problem problem = Cluster(1, {Gpu(2)});
   AddGroup(problem, Rule::kAny, 3, {Gpu(0.6)});
-  EXPECT_EQ(VerdictOn(problem), Verdict::kDoesNotFit);
+  EXPECT_EQ(VerdictOn(problem), FitOutcome::kDoesNotFit);
 }
 
 TEST(FitSolve, FindsADevicePackingThatBestFitMisses) {
@@ -50,7 +50,7 @@ TEST(FitSolve, FindsADevicePackingThatBestFitMisses) {
   AddGroup(problem, Rule::kAny, 2, {Gpu(0.4)});
   AddGroup(problem, Rule::kAny, 4, {Gpu(0.3)});
   const Answer answer = Solve(problem).value();
-  ASSERT_EQ(answer.verdict, Verdict::kFits);
+  ASSERT_EQ(answer.verdict, FitOutcome::kFits);
   EXPECT_NE(answer.placement[0].devices, answer.placement[1].devices);
 }
 
@@ -61,7 +61,7 @@ TEST(FitSolve, AWholePartTakesOnlyEntirelyFreeDevices) {
   EXPECT_EQ(Solve(problem).value().placement.at(0).devices,
             (std::vector<DeviceShare>{{1, 2, kUnit}, {1, 1, 5000}}));
   problem.bundles[0].amounts = {Gpu(2)};
-  EXPECT_EQ(VerdictOn(problem), Verdict::kDoesNotFit);
+  EXPECT_EQ(VerdictOn(problem), FitOutcome::kDoesNotFit);
 }
 
 TEST(FitSolve, SumsBeyond64BitsDoNotWrap) {
@@ -69,17 +69,17 @@ TEST(FitSolve, SumsBeyond64BitsDoNotWrap) {
   Problem problem = Cluster(4, {Bytes(kHuge)});
   AddGroup(problem, Rule::kAny, 3, {Bytes(kHuge)});
   problem.bundles.push_back({0, {{2, kHuge * kUnit - 1}}});
-  EXPECT_EQ(VerdictOn(problem), Verdict::kFits);
+  EXPECT_EQ(VerdictOn(problem), FitOutcome::kFits);
   problem.groups[0] = Rule::kSameNode;
-  EXPECT_EQ(VerdictOn(problem), Verdict::kDoesNotFit);
+  EXPECT_EQ(VerdictOn(problem), FitOutcome::kDoesNotFit);
 }
 
 TEST(FitSolve, EqualSpreadGroupsShareNodesWithEachOtherOnly) {
   Problem problem = Cluster(4, {Cpu(30)});
   for (int group = 0; group < 40; ++group) AddGroup(problem, Rule::kDistinctNodes, 3, {Cpu(1)});
-  EXPECT_EQ(VerdictOn(problem), Verdict::kFits);
+  EXPECT_EQ(VerdictOn(problem), FitOutcome::kFits);
   problem.nodes = {{{Cpu(41)}}, {{Cpu(41)}}, {{Cpu(39)}}};
-  EXPECT_EQ(VerdictOn(problem), Verdict::kDoesNotFit);
+  EXPECT_EQ(VerdictOn(problem), FitOutcome::kDoesNotFit);
 }
 
 TEST(FitSolve, PinsBundlesByResourcesThatOneNodeHas) {
@@ -92,7 +92,7 @@ TEST(FitSolve, PinsBundlesByResourcesThatOneNodeHas) {
   }
   AddGroup(problem, Rule::kAny, kNodes, {Cpu(3)});
   const Answer answer = Solve(problem, {.steps = 200 * kNodes}).value();
-  ASSERT_EQ(answer.verdict, Verdict::kFits);
+  ASSERT_EQ(answer.verdict, FitOutcome::kFits);
   EXPECT_EQ(answer.placement[1234].node, 1234);
 }
 
@@ -100,25 +100,25 @@ TEST(FitSolve, CbcSettlesWhatFitsOnlyInFractions) {
   testing::internal::CaptureStdout();
   const Answer answer = Solve(TwoTriangles()).value();
   EXPECT_EQ(testing::internal::GetCapturedStdout(), "");
-  EXPECT_EQ(answer.verdict, Verdict::kDoesNotFit);
+  EXPECT_EQ(answer.verdict, FitOutcome::kDoesNotFit);
   EXPECT_EQ(answer.stage, Stage::kSolver);
 }
 
 TEST(FitSolve, IsUndecidedWithoutBudget) {
-  EXPECT_EQ(VerdictOn(TwoTriangles(), {.steps = 100'000, .solver_nodes = 0}), Verdict::kUndecided);
-  EXPECT_EQ(VerdictOn(TwoTriangles(), {.seconds = 0.0}), Verdict::kUndecided);
+  EXPECT_EQ(VerdictOn(TwoTriangles(), {.steps = 100'000, .solver_nodes = 0}), FitOutcome::kUndecided);
+  EXPECT_EQ(VerdictOn(TwoTriangles(), {.seconds = 0.0}), FitOutcome::kUndecided);
 }
 
 TEST(FitSolve, AgreesWithBruteForceOrRunsOutOfBudget) {
   std::map<Stage, int> settled_by;
   for (int seed = 0; seed < 800; ++seed) {
     const Problem problem = SmallGenerator(seed).Next();
-    const Verdict expected = BruteForce::Fits(problem) ? Verdict::kFits : Verdict::kDoesNotFit;
+    const FitOutcome expected = BruteForce::Fits(problem) ? FitOutcome::kFits : FitOutcome::kDoesNotFit;
     const Answer answer = Solve(problem).value();
     ASSERT_EQ(answer.verdict, expected) << "seed " << seed;
     ++settled_by[answer.stage];
-    const Verdict hurried = VerdictOn(problem, {.steps = int64_t{7} * seed});
-    ASSERT_TRUE(hurried == expected || hurried == Verdict::kUndecided) << "seed " << seed;
+    const FitOutcome hurried = VerdictOn(problem, {.steps = int64_t{7} * seed});
+    ASSERT_TRUE(hurried == expected || hurried == FitOutcome::kUndecided) << "seed " << seed;
   }
   for (const Stage stage :
        {Stage::kBounds, Stage::kFirstFit, Stage::kMatching, Stage::kRepair, Stage::kPatternLp}) {
@@ -137,7 +137,7 @@ TEST(FitSolve, DecidesTheStoredInstancesAlikeOnAnyThread) {
   for (size_t i = 0; i < instances.size(); ++i) forwards[i] = Solve(instances[i].problem).value();
   other.join();
   for (size_t i = 0; i < instances.size(); ++i) {
-    EXPECT_EQ(forwards[i].verdict, instances[i].fits ? Verdict::kFits : Verdict::kDoesNotFit)
+    EXPECT_EQ(forwards[i].verdict, instances[i].fits ? FitOutcome::kFits : FitOutcome::kDoesNotFit)
         << instances[i].id;
     EXPECT_EQ(forwards[i].placement, backwards[i].placement) << instances[i].id;
   }
@@ -145,7 +145,7 @@ TEST(FitSolve, DecidesTheStoredInstancesAlikeOnAnyThread) {
 
 TEST(FitSolve, DecidesGeneratedInstances) {
   for (int seed = 0; seed < 8; ++seed) {
-    EXPECT_NE(VerdictOn(EdgeGenerator(seed).Next()), Verdict::kUndecided) << "seed " << seed;
+    EXPECT_NE(VerdictOn(EdgeGenerator(seed).Next()), FitOutcome::kUndecided) << "seed " << seed;
   }
 }
 

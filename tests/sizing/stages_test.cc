@@ -13,7 +13,7 @@
 namespace pgsim::fit {
 namespace {
 
-using ExactStage = absl::StatusOr<Verdict> (*)(const Model&, Effort&, Packing&);
+using ExactStage = absl::StatusOr<FitOutcome> (*)(const Model&, Effort&, Packing&);
 
 Model ModelOfAll(const Problem& problem, Effort& effort) {
   std::vector<int> bundles(problem.bundles.size());
@@ -31,13 +31,13 @@ int CompareStageWithBruteForce(ExactStage stage, int problems) {
     if (model.items.empty() || ExceedsBounds(model)) continue;
     --problems;
     Packing packing(model);
-    const Verdict verdict = stage(model, effort, packing).value();
-    if (verdict == Verdict::kUndecided) {
+    const FitOutcome verdict = stage(model, effort, packing).value();
+    if (verdict == FitOutcome::kUndecided) {
       ++undecided;
       continue;
     }
-    EXPECT_EQ(verdict == Verdict::kFits, BruteForce::Fits(problem)) << "seed " << seed;
-    if (verdict != Verdict::kFits) continue;
+    EXPECT_EQ(verdict == FitOutcome::kFits, BruteForce::Fits(problem)) << "seed " << seed;
+    if (verdict != FitOutcome::kFits) continue;
     EXPECT_EQ(CheckPlacement(problem, Expand(problem, model, packing).value()), absl::OkStatus())
         << "seed " << seed;
   }
@@ -57,7 +57,7 @@ TEST(FitStages, PatternLpRefutesNothingThatFits) {
     Effort effort({});
     const Model model = ModelOfAll(problem, effort);
     const Packing nothing(model);
-    EXPECT_EQ(PatternLp::Create(model, nothing, effort)->Solve(nothing, effort.steps_left()), Verdict::kFits)
+    EXPECT_EQ(PatternLp::Create(model, nothing, effort)->Solve(nothing, effort.steps_left()), FitOutcome::kFits)
         << "seed " << seed;
     ++relaxed;
   }

@@ -98,20 +98,20 @@ class ScenarioDrawer {
                         Member(Any(host_jobs_)), "'");
   }
 
-  std::string DeviceClaim() {
-    std::vector<std::string> claims = {"'of_node': '" + nodes_[0] + "', 'state': 'ALIVE'"};
+  std::string DeviceAssertion() {
+    std::vector<std::string> assertions = {"'of_node': '" + nodes_[0] + "', 'state': 'ALIVE'"};
     if (!host_jobs_.empty()) {
       const std::string of = "'of': '" + Member(Any(host_jobs_)) + "', ";
-      claims = {of + "'state': 'RUNNING'", of + "'state': 'REFUSED'", of + "'gpu_ids': [1]",
+      assertions = {of + "'state': 'RUNNING'", of + "'state': 'REFUSED'", of + "'gpu_ids': [1]",
                 of + "'exit_code': 0"};
     }
     if (!work_.empty()) {
-      claims.push_back("'of': '" + Member(Any(work_)) + "', 'env': {'CUDA_VISIBLE_DEVICES': '" +
+      assertions.push_back("'of': '" + Member(Any(work_)) + "', 'env': {'CUDA_VISIBLE_DEVICES': '" +
                        OneOf({"0", "1", ""}) + "'}");
-      claims.push_back("'distinct_devices': ['" + Member(Any(work_)) + "', '" + Member(Any(work_)) + "']");
+      assertions.push_back("'distinct_devices': ['" + Member(Any(work_)) + "', '" + Member(Any(work_)) + "']");
     }
-    if (!ranks_.empty()) claims.push_back("'local_rank_is_device_index': '" + Member(Any(ranks_)) + "'");
-    return Any(claims);
+    if (!ranks_.empty()) assertions.push_back("'local_rank_is_device_index': '" + Member(Any(ranks_)) + "'");
+    return Any(assertions);
   }
 
   std::string Group() {
@@ -242,14 +242,14 @@ class ScenarioDrawer {
   }
 
   std::string Expectation() {
-    if (size_.has_devices && !OneIn(3)) return "{'op': 'expect', " + DeviceClaim() + "}";
+    if (size_.has_devices && !OneIn(3)) return "{'op': 'expect', " + DeviceAssertion() + "}";
     std::vector<Made> placed = work_;
     placed.insert(placed.end(), groups_.begin(), groups_.end());
     placed.insert(placed.end(), ranks_.begin(), ranks_.end());
     if (placed.empty()) return "{'op': 'expect', 'of_node': '" + nodes_[0] + "', 'state': 'ALIVE'}";
     const std::string one = "'" + Member(Any(placed)) + "'";
     const std::string two = "[" + one + ", '" + Member(Any(placed)) + "']";
-    std::vector<std::string> claims = {"'same_node': " + two,
+    std::vector<std::string> assertions = {"'same_node': " + two,
                                        "'distinct_nodes': " + one,
                                        "'of': " + one + ", 'node': '" + Any(nodes_) + "'",
                                        "'of': " + two + ", 'max_nodes': 2",
@@ -260,12 +260,12 @@ class ScenarioDrawer {
                                        "'of': " + one + ", 'node_free': {'CPU': {'>': 0}}"};
     if (!work_.empty()) {
       const std::string of = "'of': '" + Member(Any(work_)) + "', ";
-      claims.insert(claims.end(), {of + "'state': 'RUNNING'", of + "'state': 'PENDING'",
+      assertions.insert(assertions.end(), {of + "'state': 'RUNNING'", of + "'state': 'PENDING'",
                                    of + "'state': 'FINISHED'", of + "'waited': 0"});
     }
     if (!groups_.empty())
-      claims.push_back("'of': '" + Any(groups_).name + "', 'state': '" + OneOf({"CREATED", "PENDING"}) + "'");
-    return "{'op': 'expect', " + Any(claims) + "}";
+      assertions.push_back("'of': '" + Any(groups_).name + "', 'state': '" + OneOf({"CREATED", "PENDING"}) + "'");
+    return "{'op': 'expect', " + Any(assertions) + "}";
   }
 
   const std::vector<uint8_t>& bytes_;

@@ -2,7 +2,7 @@ find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 2.10 CONFIG REQUIRED)
 
 pybind11_add_module(pgsim_python NO_EXTRAS core.cc)
-target_link_libraries(pgsim_python PRIVATE pgsim pgsim_formats)
+target_link_libraries(pgsim_python PRIVATE pgsim pgsim_input_scenarios)
 # The bindings only copy strings, and optimising them takes longer than compiling them.
 target_compile_options(pgsim_python PRIVATE -O0)
 if(NOT APPLE)

@@ -31,35 +31,35 @@ bool Compare(int64_t actual, Comparison comparison, int64_t bound) {
   return actual >= bound;
 }
 
-bool MeetsBound(const World& world, ClaimKind kind, const Subject& subject, const Bound& bound) {
+bool MeetsBound(const World& world, AssertionKind kind, const Subject& subject, const Bound& bound) {
   if (IsAboutTime(kind)) {
     const Timing timing = TimingOf(world, subject);
-    const Time start = kind == ClaimKind::kWaited ? timing.submitted_at : 0;
+    const Time start = kind == AssertionKind::kWaited ? timing.submitted_at : 0;
     return timing.started_at != kNever &&
            Compare(timing.started_at - start, bound.comparison, ToTime(bound.value));
   }
   const NodeId node = NodeOf(world, subject);
   const ResourceId resource = world.program->topology.resources.Find(bound.resource);
   const Amount actual =
-      kind == ClaimKind::kNodeFree ? world.cluster.Free(node, resource) : world.cluster.Total(node, resource);
+      kind == AssertionKind::kNodeFree ? world.cluster.Free(node, resource) : world.cluster.Total(node, resource);
   return Compare(actual, bound.comparison, ToAmount(bound.value));
 }
 
 // How far along a state is: not submitted, waiting, started or over.
-enum class Stage : uint8_t { kUnmade, kWaiting, kStarted, kOver };
+enum class Milestone : uint8_t { kUnmade, kWaiting, kStarted, kOver };
 
-Stage StageOf(std::string_view state) {
-  if (state == "NOT_SUBMITTED") return Stage::kUnmade;
-  if (state == "PENDING" || state == "RESCHEDULING") return Stage::kWaiting;
-  return state == "CREATED" || state == "RUNNING" ? Stage::kStarted : Stage::kOver;
+Milestone MilestoneOf(std::string_view state) {
+  if (state == "NOT_SUBMITTED") return Milestone::kUnmade;
+  if (state == "PENDING" || state == "RESCHEDULING") return Milestone::kWaiting;
+  return state == "CREATED" || state == "RUNNING" ? Milestone::kStarted : Milestone::kOver;
 }
 
-bool HasStages(const Subject& subject) {
+bool HasMilestones(const Subject& subject) {
   return subject.kind != SubjectKind::kNode && subject.kind != SubjectKind::kHostJob;
 }
 
 bool IsYetToStart(const World& world, const Subject& subject) {
-  if (!HasStages(subject) || StageOf(StateOf(world, subject)) >= Stage::kStarted) return false;
+  if (!HasMilestones(subject) || MilestoneOf(StateOf(world, subject)) >= Milestone::kStarted) return false;
   // A group that has lost some bundles keeps the rest.
   return subject.kind != SubjectKind::kBundle || NodeOf(world, subject) == kNone;
 }
@@ -76,7 +76,7 @@ bool StartedAndWasFreed(const World& world, const Subject& subject) {
 }
 
 bool MayYetReach(const World& world, const Subject& subject, const std::string& state, bool was_put_off) {
-  if (!HasStages(subject) || StageOf(StateOf(world, subject)) >= StageOf(state)) return false;
+  if (!HasMilestones(subject) || MilestoneOf(StateOf(world, subject)) >= MilestoneOf(state)) return false;
   // What runs on a timer is no later than it would be alone.
   const WorkId work = WorkOf(world, subject);
   return was_put_off || work == kNone || world.work[work].ends_at == kNever ||
@@ -84,15 +84,15 @@ bool MayYetReach(const World& world, const Subject& subject, const std::string& 
 }
 
 // Such a step describes the wait itself.
-bool ExpectsNoPlace(const Claim& claim) {
-  return claim.spec->kind == ClaimKind::kState
-             ? StageOf(claim.spec->word) < Stage::kStarted
-             : std::count(claim.nodes.begin(), claim.nodes.end(), kNone) > 0;
+bool ExpectsNoPlace(const Assertion& assertion) {
+  return assertion.spec->kind == AssertionKind::kState
+             ? MilestoneOf(assertion.spec->word) < Milestone::kStarted
+             : std::count(assertion.nodes.begin(), assertion.nodes.end(), kNone) > 0;
 }
 
 template <typename Predicate>
-bool AnySubject(const Claim& claim, const Predicate& holds) {
-  for (const SubjectRange& range : claim.subjects) {
+bool AnySubject(const Assertion& assertion, const Predicate& holds) {
+  for (const SubjectRange& range : assertion.subjects) {
     for (Subject subject = range.first; subject.index < range.first.index + range.count; ++subject.index) {
       if (holds(subject)) return true;
     }
@@ -100,21 +100,21 @@ bool AnySubject(const Claim& claim, const Predicate& holds) {
   return false;
 }
 
-// For the claims that each subject meets or breaks by itself.
-std::optional<Breach> BreachBy(const World& world, const Claim& claim, const Subject& subject,
+// For the assertions that each subject meets or breaks by itself.
+std::optional<Breach> BreachBy(const World& world, const Assertion& assertion, const Subject& subject,
                                size_t position) {
-  const ClaimSpec& spec = *claim.spec;
+  const AssertionSpec& spec = *assertion.spec;
   const NodeId node = NodeOf(world, subject);
   bool holds = node != kNone || !IsAboutPlace(spec.kind) || subject.kind == SubjectKind::kHostJob;
-  if (spec.kind == ClaimKind::kExitCode) holds = ExitCodeOf(HostJobOf(world, subject)) == spec.number;
-  if (spec.kind == ClaimKind::kState) holds = spec.word == StateOf(world, subject);
-  if (spec.kind == ClaimKind::kNode) holds = node == claim.nodes[0];
-  if (spec.kind == ClaimKind::kNodes) holds = node == claim.nodes[position];
-  if (spec.kind == ClaimKind::kGpuIds) holds = holds && GpuIdsOf(world, subject) == spec.gpu_ids;
-  if (spec.kind == ClaimKind::kSameLabel || spec.kind == ClaimKind::kDistinctLabels) {
+  if (spec.kind == AssertionKind::kExitCode) holds = ExitCodeOf(HostJobOf(world, subject)) == spec.number;
+  if (spec.kind == AssertionKind::kState) holds = spec.word == StateOf(world, subject);
+  if (spec.kind == AssertionKind::kNode) holds = node == assertion.nodes[0];
+  if (spec.kind == AssertionKind::kNodes) holds = node == assertion.nodes[position];
+  if (spec.kind == AssertionKind::kGpuIds) holds = holds && GpuIdsOf(world, subject) == spec.gpu_ids;
+  if (spec.kind == AssertionKind::kSameLabel || spec.kind == AssertionKind::kDistinctLabels) {
     holds = holds && world.program->topology.Label(node, spec.word) != nullptr;
   }
-  if (spec.kind == ClaimKind::kSameGpu) holds = holds && !DevicesOf(world, subject, true).empty();
+  if (spec.kind == AssertionKind::kSameGpu) holds = holds && !DevicesOf(world, subject, true).empty();
   if (!holds) return Breach{{subject}};
   for (const Bound& bound : spec.bounds) {
     if (!MeetsBound(world, spec.kind, subject, bound)) return Breach{{subject}, &bound};
@@ -143,9 +143,9 @@ std::optional<Breach> FirstClash(const Subjects& subjects, const KeysOf& keys_of
   return std::nullopt;
 }
 
-bool SeesWhatItShould(const World& world, const Environments& environments, const ClaimSpec& spec,
+bool SeesWhatItShould(const World& world, const Environments& environments, const AssertionSpec& spec,
                       const Subject& subject) {
-  if (spec.kind == ClaimKind::kLocalRanks) {
+  if (spec.kind == AssertionKind::kLocalRanks) {
     const std::optional<std::string> opened = environments.OpenedByLocalRank(subject);
     const std::string resource = world.program->node_specs[NodeOf(world, subject)]->vendor->resource;
     const std::vector<Device> held = DevicesOf(world, subject);
@@ -158,7 +158,7 @@ bool SeesWhatItShould(const World& world, const Environments& environments, cons
                      [&](const auto& variable) { return process.Has(variable.first, variable.second); });
 }
 
-std::optional<Breach> FirstWrongView(const World& world, const ClaimSpec& spec, const Subjects& subjects) {
+std::optional<Breach> FirstWrongView(const World& world, const AssertionSpec& spec, const Subjects& subjects) {
   const Environments environments(world);
   for (const Subject& subject : subjects) {
     if (!SeesWhatItShould(world, environments, spec, subject)) return Breach{{subject}};
@@ -177,53 +177,53 @@ std::optional<Breach> TooManyNodes(const World& world, const Subjects& subjects,
 
 }  // namespace
 
-bool IsPremature(const World& world, const std::vector<Claim>& claims, bool was_put_off) {
-  const bool needs_places = std::none_of(claims.begin(), claims.end(), ExpectsNoPlace);
-  return std::any_of(claims.begin(), claims.end(), [&](const Claim& claim) {
-    const ClaimSpec& spec = *claim.spec;
-    if (spec.kind == ClaimKind::kState) {
-      return spec.is_patient && AnySubject(claim, [&](const Subject& s) {
+bool IsPremature(const World& world, const std::vector<Assertion>& assertions, bool was_put_off) {
+  const bool needs_places = std::none_of(assertions.begin(), assertions.end(), ExpectsNoPlace);
+  return std::any_of(assertions.begin(), assertions.end(), [&](const Assertion& assertion) {
+    const AssertionSpec& spec = *assertion.spec;
+    if (spec.kind == AssertionKind::kState) {
+      return spec.is_patient && AnySubject(assertion, [&](const Subject& s) {
                return MayYetReach(world, s, spec.word, was_put_off);
              });
     }
-    return needs_places && AnySubject(claim, [&](const Subject& s) { return IsYetToStart(world, s); });
+    return needs_places && AnySubject(assertion, [&](const Subject& s) { return IsYetToStart(world, s); });
   });
 }
 
-std::optional<Breach> FindBreach(const World& world, const Claim& claim, bool was_put_off) {
-  const ClaimSpec& spec = *claim.spec;
-  const Subjects subjects = Flatten(claim.subjects);
-  const bool is_late = was_put_off && spec.kind == ClaimKind::kState && StageOf(spec.word) == Stage::kStarted;
+std::optional<Breach> FindBreach(const World& world, const Assertion& assertion, bool was_put_off) {
+  const AssertionSpec& spec = *assertion.spec;
+  const Subjects subjects = Flatten(assertion.subjects);
+  const bool is_late = was_put_off && spec.kind == AssertionKind::kState && MilestoneOf(spec.word) == Milestone::kStarted;
   for (size_t position = 0; position < subjects.size(); ++position) {
     if (is_late && StartedAndWasFreed(world, subjects[position])) continue;
-    if (auto breach = BreachBy(world, claim, subjects[position], position)) return breach;
+    if (auto breach = BreachBy(world, assertion, subjects[position], position)) return breach;
   }
   const auto node = [&](const Subject& s) { return NodeOf(world, s); };
   const auto label = [&](const Subject& s) { return *world.program->topology.Label(node(s), spec.word); };
   const auto devices = [&](const Subject& s) {
-    return DevicesOf(world, s, spec.kind != ClaimKind::kDistinctDevices);
+    return DevicesOf(world, s, spec.kind != AssertionKind::kDistinctDevices);
   };
   switch (spec.kind) {
-    case ClaimKind::kMaxNodes:
+    case AssertionKind::kMaxNodes:
       return TooManyNodes(world, subjects, spec.number);
-    case ClaimKind::kSameNodeBlocks:
+    case AssertionKind::kSameNodeBlocks:
       if (spec.allows_forced_splits && AreSplitsForced(world, subjects, spec.number)) return std::nullopt;
       return FirstDifference(subjects, spec.number, node);
-    case ClaimKind::kSameNode:
+    case AssertionKind::kSameNode:
       return FirstDifference(subjects, subjects.size(), node);
-    case ClaimKind::kSameLabel:
+    case AssertionKind::kSameLabel:
       return FirstDifference(subjects, subjects.size(), label);
-    case ClaimKind::kSameGpu:
+    case AssertionKind::kSameGpu:
       return FirstDifference(subjects, subjects.size(), devices);
-    case ClaimKind::kDistinctNodes:
+    case AssertionKind::kDistinctNodes:
       return FirstClash(subjects, [&](const Subject& s) { return std::vector{node(s)}; });
-    case ClaimKind::kDistinctLabels:
+    case AssertionKind::kDistinctLabels:
       return FirstClash(subjects, [&](const Subject& s) { return std::vector{label(s)}; });
-    case ClaimKind::kDistinctGpus:
-    case ClaimKind::kDistinctDevices:
+    case AssertionKind::kDistinctGpus:
+    case AssertionKind::kDistinctDevices:
       return FirstClash(subjects, devices);
-    case ClaimKind::kEnvironment:
-    case ClaimKind::kLocalRanks:
+    case AssertionKind::kEnvironment:
+    case AssertionKind::kLocalRanks:
       return FirstWrongView(world, spec, subjects);
     default:
       return std::nullopt;

@@ -8,20 +8,20 @@
 
 namespace pgsim::sim {
 
-// The subjects that show a claim to be false.
+// The subjects that show an assertion to be false.
 struct Breach {
   std::vector<Subject> witnesses;
   const Bound* bound = nullptr;
 };
 
-std::optional<Breach> FindBreach(const World& world, const Claim& claim, bool was_put_off = false);
+std::optional<Breach> FindBreach(const World& world, const Assertion& assertion, bool was_put_off = false);
 
-// Whether it is too early to judge these claims, because something that they name has yet to start.
+// Whether it is too early to judge these assertions, because something that they name has yet to start.
 // `was_put_off` says that it has been too early before.
-bool IsPremature(const World& world, const std::vector<Claim>& claims, bool was_put_off);
+bool IsPremature(const World& world, const std::vector<Assertion>& assertions, bool was_put_off);
 
 // What happened instead, in words.
-std::string DescribeBreach(const World& world, const Claim& claim, const Breach& breach);
+std::string DescribeBreach(const World& world, const Assertion& assertion, const Breach& breach);
 
 // What an `expect` step says, in words.
 std::string DescribeExpectation(const Step& step);

@@ -13,9 +13,9 @@ class Excuses {
  public:
   explicit Excuses(const World& world) : groups_(world.program->groups.size()), work_(world.work.size()) {
     for (const Expectation& expectation : world.program->expectations) {
-      for (const Claim& claim : expectation.claims) {
-        if (claim.spec->kind != ClaimKind::kState) continue;
-        for (const Subject& subject : Flatten(claim.subjects)) Note(world, subject, &claim.spec->word);
+      for (const Assertion& assertion : expectation.assertions) {
+        if (assertion.spec->kind != AssertionKind::kState) continue;
+        for (const Subject& subject : Flatten(assertion.subjects)) Note(world, subject, &assertion.spec->word);
       }
     }
   }

@@ -48,7 +48,7 @@ void Judge::OnExpectation(const World& world, int32_t id) {
   if (IsOvertakenByLoss(world, id)) return;
   std::vector<int32_t>& put_off = state_.put_off;
   const auto position = std::lower_bound(put_off.begin(), put_off.end(), id);
-  if (expectation.script == kNone || !IsPremature(world, expectation.claims, false)) {
+  if (expectation.script == kNone || !IsPremature(world, expectation.assertions, false)) {
     Decide(id, false);
   } else if (position == put_off.end() || *position != id) {
     put_off.insert(position, id);
@@ -59,14 +59,14 @@ void Judge::Decide(int32_t expectation, bool was_put_off) {
   const World& world = state_.world;
   Mark& mark = state_.marks[expectation];
   if (mark == Mark::kUnreached) mark = Mark::kHeld;
-  for (const Claim& claim : world.program->expectations[expectation].claims) {
-    const std::optional<Breach> breach = FindBreach(world, claim, was_put_off);
+  for (const Assertion& assertion : world.program->expectations[expectation].assertions) {
+    const std::optional<Breach> breach = FindBreach(world, assertion, was_put_off);
     if (!breach) continue;
     mark = Mark::kBroken;
-    state_.has_broken_claim = true;
+    state_.has_broken_assertion = true;
     if (evidence_ == nullptr) break;
-    const bool keeps_world = evidence_->broken.size() < kMostKeptWorlds && IsAboutPlace(claim.spec->kind);
-    evidence_->broken.push_back({expectation, &claim, *breach, DescribeBreach(world, claim, *breach),
+    const bool keeps_world = evidence_->broken.size() < kMostKeptWorlds && IsAboutPlace(assertion.spec->kind);
+    evidence_->broken.push_back({expectation, &assertion, *breach, DescribeBreach(world, assertion, *breach),
                                  keeps_world ? std::make_shared<World>(world) : nullptr});
     break;
   }
@@ -77,7 +77,7 @@ void Judge::DecideWhatWasPutOff(bool is_over) {
   const World& world = state_.world;
   for (const int32_t id : std::exchange(state_.put_off, {})) {
     if (IsOvertakenByLoss(world, id)) continue;
-    if (!is_over && IsPremature(world, world.program->expectations[id].claims, true)) {
+    if (!is_over && IsPremature(world, world.program->expectations[id].assertions, true)) {
       state_.put_off.push_back(id);
     } else {
       Decide(id, true);
@@ -103,8 +103,8 @@ void Judge::OnRest(const World& world) {
   if (listener_ != nullptr) listener_->OnRest(world);
 }
 
-void Judge::OnHappening(const World& world, const Happening& happening) {
-  if (listener_ != nullptr) listener_->OnHappening(world, happening);
+void Judge::OnTrace(const World& world, const TraceEvent& traced) {
+  if (listener_ != nullptr) listener_->OnTrace(world, traced);
 }
 
 const char* NameOf(RunVerdict verdict) {
@@ -144,10 +144,10 @@ Failing FailingOf(const RunState& state) {
   const std::vector<Mark> marks = MarksBySource(state);
   for (size_t source = 0; source < marks.size(); ++source) {
     if (marks[source] != Mark::kBroken) continue;
-    const std::vector<ClaimSpec>& claims =
-        std::get<ExpectStep>(state.world.program->expect_steps[source]->action).claims;
-    const bool is_invariant = std::all_of(claims.begin(), claims.end(),
-                                          [](const ClaimSpec& claim) { return IsAboutPlace(claim.kind); });
+    const std::vector<AssertionSpec>& assertions =
+        std::get<ExpectStep>(state.world.program->expect_steps[source]->action).assertions;
+    const bool is_invariant = std::all_of(assertions.begin(), assertions.end(),
+                                          [](const AssertionSpec& assertion) { return IsAboutPlace(assertion.kind); });
     gravest = std::max(gravest, is_invariant ? Failing::kInvariant : Failing::kExpectation);
   }
   return gravest;

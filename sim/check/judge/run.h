@@ -22,13 +22,13 @@ struct RunState {
   std::vector<Mark> marks;  // For each expectation.
   // Those that were reached before what they name had started, in ascending order. Each rest looks again.
   std::vector<int32_t> put_off;
-  bool has_broken_claim = false;
+  bool has_broken_assertion = false;
   int64_t unaudited_steps = 0;
 };
 
-struct BrokenClaim {
+struct BrokenAssertion {
   int32_t expectation = kNone;
-  const Claim* claim = nullptr;
+  const Assertion* assertion = nullptr;
   Breach breach;
   std::string happened;
   std::shared_ptr<const World> world;  // As it was then; kept for the first few only.
@@ -36,7 +36,7 @@ struct BrokenClaim {
 
 // What a run keeps for explaining itself.
 struct Evidence {
-  std::vector<BrokenClaim> broken;
+  std::vector<BrokenAssertion> broken;
   // From just before a job or parent gave up on something that waited; the first few only.
   std::vector<std::shared_ptr<const World>> before_giving_up;
 };
@@ -55,7 +55,7 @@ class Judge : public Observer {
   void OnExpectation(const World& world, int32_t expectation) override;
   void OnRest(const World& world) override;
   void BeforeEnd(const World& world, const Party& party) override;
-  void OnHappening(const World& world, const Happening& happening) override;
+  void OnTrace(const World& world, const TraceEvent& traced) override;
 
  private:
   void Decide(int32_t expectation, bool was_put_off);

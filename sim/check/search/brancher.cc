@@ -53,8 +53,8 @@ std::vector<uint32_t> FirstOfEachKind(const Choice& choice, absl::FunctionRef<Di
   return positions;
 }
 
-bool AreRemainingRanksAlike(const Relevance& relevance, const Choice& choice) {
-  const std::vector<Digest>& colours = relevance.rank_colours[choice.subject];
+bool AreRemainingRanksAlike(const Symmetry& symmetry, const Choice& choice) {
+  const std::vector<Digest>& colours = symmetry.rank_colours[choice.subject];
   return std::adjacent_find(colours.begin() + choice.detail, colours.end(), std::not_equal_to()) ==
          colours.end();
 }
@@ -77,38 +77,38 @@ std::vector<uint32_t> Brancher::DistinctOptions(const Choice& choice) const {
                               choice.kind == ChoiceKind::kRandomNode ||
                               choice.kind == ChoiceKind::kBundleOrder;
   if (const auto saturation =
-          relevance_ != nullptr && is_about_place ? SaturationOf(*world_, *relevance_) : std::nullopt) {
+          symmetry_ != nullptr && is_about_place ? SaturationOf(*world_, *symmetry_) : std::nullopt) {
     if (saturation->slack == 0) return {0};
     if (forgets_orders_ && choice.kind == ChoiceKind::kRandomNode)
       return NodesOfWhichOneMustFill(*saturation, choice);
   }
-  if (relevance_ == nullptr || choice.kind == ChoiceKind::kTopK ||
+  if (symmetry_ == nullptr || choice.kind == ChoiceKind::kTopK ||
       choice.kind == ChoiceKind::kResourceOrder || choice.kind == ChoiceKind::kBundleDevice ||
       choice.kind == ChoiceKind::kLossMoment) {
     std::vector<uint32_t> positions(choice.count);
     std::iota(positions.begin(), positions.end(), 0);
     return positions;
   }
-  if (choice.kind == ChoiceKind::kRankOrder && AreRemainingRanksAlike(*relevance_, choice)) return {0};
-  if (choice.kind == ChoiceKind::kAddressOrder && !relevance_->addresses_are_seen) return {0};
+  if (choice.kind == ChoiceKind::kRankOrder && AreRemainingRanksAlike(*symmetry_, choice)) return {0};
+  if (choice.kind == ChoiceKind::kAddressOrder && !symmetry_->addresses_are_seen) return {0};
   if (choice.kind == ChoiceKind::kNextEvent) {
-    if (const std::optional<size_t> alone = FindIndependentEvent(*world_, *relevance_))
+    if (const std::optional<size_t> alone = FindIndependentEvent(*world_, *symmetry_))
       return {static_cast<uint32_t>(*alone)};
   }
   if (choice.kind == ChoiceKind::kShuffle) {
-    const HostPrint host(*world_, *relevance_, choice.subject);
+    const HostPrint host(*world_, *symmetry_, choice.subject);
     return FirstOfEachKind(choice, [&](int32_t gpu) { return host.OfGpu(gpu); });
   }
-  const Fingerprint print(*world_, *relevance_);
+  const Fingerprint print(*world_, *symmetry_);
   std::vector<Digest> nodes;
   if (IsAmongNodes(choice.kind)) {
-    const bool picks_devices = world_->program->policy != nullptr && !relevance_->devices_are_alike;
+    const bool picks_devices = world_->program->policy != nullptr && !symmetry_->devices_are_alike;
     nodes = NodesWithTentativeBundles(*world_, print, choice, picks_devices);
   }
   const auto digest_of = [&](int32_t option) {
     if (IsAmongNodes(choice.kind)) return nodes[option];
     if (choice.kind == ChoiceKind::kBundleOrder) return print.OfBundle(choice.subject, option);
-    return choice.kind == ChoiceKind::kNextInLine ? print.OfWork(option)
+    return choice.kind == ChoiceKind::kNextInQueue ? print.OfWork(option)
                                                   : print.OfEvent(world_->agenda[option]);
   };
   return FirstOfEachKind(choice, digest_of);

@@ -12,8 +12,8 @@ namespace pgsim::sim {
 class Brancher final : public Chooser {
  public:
   // Without `relevance`, every option counts: the slow twin.
-  explicit Brancher(const Relevance* relevance, bool forgets_orders = false)
-      : relevance_(relevance), forgets_orders_(forgets_orders) {}
+  explicit Brancher(const Symmetry* symmetry, bool forgets_orders = false)
+      : symmetry_(symmetry), forgets_orders_(forgets_orders) {}
 
   // Call it before each play of the event, with the world that it is played on.
   void Begin(const World& world);
@@ -34,7 +34,7 @@ class Brancher final : public Chooser {
 
   std::vector<uint32_t> DistinctOptions(const Choice& choice) const;
 
-  const Relevance* relevance_;
+  const Symmetry* symmetry_;
   bool forgets_orders_;
   const World* world_ = nullptr;
   std::vector<Dial> dials_;

@@ -78,7 +78,7 @@ class VerdictSeeker final : public Recorder {
   using Recorder::Recorder;
 
   bool IsWorthContinuing(const RunState& state, int32_t /*depth*/) override {
-    const bool skips = state.has_broken_claim && result_.scenario.broke;
+    const bool skips = state.has_broken_assertion && result_.scenario.broke;
     has_skipped |= skips;
     return !skips;
   }
@@ -139,12 +139,12 @@ class OutcomeSeeker final : public Recorder {
   bool HasSeenEnough() const override { return result_.outcomes.size() == kMostOutcomes; }
   void OnEnd(const RunState& state, const std::vector<Pick>& picks, int32_t depth) override {
     const RunVerdict verdict = Record(state, depth, [&] { return Route{.picks = picks}; });
-    if (seen_.insert(Fingerprint(state.world, *relevance, true).OfState(state)).second) {
+    if (seen_.insert(Fingerprint(state.world, *symmetry, true).OfState(state)).second) {
       result_.outcomes.push_back({{.picks = picks}, verdict});
     }
   }
 
-  const Relevance* relevance = nullptr;
+  const Symmetry* symmetry = nullptr;
 
  private:
   absl::flat_hash_set<Digest> seen_;
@@ -159,7 +159,7 @@ class Checker {
             std::max(kLeastBudget, kDefaultEffort / (program.size() + kEffortOfAnyState)))) {
     result_.expectations.resize(program.expect_steps.size());
     allowance_.states = budget_ - budget_ / kRandomDivisor;
-    if (options.reduce) relevance_.emplace(program, false);
+    if (options.reduce) symmetry_.emplace(program, false);
     if (options.timeout_seconds) {
       const std::chrono::microseconds time(ToTime(*options.timeout_seconds));
       const auto start = std::chrono::steady_clock::now();
@@ -190,14 +190,14 @@ class Checker {
   }
 
  private:
-  absl::StatusOr<bool> WalkWith(Visitor& visitor, const Relevance* relevance) {
+  absl::StatusOr<bool> WalkWith(Visitor& visitor, const Symmetry* symmetry) {
     const int64_t before = allowance_.states;
-    absl::StatusOr<bool> finished = Walk(program_, relevance, visitor, allowance_);
+    absl::StatusOr<bool> finished = Walk(program_, symmetry, visitor, allowance_);
     result_.states += before - allowance_.states + 1;
     return finished;
   }
   absl::StatusOr<bool> WalkWith(Visitor& visitor) {
-    return WalkWith(visitor, relevance_ ? &*relevance_ : nullptr);
+    return WalkWith(visitor, symmetry_ ? &*symmetry_ : nullptr);
   }
 
   void CompleteExpectations() {
@@ -273,9 +273,9 @@ class Checker {
   }
 
   absl::Status ListOutcomes() {
-    const Relevance everything(program_, true);
+    const Symmetry everything(program_, true);
     OutcomeSeeker seeker(program_, result_, failing_depth_);
-    seeker.relevance = &everything;
+    seeker.symmetry = &everything;
     PGSIM_ASSIGN_OR_RETURN(const bool finished, WalkWith(seeker, options_.reduce ? &everything : nullptr));
     result_.outcomes_are_complete = finished && !seeker.HasSeenEnough();
     return absl::OkStatus();
@@ -316,7 +316,7 @@ class Checker {
   int64_t budget_;
   Allowance allowance_;
   std::optional<std::chrono::steady_clock::time_point> final_deadline_;
-  std::optional<Relevance> relevance_;
+  std::optional<Symmetry> symmetry_;
   CheckResult result_;
   int32_t failing_depth_ = INT32_MAX;
 };

@@ -71,12 +71,12 @@ bool TreatsCopiesAlike(const Program& program, const Family& family, ScriptId sc
     }
   }
   if (instruction.op != Op::kExpect) return TreatsCopiesAlike(family, script, subjects, false);
-  const std::vector<Claim>& claims = program.expectations[instruction.members[0]].claims;
-  return std::all_of(claims.begin(), claims.end(), [&](const Claim& claim) {
-    const bool ordered = claim.spec->kind == ClaimKind::kNodes ||
-                         claim.spec->kind == ClaimKind::kSameNodeBlocks ||
-                         claim.spec->kind == ClaimKind::kLocalRanks;
-    return TreatsCopiesAlike(family, script, Flatten(claim.subjects), ordered);
+  const std::vector<Assertion>& assertions = program.expectations[instruction.members[0]].assertions;
+  return std::all_of(assertions.begin(), assertions.end(), [&](const Assertion& assertion) {
+    const bool ordered = assertion.spec->kind == AssertionKind::kNodes ||
+                         assertion.spec->kind == AssertionKind::kSameNodeBlocks ||
+                         assertion.spec->kind == AssertionKind::kLocalRanks;
+    return TreatsCopiesAlike(family, script, Flatten(assertion.subjects), ordered);
   });
 }
 

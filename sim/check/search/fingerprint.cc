@@ -66,12 +66,12 @@ bool IsOnANode(const World& world, const Event& event) {
 
 }  // namespace
 
-Fingerprint::Fingerprint(const World& world, const Relevance& relevance, bool is_over)
+Fingerprint::Fingerprint(const World& world, const Symmetry& symmetry, bool is_over)
     : world_(world),
       program_(*world.program),
-      relevance_(relevance),
+      symmetry_(symmetry),
       is_over_(is_over),
-      renaming_(world, relevance.families),
+      renaming_(world, symmetry.families),
       work_(world.work.size()),
       nodes_(program_.topology.nodes.size()) {
   size_t bundles = 0;
@@ -91,28 +91,28 @@ Fingerprint::Fingerprint(const World& world, const Relevance& relevance, bool is
 bool Fingerprint::IsYetToBePlaced(const WorkPlan& plan) const {
   if (is_over_ || !ChoosesAmongNodes(plan)) return false;
   const auto first = world_.work.begin() + plan.first;
-  return relevance_.has_restarts || std::any_of(first, first + plan.count, [](const Work& work) {
+  return symmetry_.has_restarts || std::any_of(first, first + plan.count, [](const Work& work) {
            return work.state == WorkState::kNotSubmitted || work.state == WorkState::kPending;
          });
 }
 
 void Fingerprint::AddQueuePositions() {
   if (is_over_) return;
-  for (const auto& [key, line] : world_.lines) {
+  for (const auto& [key, line] : world_.leases) {
     int32_t position = 0;
     for (WorkId id = line.head; id != kNone; id = world_.work[id].next)
       work_[id].Insert(DigestOf(Tag::kLine, world_.work[id].jostled ? kNone : position++));
   }
   // Among one class of tasks, the oldest gets the next worker.
-  std::vector<std::tuple<LineKey, int64_t, WorkId>> tasks;
+  std::vector<std::tuple<LeaseKey, int64_t, WorkId>> tasks;
   for (WorkId id = 0; id < program_.work_count(); ++id) {
     if (world_.work[id].state == WorkState::kPending && program_.PlanOf(id).kind == WorkKind::kTask) {
-      tasks.emplace_back(world_.LineOf(id, kNone), world_.work[id].ticket, id);
+      tasks.emplace_back(world_.LeaseKeyOf(id, kNone), world_.work[id].ticket, id);
     }
   }
   std::sort(tasks.begin(), tasks.end());
   for (size_t task = 0, first = 0; task < tasks.size(); ++task) {
-    if (std::get<LineKey>(tasks[task]) != std::get<LineKey>(tasks[first])) first = task;
+    if (std::get<LeaseKey>(tasks[task]) != std::get<LeaseKey>(tasks[first])) first = task;
     work_[std::get<2>(tasks[task])].Insert(DigestOf(Tag::kTicket, task - first));
   }
 }
@@ -146,7 +146,7 @@ void Fingerprint::AddRanks() {
     const std::vector<Rank>& ranks = world_.rankings[ranking];
     for (size_t rank = 0; rank < ranks.size(); ++rank) {
       work_[ranks[rank].work].Insert(
-          DigestOf(Tag::kRank, renaming_.Ranking(ranking), relevance_.rank_colours[ranking][rank]));
+          DigestOf(Tag::kRank, renaming_.Ranking(ranking), symmetry_.rank_colours[ranking][rank]));
     }
   }
 }
@@ -190,7 +190,7 @@ void Fingerprint::AddChargeOrders(GroupId id) {
     std::vector<bool> matters;
     matters.reserve(group.bundles.size());
     for (const Bundle& bundle : group.bundles) {
-      matters.push_back(relevance_.groups[group.plan].releases_matter || HasAnyLeft(bundle, order.detail()));
+      matters.push_back(symmetry_.groups[group.plan].releases_matter || HasAnyLeft(bundle, order.detail()));
     }
     AddOrder(order, std::span(bundles_).subspan(first_bundle_[id], group.bundles.size()),
              DigestOf(Tag::kChargeOrder, order.detail()), matters);
@@ -203,11 +203,11 @@ Fingerprint::Parent Fingerprint::ParentOf(WorkId id) const {
   if (plan.each_bundle)
     return {kNone, work.group != kNone ? work.group : world_.latest_group[plan.group], plan.BundleOf(id)};
   if (work.state == WorkState::kRunning && work.group != kNone && !work.charges.empty() &&
-      relevance_.groups[plan.group].releases_matter) {
+      symmetry_.groups[plan.group].releases_matter) {
     return {kNone, work.group, work.charges.front().bundle};
   }
   if (work.queued_at != kNone) return {work.queued_at};
-  const bool has_place = work.state == WorkState::kRunning || relevance_.place_is_seen[program_.plan_of[id]];
+  const bool has_place = work.state == WorkState::kRunning || symmetry_.place_is_seen[program_.plan_of[id]];
   return {has_place && plan.kind != WorkKind::kJob ? work.node : kNone};
 }
 
@@ -215,11 +215,11 @@ void Fingerprint::AddCharges(WorkId id, const Parent& parent) {
   const Work& work = world_.work[id];
   for (const Charge& charge : work.charges) {
     const Share& share = charge.share;
-    if (relevance_.devices_are_seen && share.device != kNone) {
+    if (symmetry_.devices_are_seen && share.device != kNone) {
       work_[id].Insert(DigestOf(Tag::kDevice, share.resource, share.device));
     }
     if (work.state != WorkState::kRunning) continue;
-    if (charge.bundle == kNone && share.device != kNone && !relevance_.devices_are_alike) {
+    if (charge.bundle == kNone && share.device != kNone && !symmetry_.devices_are_alike) {
       work_[id].Insert(DigestOf(Tag::kCharge, share.resource, share.device));
     } else if (charge.bundle != kNone && parent.bundle != kNone) {
       const bool is_elsewhere = charge.bundle != parent.bundle;
@@ -242,18 +242,18 @@ void Fingerprint::AddWork(WorkId id) {
                     (work.answered ? 16 : 0) | (work.queued_at != kNone ? 32 : 0) |
                     (work.blocked > 0 ? 64 : 0) | (work.left_waiting ? 128 : 0) |
                     (work.state == WorkState::kPending && work.cause == Cause::kGroupRemoved ? 256 : 0);
-  digest.Add(int64_t{name} * 512 + flags).Add(relevance_.work_colours[id]);
+  digest.Add(int64_t{name} * 512 + flags).Add(symmetry_.work_colours[id]);
   if (work.losses > 0 || work.ends_at != kNever)
     digest.Add(work.losses > 0).Add(work.retries_used).Add(work.ends_at);
   if (work.group >= std::ssize(program_.groups)) digest.Add(work.group);
-  if (relevance_.times_are_seen) digest.Add(work.submitted_at).Add(work.started_at);
+  if (symmetry_.times_are_seen) digest.Add(work.submitted_at).Add(work.started_at);
   // When a loop's request times out, and whether one that died had answered.
   if (plan.request_timeout)
     digest.Add(work.state == WorkState::kPending ? work.submitted_at : 0).Add(work.node == kNone);
 
   const NodeId parent_node =
       parent.group == kNone ? parent.node : world_.groups[parent.group].bundles[parent.bundle].node;
-  if (work.node != kNone && plan.kind != WorkKind::kJob && relevance_.place_is_seen[program_.plan_of[id]]) {
+  if (work.node != kNone && plan.kind != WorkKind::kJob && symmetry_.place_is_seen[program_.plan_of[id]]) {
     digest.Add(work.node == parent_node ? kNone : work.node);
     if (work.node != parent_node) Pin(work.node);
   }
@@ -264,40 +264,40 @@ void Fingerprint::AddWork(WorkId id) {
 
 void Fingerprint::AddGroup(GroupId id) {
   const Group& group = world_.groups[id];
-  const GroupRelevance& relevance = relevance_.groups[group.plan];
+  const GroupSymmetry& symmetry = symmetry_.groups[group.plan];
   const int32_t name = renaming_.Group(id);
   AddChargeOrders(id);
   Digest summary = DigestOf(Tag::kGroup, name, renaming_.Group(group.plan), group.state,
                             world_.latest_group[group.plan] == id, group.left_waiting);
   if (!is_over_)
     summary.Add(group.queueing).Add(IsRetried(group) && group.tried_at_version == world_.queue.version);
-  if (relevance_.times_are_seen) summary.Add(group.submitted_at).Add(group.created_at);
+  if (symmetry_.times_are_seen) summary.Add(group.submitted_at).Add(group.created_at);
   rest_.Insert(summary);
 
   // Placement goes by index, so bundles that may yet be placed swap only within a run of equal neighbours.
   const bool holds = group.state != GroupState::kRemoved;
   const bool is_settled =
-      is_over_ || !holds || (group.state == GroupState::kCreated && !relevance_.has_restarts);
+      is_over_ || !holds || (group.state == GroupState::kCreated && !symmetry_.has_restarts);
   const Digest* luggage = luggage_.data() + first_bundle_[id];
   int32_t run = 0;
   for (int32_t index = 0; index < std::ssize(group.bundles); ++index) {
     const Bundle& bundle = group.bundles[index];
-    const Digest& colour = relevance.bundle_colours[index];
+    const Digest& colour = symmetry.bundle_colours[index];
     if (!is_settled && index > 0 &&
-        (colour != relevance.bundle_colours[index - 1] || luggage[index] != luggage[index - 1]))
+        (colour != symmetry.bundle_colours[index - 1] || luggage[index] != luggage[index - 1]))
       run = index;
     Digest& digest = BundleDigest(id, index).Add(int64_t{name} * INT32_MAX + run).Add(colour);
     for (const Stock& stock : bundle.stock) {
       if (holds) digest.Add(stock.free).Add(stock.reserved.amount);
       if (stock.reserved.device == kNone) continue;
-      if (relevance_.devices_are_seen) digest.Add(stock.reserved.device);
+      if (symmetry_.devices_are_seen) digest.Add(stock.reserved.device);
       // Inside a bundle, a device's id is only a name. Outside, it says what removing the group will free.
-      if (holds && !relevance_.devices_are_alike) {
+      if (holds && !symmetry_.devices_are_alike) {
         nodes_[bundle.node].Insert(DigestOf(Tag::kDevice, name, stock.reserved.resource,
                                             stock.reserved.device, stock.reserved.amount));
       }
     }
-    const bool hangs_on_node = bundle.node != kNone && (holds || relevance.places_are_seen);
+    const bool hangs_on_node = bundle.node != kNone && (holds || symmetry.places_are_seen);
     (hangs_on_node ? nodes_[bundle.node] : rest_).Insert(digest);
   }
 }
@@ -306,9 +306,9 @@ void Fingerprint::AddGroup(GroupId id) {
 void Fingerprint::AddNode(NodeId node) {
   if (!world_.scaled.empty() && !is_over_)
     nodes_[node].Add(program_.pool_of[node]).Add(world_.scaled[node].idle_since);
-  const bool is_named = world_.scripts[kRootScript].next < relevance_.named_until[node];
+  const bool is_named = world_.scripts[kRootScript].next < symmetry_.named_until[node];
   nodes_[node]
-      .Add(relevance_.node_colours[node])
+      .Add(symmetry_.node_colours[node])
       .Add(int64_t{is_named ? node : kNone} * 4 + static_cast<int>(world_.cluster.state(node)));
 }
 
@@ -327,12 +327,12 @@ Digest Fingerprint::OfState(const RunState& state) const {
   for (const int32_t id : state.put_off) all.Insert(DigestOf(Tag::kPutOff, renaming_.Expectation(id)));
   if (!is_over_) all.Add(world_.loss_moment).Add(world_.loss_phase).Add(world_.lost_node_early);
   for (HostId host = 0; host < std::ssize(world_.hosts); ++host)
-    all.Add(HostPrint(world_, relevance_, host).OfHost());
-  all.Add(world_.now).Add(state.has_broken_claim).Add(world_.started);
+    all.Add(HostPrint(world_, symmetry_, host).OfHost());
+  all.Add(world_.now).Add(state.has_broken_assertion).Add(world_.started);
   if (is_over_) return all;
   for (const GroupId group : world_.queue.fresh) all.Add(renaming_.Group(group));
   all.Add(kNone);
-  if (relevance_.has_joins) {
+  if (symmetry_.has_joins) {
     for (const GroupId group : world_.queue.parked) all.Add(renaming_.Group(group));
   }
   if (!program_.unknown_addresses.empty()) {
@@ -347,17 +347,17 @@ Digest Fingerprint::OfEvent(const Event& event) const {
   if (const HostId host = HostOfEvent(world_, event); host != kNone) {
     // Jobs that have yet to start have to do with no GPU, so equal ones can swap places.
     const bool is_untouched = world_.hosts[host].jobs[event.member].state == HostJobState::kNotSubmitted;
-    return digest.Add(host).Add(is_untouched ? HostPrint(world_, relevance_, host).OfJob(event.member)
+    return digest.Add(host).Add(is_untouched ? HostPrint(world_, symmetry_, host).OfJob(event.member)
                                              : DigestOf(event.member));
   }
   if (IsOnANode(world_, event)) return digest.Add(nodes_[NodeOfEvent(event)]);
   WorkId id = is_member ? event.member : event.subject;
   if (event.kind == EventKind::kStart || event.kind == EventKind::kMove) {
-    id = world_.lines.at(event.line).head;
+    id = world_.leases.at(event.line).head;
   } else if (!IsOnAWork(world_, event)) {
     return digest.Add(event.subject).Add(event.member);
   }
-  if (is_member && relevance_.is_calm && renaming_.IsUntouchedCopy(world_, id))
+  if (is_member && symmetry_.is_calm && renaming_.IsUntouchedCopy(world_, id))
     return digest.Add(program_.plan_of[id]);
   return digest.Add(OfWork(id));
 }

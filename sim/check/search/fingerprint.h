@@ -16,7 +16,7 @@ namespace pgsim::sim {
 class Fingerprint {
  public:
   // At the end of a run, `is_over` drops what only the future could notice.
-  Fingerprint(const World& world, const Relevance& relevance, bool is_over = false);
+  Fingerprint(const World& world, const Symmetry& symmetry, bool is_over = false);
 
   Digest OfState(const RunState& state) const;
 
@@ -54,7 +54,7 @@ class Fingerprint {
 
   const World& world_;
   const Program& program_;
-  const Relevance& relevance_;
+  const Symmetry& symmetry_;
   bool is_over_;
   Renaming renaming_;
 

@@ -42,16 +42,16 @@ HostId HostOfEvent(const World& world, const Event& event) {
   return event.kind == EventKind::kMember ? world.CurrentInstruction(event.subject).host : kNone;
 }
 
-HostPrint::HostPrint(const World& world, const Relevance& relevance, HostId id) {
+HostPrint::HostPrint(const World& world, const Symmetry& symmetry, HostId id) {
   const HostPlan& plan = world.program->hosts[id];
   const Host& host = world.hosts[id];
-  const bool names_gpus = relevance.host_gpus_are_seen[id] || !TreatsGpusAlike(plan.spec->setup);
-  const bool old_grants_are_seen = relevance.host_gpus_are_seen[id] || !plan.nodes.empty();
+  const bool names_gpus = symmetry.host_gpus_are_seen[id] || !TreatsGpusAlike(plan.spec->setup);
+  const bool old_grants_are_seen = symmetry.host_gpus_are_seen[id] || !plan.nodes.empty();
   for (int32_t gpu = 0; gpu < plan.spec->setup.gpus; ++gpu)
     gpus_.push_back(DigestOf(names_gpus ? gpu : kNone));
   for (HostJobId job = 0; job < std::ssize(host.jobs); ++job)
     jobs_.push_back(
-        OwnStateOf(host, host.jobs[job]).Add(plan.first_copy[job]).Add(relevance.host_job_colours[id][job]));
+        OwnStateOf(host, host.jobs[job]).Add(plan.first_copy[job]).Add(symmetry.host_job_colours[id][job]));
   for (const Event& event : world.agenda.others) {
     if (event.kind == EventKind::kMember && HostOfEvent(world, event) == id)
       jobs_[event.member].Insert(DigestOf(event.subject));

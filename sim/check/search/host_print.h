@@ -11,7 +11,7 @@ namespace pgsim::sim {
 
 class HostPrint {
  public:
-  HostPrint(const World& world, const Relevance& relevance, HostId host);
+  HostPrint(const World& world, const Symmetry& symmetry, HostId host);
 
   const Digest& OfHost() const { return whole_; }
   const Digest& OfJob(HostJobId job) const { return jobs_[job]; }

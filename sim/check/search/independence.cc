@@ -26,16 +26,16 @@ bool ExceedsAllFreeRoom(const World& world, GroupId id) {
 }
 
 // A retry that fails whatever is chosen loses nothing: any later change brings another.
-bool IsFutileAttempt(const World& world, const Relevance& relevance, GroupId id) {
+bool IsFutileAttempt(const World& world, const Symmetry& symmetry, GroupId id) {
   const Group& group = world.groups[id];
   if (group.queueing != Queueing::kBackedOff && group.queueing != Queueing::kSpinning) return false;
   // A later attempt might park it instead, which takes its next chance away.
-  if (relevance.has_restarts && (!relevance.is_calm || !world.draining.empty())) return false;
+  if (symmetry.has_restarts && (!symmetry.is_calm || !world.draining.empty())) return false;
   FirstChooser chooser;
   const Attempt attempt = PlaceByPolicy(world, id, chooser).attempt;
   const AttemptStatus status = attempt.status;
   if (status == AttemptStatus::kInfeasible)
-    return group.queueing == Queueing::kBackedOff && !relevance.has_joins;
+    return group.queueing == Queueing::kBackedOff && !symmetry.has_joins;
   return status == AttemptStatus::kFailed && (!attempt.met_tie || ExceedsAllFreeRoom(world, id));
 }
 
@@ -174,9 +174,9 @@ class BundleWatch {
       case Op::kRemoveGroup:
         return has_parent_ || std::count(members.begin(), members.end(), plan_.group) > 0;
       case Op::kExpect: {
-        const std::vector<Claim>& claims = program_.expectations[members[0]].claims;
-        return std::any_of(claims.begin(), claims.end(),
-                           [&](const Claim& claim) { return Covers(claim.subjects); });
+        const std::vector<Assertion>& assertions = program_.expectations[members[0]].assertions;
+        return std::any_of(assertions.begin(), assertions.end(),
+                           [&](const Assertion& assertion) { return Covers(assertion.subjects); });
       }
       case Op::kWait:
         return Covers(instruction.awaited);
@@ -215,8 +215,8 @@ bool IsUnwatchedJob(const Program& program, WorkId work) {
              program.expectations.begin(), program.expectations.end(), [&](const Expectation& expectation) {
                return expectation.script != kRootScript &&
                       std::any_of(
-                          expectation.claims.begin(), expectation.claims.end(), [&](const Claim& claim) {
-                            return std::any_of(claim.subjects.begin(), claim.subjects.end(), names_it);
+                          expectation.assertions.begin(), expectation.assertions.end(), [&](const Assertion& assertion) {
+                            return std::any_of(assertion.subjects.begin(), assertion.subjects.end(), names_it);
                           });
              });
 }
@@ -271,8 +271,8 @@ bool IsIndependent(const World& world, const Event& event) {
 }
 
 // Restarts and draining nodes set off chains that the tests above do not follow.
-bool IsCalm(const World& world, const Relevance& relevance) {
-  if (!relevance.is_calm || !world.draining.empty()) return false;
+bool IsCalm(const World& world, const Symmetry& symmetry) {
+  if (!symmetry.is_calm || !world.draining.empty()) return false;
   const Script& root = world.scripts[kRootScript];
   if (root.state == ScriptState::kBusy && world.CurrentInstruction(kRootScript).op != Op::kSubmit)
     return false;
@@ -283,12 +283,12 @@ bool IsCalm(const World& world, const Relevance& relevance) {
 
 }  // namespace
 
-std::optional<size_t> FindIndependentEvent(const World& world, const Relevance& relevance) {
-  const bool is_calm = IsCalm(world, relevance);
+std::optional<size_t> FindIndependentEvent(const World& world, const Symmetry& symmetry) {
+  const bool is_calm = IsCalm(world, symmetry);
   for (size_t position = 0; position < world.agenda.size(); ++position) {
     const Event event = world.agenda[position];
     if (IsMoot(world, event) || (is_calm && IsIndependent(world, event)) ||
-        (event.kind == EventKind::kAttempt && IsFutileAttempt(world, relevance, event.subject))) {
+        (event.kind == EventKind::kAttempt && IsFutileAttempt(world, symmetry, event.subject))) {
       return position;
     }
   }

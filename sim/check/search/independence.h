@@ -10,6 +10,6 @@
 namespace pgsim::sim {
 
 // Its position on the agenda.
-std::optional<size_t> FindIndependentEvent(const World& world, const Relevance& relevance);
+std::optional<size_t> FindIndependentEvent(const World& world, const Symmetry& symmetry);
 
 }  // namespace pgsim::sim

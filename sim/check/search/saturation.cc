@@ -40,16 +40,16 @@ int64_t PlacesOn(const Group& group, NodeId node, const Demand& held) {
 
 }  // namespace
 
-std::optional<Saturation> SaturationOf(const World& world, const Relevance& relevance) {
+std::optional<Saturation> SaturationOf(const World& world, const Symmetry& symmetry) {
   const Program& program = *world.program;
   const WorkPlan* plan = OnlyBatch(world);
-  if (plan == nullptr || plan->group == kNone || !ChoosesAmongNodes(*plan) || relevance.has_restarts)
+  if (plan == nullptr || plan->group == kNone || !ChoosesAmongNodes(*plan) || symmetry.has_restarts)
     return std::nullopt;
   const bool is_plain = plan->kind == WorkKind::kActor && plan->bodies.empty() && !plan->held.empty() &&
                         plan->held == plan->placement && plan->filters == std::vector{kAnyNode} &&
-                        !relevance.groups[plan->group].releases_matter;
+                        !symmetry.groups[plan->group].releases_matter;
   // Devices would show which bundles gave one copy its several resources.
-  if (!is_plain || !world.lines.empty() || (relevance.devices_are_seen && plan->held.size() > 1))
+  if (!is_plain || !world.leases.empty() || (symmetry.devices_are_seen && plan->held.size() > 1))
     return std::nullopt;
   for (const WorkPlan& other : program.plans) {
     const auto count = [&](WorkState state) {
@@ -62,7 +62,7 @@ std::optional<Saturation> SaturationOf(const World& world, const Relevance& rele
     const bool is_affected = ChoosesAmongNodes(other) || other.group == plan->group;
     if (&other != plan && is_affected && count(WorkState::kNotSubmitted) > 0) return std::nullopt;
   }
-  const auto colours = relevance.work_colours.begin() + plan->first;
+  const auto colours = symmetry.work_colours.begin() + plan->first;
   if (std::count(colours, colours + plan->count, *colours) != plan->count) return std::nullopt;
 
   const Group& group = world.groups[world.latest_group[plan->group]];

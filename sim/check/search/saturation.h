@@ -16,6 +16,6 @@ struct Saturation {
 };
 
 // Empty unless the event under way submits one of such a batch, and nothing else can happen meanwhile.
-std::optional<Saturation> SaturationOf(const World& world, const Relevance& relevance);
+std::optional<Saturation> SaturationOf(const World& world, const Symmetry& symmetry);
 
 }  // namespace pgsim::sim

@@ -14,8 +14,8 @@ enum class Mention : uint8_t { kReference, kIndexed, kEach, kRanked, kHosted };
 
 class Surveyor {
  public:
-  Surveyor(const Program& program, Relevance& relevance, bool sees_everything)
-      : program_(program), relevance_(relevance), sees_everything_(sees_everything) {}
+  Surveyor(const Program& program, Symmetry& symmetry, bool sees_everything)
+      : program_(program), symmetry_(symmetry), sees_everything_(sees_everything) {}
 
   void Run() {
     for (ScriptId script = 0; script < std::ssize(program_.scripts); ++script) {
@@ -34,13 +34,13 @@ class Surveyor {
       for (ResourceId resource = 0; resource < program_.topology.resources.size(); ++resource)
         asked_.insert(resource);
       NameNode(kHead);
-      relevance_.has_joins = true;
+      symmetry_.has_joins = true;
     }
-    if (program_.entrypoint != kNone) relevance_.place_is_seen[program_.plan_of[program_.entrypoint]] = true;
+    if (program_.entrypoint != kNone) symmetry_.place_is_seen[program_.plan_of[program_.entrypoint]] = true;
     NameNode(program_.node_to_lose);
     for (const Step* moment : program_.loss_moments) {
-      relevance_.has_restarts = true;
-      relevance_.is_calm &= moment == nullptr || moment->exposure != Exposure::kAtOnce;
+      symmetry_.has_restarts = true;
+      symmetry_.is_calm &= moment == nullptr || moment->exposure != Exposure::kAtOnce;
     }
     for (HostId host = 0; host < std::ssize(program_.hosts); ++host) SurveyHost(host);
     ColourNodes();
@@ -48,17 +48,17 @@ class Surveyor {
 
  private:
   void NameNode(NodeId node) {
-    if (node != kNone) relevance_.named_until[node] = std::max(relevance_.named_until[node], until_);
+    if (node != kNone) symmetry_.named_until[node] = std::max(symmetry_.named_until[node], until_);
   }
 
   void Paint(const Subject& subject, const Digest& colour) {
-    if (subject.kind == SubjectKind::kWork) relevance_.work_colours[subject.index].Insert(colour);
+    if (subject.kind == SubjectKind::kWork) symmetry_.work_colours[subject.index].Insert(colour);
     if (subject.kind == SubjectKind::kRank)
-      relevance_.rank_colours[subject.owner][subject.index].Insert(colour);
+      symmetry_.rank_colours[subject.owner][subject.index].Insert(colour);
     if (subject.kind == SubjectKind::kBundle)
-      relevance_.groups[subject.owner].bundle_colours[subject.index].Insert(colour);
+      symmetry_.groups[subject.owner].bundle_colours[subject.index].Insert(colour);
     if (subject.kind == SubjectKind::kHostJob)
-      relevance_.host_job_colours[subject.owner][subject.index].Insert(colour);
+      symmetry_.host_job_colours[subject.owner][subject.index].Insert(colour);
     if (subject.kind == SubjectKind::kNode) NameNode(subject.index);
   }
 
@@ -67,30 +67,30 @@ class Surveyor {
     return DigestOf(Mention::kReference, step_ids_.try_emplace(step, step_ids_.size()).first->second);
   }
 
-  void SurveyClaim(const Claim& claim, const Digest& colour) {
-    const ClaimSpec& spec = *claim.spec;
-    relevance_.devices_are_seen |= IsAboutDevices(spec.kind);
+  void SurveyAssertion(const Assertion& assertion, const Digest& colour) {
+    const AssertionSpec& spec = *assertion.spec;
+    symmetry_.devices_are_seen |= IsAboutDevices(spec.kind);
     ids_are_seen_ |= IsAboutDeviceIds(spec.kind);
-    relevance_.times_are_seen |= IsAboutTime(spec.kind);
+    symmetry_.times_are_seen |= IsAboutTime(spec.kind);
     if (IsRelation(spec.kind) && !spec.word.empty()) seen_labels_.insert(spec.word);
     for (const Bound& bound : spec.bounds) asked_.insert(program_.topology.resources.Find(bound.resource));
     // It may be judged long after its step, once its subjects have started.
     until_ = kForEver;
-    for (const NodeId node : claim.nodes) NameNode(node);
+    for (const NodeId node : assertion.nodes) NameNode(node);
     int32_t position = 0;
-    for (const Subject& subject : Flatten(claim.subjects)) {
+    for (const Subject& subject : Flatten(assertion.subjects)) {
       int32_t role = 0;
-      if (spec.kind == ClaimKind::kNodes) role = claim.nodes[position];
-      if (spec.kind == ClaimKind::kSameNodeBlocks) role = position / spec.number;
-      if (spec.kind == ClaimKind::kLocalRanks) role = position;
+      if (spec.kind == AssertionKind::kNodes) role = assertion.nodes[position];
+      if (spec.kind == AssertionKind::kSameNodeBlocks) role = position / spec.number;
+      if (spec.kind == AssertionKind::kLocalRanks) role = position;
       ++position;
       Paint(subject, DigestOf(colour, spec.kind, role));
       if (!IsAboutPlace(spec.kind)) continue;
       if (subject.kind == SubjectKind::kWork)
-        relevance_.place_is_seen[program_.plan_of[subject.index]] = true;
+        symmetry_.place_is_seen[program_.plan_of[subject.index]] = true;
       if (subject.kind == SubjectKind::kWork && program_.PlanOf(subject.index).kind == WorkKind::kJob)
         NameNode(kHead);
-      if (subject.kind == SubjectKind::kBundle) relevance_.groups[subject.owner].places_are_seen = true;
+      if (subject.kind == SubjectKind::kBundle) symmetry_.groups[subject.owner].places_are_seen = true;
     }
   }
 
@@ -98,8 +98,8 @@ class Surveyor {
     const bool is_nested = script != kRootScript;
     switch (instruction.op) {
       case Op::kExpect:
-        for (const Claim& claim : program_.expectations[instruction.members[0]].claims) {
-          SurveyClaim(claim, ColourOfStep(instruction.step));
+        for (const Assertion& assertion : program_.expectations[instruction.members[0]].assertions) {
+          SurveyAssertion(assertion, ColourOfStep(instruction.step));
         }
         break;
       case Op::kWait:
@@ -107,8 +107,8 @@ class Surveyor {
           Paint(subject, ColourOfStep(instruction.step));
         break;
       case Op::kKillActor:
-        relevance_.has_restarts |= !std::get<KillActorStep>(instruction.step->action).no_restart;
-        relevance_.is_calm &= !is_nested;
+        symmetry_.has_restarts |= !std::get<KillActorStep>(instruction.step->action).no_restart;
+        symmetry_.is_calm &= !is_nested;
         for (const WorkId actor : instruction.members) {
           Paint({SubjectKind::kWork, kNone, actor}, ColourOfStep(instruction.step));
           killed_.insert(program_.plan_of[actor]);
@@ -116,16 +116,16 @@ class Surveyor {
         break;
       case Op::kKillNode:
       case Op::kDrainNode:
-        relevance_.has_restarts = true;
-        relevance_.is_calm &= !is_nested;
+        symmetry_.has_restarts = true;
+        symmetry_.is_calm &= !is_nested;
         [[fallthrough]];
       case Op::kAddNode:
-        relevance_.has_joins |= instruction.op == Op::kAddNode;
+        symmetry_.has_joins |= instruction.op == Op::kAddNode;
         for (const NodeId node : instruction.members) {
           if (instruction.members.size() == 1 && !is_nested) {
             NameNode(node);
           } else {
-            relevance_.node_colours[node].Insert(ColourOfStep(instruction.step));
+            symmetry_.node_colours[node].Insert(ColourOfStep(instruction.step));
           }
         }
         break;
@@ -134,13 +134,13 @@ class Surveyor {
           Paint({SubjectKind::kHostJob, instruction.host, job}, ColourOfStep(instruction.step));
         // It may take nodes with it.
         if (instruction.host != kNone && !program_.hosts[instruction.host].nodes.empty()) {
-          relevance_.has_restarts = true;
-          relevance_.is_calm &= !is_nested;
+          symmetry_.has_restarts = true;
+          symmetry_.is_calm &= !is_nested;
         }
         break;
       case Op::kRemoveGroup:
         for (const GroupId group : instruction.members) {
-          relevance_.is_calm &= !is_nested || program_.groups[group].script == script;
+          symmetry_.is_calm &= !is_nested || program_.groups[group].script == script;
         }
         break;
       default:
@@ -151,7 +151,7 @@ class Surveyor {
   void NoteDemand(const Demand& demand) {
     for (const Need& need : demand) {
       asked_.insert(need.resource);
-      relevance_.devices_are_alike &=
+      symmetry_.devices_are_alike &=
           !program_.topology.resources.is_device(need.resource) || need.amount % kUnit == 0;
     }
   }
@@ -165,13 +165,13 @@ class Surveyor {
     // The head is where drivers run, and the node that they prefer. It also stands in for a dead owner's
     // node.
     const bool from_driver = owner == kNone || program_.PlanOf(owner).kind == WorkKind::kJob;
-    if (ChoosesAmongNodes(plan) && (from_driver || relevance_.has_restarts)) NameNode(kHead);
+    if (ChoosesAmongNodes(plan) && (from_driver || symmetry_.has_restarts)) NameNode(kHead);
     if (plan.group != kNone) {
       const WorkId ends_with = program_.groups[plan.group].ends_with;
-      relevance_.is_calm &= ends_with == kNone || IsAncestor(program_, ends_with, plan.first);
+      symmetry_.is_calm &= ends_with == kNone || IsAncestor(program_, ends_with, plan.first);
     }
     if (plan.bodies.empty()) return;
-    relevance_.place_is_seen[&plan - program_.plans.data()] = true;
+    symmetry_.place_is_seen[&plan - program_.plans.data()] = true;
   }
 
   void SurveyRanking(int32_t ranking) {
@@ -179,30 +179,30 @@ class Surveyor {
     const std::vector<RankKey>& keys = plan.spec->node_keys;
     const auto uses = [&](RankKey key) { return std::find(keys.begin(), keys.end(), key) != keys.end(); };
     if (plan.anchor == kNone && uses(RankKey::kAnchorFirst)) NameNode(kHead);
-    const std::vector<Digest>& colours = relevance_.rank_colours[ranking];
+    const std::vector<Digest>& colours = symmetry_.rank_colours[ranking];
     const bool ranks_differ =
         std::adjacent_find(colours.begin(), colours.end(), std::not_equal_to()) != colours.end();
     const bool uses_addresses =
         uses(RankKey::kAddressText) || plan.spec->local_ranks == LocalRanks::kByAddress;
-    relevance_.addresses_are_seen |= uses_addresses && (ranks_differ || sees_everything_);
+    symmetry_.addresses_are_seen |= uses_addresses && (ranks_differ || sees_everything_);
     const bool workers_differ = std::any_of(plan.workers.begin(), plan.workers.end(), [&](WorkId worker) {
-      return relevance_.work_colours[worker] != relevance_.work_colours[plan.workers.front()];
+      return symmetry_.work_colours[worker] != symmetry_.work_colours[plan.workers.front()];
     });
     const bool by_gpu = plan.spec->by_gpu_within_node;
-    // Which worker got which GPU then decides which rank a step or claim means.
-    relevance_.devices_are_seen |= by_gpu && ranks_differ && workers_differ;
+    // Which worker got which GPU then decides which rank a step or assertion means.
+    symmetry_.devices_are_seen |= by_gpu && ranks_differ && workers_differ;
     ids_are_seen_ |= by_gpu;
     const bool index_orders_nodes =
-        (uses(RankKey::kLowestBundle) || keys.empty() || relevance_.has_restarts) &&
+        (uses(RankKey::kLowestBundle) || keys.empty() || symmetry_.has_restarts) &&
         !uses(RankKey::kFirstCreated);
     for (const WorkId worker : plan.workers) {
       const WorkPlan& workers = program_.PlanOf(worker);
-      relevance_.place_is_seen[program_.plan_of[worker]] = true;
+      symmetry_.place_is_seen[program_.plan_of[worker]] = true;
       // Within a node, the index decides whatever GPUs do not.
       const bool index_shows = (by_gpu && workers_differ) ||
-                               (relevance_.devices_are_seen && (!by_gpu || HoldsOtherDevices(workers)));
+                               (symmetry_.devices_are_seen && (!by_gpu || HoldsOtherDevices(workers)));
       if (ranks_differ && (index_orders_nodes || index_shows))
-        relevance_.work_colours[worker].Insert(DigestOf(Mention::kRanked, worker - workers.first));
+        symmetry_.work_colours[worker].Insert(DigestOf(Mention::kRanked, worker - workers.first));
     }
   }
 
@@ -221,12 +221,12 @@ class Surveyor {
       owners.insert(program_.scripts[plan.script].owner);
     }
     // Work that one owner made ends all at once, unless that owner comes back to make more.
-    return owners.size() > 1 || (relevance_.has_restarts && !owners.contains(kNone));
+    return owners.size() > 1 || (symmetry_.has_restarts && !owners.contains(kNone));
   }
 
   void SurveyGroup(GroupId id) {
     const GroupPlan& group = program_.groups[id];
-    std::vector<Digest>& colours = relevance_.groups[id].bundle_colours;
+    std::vector<Digest>& colours = symmetry_.groups[id].bundle_colours;
     NameNode(group.request.soft_target);
     if (const std::optional<Precondition>& precondition = group.spec().precondition) {
       asked_.insert(program_.topology.resources.Find(precondition->resource));
@@ -238,28 +238,28 @@ class Surveyor {
     for (size_t user = 0; user < group.users.size(); ++user) {
       const WorkPlan& plan = program_.plans[group.users[user]];
       // Such work hangs under its bundle, which must then keep its place even once removed.
-      relevance_.groups[id].places_are_seen |=
-          plan.each_bundle && relevance_.place_is_seen[group.users[user]];
+      symmetry_.groups[id].places_are_seen |=
+          plan.each_bundle && symmetry_.place_is_seen[group.users[user]];
       if (plan.bundle_index != kAnyBundle)
         colours[plan.bundle_index].Insert(DigestOf(Mention::kIndexed, user));
       for (int32_t bundle = 0; plan.each_bundle && bundle < plan.count; ++bundle) {
         const int32_t identity = plan.bodies.empty() ? kNone : bundle;
         colours[bundle].Insert(
-            DigestOf(Mention::kEach, user, relevance_.work_colours[plan.first + bundle], identity));
+            DigestOf(Mention::kEach, user, symmetry_.work_colours[plan.first + bundle], identity));
       }
     }
-    relevance_.groups[id].releases_matter = ReleasesMatter(group);
+    symmetry_.groups[id].releases_matter = ReleasesMatter(group);
   }
 
   void SurveyHost(HostId host) {
     bool is_seen = sees_everything_ || ids_are_seen_;
     for (const NodeId node : program_.hosts[host].nodes) {
-      relevance_.node_colours[node].Insert(DigestOf(Mention::kHosted, node));
+      symmetry_.node_colours[node].Insert(DigestOf(Mention::kHosted, node));
       const HostJobId job = program_.TenancyOf(node).job;
       if (job != kNone) Paint({SubjectKind::kHostJob, host, job}, DigestOf(Mention::kHosted, node));
       is_seen |= job == kNone;
     }
-    relevance_.host_gpus_are_seen.push_back(is_seen);
+    symmetry_.host_gpus_are_seen.push_back(is_seen);
   }
 
   void ColourByDeviceIds(NodeId node, Digest& colour) const {
@@ -280,7 +280,7 @@ class Surveyor {
     const Topology& topology = program_.topology;
     asked_.insert({kCpu, kGpu, kMemory, kObjectStore});
     for (NodeId node = 0; node < topology.node_count(); ++node) {
-      Digest& colour = relevance_.node_colours[node];
+      Digest& colour = symmetry_.node_colours[node];
       for (const Need& total : topology.TypeOf(node).totals()) {
         if (asked_.contains(total.resource)) colour.Add(total.resource).Add(total.amount);
       }
@@ -290,13 +290,13 @@ class Surveyor {
         const std::string* value = topology.Label(node, key);
         value == nullptr ? colour.Add(kNone) : colour.AddText(*value);
       }
-      if (relevance_.devices_are_seen) ColourByDeviceIds(node, colour);
-      if (relevance_.addresses_are_seen) colour.AddText(topology.nodes[node].ip);
+      if (symmetry_.devices_are_seen) ColourByDeviceIds(node, colour);
+      if (symmetry_.addresses_are_seen) colour.AddText(topology.nodes[node].ip);
     }
   }
 
   const Program& program_;
-  Relevance& relevance_;
+  Symmetry& symmetry_;
   int32_t until_ = 0;
   std::map<const Step*, int32_t> step_ids_;
   std::set<ResourceId> asked_;
@@ -320,7 +320,7 @@ bool IsAncestor(const Program& program, WorkId ancestor, WorkId work) {
   return false;
 }
 
-Relevance::Relevance(const Program& program, bool sees_everything)
+Symmetry::Symmetry(const Program& program, bool sees_everything)
     : node_colours(program.topology.node_count()),
       named_until(program.topology.node_count()),
       work_colours(program.work_count()),

@@ -10,16 +10,16 @@
 
 namespace pgsim::sim {
 
-struct GroupRelevance {
+struct GroupSymmetry {
   std::vector<Digest> bundle_colours;
   bool places_are_seen = false;
   // Whether work may give back part of a bundle for other work to take.
   bool releases_matter = false;
 };
 
-struct Relevance {
+struct Symmetry {
   // With `sees_everything`, all places and devices count as seen, as when end states are listed.
-  Relevance(const Program& program, bool sees_everything);
+  Symmetry(const Program& program, bool sees_everything);
 
   std::vector<Digest> node_colours;
   // A node is also told apart by name, until the scenario has taken this many of its own steps.
@@ -28,7 +28,7 @@ struct Relevance {
   // Without the plan: colours tell apart the copies of one step.
   std::vector<Digest> work_colours;
   std::vector<bool> place_is_seen;  // For each plan: whether where it ran matters after its end.
-  std::vector<GroupRelevance> groups;
+  std::vector<GroupSymmetry> groups;
   std::vector<std::vector<Digest>> rank_colours;
   std::vector<Family> families;
   std::vector<std::vector<Digest>> host_job_colours;

@@ -12,8 +12,8 @@ namespace {
 
 class Walker final : public Observer {
  public:
-  Walker(const Relevance* relevance, Visitor& visitor, Allowance& allowance)
-      : relevance_(relevance), visitor_(visitor), allowance_(allowance) {}
+  Walker(const Symmetry* symmetry, Visitor& visitor, Allowance& allowance)
+      : symmetry_(symmetry), visitor_(visitor), allowance_(allowance) {}
 
   absl::StatusOr<bool> Run(const Program& program) {
     Descend(RunState(program), 0, {});
@@ -49,7 +49,7 @@ class Walker final : public Observer {
   }
 
   Digest DigestOfState(const RunState& state) const {
-    return Fingerprint(state.world, *relevance_).OfState(state);
+    return Fingerprint(state.world, *symmetry_).OfState(state);
   }
 
   bool IsFirstVisit(const Digest& digest, int32_t depth) {
@@ -71,15 +71,15 @@ class Walker final : public Observer {
     const int32_t depth = fork.depth + static_cast<int32_t>(mattered);
     if (!fork.brancher.Next()) forks_.pop_back();
     if (!status_.ok() || !visitor_.IsWorthContinuing(state, depth)) return;
-    const Digest digest = relevance_ == nullptr ? Digest() : DigestOfState(state);
-    if (relevance_ == nullptr || IsFirstVisit(digest, depth)) Descend(std::move(state), depth, digest);
+    const Digest digest = symmetry_ == nullptr ? Digest() : DigestOfState(state);
+    if (symmetry_ == nullptr || IsFirstVisit(digest, depth)) Descend(std::move(state), depth, digest);
   }
 
   // Runs to the next event with branches. Snapshots cost more than events, so a scout runs ahead without any,
   // and the state then follows it up to that event.
   void Descend(RunState state, int32_t depth, const Digest& arrival) {
     RunState scout = state;
-    Brancher brancher(relevance_, visitor_.ForgetsOrders());
+    Brancher brancher(symmetry_, visitor_.ForgetsOrders());
     Route straight;
     int64_t events = 0;
     for (;; ++events) {
@@ -99,7 +99,7 @@ class Walker final : public Observer {
     }
     RouteChooser follower(straight, visitor_.ForgetsOrders());
     for (int64_t event = 0; event < events; ++event) Play(state, follower);
-    if (events > 0 && relevance_ != nullptr) {
+    if (events > 0 && symmetry_ != nullptr) {
       const Digest digest = DigestOfState(state);
       if (digest != arrival && !IsFirstVisit(digest, depth)) return;
     }
@@ -107,7 +107,7 @@ class Walker final : public Observer {
     forks_.push_back({std::move(state), std::move(brancher), picks_.size(), depth});
   }
 
-  const Relevance* relevance_;
+  const Symmetry* symmetry_;
   Visitor& visitor_;
   Allowance& allowance_;
   std::vector<Fork> forks_;
@@ -120,9 +120,9 @@ class Walker final : public Observer {
 
 }  // namespace
 
-absl::StatusOr<bool> Walk(const Program& program, const Relevance* relevance, Visitor& visitor,
+absl::StatusOr<bool> Walk(const Program& program, const Symmetry* symmetry, Visitor& visitor,
                           Allowance& allowance) {
-  return Walker(relevance, visitor, allowance).Run(program);
+  return Walker(symmetry, visitor, allowance).Run(program);
 }
 
 }  // namespace pgsim::sim

@@ -37,7 +37,7 @@ class Visitor {
 
 // Returns whether the walk covered all that the visitor wanted. Without `relevance` it reduces and merges
 // nothing. Fails only if the audit does.
-absl::StatusOr<bool> Walk(const Program& program, const Relevance* relevance, Visitor& visitor,
+absl::StatusOr<bool> Walk(const Program& program, const Symmetry* symmetry, Visitor& visitor,
                           Allowance& allowance);
 
 }  // namespace pgsim::sim

@@ -39,28 +39,28 @@ void CollectMade(const std::vector<Step>& steps, std::vector<Ref>& made) {
     std::erase_if(made, [&](const Ref& ref) { return ref.text == ended.text; });
   };
   for (const Step& step : steps) {
-    if (const auto* group = std::get_if<GroupStep>(&step.action)) made.push_back({group->name, step.place});
-    if (const auto* work = std::get_if<WorkStep>(&step.action)) made.push_back({work->name, step.place});
+    if (const auto* group = std::get_if<GroupStep>(&step.action)) made.push_back({group->name, step.location});
+    if (const auto* work = std::get_if<WorkStep>(&step.action)) made.push_back({work->name, step.location});
     if (const auto* concurrent = std::get_if<ConcurrentStep>(&step.action))
       CollectMade(concurrent->steps, made);
     if (const auto* removal = std::get_if<RemoveGroupStep>(&step.action)) forget(removal->group);
   }
 }
 
-Step WaitForAll(const std::vector<Step>& steps, const Place& place) {
+Step WaitForAll(const std::vector<Step>& steps, const SourceLocation& location) {
   WaitStep wait{.whole_group = true};
   CollectMade(steps, wait.targets);
-  return {.action = std::move(wait), .place = place, .generated = true};
+  return {.action = std::move(wait), .location = location, .generated = true};
 }
 
 // The scenario's own steps never block, but a job that ends things does so once it has had them.
-std::vector<Step> AsJobSteps(std::vector<Step> steps, const Place& place) {
+std::vector<Step> AsJobSteps(std::vector<Step> steps, const SourceLocation& location) {
   std::vector<Step> body;
   for (Step& step : steps) {
-    if (Is<RemoveGroupStep>(step) || Is<KillActorStep>(step)) body.push_back(WaitForAll(body, place));
+    if (Is<RemoveGroupStep>(step) || Is<KillActorStep>(step)) body.push_back(WaitForAll(body, location));
     body.push_back(std::move(step));
   }
-  body.push_back(WaitForAll(body, place));
+  body.push_back(WaitForAll(body, location));
   return body;
 }
 
@@ -125,10 +125,10 @@ std::vector<bool> StepsOfACopy(const Program& program) {
     is_copied.push_back(has_jobs ? IsJob(*instruction.step) : !BelongsToTheCluster(*instruction.step));
     if (instruction.op != Op::kExpect) continue;
     is_copied.back() = false;
-    for (const Claim& claim : program.expectations[instruction.members[0]].claims) {
-      for (const SubjectRange& range : claim.subjects) {
+    for (const Assertion& assertion : program.expectations[instruction.members[0]].assertions) {
+      for (const SubjectRange& range : assertion.subjects) {
         const bool is_part =
-            has_jobs ? range.count > 0 && IsMadeByAJob(program, range.first) : !claim.spec->about_nodes;
+            has_jobs ? range.count > 0 && IsMadeByAJob(program, range.first) : !assertion.spec->about_nodes;
         if (is_part) is_copied.back() = true;
       }
     }
@@ -140,7 +140,7 @@ std::vector<bool> StepsOfACopy(const Program& program) {
 
 absl::StatusOr<std::vector<Scenario>> KillEachNode(Scenario scenario) {
   PGSIM_ASSIGN_OR_RETURN(const auto program, Compile(scenario));
-  const Relevance relevance(*program, false);
+  const Symmetry symmetry(*program, false);
   std::set<NodeId> already_killed;
   for (const Instruction& instruction : program->scripts[kRootScript].instructions) {
     if (instruction.op == Op::kKillNode)
@@ -154,14 +154,14 @@ absl::StatusOr<std::vector<Scenario>> KillEachNode(Scenario scenario) {
         node >= program->initial_nodes && !program->pool_of.empty() && program->pool_of[node] != kNone;
     if (already_killed.contains(node) || (is_spare && !growth.contains(node))) continue;
     const Digest colour =
-        DigestOf(relevance.node_colours[node], relevance.named_until[node] > 0 ? node : kNone);
+        DigestOf(symmetry.node_colours[node], symmetry.named_until[node] > 0 ? node : kNone);
     if (kind_of.try_emplace(colour, kinds.size()).second) kinds.emplace_back();
     kinds[kind_of[colour]].push_back(node);
   }
   if (kinds.empty())
-    return scenario.place.Error("there is no node to lose but the head, and a cluster ends with its head");
+    return scenario.location.Error("there is no node to lose but the head, and a cluster ends with its head");
   if (std::ssize(kinds) > kMaxMatrixCases) {
-    return scenario.place.Error(
+    return scenario.location.Error(
         absl::StrCat("more than the limit of ", kMaxMatrixCases, " different nodes to lose"));
   }
   const bool may_wait_for_the_end = ExposeWhatPasses(*program, scenario);
@@ -172,7 +172,7 @@ absl::StatusOr<std::vector<Scenario>> KillEachNode(Scenario scenario) {
     const std::string others =
         kind.size() == 1 ? "" : absl::StrCat(" or any of ", kind.size() - 1, " like it");
     absl::StrAppend(&variant.name, "[kill ", name, others, "]");
-    variant.loss = {{name, scenario.place}, may_wait_for_the_end};
+    variant.loss = {{name, scenario.location}, may_wait_for_the_end};
   }
   return variants;
 }
@@ -187,22 +187,22 @@ absl::StatusOr<Scenario> WithCopies(Scenario scenario, int copies) {
     Step& step = scenario.steps[position];
     if (auto* expect = std::get_if<ExpectStep>(&step.action); expect != nullptr && is_copied[position]) {
       if (std::any_of(after.begin(), after.end(), TakesANodeAway)) {
-        return step.place.Error(
+        return step.location.Error(
             "with copies, nodes are lost only once the copies have taken their steps, so a copy cannot "
             "expect "
             "what follows the loss; take this step out, or give the job a \"count\" instead");
       }
-      for (ClaimSpec& claim : expect->claims) claim.is_patient = true;
+      for (AssertionSpec& assertion : expect->assertions) assertion.is_patient = true;
     }
     (is_copied[position] ? copied : copied.empty() ? before : after).push_back(std::move(step));
   }
-  if (copied.empty()) return scenario.place.Error("there is no job to copy");
+  if (copied.empty()) return scenario.location.Error("there is no job to copy");
   WorkStep job{.kind = WorkKind::kJob,
                .name = "copy",
                .count = copies,
-               .steps = AsJobSteps(std::move(copied), scenario.place)};
+               .steps = AsJobSteps(std::move(copied), scenario.location)};
   scenario.steps = std::move(before);
-  scenario.steps.push_back({.action = std::move(job), .place = scenario.place, .generated = true});
+  scenario.steps.push_back({.action = std::move(job), .location = scenario.location, .generated = true});
   std::move(after.begin(), after.end(), std::back_inserter(scenario.steps));
   absl::StrAppend(&scenario.name, "[", copies, copies == 1 ? " copy]" : " copies]");
   return scenario;

@@ -60,18 +60,18 @@ absl::Status ApplyClusterOverrides(Import& import) {
   int64_t workers = -1;
   for (const NodeGroup& group : cluster.groups) workers += group.count;
   if (workers <= *most) return absl::OkStatus();
-  return Place{SetFlag("", "max_workers", absl::StrCat(*most))}.Error("the cluster starts with " +
+  return SourceLocation{SetFlag("", "max_workers", absl::StrCat(*most))}.Error("the cluster starts with " +
                                                                       CountOf(workers, "worker"));
 }
 
 absl::Status ReadSurveyed(const Survey& survey, const std::string& cluster_name, Import& import) {
   if (survey.clusters.empty() && survey.placement_group_dumps.empty()) {
-    return survey.dead_ends.front().place.Error(survey.dead_ends.front().text);
+    return survey.dead_ends.front().location.Error(survey.dead_ends.front().text);
   }
   for (const ImportNote& dead_end : survey.dead_ends)
-    import.Note(dead_end.place, "skipped: " + dead_end.text);
+    import.Note(dead_end.location, "skipped: " + dead_end.text);
   if (survey.clusters.empty()) {
-    import.Note(survey.placement_group_dumps.front().place(),
+    import.Note(survey.placement_group_dumps.front().location(),
                 "these are placement groups without nodes; add the output of `ray list nodes --format json`");
     PGSIM_RETURN_IF_ERROR(import.overrides.BindGroups({}));
   } else {
@@ -91,7 +91,7 @@ absl::Status ReadSurveyed(const Survey& survey, const std::string& cluster_name,
 
 }  // namespace
 
-std::string ImportNote::Message() const { return MessageOf(place.Error(text)); }
+std::string ImportNote::Message() const { return MessageOf(location.Error(text)); }
 
 absl::StatusOr<ImportedCluster> ImportCluster(const std::vector<ClusterFile>& files,
                                               const ImportOptions& options) {

@@ -55,7 +55,7 @@ struct NodeGroup {
   // order.
   int configuration_index = 0;
 
-  Place place;
+  SourceLocation location;
 };
 
 struct DumpedBundle {
@@ -75,12 +75,12 @@ struct DumpedGroup {
   bool seen_waiting = false;
   bool detached = false;
   std::vector<DumpedBundle> bundles;
-  Place place;
+  SourceLocation location;
 };
 
 // An assumption made in reading.
 struct ImportNote {
-  Place place;
+  SourceLocation location;
   std::string text;
 
   // `file:line:column: path: text`.
@@ -92,7 +92,7 @@ struct Entrypoint {
   double cpus = 0;
   double gpus = 0;
   Quantities resources;
-  Place place;
+  SourceLocation location;
 };
 
 struct ImportedCluster {

@@ -24,7 +24,7 @@ void RefuseUnknownResources(const ContainerAmounts& amounts, Import& import) {
     const std::string hint = absl::StrContains(absl::AsciiStrToLower(key), "gpu")
                                  ? R"(; did you mean "nvidia.com/gpu"?)"
                                  : DidYouMean(key, {"cpu", "memory"});
-    import.Refuse(amount.place(), key, absl::StrCat("Kubernetes has no resource ", Quoted(key), hint));
+    import.Refuse(amount.location(), key, absl::StrCat("Kubernetes has no resource ", Quoted(key), hint));
   }
 }
 
@@ -65,20 +65,20 @@ void CheckContainerAmounts(const ContainerAmounts& limits, const ContainerAmount
   bool has_gpu_limit = false;
   for (const auto& [key, amount] : limits) {
     if (IsGpuKey(key)) {
-      if (has_gpu_limit) import.Note(amount.place(), "ignored: only the first GPU limit in key order counts");
+      if (has_gpu_limit) import.Note(amount.location(), "ignored: only the first GPU limit in key order counts");
       has_gpu_limit = true;
     } else if (IsExtendedKey(key) && key != kTpuKey && key != kNeuronCoreKey) {
-      import.Note(amount.place(), "KubeRay makes no Ray resource of this limit");
+      import.Note(amount.location(), "KubeRay makes no Ray resource of this limit");
     }
   }
   for (const auto& [key, amount] : requests) {
     const std::optional<double> limit = AmountIfReadable(AmountAt(limits, key));
     const std::optional<double> request = AmountIfReadable(amount);
     if (IsExtendedKey(key) && (!limits.contains(key) || (limit && request && limit != request))) {
-      import.Refuse(amount.place(), "requests",
+      import.Refuse(amount.location(), "requests",
                     "Kubernetes refuses a request for devices without an equal limit");
     } else if (limit && request > limit) {
-      import.Refuse(amount.place(), "requests", "Kubernetes refuses a request above its limit");
+      import.Refuse(amount.location(), "requests", "Kubernetes refuses a request above its limit");
     }
   }
 }

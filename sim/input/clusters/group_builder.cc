@@ -34,7 +34,7 @@ int Saturated(int64_t count) { return static_cast<int>(std::min<int64_t>(count, 
 
 }  // namespace
 
-GroupBuilder::GroupBuilder(Import& import, const std::string& name, Place place)
+GroupBuilder::GroupBuilder(Import& import, const std::string& name, SourceLocation location)
     : import_(import),
       overrides_(import.overrides.OfGroup(name)),
       is_head_(import.cluster.groups.empty()),
@@ -44,7 +44,7 @@ GroupBuilder::GroupBuilder(Import& import, const std::string& name, Place place)
              .boot_seconds = overrides_.boot_time,
              .price = overrides_.price,
              .configuration_index = static_cast<int>(import.cluster.groups.size()),
-             .place = std::move(place)} {}
+             .location = std::move(location)} {}
 
 std::string GroupBuilder::Flag(const std::string& field, const std::string& value) const {
   return SetFlag(group_.name, field, value);
@@ -69,23 +69,23 @@ void GroupBuilder::Offer(const std::string& resource, const MaybeInput& amount, 
   const std::string& written = amount->value().text;
   const std::string reading = absl::StrCat("read as ", Decimal(RoundedUp(quantity)), ", but ");
   if (const std::string fault = FaultOfUnit(written, syntax); !fault.empty()) {
-    import_.Refuse(amount->place(), "units", reading + fault);
+    import_.Refuse(amount->location(), "units", reading + fault);
   } else if (resource == "memory" && written.ends_with('m')) {
-    import_.Note(amount->place(), reading + "m means thousandths, and M or Mi may be meant");
+    import_.Note(amount->location(), reading + "m means thousandths, and M or Mi may be meant");
   }
 }
 
-void GroupBuilder::OfferLabel(const std::string& key, const std::string& value, const Place& place) {
+void GroupBuilder::OfferLabel(const std::string& key, const std::string& value, const SourceLocation& location) {
   model_label_is_offered_ = model_label_is_offered_ || key == kGpuModelLabel;
   if (group_.labels.contains(key)) return;
   const std::optional<std::string> fault = LabelFault(key, value);
   if (!fault) {
     group_.labels[key] = value;
   } else if (const std::string variable = VariableIn(key + " " + value); !variable.empty()) {
-    import_.Note(place, absl::StrCat("nothing has replaced ", variable, " in the label ", Quoted(key)));
+    import_.Note(location, absl::StrCat("nothing has replaced ", variable, " in the label ", Quoted(key)));
     group_.open.insert(VariableIn(key).empty() ? kOpenLabelPrefix + key : kOpenLabels);
   } else {
-    import_.Refuse(place, "labels",
+    import_.Refuse(location, "labels",
                    absl::StrCat("no node starts with the label ", Quoted(key), ": ", *fault));
   }
 }
@@ -143,14 +143,14 @@ void GroupBuilder::SettleModel(const std::string& detected) {
 }
 
 void GroupBuilder::OfferLabels(const MaybeInput& labels) {
-  for (const auto& [key, value] : EntriesOf(labels)) OfferLabel(key, value.Text(), value.place());
+  for (const auto& [key, value] : EntriesOf(labels)) OfferLabel(key, value.Text(), value.location());
 }
 
 absl::Status GroupBuilder::OfferChosenInstanceType() {
   if (!overrides_.instance_type) return absl::OkStatus();
   const absl::StatusOr<NodeShape> shape = import_.instance_types.ShapeOf(*overrides_.instance_type);
   if (!shape.ok())
-    return Place{Flag("instance_type", *overrides_.instance_type)}.Error(MessageOf(shape.status()));
+    return SourceLocation{Flag("instance_type", *overrides_.instance_type)}.Error(MessageOf(shape.status()));
   const bool gpus_off = Has("GPU") && group_.resources["GPU"] == 0;
   for (const auto& [resource, amount] : shape->resources) {
     if (!gpus_off || !resource.starts_with("accelerator_type:")) Offer(resource, amount);
@@ -169,7 +169,7 @@ int64_t GroupBuilder::ReadBound(const Input& replicas, const std::string& field)
   // Templates often put one variable in all three fields, and one override should then do.
   const std::string variable = VariableIn(replicas.value().text);
   if (overrides_.count && !variable.empty()) {
-    import_.Note(replicas.place(),
+    import_.Note(replicas.location(),
                  absl::StrCat("took ", variable, " to mean ", CountOf(*overrides_.count, "node"),
                               ", like the count; ", Flag(field), " changes that"));
     return *overrides_.count;
@@ -183,17 +183,17 @@ absl::Status GroupBuilder::SetSize(const SizeFields& size) {
   } else if (size.nodes_per_replica) {
     group_.nodes_per_replica = ReadCount(*size.nodes_per_replica, Flag("nodes_per_replica"));
     if (group_.nodes_per_replica == 0) {
-      import_.Note(size.nodes_per_replica->place(), "took 0 for the default of 1");
+      import_.Note(size.nodes_per_replica->location(), "took 0 for the default of 1");
       group_.nodes_per_replica = 1;
     }
   }
   for (const auto& [field, nodes] :
        {std::pair{"count", overrides_.count}, {"min", overrides_.min}, {"max", overrides_.max}}) {
     if (!nodes) continue;
-    const Place place{Flag(field, absl::StrCat(*nodes))};
-    if (is_head_ && *nodes == 0) return place.Error("this group holds the head, so it needs a node");
+    const SourceLocation location{Flag(field, absl::StrCat(*nodes))};
+    if (is_head_ && *nodes == 0) return location.Error("this group holds the head, so it needs a node");
     if (*nodes % group_.nodes_per_replica != 0) {
-      return place.Error(absl::StrCat("this counts nodes, and the group has ", group_.nodes_per_replica,
+      return location.Error(absl::StrCat("this counts nodes, and the group has ", group_.nodes_per_replica,
                                       " in each replica"));
     }
   }
@@ -215,10 +215,10 @@ absl::Status GroupBuilder::SetLimits(const SizeFields& size) {
   if (overrides_.min && !overrides_.max) most = std::max(most, least);
   if (overrides_.max && !overrides_.min) least = std::min(least, most);
   if (least > most) {
-    const Place place = overrides_.min ? Place{Flag("min", absl::StrCat(least))}
-                        : size.min     ? size.min->place()
-                                       : group_.place;
-    return place.Error(absl::StrCat("the minimum of ", CountOf(least, "node"), " is above the maximum of ",
+    const SourceLocation location = overrides_.min ? SourceLocation{Flag("min", absl::StrCat(least))}
+                        : size.min     ? size.min->location()
+                                       : group_.location;
+    return location.Error(absl::StrCat("the minimum of ", CountOf(least, "node"), " is above the maximum of ",
                                     most, "; change one, or give ", Flag("max")));
   }
   group_.min_count = Saturated(least);
@@ -231,14 +231,14 @@ absl::Status GroupBuilder::SetCount(const SizeFields& size) {
   if (!overrides_.count && size.replicas) wanted = ReadBound(*size.replicas, "count");
   group_.count = std::clamp(Saturated(wanted), group_.min_count, group_.max_count);
   if (group_.count > kMaxNodes)
-    return group_.place.Error(absl::StrCat("more than the limit of ", kMaxNodes, " nodes"));
+    return group_.location.Error(absl::StrCat("more than the limit of ", kMaxNodes, " nodes"));
   if (group_.count == wanted) return absl::OkStatus();
   const std::string limit = wanted < group_.count ? "minimum" : "maximum";
   if (overrides_.count) {
-    return Place{Flag("count", absl::StrCat(wanted))}.Error(
+    return SourceLocation{Flag("count", absl::StrCat(wanted))}.Error(
         absl::StrCat("the ", limit, " is set to ", group_.count));
   }
-  import_.Note(size.replicas->place(), absl::StrCat(Quoted(group_.name), " starts with its ", limit, " of ",
+  import_.Note(size.replicas->location(), absl::StrCat(Quoted(group_.name), " starts with its ", limit, " of ",
                                                     CountOf(group_.count, "node"), ", not with ", wanted));
   return absl::OkStatus();
 }
@@ -281,7 +281,7 @@ void GroupBuilder::Finish(const std::string& why_open) {
   if (!open.empty()) {
     std::vector<std::string> flags;
     for (const std::string& resource : open) flags.push_back(SuggestedOverride(group_, resource));
-    import_.Note(group_.place, absl::StrCat(Quoted(group_.name), " leaves ", ListOf(open), " open: ",
+    import_.Note(group_.location, absl::StrCat(Quoted(group_.name), " leaves ", ListOf(open), " open: ",
                                             why_open, "; if it matters, give ", absl::StrJoin(flags, " ")));
   }
   import_.cluster.groups.push_back(std::move(group_));

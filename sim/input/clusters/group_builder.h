@@ -29,7 +29,7 @@ struct SizeFields {
 class GroupBuilder {
  public:
   // The first group to be built is the head's.
-  GroupBuilder(Import& import, const std::string& name, Place place);
+  GroupBuilder(Import& import, const std::string& name, SourceLocation location);
 
   Import& import() { return import_; }
   NodeGroup& group() { return group_; }
@@ -40,7 +40,7 @@ class GroupBuilder {
   bool Has(const std::string& resource) const { return group_.resources.contains(resource); }
   void Offer(const std::string& resource, double amount);
   void Offer(const std::string& resource, const MaybeInput& amount, AmountSyntax syntax);
-  void OfferLabel(const std::string& key, const std::string& value, const Place& place);
+  void OfferLabel(const std::string& key, const std::string& value, const SourceLocation& location);
   void OfferLabels(const MaybeInput& labels);
   // What the node would detect on the machine that `--set GROUP.instance_type` names, if it names one.
   absl::Status OfferChosenInstanceType();

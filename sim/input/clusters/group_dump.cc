@@ -60,7 +60,7 @@ GroupRecord ReadGroupRow(const Input& row) {
                                .id = TextOf(RequiredChild(row, "placement_group_id")),
                                .scheduling_state = TextOf(Descend(row, {"stats", "scheduling_state"})),
                                .detached = IsTrue(Child(row, "is_detached")),
-                               .place = row.place()}};
+                               .location = row.location()}};
   if (const MaybeInput state = RequiredChild(row, "state")) {
     record.group.state = state->OneOf({"PENDING", "PREPARED", "CREATED", "RESCHEDULING", "REMOVED"});
   }
@@ -89,7 +89,7 @@ void RefuseNewerConstraints(const Input& row, Import& import) {
     const bool constrains =
         key == "topology_strategy" || key == "label_domain_key" || key.starts_with("fallback");
     if (constrains && HoldsAnything(value.value()))
-      import.Refuse(value.place(), key, key + " decides where this group may go, and is not modelled");
+      import.Refuse(value.location(), key, key + " decides where this group may go, and is not modelled");
   }
 }
 
@@ -97,12 +97,12 @@ void RefuseNewerConstraints(const Input& row, Import& import) {
 void Complete(GroupRecord& known, GroupRecord other, const Input& row, Import& import) {
   if (known.group.bundles.empty()) std::swap(known, other);
   if (known.group.state != other.group.state) {
-    import.Note(other.group.place,
+    import.Note(other.group.location,
                 absl::StrCat("this group is ", other.group.state, " here but ", known.group.state, " at ",
-                             known.group.place.Position(), "; took the latter"));
+                             known.group.location.Position(), "; took the latter"));
   }
   if (!other.group.bundles.empty() && other.group.bundles.size() != known.group.bundles.size()) {
-    return row.Fail("this group has another number of bundles at " + known.group.place.Position());
+    return row.Fail("this group has another number of bundles at " + known.group.location.Position());
   }
   if (other.has_strategy) known.group.strategy = other.group.strategy;
   for (size_t index = 0; other.has_selectors && index < other.group.bundles.size(); ++index) {
@@ -144,7 +144,7 @@ std::vector<GroupRecord> ReadLiveGroups(const std::vector<Input>& dumps, Import&
   const size_t removed =
       std::erase_if(records, [](const GroupRecord& record) { return record.group.state == "REMOVED"; });
   if (removed > 0) {
-    import.Note(dumps.front().place(),
+    import.Note(dumps.front().location(),
                 "left out " + CountOf(static_cast<int64_t>(removed), "removed placement group"));
   }
   std::stable_sort(records.begin(), records.end(),
@@ -195,7 +195,7 @@ void ResolveNodes(const NodeNames& names, DumpedGroup& group, Import& import) {
     bundle.node = name == names.end() || group.state == "PENDING" ? "" : name->second;
   }
   if (lost.empty()) return;
-  import.Note(group.place, absl::StrCat(Quoted(group.name), " is ", group.state,
+  import.Note(group.location, absl::StrCat(Quoted(group.name), " is ", group.state,
                                         ", but no live node of a node dump holds ",
                                         lost.size() == 1 ? "its bundle " : "its bundles ", RangesOf(lost),
                                         "; read as not placed"));
@@ -208,7 +208,7 @@ void NoteWhatDumpsLack(const std::vector<GroupRecord>& records, Import& import) 
       if (lacks(record)) names.push_back(Quoted(record.group.name));
     }
     if (names.empty()) return;
-    import.Note(std::find_if(records.begin(), records.end(), lacks)->group.place,
+    import.Note(std::find_if(records.begin(), records.end(), lacks)->group.location,
                 absl::StrCat(before, ListOf(names), after));
   };
   note([](const GroupRecord& record) { return !record.has_strategy; },
@@ -239,7 +239,7 @@ absl::Status ReadPlacementGroupDumps(const std::vector<Input>& dumps, Import& im
   for (GroupRecord& record : records) {
     DumpedGroup& group = record.group;
     if (group.bundles.empty()) {
-      return group.place.Error(
+      return group.location.Error(
           "the bundles are missing; use `ray list placement-groups --detail --format json`");
     }
     if (const std::optional<std::string> strategy = import.overrides.StrategyOf(group.name)) {
@@ -249,7 +249,7 @@ absl::Status ReadPlacementGroupDumps(const std::vector<Input>& dumps, Import& im
     group.has_strategy = record.has_strategy;
     group.seen_waiting = group.state == "PENDING" || group.state == "RESCHEDULING";
     if (group.state == "PREPARED") {
-      import.Note(group.place, Quoted(group.name) + " was about to be created; read as PENDING");
+      import.Note(group.location, Quoted(group.name) + " was about to be created; read as PENDING");
       group.state = "PENDING";
     }
     ResolveNodes(node_names, group, import);

@@ -90,7 +90,7 @@ KubeRayGroup ReadChartGroup(const std::string& name, const Input& group, const I
                                   "true");
   };
   return {.name = name,
-          .place = group.place(),
+          .location = group.location(),
           .pod = {.start_params = Child(group, "rayStartParams"),
                   .container_resources = Child(group, "resources"),
                   .command = Child(group, "command"),
@@ -126,20 +126,20 @@ std::vector<KubeRayGroup> ReadChartGroups(const Input& values) {
 // Helm's `default` function cannot tell 0 from nothing.
 void DropZeroMaximum(MaybeInput& max, Import& import) {
   if (!max || max->value().kind != Value::Kind::kNumber || max->value().number != 0) return;
-  import.Note(max->place(), "the chart takes 0 for no maximum");
+  import.Note(max->location(), "the chart takes 0 for no maximum");
   max.reset();
 }
 
 void NoteChartDefaults(const Input& values, const std::vector<KubeRayGroup>& groups,
                        std::vector<std::string> filled, Import& import) {
-  const std::string prefix = values.place().path.empty() ? "" : values.place().path + ".";
+  const std::string prefix = values.location().path.empty() ? "" : values.location().path + ".";
   std::erase_if(filled, [&](const std::string& path) {
     return absl::StrContains(path, ".requests") ||
            std::none_of(groups.begin(), groups.end(), [&](const auto& group) {
-             return absl::StartsWith(prefix + path + ".", group.place.path + ".");
+             return absl::StartsWith(prefix + path + ".", group.location.path + ".");
            });
   });
-  import.Note(values.place(),
+  import.Note(values.location(),
               absl::StrCat("read as values for KubeRay's ray-cluster chart",
                            filled.empty() ? "" : ", with its defaults for ", ListOf(filled, 12)));
 }
@@ -203,8 +203,8 @@ bool IsHelmValues(const Value& value) {
 absl::Status ReadHelmValues(const Input& values, Import& import) {
   std::vector<std::string> filled;
   const Value merged = WithChartDefaults(values.value(), filled);
-  Reading reading{values.place().file};
-  const Input input(merged, reading, values.place().path);
+  Reading reading{values.location().file};
+  const Input input(merged, reading, values.location().path);
   std::vector<KubeRayGroup> groups = ReadChartGroups(input);
   for (KubeRayGroup& group : groups) DropZeroMaximum(group.size.max, import);
   NoteChartDefaults(input, groups, filled, import);

@@ -10,23 +10,23 @@
 
 namespace pgsim::sim {
 
-void Import::Refuse(const Place& place, const std::string& field, const std::string& cause) {
-  if (overrides.Ignores(field)) return Note(place, "ignored as asked: " + cause);
+void Import::Refuse(const SourceLocation& location, const std::string& field, const std::string& cause) {
+  if (overrides.Ignores(field)) return Note(location, "ignored as asked: " + cause);
   cluster.refusals.push_back(
-      {place, absl::StrCat(cause, "; for a verdict that ignores this, give ", SetFlag("", "ignore", field))});
+      {location, absl::StrCat(cause, "; for a verdict that ignores this, give ", SetFlag("", "ignore", field))});
 }
 
 absl::StatusOr<std::vector<std::string>> Import::DeclareGroups(
-    const std::vector<std::pair<std::string, Place>>& names) {
+    const std::vector<std::pair<std::string, SourceLocation>>& names) {
   std::vector<std::string> declared;
   std::set<std::string> seen;
-  for (const auto& [written, place] : names) {
+  for (const auto& [written, location] : names) {
     const std::string& name = declared.emplace_back(WithoutBrackets(ValidUtf8(written)));
-    if (name.empty()) return place.Error("a group needs a name");
+    if (name.empty()) return location.Error("a group needs a name");
     if (name.size() > kMaxNameBytes)
-      return place.Error(absl::StrCat("a name is longer than the limit of ", kMaxNameBytes, " bytes"));
-    if (!seen.insert(name).second) return place.Error("there is already a group named " + Quoted(name));
-    if (name != written) Note(place, "this group is called " + Quoted(name) + " here");
+      return location.Error(absl::StrCat("a name is longer than the limit of ", kMaxNameBytes, " bytes"));
+    if (!seen.insert(name).second) return location.Error("there is already a group named " + Quoted(name));
+    if (name != written) Note(location, "this group is called " + Quoted(name) + " here");
   }
   PGSIM_RETURN_IF_ERROR(overrides.BindGroups(declared));
   return declared;

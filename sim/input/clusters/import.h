@@ -16,13 +16,13 @@ struct Import {
   Overrides overrides;
   ImportedCluster cluster;
 
-  void Note(const Place& place, std::string text) { cluster.notes.push_back({place, std::move(text)}); }
+  void Note(const SourceLocation& location, std::string text) { cluster.notes.push_back({location, std::move(text)}); }
   // Withholds every verdict, unless the user has said `--set ignore=FIELD`.
-  void Refuse(const Place& place, const std::string& field, const std::string& cause);
+  void Refuse(const SourceLocation& location, const std::string& field, const std::string& cause);
 
   // Checks the names of the node groups and binds the overrides to them. Call it before building any.
   absl::StatusOr<std::vector<std::string>> DeclareGroups(
-      const std::vector<std::pair<std::string, Place>>& names);
+      const std::vector<std::pair<std::string, SourceLocation>>& names);
 };
 
 // References give square brackets a meaning, so they become round ones.

@@ -48,16 +48,16 @@ void CheckKeys(const MaybeInput& map, const KnownKeys& known, Import& import) {
     const std::string unknown = "unknown field " + Quoted(key);
     if (IsAmong(key, known.misplaced)) {
       if (!is_empty)
-        import.Refuse(value.place(), key, Quoted(key) + " has no effect at this place in the file");
+        import.Refuse(value.location(), key, Quoted(key) + " has no effect at this place in the file");
     } else if (const std::string meant = KeyMeantBy(key, known.shaping); !meant.empty()) {
       const std::string cause = absl::StrCat(unknown, "; did you mean ", Quoted(meant), "?");
       if (import.overrides.Ignores(key)) {
-        import.Refuse(value.place(), key, cause);
+        import.Refuse(value.location(), key, cause);
       } else {
         value.Fail(absl::StrCat(cause, " If not, give ", SetFlag("", "ignore", key)));
       }
     } else if (known.is_closed && !is_empty) {
-      import.Refuse(value.place(), key, unknown + ", which may bear on placement");
+      import.Refuse(value.location(), key, unknown + ", which may bear on placement");
     }
   }
 }
@@ -83,7 +83,7 @@ absl::Status CheckKeysAreVisible(const Input& input) {
   for (const Value::Key& key : input.value().keys) {
     const std::string found = InvisibleCharacterIn(key.text);
     if (found.empty()) continue;
-    return Place{input.place().file, key.line, key.column, input.place().path}.Error(
+    return SourceLocation{input.location().file, key.line, key.column, input.location().path}.Error(
         absl::StrCat("the key ", Quoted(key.text), " holds ", found,
                      ", so it is not the key that it looks like; retype it"));
   }

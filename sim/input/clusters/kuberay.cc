@@ -28,11 +28,11 @@ KubeRayGroup ReadGroupSpec(const Input& spec, const Input& owner, Import& import
   if (list && containers.empty()) list->Fail("a pod needs a container");
   const MaybeInput container = containers.empty() ? std::nullopt : MaybeInput(containers.front());
   if (containers.size() > 1) {
-    import.Note(container->place(),
+    import.Note(container->location(),
                 absl::StrCat("of ", containers.size(), " containers, only this one runs Ray"));
   }
   CheckPodKeys(pod_template, container, import);
-  return {.place = spec.place(),
+  return {.location = spec.location(),
           .pod = {.group_resources = Child(spec, "resources"),
                   .start_params = Child(spec, "rayStartParams"),
                   .container_resources = Child(container, "resources"),
@@ -66,7 +66,7 @@ absl::Status BuildKubeRayGroup(const KubeRayGroup& fields, const MaybeInput& idl
   SizeFields size = builder.is_head() ? SizeFields{.default_max = 0} : fields.size;
   if (IsTrue(fields.suspend)) {
     size = {.nodes_per_replica = size.nodes_per_replica, .default_max = 0};
-    builder.import().Note(fields.suspend->place(),
+    builder.import().Note(fields.suspend->location(),
                           Quoted(fields.name) + " is suspended, so the file gives it no nodes");
   }
   PGSIM_RETURN_IF_ERROR(builder.SetSize(size));
@@ -87,12 +87,12 @@ absl::Status ReadKubeRayGroups(const std::vector<KubeRayGroup>& groups, const Ma
     RefuseVariable(*autoscaling, SetFlag("", "autoscaling", "true"));
     import.cluster.autoscaling = IsTrue(autoscaling);
   }
-  std::vector<std::pair<std::string, Place>> written;
-  for (const KubeRayGroup& group : groups) written.emplace_back(group.name, group.place);
+  std::vector<std::pair<std::string, SourceLocation>> written;
+  for (const KubeRayGroup& group : groups) written.emplace_back(group.name, group.location);
   PGSIM_ASSIGN_OR_RETURN(const std::vector<std::string> names, import.DeclareGroups(written));
   const MaybeInput idle_timeout = Descend(settings, {"autoscalerOptions", "idleTimeoutSeconds"});
   for (size_t index = 0; index < groups.size(); ++index) {
-    GroupBuilder builder(import, names[index], groups[index].place);
+    GroupBuilder builder(import, names[index], groups[index].location);
     PGSIM_RETURN_IF_ERROR(BuildKubeRayGroup(groups[index], idle_timeout, builder));
   }
   CheckKubeRayRules(groups, settings, import);

@@ -9,7 +9,7 @@ namespace pgsim::sim {
 
 struct KubeRayGroup {
   std::string name = "headgroup";
-  Place place;
+  SourceLocation location;
   PodFields pod;
   SizeFields size;
   MaybeInput labels;

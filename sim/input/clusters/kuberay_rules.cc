@@ -28,38 +28,38 @@ void CheckAutoscalerChoice(const AutoscalerChoice& choice, Import& import) {
   if (!choice.is_on) {
     if (variable && IsSwitchedOn(*variable) && !import.overrides.autoscaling()) {
       import.Refuse(
-          variable->place, kAutoscalerV2Variable,
+          variable->location, kAutoscalerV2Variable,
           absl::StrCat("KubeRay refuses ", kAutoscalerV2Variable, " without enableInTreeAutoscaling"));
     }
   } else if (choice.version && variable) {
     import.Refuse(
-        variable->place, kAutoscalerV2Variable,
+        variable->location, kAutoscalerV2Variable,
         absl::StrCat("KubeRay refuses ", kAutoscalerV2Variable, " beside autoscalerOptions.version"));
   } else if (choice.version && TextOf(choice.version) == "v1") {
-    RefuseAutoscalerV1(choice.version->place(), "autoscalerOptions.version", import);
+    RefuseAutoscalerV1(choice.version->location(), "autoscalerOptions.version", import);
   } else if (choice.version && !choice.VersionIsV2()) {
-    import.Refuse(choice.version->place(), "autoscalerOptions.version", "KubeRay takes only v1 or v2 here");
+    import.Refuse(choice.version->location(), "autoscalerOptions.version", "KubeRay takes only v1 or v2 here");
   } else if (variable && !IsSwitchedOn(*variable)) {
-    RefuseAutoscalerV1(variable->place, kAutoscalerV2Variable, import);
+    RefuseAutoscalerV1(variable->location, kAutoscalerV2Variable, import);
   }
 }
 
 void CheckOperatorRules(const KubeRayGroup& group, const AutoscalerChoice& choice, Import& import) {
   if (group.idle_timeout && !choice.NamesV2()) {
-    import.Refuse(group.idle_timeout->place(), "idleTimeoutSeconds",
+    import.Refuse(group.idle_timeout->location(), "idleTimeoutSeconds",
                   "KubeRay refuses a group's idleTimeoutSeconds unless autoscalerOptions.version is v2");
   }
   if (group.priority && group.priority->value().text != "0" && (choice.is_on || !choice.NamesV2())) {
-    import.Refuse(group.priority->place(), "priority",
+    import.Refuse(group.priority->location(), "priority",
                   "a group's priority needs the autoscaler v2 of Ray 2.56 or later, and is not modelled");
   }
   if (!choice.is_on) return;
   if (IsTrue(group.suspend))
-    import.Refuse(group.suspend->place(), "suspend",
+    import.Refuse(group.suspend->location(), "suspend",
                   "KubeRay refuses a suspended group together with autoscaling");
   const std::string restart = TextOf(group.restart_policy);
   if (choice.VersionIsV2() && !restart.empty() && restart != "Never") {
-    import.Refuse(group.restart_policy->place(), "restartPolicy",
+    import.Refuse(group.restart_policy->location(), "restartPolicy",
                   "with autoscaler v2, KubeRay refuses a restartPolicy other than Never");
   }
 }
@@ -94,14 +94,14 @@ void CheckAutoscalerReads(const KubeRayGroup& group, Import& import) {
         absl::StrReplaceAll(variable, {{"$", ""}, {"{", ""}, {"}", ""}, {"(", ""}, {")", ""}});
     if (!variable.empty() && !variables.contains(name)) continue;
     import.Refuse(
-        amount->place(), param,
+        amount->location(), param,
         absl::StrCat("Ray's autoscaler raises at a ", param, " that is not a plain integer", consequence));
   }
   const MaybeInput resources = Child(pod.start_params, "resources");
   if (resources && VariableIn(resources->value().text).empty() &&
       !AutoscalerReadsResources(resources->value().text)) {
     import.Refuse(
-        resources->place(), "resources",
+        resources->location(), "resources",
         R"(Ray's autoscaler raises unless these are integers, written as '"{\"name\": 1}"')" + consequence);
   }
   if (Child(pod.group_resources, "CPU") || Child(pod.start_params, "num-cpus") ||
@@ -109,7 +109,7 @@ void CheckAutoscalerReads(const KubeRayGroup& group, Import& import) {
       Descend(pod.container_resources, {"requests", "cpu"})) {
     return;
   }
-  import.Refuse(group.place, "num-cpus",
+  import.Refuse(group.location, "num-cpus",
                 absl::StrCat("Ray's autoscaler raises because ", Quoted(group.name),
                              " has no num-cpus and no CPU limit or request", consequence));
 }
@@ -152,7 +152,7 @@ void CheckHeadServices(const KubeRayGroup& head, const Input& owner, const Input
     const auto variable = variables.find(name);
     const MaybeInput param = Child(head.pod.start_params, name);
     if (variable == variables.end() && TextOf(param).empty()) return;
-    import.Refuse(param ? param->place() : variable->second.place, name,
+    import.Refuse(param ? param->location() : variable->second.location, name,
                   absl::StrCat("KubeRay refuses ", name, " ", circumstance));
   };
   for (const char* name : {"redis-username", "REDIS_USERNAME"})
@@ -162,7 +162,7 @@ void CheckHeadServices(const KubeRayGroup& head, const Input& owner, const Input
     for (const char* name : {"redis-password", "REDIS_PASSWORD", "RAY_REDIS_ADDRESS"})
       refuse(name, "beside gcsFaultToleranceOptions");
     if (annotation) {
-      import.Refuse(annotation->place(), "ray.io/ft-enabled",
+      import.Refuse(annotation->location(), "ray.io/ft-enabled",
                     "KubeRay refuses this annotation beside gcsFaultToleranceOptions");
     }
   } else if (!absl::EqualsIgnoreCase(TextOf(annotation), "true")) {
@@ -172,7 +172,7 @@ void CheckHeadServices(const KubeRayGroup& head, const Input& owner, const Input
   if (TextOf(mode) != "token") return;
   const std::string version = TextOf(Child(spec, "rayVersion"));
   if (VariableIn(version).empty() && !IsRayAtLeast(version, {2, 52}))
-    import.Refuse(mode->place(), "authOptions",
+    import.Refuse(mode->location(), "authOptions",
                   "KubeRay refuses token mode without a rayVersion of 2.52 or later");
 }
 

@@ -49,9 +49,9 @@ std::vector<std::string> LocalAddresses(const MaybeInput& head, const std::vecto
   return addresses;
 }
 
-struct NodeType {
+struct LauncherType {
   std::string name;
-  Place place;
+  SourceLocation location;
   LauncherNode node;
   SizeFields size;
   MaybeInput idle_timeout;
@@ -67,15 +67,15 @@ class LauncherReader {
         import_(import),
         provider_(TextOf(Descend(config, {"provider", "type"}))),
         defaults_(BuiltInYaml(DefaultNodeTypes(provider_), config.value())),
-        defaults_reading_{config.place().file} {}
+        defaults_reading_{config.location().file} {}
 
   absl::Status Read() {
     import_.cluster.autoscaling = true;
     CheckLauncherKeys(config_, import_);
-    const std::vector<NodeType> types = provider_ == "local" ? LocalTypes() : CloudTypes();
+    const std::vector<LauncherType> types = provider_ == "local" ? LocalTypes() : CloudTypes();
     if (!config_.ok()) return absl::OkStatus();
-    std::vector<std::pair<std::string, Place>> written;
-    for (const NodeType& type : types) written.emplace_back(type.name, type.place);
+    std::vector<std::pair<std::string, SourceLocation>> written;
+    for (const LauncherType& type : types) written.emplace_back(type.name, type.location);
     PGSIM_ASSIGN_OR_RETURN(const std::vector<std::string> names, import_.DeclareGroups(written));
     for (size_t index = 0; index < types.size(); ++index)
       PGSIM_RETURN_IF_ERROR(Build(types[index], names[index]));
@@ -92,25 +92,25 @@ class LauncherReader {
     }
   }
 
-  std::vector<NodeType> CloudTypes() {
+  std::vector<LauncherType> CloudTypes() {
     ReadMaxWorkers(kLauncherMaxWorkers);
     if (!Child(config_, "max_workers") && !import_.overrides.max_workers()) {
-      import_.Note(config_.place(),
+      import_.Note(config_.location(),
                    "max_workers is missing, so Ray's default allows 2 workers of all types together");
     }
     const MaybeInput listed = Child(config_, "available_node_types");
-    std::vector<NodeType> types = ReadTypes(listed ? *listed : Input(defaults_, defaults_reading_));
+    std::vector<LauncherType> types = ReadTypes(listed ? *listed : Input(defaults_, defaults_reading_));
     if (listed) {
       MoveHeadFirst(*listed, types);
       for (const char* old : {"min_workers", "head_node", "worker_nodes"}) {
         const MaybeInput field = Child(config_, old);
         if (field && (!field->value().items.empty() || AmountIfReadable(field) > 0.0)) {
-          import_.Refuse(field->place(), old,
+          import_.Refuse(field->location(), old,
                          "this has no effect beside available_node_types; it belongs in a type");
         }
       }
     } else if (Child(config_, "head_node") || Child(config_, "worker_nodes")) {
-      types.resize(2, {.place = config_.place(), .node = {provider_}});
+      types.resize(2, {.location = config_.location(), .node = {provider_}});
       TakeLegacyType("head_node", "ray-legacy-head-node-type", types[0]);
       TakeLegacyType("worker_nodes", "ray-legacy-worker-node-type", types[1]);
       types[1].size.min = Child(config_, "min_workers");
@@ -118,19 +118,19 @@ class LauncherReader {
     } else if (types.empty()) {
       RequiredChild(config_, "available_node_types");
     } else {
-      import_.Note(config_.place(),
+      import_.Note(config_.location(),
                    "available_node_types is missing, so these are Ray's default types for " + provider_);
     }
     return types;
   }
 
-  std::vector<NodeType> ReadTypes(const Input& listed) {
-    std::vector<NodeType> types;
+  std::vector<LauncherType> ReadTypes(const Input& listed) {
+    std::vector<LauncherType> types;
     for (const auto& [name, type] : EntriesOf(listed)) {
       CheckNodeTypeKeys(type, import_);
       types.push_back(
           {.name = name,
-           .place = type.place(),
+           .location = type.location(),
            .node = {provider_, Child(type, "resources"), Child(type, "labels"), Child(type, "node_config")},
            .size = {.min = Child(type, "min_workers"), .max = Child(type, "max_workers")},
            .idle_timeout = Child(type, "idle_timeout_s"),
@@ -140,38 +140,38 @@ class LauncherReader {
     return types;
   }
 
-  void MoveHeadFirst(const Input& listed, std::vector<NodeType>& types) {
+  void MoveHeadFirst(const Input& listed, std::vector<LauncherType>& types) {
     const MaybeInput stated = Child(config_, "head_node_type");
     const std::string head = stated                   ? stated->Text()
                              : defaults_.keys.empty() ? ""
                                                       : defaults_.keys.front().text;
     const auto found =
-        std::find_if(types.begin(), types.end(), [&](const NodeType& type) { return type.name == head; });
+        std::find_if(types.begin(), types.end(), [&](const LauncherType& type) { return type.name == head; });
     if (found != types.end()) {
       if (!stated)
-        import_.Note(listed.place(), "head_node_type is missing, so it is Ray's default, " + Quoted(head));
+        import_.Note(listed.location(), "head_node_type is missing, so it is Ray's default, " + Quoted(head));
       std::rotate(types.begin(), found, found + 1);
       return;
     }
     std::vector<std::string> names;
-    for (const NodeType& type : types) names.push_back(type.name);
+    for (const LauncherType& type : types) names.push_back(type.name);
     if (!stated) return config_.Fail("head_node_type is missing; it must name one of available_node_types");
     stated->Fail(absl::StrCat(Quoted(head), " is not one of available_node_types", DidYouMean(head, names)));
   }
 
-  void TakeLegacyType(const std::string& field, const std::string& name, NodeType& type) {
+  void TakeLegacyType(const std::string& field, const std::string& name, LauncherType& type) {
     type.name = name;
     const MaybeInput node_config = Child(config_, field);
     if (!node_config || EntriesOf(node_config).empty()) {
-      return import_.Note(config_.place(), field + " is empty, so it is the provider's default");
+      return import_.Note(config_.location(), field + " is empty, so it is the provider's default");
     }
-    type.place = node_config->place();
+    type.location = node_config->location();
     type.node = {
         .provider = provider_, .resources = Child(node_config, "resources"), .node_config = node_config};
   }
 
   // Ray has one type for all of these machines, but the head is started by other commands than the rest.
-  std::vector<NodeType> LocalTypes() {
+  std::vector<LauncherType> LocalTypes() {
     const MaybeInput provider = Child(config_, "provider");
     const bool is_managed = Child(provider, "coordinator_address").has_value();
     if (is_managed) RequiredChild(config_, "max_workers");
@@ -183,19 +183,19 @@ class LauncherReader {
     const MaybeInput stated = Child(config_, "min_workers");
     const bool is_variable = stated && !VariableIn(stated->value().text).empty();
     const int least = stated && !is_variable ? ReadCount(*stated, "") : is_managed ? 0 : machines;
-    if (stated && least > most) import_.Note(stated->place(), "there can be only " + CountOf(most, "worker"));
+    if (stated && least > most) import_.Note(stated->location(), "there can be only " + CountOf(most, "worker"));
     const std::vector<std::string> ips = LocalAddresses(Child(provider, "head_ip"), ItemsOf(addresses));
-    return {{.name = "head", .place = provider->place(), .node = {provider_}, .addresses = {ips.front()}},
+    return {{.name = "head", .location = provider->location(), .node = {provider_}, .addresses = {ips.front()}},
             {.name = "worker",
-             .place = (addresses ? addresses : provider)->place(),
+             .location = (addresses ? addresses : provider)->location(),
              .node = {provider_},
              .size = {.min = is_variable ? stated : std::nullopt, .default_min = std::min(least, most)},
              .position = 1,
              .addresses = std::vector(ips.begin() + 1, ips.end())}};
   }
 
-  absl::Status Build(NodeType type, const std::string& name) {
-    GroupBuilder builder(import_, name, type.place);
+  absl::Status Build(LauncherType type, const std::string& name) {
+    GroupBuilder builder(import_, name, type.location);
     builder.group().configuration_index = type.position;
     // A minimum above the cluster's maximum gets a message of its own.
     const double least = std::min<double>(AmountIfReadable(type.size.min).value_or(0), kNoMaximum);
@@ -203,7 +203,7 @@ class LauncherReader {
         builder.is_head() ? 0 : std::max(import_.cluster.max_workers, static_cast<int>(least));
     PGSIM_RETURN_IF_ERROR(builder.SetSize(type.size));
     if (builder.is_head() && least > 0) {
-      import_.Note(type.size.min->place(),
+      import_.Note(type.size.min->location(),
                    "the head counts towards this, as in autoscaler v2; v1 starts one node more");
     }
     if (type.idle_timeout) {
@@ -229,7 +229,7 @@ class LauncherReader {
     sources.push_back(Child(config_, role + "_start_ray_commands"));
     StartVariables variables;
     for (const MaybeInput& source : sources) {
-      if (source) AddScriptVariables(JoinedText(source, '\n'), source->place(), variables);
+      if (source) AddScriptVariables(JoinedText(source, '\n'), source->location(), variables);
     }
     return variables;
   }
@@ -238,10 +238,10 @@ class LauncherReader {
     const StartVariables variables = VariablesOfRole("head", std::nullopt);
     const auto version = variables.find(kAutoscalerV2Variable);
     if (version != variables.end() && !IsSwitchedOn(version->second))
-      RefuseAutoscalerV1(version->second.place, kAutoscalerV2Variable, import_);
+      RefuseAutoscalerV1(version->second.location, kAutoscalerV2Variable, import_);
     const MaybeInput commands = Child(config_, "head_start_ray_commands");
     if (commands && absl::StrContains(JoinedText(commands, '\n'), "--no-monitor")) {
-      import_.Refuse(commands->place(), "no-monitor",
+      import_.Refuse(commands->location(), "no-monitor",
                      "with --no-monitor the head runs no autoscaler, which is what starts the workers");
     }
   }
@@ -251,13 +251,13 @@ class LauncherReader {
     for (const NodeGroup& group : import_.cluster.groups) workers += group.count;
     int& most = import_.cluster.max_workers;
     if (workers <= most || import_.overrides.max_workers()) return absl::OkStatus();
-    const Place place = Child(config_, "max_workers").value_or(config_).place();
+    const SourceLocation location = Child(config_, "max_workers").value_or(config_).location();
     if (!is_resized_) {
-      return place.Error(absl::StrCat("the min_workers add up to ", workers, ", but max_workers is ", most,
+      return location.Error(absl::StrCat("the min_workers add up to ", workers, ", but max_workers is ", most,
                                       ", which Ray refuses; raise it, or give ",
                                       SetFlag("", "max_workers", absl::StrCat(workers))));
     }
-    import_.Note(place, absl::StrCat("raised max_workers from ", most, " to ", workers,
+    import_.Note(location, absl::StrCat("raised max_workers from ", most, " to ", workers,
                                      ", to hold what --set asks for"));
     most = static_cast<int>(std::min<int64_t>(workers, kNoMaximum));
     return absl::OkStatus();
@@ -289,7 +289,7 @@ absl::Status ReadLauncherConfig(const Input& config, Import& import) {
   const MaybeInput provider = RequiredChild(RequiredChild(config, "provider"), "type");
   if (!provider) return absl::OkStatus();
   if (const std::string variable = VariableIn(provider->Text()); !variable.empty()) {
-    return provider->place().Error(
+    return provider->location().Error(
         absl::StrCat("nothing has replaced the variable ", variable, "; expand it first"));
   }
   const std::string type = provider->Text();
@@ -297,8 +297,8 @@ absl::Status ReadLauncherConfig(const Input& config, Import& import) {
   if (std::count(modelled.begin(), modelled.end(), type) == 0) {
     const std::string hint = DidYouMean(type, modelled);
     if (!hint.empty() || !std::ranges::all_of(type, absl::ascii_isgraph))
-      return provider->place().Error(absl::StrCat("Ray has no provider ", Quoted(type), hint));
-    import.Note(provider->place(), absl::StrCat("nothing is known about the machines of ", Quoted(type),
+      return provider->location().Error(absl::StrCat("Ray has no provider ", Quoted(type), hint));
+    import.Note(provider->location(), absl::StrCat("nothing is known about the machines of ", Quoted(type),
                                                 " but what the file states"));
   }
   return LauncherReader(config, import).Read();

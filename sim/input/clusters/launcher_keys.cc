@@ -36,7 +36,7 @@ void CheckNodeTypeKeys(const Input& type, Import& import) {
             {.shaping = {"guestAccelerators"}, .misplaced = {"min_workers", "max_workers"}}, import);
   for (const auto& [key, amount] : EntriesOf(Child(type, "resources"))) {
     if (key == "min_workers" || key == "max_workers" || key == "num_cpus" || key == "num_gpus")
-      import.Refuse(amount.place(), key, "to Ray, " + key + " here is a custom resource");
+      import.Refuse(amount.location(), key, "to Ray, " + key + " here is a custom resource");
   }
 }
 

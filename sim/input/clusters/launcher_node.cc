@@ -69,7 +69,7 @@ void BelieveTpuHead(const LauncherNode& node, GroupBuilder& builder) {
   if (!tpu) return;
   if (type) (*builder.group().autoscaler_resources)[absl::StrCat("TPU-", type->Text(), "-head")] = 1;
   if (!IsOneTpuHost(TextOf(type))) {
-    builder.import().Refuse(tpu->place(), type ? "acceleratorType" : "acceleratorConfig",
+    builder.import().Refuse(tpu->location(), type ? "acceleratorType" : "acceleratorConfig",
                             "this TPU slice may have several hosts, and pgsim reads it as one node");
   }
   builder.LeaveOpen("TPU-*");
@@ -96,7 +96,7 @@ std::string GpuModelOfMachine(const LauncherNode& node, const InstanceType* mach
 void RefuseOverrideVariables(const LauncherNode& node, Import& import) {
   for (const std::string name : {"RAY_OVERRIDE_RESOURCES", "RAY_OVERRIDE_LABELS"}) {
     if (const auto found = node.variables.find(name); found != node.variables.end())
-      import.Refuse(found->second.place, name,
+      import.Refuse(found->second.location, name,
                     "the launcher sets " + name + " itself; state these in the node type");
   }
 }
@@ -153,7 +153,7 @@ absl::Status FinishLauncherNode(const LauncherNode& node, GroupBuilder& builder)
     builder.Offer(resource, amount, AmountSyntax::kRay);
     const std::string upper = absl::AsciiStrToUpper(resource);
     if (upper != resource && (upper == "CPU" || upper == "GPU")) {
-      builder.import().Refuse(amount.place(), resource,
+      builder.import().Refuse(amount.location(), resource,
                               absl::StrCat("to Ray this is a custom resource, and not ", upper));
     }
   }

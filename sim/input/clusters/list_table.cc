@@ -33,40 +33,40 @@ std::vector<TableColumn> ColumnsOf(absl::string_view header) {
   return columns;
 }
 
-Value TextCell(absl::string_view text, const Place& place) {
+Value TextCell(absl::string_view text, const SourceLocation& location) {
   if (text.size() >= 2 && text.front() == '\'' && text.back() == '\'') text = text.substr(1, text.size() - 2);
-  return {.kind = Value::Kind::kText, .text = std::string(text), .line = place.line, .column = place.column};
+  return {.kind = Value::Kind::kText, .text = std::string(text), .line = location.line, .column = location.column};
 }
 
 // A map takes one line of its cell for each entry.
-absl::Status AddToCell(const TableColumn& column, absl::string_view text, const Place& place, Value& cell) {
+absl::Status AddToCell(const TableColumn& column, absl::string_view text, const SourceLocation& location, Value& cell) {
   if (text.empty() || text == "{}") return absl::OkStatus();
   if (column.key != "resources_total" && column.key != "labels") {
-    if (cell.kind == Value::Kind::kNull) cell = TextCell(text, place);
+    if (cell.kind == Value::Kind::kNull) cell = TextCell(text, location);
     return absl::OkStatus();
   }
   const size_t colon = text.find(": ");
   if (colon == text.npos) {
-    return place.Error("expected `name: value` in this column; if the lines were wrapped, use --format json");
+    return location.Error("expected `name: value` in this column; if the lines were wrapped, use --format json");
   }
   if (cell.kind == Value::Kind::kNull)
-    cell = {.kind = Value::Kind::kMap, .line = place.line, .column = place.column};
-  cell.keys.push_back({TextCell(text.substr(0, colon), place).text, place.line, place.column});
-  cell.items.push_back(TextCell(text.substr(colon + 2), place));
+    cell = {.kind = Value::Kind::kMap, .line = location.line, .column = location.column};
+  cell.keys.push_back({TextCell(text.substr(0, colon), location).text, location.line, location.column});
+  cell.items.push_back(TextCell(text.substr(colon + 2), location));
   return absl::OkStatus();
 }
 
-absl::Status AddTableLine(const std::vector<TableColumn>& columns, absl::string_view line, Place place,
+absl::Status AddTableLine(const std::vector<TableColumn>& columns, absl::string_view line, SourceLocation location,
                           Value& row) {
   for (size_t index = 0; index < columns.size() && columns[index].start < line.size(); ++index) {
     const size_t start = columns[index].start;
     const size_t end = index + 1 < columns.size() ? columns[index + 1].start : line.size();
-    place.column = static_cast<int>(start) + 1;
+    location.column = static_cast<int>(start) + 1;
     if (start > 0 && line[start - 1] != ' ') {
-      return place.Error("this line does not keep to the table's columns; use --format json");
+      return location.Error("this line does not keep to the table's columns; use --format json");
     }
     PGSIM_RETURN_IF_ERROR(AddToCell(columns[index],
-                                    absl::StripAsciiWhitespace(line.substr(start, end - start)), place,
+                                    absl::StripAsciiWhitespace(line.substr(start, end - start)), location,
                                     row.items[index]));
   }
   return absl::OkStatus();
@@ -82,9 +82,9 @@ bool IsListTable(const std::string& text) {
 absl::StatusOr<Value> ParseListTable(const std::string& file, const std::string& text) {
   Value rows{.kind = Value::Kind::kList, .line = 1, .column = 1};
   std::vector<TableColumn> columns;
-  Place place{file, 0, 1};
+  SourceLocation location{file, 0, 1};
   for (const absl::string_view line : absl::StrSplit(text, '\n')) {
-    ++place.line;
+    ++location.line;
     if (columns.empty()) {
       if (IsTableHeader(line)) columns = ColumnsOf(line);
       continue;
@@ -93,15 +93,15 @@ absl::StatusOr<Value> ParseListTable(const std::string& file, const std::string&
     const absl::string_view number = absl::StripAsciiWhitespace(line.substr(0, columns.front().start));
     if (!std::all_of(number.begin(), number.end(), absl::ascii_isdigit) ||
         (number.empty() && rows.items.empty())) {
-      return place.Error(
+      return location.Error(
           "expected a numbered row of the table; if the lines were wrapped, use --format json");
     }
     if (!number.empty()) {
-      Value& row = rows.items.emplace_back(Value{.kind = Value::Kind::kMap, .line = place.line, .column = 1});
-      for (const TableColumn& column : columns) row.keys.push_back({column.key, place.line, 1});
+      Value& row = rows.items.emplace_back(Value{.kind = Value::Kind::kMap, .line = location.line, .column = 1});
+      for (const TableColumn& column : columns) row.keys.push_back({column.key, location.line, 1});
       row.items.resize(columns.size());
     }
-    PGSIM_RETURN_IF_ERROR(AddTableLine(columns, line, place, rows.items.back()));
+    PGSIM_RETURN_IF_ERROR(AddTableLine(columns, line, location, rows.items.back()));
   }
   return rows;
 }

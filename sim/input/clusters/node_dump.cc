@@ -27,7 +27,7 @@ struct DumpedNode {
   bool is_head = false;
   MaybeInput resources;
   MaybeInput labels;
-  Place place;
+  SourceLocation location;
 };
 
 DumpedNode ReadNodeRow(const Input& row) {
@@ -35,7 +35,7 @@ DumpedNode ReadNodeRow(const Input& row) {
   DumpedNode node{.id = TextOf(RequiredChild(row, is_listed ? "node_id" : "NodeID")),
                   .ip = TextOf(Child(row, is_listed ? "node_ip" : "NodeManagerAddress")),
                   .labels = Child(row, is_listed ? "labels" : "Labels"),
-                  .place = row.place()};
+                  .location = row.location()};
   if (!is_listed) {
     node.alive = IsTrue(RequiredChild(row, "Alive"));
   } else if (const MaybeInput state = RequiredChild(row, "state")) {
@@ -54,14 +54,14 @@ bool IsBundleResource(const std::string& name) {
 }
 
 // `head`, and `node-` with the start of the id, or all of it where two start alike.
-std::vector<std::pair<std::string, Place>> NameNodes(const std::vector<DumpedNode>& nodes) {
+std::vector<std::pair<std::string, SourceLocation>> NameNodes(const std::vector<DumpedNode>& nodes) {
   std::map<std::string, int> uses;
   for (const DumpedNode& node : nodes) ++uses[node.id.substr(0, kShortIdLength)];
-  std::vector<std::pair<std::string, Place>> names;
+  std::vector<std::pair<std::string, SourceLocation>> names;
   for (const DumpedNode& node : nodes) {
     const std::string start = node.id.substr(0, kShortIdLength);
     names.emplace_back(
-        names.empty() && node.is_head ? "head" : "node-" + (uses[start] == 1 ? start : node.id), node.place);
+        names.empty() && node.is_head ? "head" : "node-" + (uses[start] == 1 ? start : node.id), node.location);
   }
   return names;
 }
@@ -69,7 +69,7 @@ std::vector<std::pair<std::string, Place>> NameNodes(const std::vector<DumpedNod
 absl::Status BuildDumpedNode(const DumpedNode& node, GroupBuilder& builder) {
   const GroupOverrides& set = builder.overrides();
   if (set.count || set.min || set.max || set.nodes_per_replica || set.idle_timeout || set.instance_type) {
-    return Place{"--set " + builder.group().name}.Error(
+    return SourceLocation{"--set " + builder.group().name}.Error(
         "this is one live node; only its resources and labels can be set");
   }
   builder.group().node_id = node.id;
@@ -82,24 +82,24 @@ absl::Status BuildDumpedNode(const DumpedNode& node, GroupBuilder& builder) {
     builder.Offer(name, amount);
   }
   for (const auto& [key, value] : EntriesOf(node.labels)) {
-    if (key != kNodeIdLabel) builder.OfferLabel(key, value.Text(), value.place());
+    if (key != kNodeIdLabel) builder.OfferLabel(key, value.Text(), value.location());
   }
   builder.Finish("");
   return absl::OkStatus();
 }
 
 void NoteDumpLimits(const Input& rows, const std::vector<DumpedNode>& nodes, Import& import) {
-  import.Note(rows.place(), "a dump gives totals, so what running tasks and actors hold counts as free");
+  import.Note(rows.location(), "a dump gives totals, so what running tasks and actors hold counts as free");
   if (rows.value().items.front().Find("NodeID") == nullptr) {
     RefuseIfCutShort(rows, import);
     const MaybeInput memory = Child(nodes.front().resources, "memory");
     if (memory && memory->value().text.ends_with('B')) {
-      import.Note(memory->place(), "`ray list nodes` rounds memory to three decimals of its unit");
+      import.Note(memory->location(), "`ray list nodes` rounds memory to three decimals of its unit");
     }
   }
   const bool has_two_heads = nodes.size() > 1 && nodes[1].is_head;
   if (!nodes.front().is_head || has_two_heads) {
-    import.Note(nodes.front().place,
+    import.Note(nodes.front().location,
                 absl::StrCat(has_two_heads ? "several live nodes are" : "no live node is",
                              " marked as the head; took this one for it"));
   }
@@ -126,18 +126,18 @@ absl::Status ReadNodeDump(const Input& rows, Import& import) {
       dead.push_back(node.id.substr(0, kShortIdLength));
     }
   }
-  if (nodes.empty()) return rows.place().Error("no node in this dump is alive");
+  if (nodes.empty()) return rows.location().Error("no node in this dump is alive");
   // Ray's own order means nothing, and differs between its two dumps.
   std::sort(nodes.begin(), nodes.end(), [](const DumpedNode& a, const DumpedNode& b) {
     return std::tie(b.is_head, a.id) < std::tie(a.is_head, b.id);
   });
   NoteDumpLimits(rows, nodes, import);
   if (!dead.empty())
-    import.Note(rows.place(),
+    import.Note(rows.location(),
                 absl::StrCat("left out ", CountOf(std::ssize(dead), "dead node"), ": ", ListOf(dead)));
   PGSIM_ASSIGN_OR_RETURN(const std::vector<std::string> names, import.DeclareGroups(NameNodes(nodes)));
   for (size_t index = 0; index < nodes.size(); ++index) {
-    GroupBuilder builder(import, names[index], nodes[index].place);
+    GroupBuilder builder(import, names[index], nodes[index].location);
     PGSIM_RETURN_IF_ERROR(BuildDumpedNode(nodes[index], builder));
   }
   return absl::OkStatus();
@@ -163,7 +163,7 @@ void RefuseIfCutShort(const Input& rows, Import& import) {
   constexpr size_t kDefaultListLimit = 100;
   if (rows.value().items.size() != kDefaultListLimit) return;
   import.Refuse(
-      rows.place(), "limit",
+      rows.location(), "limit",
       "the list has exactly 100 rows, where `ray list` stops without --limit, so some may be missing");
 }
 

@@ -121,7 +121,7 @@ absl::StatusOr<Overrides> Overrides::Parse(const std::vector<std::string>& setti
   for (const absl::string_view text : settings) {
     const size_t equals = text.find('=');
     if (equals == text.npos) {
-      return Place{absl::StrCat("--set ", text)}.Error(
+      return SourceLocation{absl::StrCat("--set ", text)}.Error(
           "write GROUP.FIELD=VALUE, such as workers.memory=64GiB");
     }
     PGSIM_RETURN_IF_ERROR(overrides.Add({std::string(absl::StripAsciiWhitespace(text.substr(0, equals))),
@@ -170,7 +170,7 @@ absl::Status Overrides::BindGroups(const std::vector<std::string>& names) {
 absl::Status Overrides::BindPlacementGroups(const std::vector<std::string>& names) {
   for (const auto& [name, strategy] : strategies_) {
     if (std::find(names.begin(), names.end(), name) != names.end()) continue;
-    return Place{SetFlag(name, "strategy", strategy)}.Error(UnknownName("placement group", name, names));
+    return SourceLocation{SetFlag(name, "strategy", strategy)}.Error(UnknownName("placement group", name, names));
   }
   return absl::OkStatus();
 }

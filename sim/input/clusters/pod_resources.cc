@@ -75,13 +75,13 @@ class PodReader {
     ShowToAutoscaler();
     const std::string script = JoinedText(pod_.command, ' ') + JoinedText(pod_.args, ' ');
     const MaybeInput& source = pod_.args ? pod_.args : pod_.command;
-    const Place place = source ? source->place() : builder_.group().place;
-    AddScriptVariables(script, place, variables_);
+    const SourceLocation location = source ? source->location() : builder_.group().location;
+    AddScriptVariables(script, location, variables_);
     const bool is_own_command = (pod_.overwrites_command || absl::StrContains(script, "ray start")) &&
                                 !absl::StrContains(script, kGeneratedCommand);
     if (absl::StrContains(script, absl::StrCat(kGeneratedCommand, " --")) ||
         absl::StrContains(script, absl::StrCat(kGeneratedCommand, "} --"))) {
-      import.Refuse(place, kGeneratedCommand,
+      import.Refuse(location, kGeneratedCommand,
                     "flags after the generated command are not read; put them in rayStartParams");
     }
     is_own_command ? OfferOwnCommand(script, source) : OfferContainer();
@@ -95,7 +95,7 @@ class PodReader {
   }
 
  private:
-  void Note(const Place& place, std::string text) { builder_.import().Note(place, std::move(text)); }
+  void Note(const SourceLocation& location, std::string text) { builder_.import().Note(location, std::move(text)); }
 
   void OfferGroupResources() {
     const auto entries = EntriesOf(pod_.group_resources);
@@ -123,8 +123,8 @@ class PodReader {
       labels->Fail("KubeRay rejects this from version 1.5; use the group's own labels, beside its template");
     }
     for (const auto& [param, value] : EntriesOf(pod_.start_params)) {
-      RefuseMisspeltStartFlag(param, value.place(), builder_.import());
-      if (param == "system-config") RefuseSystemConfig(value.value().text, value.place(), builder_.import());
+      RefuseMisspeltStartFlag(param, value.location(), builder_.import());
+      if (param == "system-config") RefuseSystemConfig(value.value().text, value.location(), builder_.import());
       if (param == "labels-file") builder_.LeaveOpen(kOpenLabels);
     }
   }
@@ -134,7 +134,7 @@ class PodReader {
     if (!amount) return;
     const std::optional<double> known = FromEnvironment(amount->value().text);
     if (known && !builder_.Has(resource)) {
-      Note(amount->place(), absl::StrCat("took ", amount->value().text, " to be ", Decimal(*known),
+      Note(amount->location(), absl::StrCat("took ", amount->value().text, " to be ", Decimal(*known),
                                          ", from the container's environment"));
       builder_.Offer(resource, *known);
     }
@@ -173,7 +173,7 @@ class PodReader {
     if (json.empty()) return;
     if (resources.value().text.starts_with("{\"")) {
       builder_.import().Refuse(
-          resources.place(), "resources",
+          resources.location(), "resources",
           R"(a shell removes these quotes, and Ray then does not start; write '"{\"name\": 1}"')");
     }
     OfferResourcesJson(json, resources, builder_);
@@ -200,7 +200,7 @@ class PodReader {
 
   // The operator passes nothing to such a command, so Ray has its flags and what it detects in the container.
   void OfferOwnCommand(const std::string& script, const MaybeInput& source) {
-    Note(source ? source->place() : builder_.group().place,
+    Note(source ? source->location() : builder_.group().location,
          absl::StrCat(
              Quoted(builder_.group().name),
              " starts Ray with its own command, so rayStartParams and the group's resources and labels do "

@@ -38,7 +38,7 @@ Value JsonMapIn(const StartVariables& variables, const std::string& name, Import
   absl::StatusOr<Value> json = ParseJson("", found->second.value.value_or(""));
   if (json.ok() && json->kind == Value::Kind::kMap) return *std::move(json);
   import.Refuse(
-      found->second.place, name,
+      found->second.location, name,
       name + (found->second.value ? " is not a JSON map, so Ray does not start"
                                   : " changes what the node has, and only the node knows its value"));
   return {};
@@ -52,7 +52,7 @@ void ApplyVisibleGpus(const StartVariable& list, GroupBuilder& builder) {
   const double passed = QuantityIn(group.resources, "GPU");
   if (passed <= visible || builder.overrides().resources.contains("GPU")) return;
   group.environment.clear();
-  builder.import().Refuse(list.place, kVisibleGpusVariable,
+  builder.import().Refuse(list.location, kVisibleGpusVariable,
                           absl::StrCat("Ray does not start ", Quoted(group.name), ": its GPU total is ",
                                        Decimal(passed), ", but ", kVisibleGpusVariable, " lists ", visible));
 }
@@ -66,18 +66,18 @@ void AddContainerVariables(const MaybeInput& env, StartVariables& variables) {
     const MaybeInput value = entry.Find("value");
     if (name == nullptr) continue;
     variables[name->text] = {
-        entry.Find("valueFrom") ? std::nullopt : IfLiteral(value ? value->value().text : ""), entry.place()};
+        entry.Find("valueFrom") ? std::nullopt : IfLiteral(value ? value->value().text : ""), entry.location()};
   }
 }
 
-void AddScriptVariables(const std::string& script, const Place& place, StartVariables& variables) {
+void AddScriptVariables(const std::string& script, const SourceLocation& location, StartVariables& variables) {
   for (const ShellCommand& command : ShellCommands(script)) {
     for (const std::string& word : command) {
       // Docker's `--env=NAME=VALUE` is an assignment too.
       const size_t start = word.starts_with("--env=") ? word.find('=') + 1 : 0;
       const size_t equals = word.find('=', start);
       if (equals != word.npos)
-        variables[word.substr(start, equals - start)] = {IfLiteral(word.substr(equals + 1)), place};
+        variables[word.substr(start, equals - start)] = {IfLiteral(word.substr(equals + 1)), location};
     }
   }
 }
@@ -90,7 +90,7 @@ void ApplyOverrideVariables(const StartVariables& variables, GroupBuilder& build
     const double amount = resources.items[entry].number;
     if (resources.items[entry].kind != Value::Kind::kNumber || name.empty() || amount < 0 ||
         amount > kMaxQuantity || amount != std::floor(amount)) {
-      builder.import().Refuse(variables.at(of_resources).place, of_resources,
+      builder.import().Refuse(variables.at(of_resources).location, of_resources,
                               "Ray needs a whole number for " + Quoted(name) + " in " + of_resources);
     } else if (!builder.overrides().resources.contains(name)) {
       builder.group().resources[name] = amount;
@@ -101,7 +101,7 @@ void ApplyOverrideVariables(const StartVariables& variables, GroupBuilder& build
   for (size_t entry = 0; entry < labels.keys.size(); ++entry) {
     const std::string& key = labels.keys[entry].text;
     if (!builder.overrides().labels.contains(key)) builder.group().labels.erase(key);
-    builder.OfferLabel(key, labels.items[entry].text, variables.at(of_labels).place);
+    builder.OfferLabel(key, labels.items[entry].text, variables.at(of_labels).location);
   }
 }
 
@@ -114,7 +114,7 @@ void ApplyVariables(const StartVariables& variables, GroupBuilder& builder) {
     if (found == variables.end() || found->second.value == "" || builder.group().labels.contains(label))
       continue;
     if (const std::optional<std::string>& value = found->second.value) {
-      builder.OfferLabel(label, *value, found->second.place);
+      builder.OfferLabel(label, *value, found->second.location);
     } else {
       builder.LeaveOpen(absl::StrCat(kOpenLabelPrefix, label));
     }
@@ -126,24 +126,24 @@ void RefuseSchedulerVariables(const StartVariables& variables, Import& import) {
   for (const char* setting : kSchedulerSettings) names.push_back(absl::StrCat("RAY_", setting));
   for (const std::string& name : names) {
     if (const auto found = variables.find(name); found != variables.end())
-      import.Refuse(found->second.place, name,
+      import.Refuse(found->second.location, name,
                     name + " changes how Ray chooses nodes, which is not modelled");
   }
 }
 
-void RefuseSystemConfig(const std::string& json, const Place& place, Import& import) {
+void RefuseSystemConfig(const std::string& json, const SourceLocation& location, Import& import) {
   for (const std::string setting : kSchedulerSettings) {
     if (absl::StrContains(json, setting))
-      import.Refuse(place, setting, setting + " changes how Ray chooses nodes, which is not modelled");
+      import.Refuse(location, setting, setting + " changes how Ray chooses nodes, which is not modelled");
   }
 }
 
-void RefuseAutoscalerV1(const Place& place, const std::string& field, Import& import) {
+void RefuseAutoscalerV1(const SourceLocation& location, const std::string& field, Import& import) {
   const std::vector<NodeGroup>& groups = import.cluster.groups;
   const bool can_change =
       std::ranges::any_of(groups, [](const NodeGroup& group) { return group.min_count < group.max_count; });
   if (!can_change || !import.overrides.autoscaling().value_or(import.cluster.autoscaling)) return;
-  import.Refuse(place, field,
+  import.Refuse(location, field,
                 field +
                     " selects autoscaler v1, which ignores labels and chooses nodes by other rules; only v2 "
                     "is modelled");

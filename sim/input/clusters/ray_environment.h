@@ -11,7 +11,7 @@ namespace pgsim::sim {
 
 struct StartVariable {
   std::optional<std::string> value;  // Unset if only the running node knows it.
-  Place place;
+  SourceLocation location;
 };
 
 using StartVariables = std::map<std::string, StartVariable>;
@@ -19,7 +19,7 @@ using StartVariables = std::map<std::string, StartVariable>;
 // Adds a container's `env`.
 void AddContainerVariables(const MaybeInput& env, StartVariables& variables);
 // Adds what a shell script, found at `place`, assigns.
-void AddScriptVariables(const std::string& script, const Place& place, StartVariables& variables);
+void AddScriptVariables(const std::string& script, const SourceLocation& location, StartVariables& variables);
 
 // RAY_OVERRIDE_RESOURCES and RAY_OVERRIDE_LABELS, which come before the flags of `ray start`.
 void ApplyOverrideVariables(const StartVariables& variables, GroupBuilder& builder);
@@ -28,8 +28,8 @@ void ApplyVariables(const StartVariables& variables, GroupBuilder& builder);
 
 // These refuse what makes the scheduler or the autoscaler other than the one that pgsim models.
 void RefuseSchedulerVariables(const StartVariables& variables, Import& import);
-void RefuseSystemConfig(const std::string& json, const Place& place, Import& import);
-void RefuseAutoscalerV1(const Place& place, const std::string& field, Import& import);
+void RefuseSystemConfig(const std::string& json, const SourceLocation& location, Import& import);
+void RefuseAutoscalerV1(const SourceLocation& location, const std::string& field, Import& import);
 
 inline constexpr const char* kAutoscalerV2Variable = "RAY_enable_autoscaler_v2";
 bool IsSwitchedOn(const StartVariable& variable);

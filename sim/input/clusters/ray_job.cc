@@ -15,7 +15,7 @@ double EntrypointAmount(const Input& job, const std::string& field, Import& impo
   const MaybeInput amount = Child(job, field);
   if (!amount) return 0;
   if (const std::string variable = VariableIn(amount->value().text); !variable.empty()) {
-    import.Refuse(amount->place(), field, "nothing has replaced the variable " + variable);
+    import.Refuse(amount->location(), field, "nothing has replaced the variable " + variable);
     return 0;
   }
   if (!AmountIfReadable(amount)) amount->FailType("a number, not below 0");
@@ -33,7 +33,7 @@ Quantities EntrypointResources(const MaybeInput& written, Import& import) {
     if (amount.number > 0) resources[json->keys[entry].text] = amount.number;
   }
   if (is_readable) return resources;
-  import.Refuse(written->place(), "entrypointResources", R"(expected JSON in quotes, such as '{"name": 1}')");
+  import.Refuse(written->location(), "entrypointResources", R"(expected JSON in quotes, such as '{"name": 1}')");
   return {};
 }
 
@@ -47,7 +47,7 @@ void CheckJobRules(const Input& job, Import& import) {
   for (const std::string field : {"suspend", "ttlSecondsAfterFinished"}) {
     const MaybeInput value = job.Find(field);
     if (IsWrittenTrue(value) || AmountIfReadable(value) > 0.0)
-      import.Refuse(value->place(), field, "KubeRay refuses " + field + " without shutdownAfterJobFinishes");
+      import.Refuse(value->location(), field, "KubeRay refuses " + field + " without shutdownAfterJobFinishes");
   }
 }
 
@@ -57,7 +57,7 @@ void RefuseServeApplications(const Input& service, Import& import) {
     if (!config ||
         (config->value().items.empty() && absl::StripAsciiWhitespace(config->value().text).empty()))
       continue;
-    import.Refuse(config->place(), field,
+    import.Refuse(config->location(), field,
                   "the applications in " + field +
                       " take resources that pgsim does not read; describe them with `serve` steps");
   }
@@ -69,20 +69,20 @@ void ReadEntrypoint(const Input& job, Import& import) {
   for (const auto& [key, value] : EntriesOf(job)) {
     if (key.starts_with("entrypoint") && key != "entrypoint" && key != "entrypointNumCpus" &&
         key != "entrypointNumGpus" && key != "entrypointResources") {
-      import.Refuse(value.place(), key, "a RayJob of KubeRay 1.7 has no field " + Quoted(key));
+      import.Refuse(value.location(), key, "a RayJob of KubeRay 1.7 has no field " + Quoted(key));
     }
   }
   Entrypoint entrypoint{.cpus = EntrypointAmount(job, "entrypointNumCpus", import),
                         .gpus = EntrypointAmount(job, "entrypointNumGpus", import),
                         .resources = EntrypointResources(Child(job, "entrypointResources"), import),
-                        .place = Child(job, "entrypoint").value_or(job).place()};
+                        .location = Child(job, "entrypoint").value_or(job).location()};
   // Without resources it runs on the head, as every driver does.
   if (entrypoint.cpus == 0 && entrypoint.gpus == 0 && entrypoint.resources.empty()) return;
   if (!import.cluster.entrypoint) {
     import.cluster.entrypoint = std::move(entrypoint);
   } else {
     import.Refuse(
-        entrypoint.place, "later-jobs",
+        entrypoint.location, "later-jobs",
         "the entrypoint of a second RayJob holds resources on this cluster, and only one is modelled");
   }
 }
@@ -91,7 +91,7 @@ void ReadOwnWorkload(const Input& owner, Import& import) {
   const MaybeInput spec = owner.Find("spec");
   if (!spec || !spec->is_map()) return;
   if (const MaybeInput suspend = spec->Find("suspend"); IsWrittenTrue(suspend))
-    import.Note(suspend->place(), "it is suspended; these are the nodes that it has once it is resumed");
+    import.Note(suspend->location(), "it is suspended; these are the nodes that it has once it is resumed");
   RefuseServeApplications(*spec, import);
   const Input job = spec->Find("jobTemplate").value_or(*spec);
   if (!job.Find("rayClusterSpec")) return;

@@ -47,7 +47,7 @@ StartFlags ShapingFlagsOf(const ShellCommand& words, const Input& source, Import
     if (std::ranges::count(kShapingFlags, flag.first) > 0) {
       flags[flag.first] = flag.second;
     } else {
-      RefuseMisspeltStartFlag(flag.first.substr(2), source.place(), import);
+      RefuseMisspeltStartFlag(flag.first.substr(2), source.location(), import);
     }
   }
   return flags;
@@ -74,7 +74,7 @@ StartFlags ReadStartFlags(absl::string_view script, const Input& source, Import&
     if (!first) first = flags;
     if (flags == *first) continue;
     import.Refuse(
-        source.place(), "later-commands",
+        source.location(), "later-commands",
         "`ray start` stands here more than once, with other resources or labels than the first time");
     break;
   }
@@ -87,27 +87,27 @@ absl::StatusOr<Value> ParseJsonWithVariables(const std::string& json) {
   return documents.empty() ? Value() : std::move(documents.front());
 }
 
-void OfferLabelsFlag(const std::string& text, const Place& place, GroupBuilder& builder) {
+void OfferLabelsFlag(const std::string& text, const SourceLocation& location, GroupBuilder& builder) {
   if (const absl::StatusOr<Value> json = ParseJson("", text); json.ok()) {
     for (size_t entry = 0; entry < json->keys.size(); ++entry) {
-      builder.OfferLabel(json->keys[entry].text, json->items[entry].text, place);
+      builder.OfferLabel(json->keys[entry].text, json->items[entry].text, location);
     }
     return;
   }
   for (const absl::string_view label : absl::StrSplit(text, ',', absl::SkipWhitespace())) {
     const std::pair<std::string, std::string> parts =
         absl::StrSplit(absl::StripAsciiWhitespace(label), absl::MaxSplits('=', 1));
-    builder.OfferLabel(parts.first, parts.second, place);
+    builder.OfferLabel(parts.first, parts.second, location);
   }
 }
 
 }  // namespace
 
-void RefuseMisspeltStartFlag(const std::string& flag, const Place& place, Import& import) {
+void RefuseMisspeltStartFlag(const std::string& flag, const SourceLocation& location, Import& import) {
   if (std::ranges::count(kShapingFlags, "--" + flag) > 0) return;
   for (const std::string& meant : Similar(flag, {"num-cpus", "num-gpus", "memory", "resources", "labels"})) {
     if (std::abs(std::ssize(meant) - std::ssize(flag)) > 2) continue;
-    return import.Refuse(place, flag,
+    return import.Refuse(location, flag,
                          absl::StrCat("`ray start` has no flag ", Quoted(flag),
                                       ", so the node does not start (did "
                                       "you mean ",
@@ -124,17 +124,17 @@ void OfferResourcesJson(const std::string& json, const Input& source, GroupBuild
             ? absl::StrCat(R"(expected custom resources as JSON, such as {"name": 1}, found )", json)
             : absl::StrCat("nothing has replaced the variable ", variable, "; expand it first"));
   }
-  const Place place = source.place();
-  Relocate(*parsed, place.line, place.column);
-  Reading reading{place.file};
-  for (const auto& [name, amount] : EntriesOf(Input(*parsed, reading, place.path))) {
+  const SourceLocation location = source.location();
+  Relocate(*parsed, location.line, location.column);
+  Reading reading{location.file};
+  for (const auto& [name, amount] : EntriesOf(Input(*parsed, reading, location.path))) {
     if (name == "CPU" || name == "GPU" || name == "memory") {
-      builder.import().Refuse(amount.place(), "resources",
+      builder.import().Refuse(amount.location(), "resources",
                               "Ray does not start with " + name + " here; it has a flag of its own");
     }
     builder.Offer(name, amount, AmountSyntax::kRay);
     if (reading.status.ok()) continue;
-    const std::string prefix = MessageOf(amount.place().Error(""));
+    const std::string prefix = MessageOf(amount.location().Error(""));
     return source.Fail(absl::StrCat(name, ": ", MessageOf(reading.status).substr(prefix.size())));
   }
 }
@@ -152,11 +152,11 @@ std::set<std::string> OfferStartFlags(const std::string& script, const Input& so
       if (is_number) builder.Offer(resource->second, static_cast<double>(amount));
       if (!builder.Has(resource->second)) unknown.insert(resource->second);
       if (is_number && builder.group().resources[resource->second] != static_cast<double>(amount)) {
-        import.Note(source.place(),
+        import.Note(source.location(),
                     absl::StrCat("ignored `", flag, "=", text, "` for ", Quoted(builder.group().name),
                                  ": the group's own ", resource->second, " comes first"));
       } else if (!is_number && !is_expanded) {
-        import.Refuse(source.place(), flag.substr(2),
+        import.Refuse(source.location(), flag.substr(2),
                       absl::StrCat("`ray start` takes a whole number for ", flag, ", not ", Quoted(text)));
       }
     } else if (flag == "--resources" && is_expanded) {
@@ -165,14 +165,14 @@ std::set<std::string> OfferStartFlags(const std::string& script, const Input& so
       OfferResourcesJson(text, source, builder);
     } else if (flag == "--resources") {
       import.Refuse(
-          source.place(), "resources",
+          source.location(), "resources",
           "Ray does not start, since the shell leaves --resources as " + text + ", which is not JSON");
     } else if (flag == "--labels" && (!is_expanded || absl::StrContains(text, '='))) {
-      OfferLabelsFlag(text, source.place(), builder);
+      OfferLabelsFlag(text, source.location(), builder);
     } else if (flag == "--labels" || flag == "--labels-file") {
       builder.LeaveOpen(kOpenLabels);
     } else if (flag == "--system-config") {
-      RefuseSystemConfig(text, source.place(), import);
+      RefuseSystemConfig(text, source.location(), import);
     }
   }
   return unknown;

@@ -12,7 +12,7 @@ namespace pgsim::sim {
 void OfferResourcesJson(const std::string& json, const Input& source, GroupBuilder& builder);
 
 // For a flag, without its dashes, that is none of those that shape a node but may be meant as one.
-void RefuseMisspeltStartFlag(const std::string& flag, const Place& place, Import& import);
+void RefuseMisspeltStartFlag(const std::string& flag, const SourceLocation& location, Import& import);
 
 // Offers what `ray start` in a shell script states. What only the shell can work out is left open, but for
 // CPU, memory and GPU, which are returned.

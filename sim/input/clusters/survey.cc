@@ -53,7 +53,7 @@ void SurveyRayObject(const Input& object, const std::string& kind, Survey& surve
     if (const MaybeInput job = Descend(object, path))
       survey.guest_jobs.push_back({selector->value().items.front().text, *job});
     survey.dead_ends.push_back(
-        {selector->place(),
+        {selector->location(),
          absl::StrCat("this ", kind, " runs on the existing cluster ",
                       Quoted(selector->value().items.front().text), ", whose own file has the nodes")});
   } else if (!spec) {
@@ -62,9 +62,9 @@ void SurveyRayObject(const Input& object, const std::string& kind, Survey& surve
     if (const MaybeInput outer = Child(object, "spec")) SurveyValue(*outer, object, false, survey);
     if (survey.clusters.size() > known) return;
     survey.dead_ends.push_back(
-        {object.place(), absl::StrCat("this ", kind, " has no ", field, ", and so no nodes")});
+        {object.location(), absl::StrCat("this ", kind, " has no ", field, ", and so no nodes")});
   } else if (spec->Find("podTypes")) {
-    survey.dead_ends.push_back({spec->place(), "this is for the operator of Ray 1, which is not supported"});
+    survey.dead_ends.push_back({spec->location(), "this is for the operator of Ray 1, which is not supported"});
   } else {
     AddKubeRay(object, *spec, survey);
   }
@@ -80,7 +80,7 @@ bool HoldsHeadGroup(const Value& value) {
 void SurveyValue(const Input& input, const Input& owner, bool may_be_chart, Survey& survey) {
   const Value& value = input.value();
   const std::string kind = TextBelow(value, {"kind"});
-  const bool is_document = input.place().path.empty();
+  const bool is_document = input.location().path.empty();
   if (!PathToClusterSpec(kind).empty() && (is_document || value.Find("spec") != nullptr)) {
     SurveyRayObject(input, kind, survey);
   } else if (HoldsHeadGroup(value)) {
@@ -89,7 +89,7 @@ void SurveyValue(const Input& input, const Input& owner, bool may_be_chart, Surv
     survey.clusters.push_back(
         {ClusterFormat::kLauncher, input, input, "", "", TextBelow(value, {"cluster_name"})});
   } else if (may_be_chart && IsHelmValues(value)) {
-    survey.clusters.push_back({ClusterFormat::kHelm, input, input, "", "", input.place().path});
+    survey.clusters.push_back({ClusterFormat::kHelm, input, input, "", "", input.location().path});
   } else if (input.is_list() && std::any_of(value.items.begin(), value.items.end(), IsNodeRow)) {
     survey.clusters.push_back({ClusterFormat::kNodeDump, input, input});
   } else if (IsPlacementGroupRow(value) ||
@@ -150,8 +150,8 @@ std::vector<std::string> NamesOf(const FoundCluster& cluster) {
   if (!cluster.name.empty()) names.push_back(cluster.name);
   if (!cluster.name_space.empty()) names.push_back(absl::StrCat(cluster.name_space, "/", cluster.name));
   if (!cluster.kind.empty()) names.push_back(absl::StrCat(cluster.kind, "/", cluster.name));
-  const Place place = cluster.owner.place();
-  names.insert(names.end(), {place.file, absl::StrCat(place.file, ":", place.line)});
+  const SourceLocation location = cluster.owner.location();
+  names.insert(names.end(), {location.file, absl::StrCat(location.file, ":", location.line)});
   return names;
 }
 
@@ -181,14 +181,14 @@ absl::Status SurveyFile(const std::vector<Value>& documents, Reading& reading, S
     const size_t known = findings();
     const Input input(document, reading);
     if (!document.is_scalar() && document.items.empty() && documents.size() == 1) {
-      survey.dead_ends.push_back({input.place(), "the list is empty"});
+      survey.dead_ends.push_back({input.location(), "the list is empty"});
     }
     SurveyValue(input, input, true, survey);
     if (findings() == known) passed_over.push_back(input);
   }
   if (findings() > before) std::ranges::for_each(passed_over, RefuseStrayLines);
   if (!reading.status.ok() || findings() > before) return reading.status;
-  return Place{reading.file, documents.empty() ? 0 : documents.front().line, 1}.Error(
+  return SourceLocation{reading.file, documents.empty() ? 0 : documents.front().line, 1}.Error(
       WhyUnrecognised(documents));
 }
 
@@ -204,10 +204,10 @@ absl::StatusOr<FoundCluster> ChooseCluster(const std::vector<FoundCluster>& clus
   const std::vector<std::string> names = DistinctNames(matches.empty() ? clusters : matches);
   if (matches.empty()) {
     const std::string hint = DidYouMean(name, names);
-    return Place{"--cluster-name " + name}.Error("no cluster has this name" +
+    return SourceLocation{"--cluster-name " + name}.Error("no cluster has this name" +
                                                  (hint.empty() ? "; there is " + ListOf(names, 12) : hint));
   }
-  return matches[1].owner.place().Error(absl::StrCat(
+  return matches[1].owner.location().Error(absl::StrCat(
       "found ", matches.size(), " clusters; choose with --cluster-name ", ListOf(names, 12, "or")));
 }
 

@@ -55,13 +55,13 @@ void BlankPreamble(const std::string& file, std::string& text, std::vector<Impor
 
 // A line that only a template engine can read explains a syntax error better than the parser does.
 absl::Status BlameTemplate(const std::string& file, const std::string& text, absl::Status error) {
-  Place place{file};
+  SourceLocation location{file};
   for (const absl::string_view line : absl::StrSplit(text, '\n')) {
-    ++place.line;
+    ++location.line;
     const absl::string_view content = absl::StripLeadingAsciiWhitespace(line);
     if (!absl::StartsWith(content, "{{") && !absl::StartsWith(content, "{%")) continue;
-    place.column = static_cast<int>(line.size() - content.size()) + 1;
-    return place.Error("this is a template; render it first, for example with `helm template`");
+    location.column = static_cast<int>(line.size() - content.size()) + 1;
+    return location.Error("this is a template; render it first, for example with `helm template`");
   }
   return error;
 }
@@ -83,7 +83,7 @@ absl::StatusOr<std::vector<Value>> ParseAnySyntax(const ClusterFile& file, std::
     return OneDocument(Value{.kind = Value::Kind::kList, .line = 1, .column = 1});
   }
   if (absl::StrContains(text, "======== Autoscaler status") && absl::StrContains(text, "\nNode status")) {
-    return Place{file.name}.Error(
+    return SourceLocation{file.name}.Error(
         "`ray status` shows totals, not what each node has; use `ray list nodes --format json`");
   }
   const Syntax syntax = SyntaxOf(file.name);
@@ -93,7 +93,7 @@ absl::StatusOr<std::vector<Value>> ParseAnySyntax(const ClusterFile& file, std::
   if (syntax == Syntax::kUnnamed && is_table) return OneDocument(ParseListTable(file.name, text));
   if (syntax == Syntax::kUnnamed && quote == '\'') return OneDocument(ParsePythonLiteral(file.name, text));
   if (is_table || (syntax == Syntax::kJson && quote == '\'')) {
-    return Place{file.name}.Error(
+    return SourceLocation{file.name}.Error(
         "this is a printed table or a Python literal, which is not what its extension says; name it .txt");
   }
   const absl::string_view start = absl::StripLeadingAsciiWhitespace(text);

@@ -35,7 +35,7 @@ std::vector<absl::StatusOr<Value>> ParseDocuments(const std::string& file, std::
     if (is_json || syntax == Syntax::kUnnamed) return documents;
   }
   std::vector<absl::StatusOr<Value>> documents = ParseOwnYaml(file, text);
-  if (documents.empty()) documents.emplace_back(Place{file}.Error("there is nothing in it"));
+  if (documents.empty()) documents.emplace_back(SourceLocation{file}.Error("there is nothing in it"));
   return documents;
 }
 

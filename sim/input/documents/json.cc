@@ -165,7 +165,7 @@ class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
         path = PathToEntry(path, value.keys.back().text);
       }
     }
-    status_ = Place{file_, position_.line(), position_.column(), path}.Error(cause);
+    status_ = SourceLocation{file_, position_.line(), position_.column(), path}.Error(cause);
     return false;
   }
 
@@ -220,7 +220,7 @@ std::vector<absl::StatusOr<Value>> ParseJsonDocuments(const std::string& file, s
   std::vector<absl::StatusOr<Value>> documents;
   const size_t start = SkipBlank(text, 0);
   if (start == text.size()) {
-    documents.emplace_back(Place{file}.Error("there is nothing in it"));
+    documents.emplace_back(SourceLocation{file}.Error("there is nothing in it"));
     return documents;
   }
   const size_t first_end = std::min(text.find('\n', start), text.size());

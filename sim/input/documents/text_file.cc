@@ -25,7 +25,7 @@
 namespace pgsim::sim {
 namespace {
 
-absl::Status FileError(const std::string& path, const std::string& cause) { return Place{path}.Error(cause); }
+absl::Status FileError(const std::string& path, const std::string& cause) { return SourceLocation{path}.Error(cause); }
 
 absl::Status CannotRead(const std::string& path) {
   return FileError(path, "cannot read it: " + std::generic_category().message(errno));
@@ -42,7 +42,7 @@ const char* MarkedEncoding(std::string_view bytes) {
   return bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff") ? "UTF-16" : nullptr;
 }
 
-Place EndOf(const std::string& file, std::string_view text) {
+SourceLocation EndOf(const std::string& file, std::string_view text) {
   LineCounter position(text);
   position.MoveTo(text.size());
   return {file, position.line(), position.column()};

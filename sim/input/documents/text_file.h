@@ -19,7 +19,4 @@ absl::StatusOr<std::string> ReadFile(const std::string& path);
 // whole is dropped. Readers refuse bytes that are not UTF-8 where they meet them, so a comment may have some.
 absl::StatusOr<std::string> DecodeText(const std::string& file, std::string bytes);
 
-// The cause to give for text in another encoding.
-inline constexpr const char* kNotUtf8 = "this text is not UTF-8; save the file as UTF-8";
-
 }  // namespace pgsim::sim

@@ -137,7 +137,7 @@ class YamlBuilder final : public YAML::EventHandler {
       if (container.value.kind == Value::Kind::kList) path = PathToItem(path, container.value.items.size());
       if (container.has_key) path = PathToEntry(path, container.value.keys.back().text);
     }
-    throw YamlRefusal{Place{text_.file(), at.line, at.column, path}.Error(cause)};
+    throw YamlRefusal{SourceLocation{text_.file(), at.line, at.column, path}.Error(cause)};
   }
 
   // Ray's selectors `!A100` and `!in(a,b)` look like tags.

@@ -72,7 +72,7 @@ absl::Status YamlText::CheckFlowDepth() {
   return PlaceAt(too_deep).Error(absl::StrCat("nested deeper than the limit of ", kMaxNesting));
 }
 
-Place YamlText::PlaceAt(size_t offset) {
+SourceLocation YamlText::PlaceAt(size_t offset) {
   position_.MoveTo(offset);
   return {file_, position_.line(), position_.column()};
 }

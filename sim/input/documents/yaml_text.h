@@ -26,7 +26,7 @@ class YamlText {
 
   // The offsets of `prepared()` are those of the text.
   LineCounter& position() { return position_; }
-  Place PlaceAt(size_t offset);
+  SourceLocation PlaceAt(size_t offset);
 
   // Whether a colon and then a space, or an entry's end, stand between these offsets.
   bool HasColon(size_t from, size_t to) const;

@@ -16,7 +16,7 @@ NodeSpec SpecOf(const NodeGroup& group) {
                 .ip = group.ip,
                 .ips = group.addresses,
                 .environment = group.environment,
-                .place = group.place};
+                .location = group.location};
   for (const std::string& resource : group.open) spec.open[resource] = SuggestedOverride(group, resource);
   // A live node stands for itself, under the name that its bundles use.
   if (!group.node_id.empty()) return spec;
@@ -44,13 +44,13 @@ Step StepOf(const DumpedGroup& dumped) {
     selectors.push_back(bundle.selector);
     if (dumped.state != "PENDING")
       group.bundle_nodes.push_back(bundle.node.empty() ? std::nullopt
-                                                       : std::optional(Ref{bundle.node, dumped.place}));
+                                                       : std::optional(Ref{bundle.node, dumped.location}));
   }
   if (std::any_of(selectors.begin(), selectors.end(),
                   [](const Labels& selector) { return !selector.empty(); }))
     group.selectors = selectors;
   if (dumped.detached) group.lifetime = "detached";
-  return {.action = std::move(group), .place = dumped.place};
+  return {.action = std::move(group), .location = dumped.location};
 }
 
 std::string UnusedName(std::string name, const std::vector<Step>& steps) {
@@ -74,7 +74,7 @@ Step StepOf(const Entrypoint& entrypoint, const std::string& name) {
                              .num_gpus = entrypoint.gpus,
                              .resources = entrypoint.resources,
                              .is_entrypoint = true},
-          .place = entrypoint.place};
+          .location = entrypoint.location};
 }
 
 }  // namespace

@@ -30,10 +30,10 @@ Value& EntryOf(Value& map, const std::string& key) {
 absl::Status Assign(Value& step, const std::string& word) {
   const size_t equals = word.find('=');
   if (equals == std::string::npos || equals == 0)
-    return Place{kJobSource}.Error(Quoted(word) + " is not SETTING=VALUE; files go before --job");
+    return SourceLocation{kJobSource}.Error(Quoted(word) + " is not SETTING=VALUE; files go before --job");
   const std::string key = word.substr(0, equals);
   const std::string text = word.substr(equals + 1);
-  absl::Status repeated = Place{.file = kJobSource, .path = key}.Error("this is set twice");
+  absl::Status repeated = SourceLocation{.file = kJobSource, .path = key}.Error("this is set twice");
   const std::vector<std::string> parts = absl::StrSplit(key, absl::MaxSplits('.', kMaxNesting));
   Value* at = &step;
   for (const std::string& part : parts) {

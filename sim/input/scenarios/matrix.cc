@@ -54,7 +54,7 @@ class Substituter {
     const Value& value = input.value();
     for (size_t item = 0; item < value.items.size() && input.ok(); ++item) {
       if (IsDescription(value, item)) continue;
-      const std::string path = input.place().path;
+      const std::string path = input.location().path;
       weight += Resolve({value.items[item], reading_,
                          input.is_map() ? PathToEntry(path, value.keys[item].text) : PathToItem(path, item)});
     }

@@ -20,52 +20,52 @@ void ReadBounds(const Input& input, const std::string& resource, std::vector<Bou
   if (bounds.size() == before) input.Fail("a bound needs a comparison, such as {\">=\": 1}");
 }
 
-// The claims that are made about `of` or `of_node`.
-void ReadProperty(const Input& input, ClaimSpec& claim) {
-  switch (claim.kind) {
-    case ClaimKind::kState:
-      claim.word = input.Text();
+// The assertions that are made about `of` or `of_node`.
+void ReadProperty(const Input& input, AssertionSpec& assertion) {
+  switch (assertion.kind) {
+    case AssertionKind::kState:
+      assertion.word = input.Text();
       break;
-    case ClaimKind::kNode:
-      claim.nodes = {ReadRef(input)};
+    case AssertionKind::kNode:
+      assertion.nodes = {ReadRef(input)};
       break;
-    case ClaimKind::kNodes:
-      claim.nodes = ReadOptionalRefs(input);
+    case AssertionKind::kNodes:
+      assertion.nodes = ReadOptionalRefs(input);
       break;
-    case ClaimKind::kGpuIds:
-      for (const Input& id : input.Items()) claim.gpu_ids.push_back(id.Integer(0, kMaxDevicesPerNode));
-      std::sort(claim.gpu_ids.begin(), claim.gpu_ids.end());
+    case AssertionKind::kGpuIds:
+      for (const Input& id : input.Items()) assertion.gpu_ids.push_back(id.Integer(0, kMaxDevicesPerNode));
+      std::sort(assertion.gpu_ids.begin(), assertion.gpu_ids.end());
       break;
-    case ClaimKind::kNodeResources:
-    case ClaimKind::kNodeFree:
-      for (const auto& [resource, bound] : input.Entries()) ReadBounds(bound, resource, claim.bounds);
-      if (claim.bounds.empty()) input.Fail("name at least one resource");
+    case AssertionKind::kNodeResources:
+    case AssertionKind::kNodeFree:
+      for (const auto& [resource, bound] : input.Entries()) ReadBounds(bound, resource, assertion.bounds);
+      if (assertion.bounds.empty()) input.Fail("name at least one resource");
       break;
-    case ClaimKind::kStartedAt:
-    case ClaimKind::kWaited:
-      ReadBounds(input, "", claim.bounds);
+    case AssertionKind::kStartedAt:
+    case AssertionKind::kWaited:
+      ReadBounds(input, "", assertion.bounds);
       break;
-    case ClaimKind::kEnvironment:
-      claim.variables = ReadVariables(input);
-      if (claim.variables.empty()) input.Fail("name at least one variable");
+    case AssertionKind::kEnvironment:
+      assertion.variables = ReadVariables(input);
+      if (assertion.variables.empty()) input.Fail("name at least one variable");
       break;
-    case ClaimKind::kExitCode:
-      claim.number = input.Integer(0, 255);
+    case AssertionKind::kExitCode:
+      assertion.number = input.Integer(0, 255);
       break;
     default:
-      claim.number = input.Integer(1, kMaxWork);
+      assertion.number = input.Integer(1, kMaxWork);
   }
 }
 
-bool AppliesToNodes(ClaimKind kind) {
-  return kind == ClaimKind::kState || kind == ClaimKind::kNodeResources || kind == ClaimKind::kNodeFree;
+bool AppliesToNodes(AssertionKind kind) {
+  return kind == AssertionKind::kState || kind == AssertionKind::kNodeResources || kind == AssertionKind::kNodeFree;
 }
 
 }  // namespace
 
 std::vector<std::string> ExpectFields() {
   std::vector<std::string> fields = {"of", "of_node", "label"};
-  fields.insert(fields.end(), std::begin(kClaimFields), std::end(kClaimFields));
+  fields.insert(fields.end(), std::begin(kAssertionFields), std::end(kAssertionFields));
   return fields;
 }
 
@@ -77,33 +77,33 @@ ExpectStep ReadExpect(const Fields& fields) {
   ExpectStep expect;
   bool used_subjects = false;
   bool used_label = false;
-  for (size_t kind = 0; kind < std::size(kClaimFields); ++kind) {
-    const std::optional<Input> field = fields[kClaimFields[kind]];
+  for (size_t kind = 0; kind < std::size(kAssertionFields); ++kind) {
+    const std::optional<Input> field = fields[kAssertionFields[kind]];
     if (!field) continue;
-    ClaimSpec claim{.kind = static_cast<ClaimKind>(kind), .place = field->place()};
-    if (IsRelation(claim.kind)) {
-      claim.subjects = ReadRefs(*field);
+    AssertionSpec assertion{.kind = static_cast<AssertionKind>(kind), .location = field->location()};
+    if (IsRelation(assertion.kind)) {
+      assertion.subjects = ReadRefs(*field);
     } else if (!subjects) {
       field->Fail("this needs \"of\", to say what it is about");
     } else {
       used_subjects = true;
-      claim.subjects = ReadRefs(*subjects);
-      claim.about_nodes = of_node.has_value();
-      if (of_node && !AppliesToNodes(claim.kind))
+      assertion.subjects = ReadRefs(*subjects);
+      assertion.about_nodes = of_node.has_value();
+      if (of_node && !AppliesToNodes(assertion.kind))
         field->Fail("of a node, expect state, node_resources or node_free");
-      ReadProperty(*field, claim);
+      ReadProperty(*field, assertion);
     }
-    if (claim.kind == ClaimKind::kSameLabel || claim.kind == ClaimKind::kDistinctLabels) {
+    if (assertion.kind == AssertionKind::kSameLabel || assertion.kind == AssertionKind::kDistinctLabels) {
       used_label = true;
-      claim.word = fields.Required("label").Text();
+      assertion.word = fields.Required("label").Text();
     }
-    expect.claims.push_back(std::move(claim));
+    expect.assertions.push_back(std::move(assertion));
   }
   if (subjects && !used_subjects)
     subjects->Fail("nothing is expected of it; add a field such as \"state\" or \"node\"");
   if (const auto label = fields["label"]; label && !used_label)
     label->Fail("this goes with same_label or distinct_labels");
-  if (expect.claims.empty()) fields.input().Fail("this step expects nothing");
+  if (expect.assertions.empty()) fields.input().Fail("this step expects nothing");
   return expect;
 }
 

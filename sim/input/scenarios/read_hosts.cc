@@ -33,7 +33,7 @@ HostSpec ReadHost(const Input& input) {
   const Fields fields(input, {"name", "gpus", "allocator", "corrected", "owners", "shuffle", "nvidia_smi",
                               "unwritable_locks", "invariants"});
   HostSpec host{
-      .name = fields.Name(), .is_watched = fields.FlagOr("invariants", true), .place = input.place()};
+      .name = fields.Name(), .is_watched = fields.FlagOr("invariants", true), .location = input.location()};
   HostSetup& setup = host.setup;
   setup.gpus = fields.Required("gpus").Integer(0, kMaxHostGpus);
   if (const auto allocator = fields["allocator"]) setup.allocator = ReadAllocator(*allocator);

@@ -70,7 +70,7 @@ std::vector<std::string> NodeFields() {
 }
 
 NodeSpec ReadNode(const Fields& fields, const InstanceTypes& instance_types) {
-  NodeSpec node{.name = fields.Name(), .ip = fields.TextOr("ip", ""), .place = fields.input().place()};
+  NodeSpec node{.name = fields.Name(), .ip = fields.TextOr("ip", ""), .location = fields.input().location()};
   const std::optional<Input> type = fields["instance_type"];
   if (!type || fields["resources"]) node.resources = ReadTotals(fields.Required("resources"));
   if (const auto labels = fields["labels"]) node.labels = ReadLabels(*labels);

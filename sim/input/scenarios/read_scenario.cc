@@ -25,7 +25,7 @@ absl::StatusOr<ImportedCluster> ImportNamedCluster(const std::string& file, cons
   for (const Input& written : paths.OneOrMore()) {
     const std::string path = (std::filesystem::path(file).parent_path() / written.Text()).string();
     absl::StatusOr<std::string> bytes = ReadFile(path);
-    if (!bytes.ok()) return written.place().Error(MessageOf(bytes.status()));
+    if (!bytes.ok()) return written.location().Error(MessageOf(bytes.status()));
     files.push_back({path, *std::move(bytes)});
   }
   return ImportCluster(files, options);
@@ -36,7 +36,7 @@ absl::Status ReadCluster(const std::string& file, const Fields& fields, const Re
   const std::optional<Input> named = fields["cluster"];
   const bool is_replaced = options.cluster && !options.cluster->groups.empty();
   if (!fields["nodes"] && !named && !is_replaced && !scenario.hosts.empty()) {
-    scenario.nodes.push_back({.name = "head", .place = scenario.place});
+    scenario.nodes.push_back({.name = "head", .location = scenario.location});
   } else if (fields["nodes"] || (!named && !is_replaced)) {
     for (const Input& node : fields.Required("nodes").Items())
       scenario.nodes.push_back(ReadNodeGroup(node, options.import.instance_types));
@@ -56,7 +56,7 @@ absl::Status ReadCluster(const std::string& file, const Fields& fields, const Re
     scenario.notes.push_back(file + ": --cluster takes the place of this scenario's own nodes");
   if (options.cluster) UseCluster(*options.cluster, scenario);
   if (!named && !options.cluster && !options.import.overrides.empty()) {
-    return scenario.place.Error("--set changes a cluster file, and this scenario uses none");
+    return scenario.location.Error("--set changes a cluster file, and this scenario uses none");
   }
   scenario.autoscaling = fields.FlagOr("autoscaling", scenario.autoscaling);
   if (const auto most = fields["max_workers"]) scenario.max_workers = most->Integer(0, kMaxNodes);
@@ -80,7 +80,7 @@ absl::StatusOr<Scenario> ReadScenario(const std::string& file, const Value& docu
               "autoscaling", "max_workers", "hosts", "unmodelled", "$schema"});
   Scenario scenario{.name = fields.TextOr("name", ""),
                     .description = ReadDescription(fields),
-                    .place = input.place(),
+                    .location = input.location(),
                     .bugs = options.bugs};
 
   if (const auto hosts = fields["hosts"]) scenario.hosts = ReadHosts(*hosts);

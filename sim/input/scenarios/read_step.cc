@@ -152,7 +152,7 @@ Step ReadStep(const Input& input, const ReadOptions& options) {
   RefuseUnmodelled(input, reader->unmodelled);
   const Fields fields(input, reader->fields);
   if (!input.ok()) return {};
-  return {reader->read(fields, options), input.place(), ReadDescription(fields)};
+  return {reader->read(fields, options), input.location(), ReadDescription(fields)};
 }
 
 std::vector<Step> ReadSteps(const Input& input, const ReadOptions& options) {
@@ -169,7 +169,7 @@ std::string ReadDescription(const Fields& fields) {
   return description ? description->value().text : "";
 }
 
-Ref ReadRef(const Input& input) { return {input.Text(), input.place()}; }
+Ref ReadRef(const Input& input) { return {input.Text(), input.location()}; }
 
 std::vector<std::optional<Ref>> ReadOptionalRefs(const Input& input) {
   std::vector<std::optional<Ref>> refs;

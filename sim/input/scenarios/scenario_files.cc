@@ -104,7 +104,7 @@ std::vector<absl::StatusOr<Value>> ReadDocuments(const std::string& file, std::s
   const std::string stem = StemOf(file);
   for (absl::StatusOr<Value>& document : parsed) {
     if (document.ok() && IsClusterDocument(*document)) {
-      document = Place{file, document->line, document->column}.Error(
+      document = SourceLocation{file, document->line, document->column}.Error(
           "this is a cluster file, not a scenario; give it with --cluster, or to `pgsim import`");
     }
     if (!document.ok()) {
@@ -138,7 +138,7 @@ absl::StatusOr<ScenarioFiles> ListScenarioFiles(const std::string& path) {
   }
   if (skipped.empty()) return found;
   const std::string names = ListOf(skipped, 40);
-  if (found.files.empty()) return Place{path}.Error("this folder has no scenario, only " + names);
+  if (found.files.empty()) return SourceLocation{path}.Error("this folder has no scenario, only " + names);
   found.note = absl::StrCat(path, ": skipped what is no scenario: ", names);
   return found;
 }

@@ -43,7 +43,7 @@ absl::Status ForEachCsvRow(const std::string& file, std::string_view text, char 
   for (size_t at = 0; at <= text.size(); ++at) {
     position.MoveTo(at);
     const auto fault = [&](const std::string& cause) {
-      return Place{file, position.line(), position.column()}.Error(cause);
+      return SourceLocation{file, position.line(), position.column()}.Error(cause);
     };
     const char* next = text.data() + at;
     if (!boost::spirit::x3::parse(next, end, grammar))

@@ -66,7 +66,7 @@ class Titles {
       const CsvCell& cell = header[position];
       const size_t column = ColumnOf(cell);
       if (column != kAbsent && std::exchange(positions[column], position) != kAbsent)
-        return Place{layout.file, cell.line, cell.column}.Error("a second column for " +
+        return SourceLocation{layout.file, cell.line, cell.column}.Error("a second column for " +
                                                                 layout.columns[column].name);
     }
     return positions;
@@ -91,7 +91,7 @@ absl::Status FindHeader(const std::string& text, const Titles& titles, TableLayo
   std::vector<std::string> names;
   for (const CsvColumn& column : layout.columns) names.push_back(column.name);
   const std::string expected = "expected a header such as " + absl::StrJoin(names, ",");
-  return fault.ok() ? Place{layout.file, 1, 1}.Error(expected)
+  return fault.ok() ? SourceLocation{layout.file, 1, 1}.Error(expected)
                     : absl::InvalidArgumentError(absl::StrCat(fault.message(), "; ", expected));
 }
 
@@ -116,7 +116,7 @@ absl::Status CheckColumns(const Titles& titles, const TableLayout& layout) {
           near, [&](const std::string& title) { return !IsSlipOf(TitleKey(column.name), TitleKey(title)); });
       if (near.empty()) continue;
     }
-    return Place{layout.file, layout.header.front().line, 1}.Error(
+    return SourceLocation{layout.file, layout.header.front().line, 1}.Error(
         absl::StrCat("the column ", column.name, " is missing",
                      near.empty() ? "" : "; if " + Quoted(near.front()) + " holds it, change that title"));
   }
@@ -142,7 +142,7 @@ absl::Status CheckCells(const TableLayout& layout, const CsvRow& row) {
   }
   for (size_t position = layout.header.size(); position < row.size(); ++position) {
     if (row[position].text.empty()) continue;
-    return Place{layout.file, row[position].line, row[position].column}.Error(
+    return SourceLocation{layout.file, row[position].line, row[position].column}.Error(
         "this row has more cells than the header");
   }
   return absl::OkStatus();
@@ -174,7 +174,7 @@ bool TableRow::IsBlank(std::string_view column) const {
          text == "none" || text == "null";
 }
 
-Place TableRow::PlaceOf(std::string_view column) const {
+SourceLocation TableRow::PlaceOf(std::string_view column) const {
   const CsvCell* cell = Find(column);
   if (cell == nullptr) cell = &cells_.back();
   return {layout_.file, cell->line, cell->column, std::string(column)};
@@ -228,7 +228,7 @@ absl::Status ReadTable(const std::string& file, std::string bytes, std::span<con
                        absl::FunctionRef<absl::Status(const TableRow&)> read) {
   if (bytes.starts_with("PK\x03\x04") || bytes.starts_with("\xd0\xcf\x11\xe0") ||
       bytes.starts_with("\x1f\x8b"))
-    return Place{file}.Error("this is a workbook or an archive; save it as CSV");
+    return SourceLocation{file}.Error("this is a workbook or an archive; save it as CSV");
   PGSIM_ASSIGN_OR_RETURN(std::string text, DecodeText(file, std::move(bytes)));
   absl::StrReplaceAll({{"\xc2\xa0", " "}}, &text);
   const Titles titles(columns);
@@ -240,7 +240,7 @@ absl::Status ReadTable(const std::string& file, std::string bytes, std::span<con
   const int header_line = layout.header.front().line;
   int64_t rows = 0;
   const auto take = [&](const CsvRow& row) -> absl::Status {
-    const Place start{file, row.front().line, 1};
+    const SourceLocation start{file, row.front().line, 1};
     if (start.line <= header_line || row.front().text == "```") return absl::OkStatus();
     // Files that were joined repeat their header.
     if (titles.IsHeader(row, true)) {
@@ -258,7 +258,7 @@ absl::Status ReadTable(const std::string& file, std::string bytes, std::span<con
     fault = take(row);
     return fault.ok();
   }));
-  if (fault.ok() && rows == 0) return Place{file, header_line, 1}.Error("there are no rows below the header");
+  if (fault.ok() && rows == 0) return SourceLocation{file, header_line, 1}.Error("there are no rows below the header");
   return fault;
 }
 

@@ -43,7 +43,7 @@ class TableRow {
   absl::StatusOr<double> Number(std::string_view column, double least, double most) const;
   absl::StatusOr<int64_t> Whole(std::string_view column, int64_t least, int64_t most) const;
 
-  Place PlaceOf(std::string_view column) const;
+  SourceLocation PlaceOf(std::string_view column) const;
   absl::Status Fault(std::string_view column, const std::string& cause) const {
     return PlaceOf(column).Error(cause);
   }

@@ -11,6 +11,7 @@
 #include "sim/check/judge/run.h"
 #include "sim/base/parallel.h"
 #include "sim/lab/compare/meter.h"
+#include "sim/lab/policies/registry.h"
 #include "sim/scenario/compile.h"
 
 namespace pgsim::sim {
@@ -44,7 +45,7 @@ absl::Status ReplayTrace(World& world, Chooser& chooser, Meter& meter, const Con
   for (int64_t events = 1; Advance(world, chooser, meter); ++events) {
     if (events % events_per_audit == 0) PGSIM_RETURN_IF_ERROR(Audit(world));
     if (meter.failed_attempts() <= contest.most_failed_attempts) continue;
-    return world.program->scenario->place.Error(
+    return world.program->scenario->location.Error(
         absl::StrCat("too many groups wait: under ", world.program->scenario->policy,
                      " they were tried in vain more than ", contest.most_failed_attempts,
                      " times, the limit; use a lower --load, more nodes or fewer groups"));
@@ -56,7 +57,7 @@ absl::StatusOr<MeasuredRun> MeasureRun(const Workload& workload, const Contest& 
                                        PolicyProgram& shared) {
   std::call_once(shared.compiling, [&] {
     Scenario scenario = workload.scenario;
-    scenario.policy = contest.policies[run / contest.seeds];
+    UsePolicy(contest.policies[run / contest.seeds], scenario);
     shared.program = Compile(std::move(scenario));
   });
   PGSIM_RETURN_IF_ERROR(shared.program.status());
@@ -78,6 +79,11 @@ absl::StatusOr<MeasuredRun> MeasureRun(const Workload& workload, const Contest& 
 }
 
 }  // namespace
+
+void UsePolicy(const std::string& name, Scenario& scenario) {
+  scenario.policy = name;
+  scenario.make_policy = name == kRayPolicy ? nullptr : MakePolicy;
+}
 
 Workload WorkloadOf(const Trace& trace, Scenario cluster) {
   const bool could_grow = cluster.autoscaling &&

@@ -12,6 +12,9 @@
 
 namespace pgsim::sim {
 
+// Has the policy of that name place the scenario's bundles.
+void UsePolicy(const std::string& name, Scenario& scenario);
+
 struct Workload {
   Scenario scenario;
   // Only for a trace.

@@ -44,11 +44,11 @@ std::optional<Difference> DifferenceIn(const Criterion& criterion, const PolicyR
   return difference;
 }
 
-// Higher is a stronger claim to be the rival: a clear gain, in a more important figure, and a larger one.
-using RivalClaim = std::tuple<bool, int, double>;
+// Higher is a stronger assertion to be the rival: a clear gain, in a more important figure, and a larger one.
+using RivalAssertion = std::tuple<bool, int, double>;
 
-std::optional<RivalClaim> ClaimOf(const PolicyRuns& own, const PolicyRuns& rival) {
-  std::optional<RivalClaim> seeming;
+std::optional<RivalAssertion> AssertionOf(const PolicyRuns& own, const PolicyRuns& rival) {
+  std::optional<RivalAssertion> seeming;
   bool has_differed = false;
   int importance = 0;
   for (const Criterion& criterion : kCriteria) {
@@ -56,7 +56,7 @@ std::optional<RivalClaim> ClaimOf(const PolicyRuns& own, const PolicyRuns& rival
     const std::optional<Difference> difference = DifferenceIn(criterion, own, rival);
     if (!criterion.ranks || !difference) continue;
     const double gain = (difference->rival - difference->own) * (criterion.more_is_better ? 1 : -1);
-    if (difference->contrast == Contrast::kWorse) return RivalClaim{true, importance, gain};
+    if (difference->contrast == Contrast::kWorse) return RivalAssertion{true, importance, gain};
     if (difference->contrast == Contrast::kBetter) return std::nullopt;
     if (!std::exchange(has_differed, true) && gain > 0) seeming = {false, importance, gain};
   }
@@ -68,14 +68,14 @@ std::optional<RivalClaim> ClaimOf(const PolicyRuns& own, const PolicyRuns& rival
 Cost CostOf(const PolicyComparison& comparison) {
   const PolicyRuns& own = comparison.policies.front();
   Cost cost;
-  std::optional<RivalClaim> best;
+  std::optional<RivalAssertion> best;
   for (const PolicyRuns& rival : comparison.policies) {
-    const std::optional<RivalClaim> claim = ClaimOf(own, rival);
+    const std::optional<RivalAssertion> assertion = AssertionOf(own, rival);
     // Of two that gain the same, the one that beats the other.
-    const bool wins_tie = claim && claim == best && ClaimOf(*cost.rival, rival).has_value();
-    if (claim <= best && !wins_tie) continue;
-    best = claim;
-    cost = {&rival, std::get<bool>(*claim)};
+    const bool wins_tie = assertion && assertion == best && AssertionOf(*cost.rival, rival).has_value();
+    if (assertion <= best && !wins_tie) continue;
+    best = assertion;
+    cost = {&rival, std::get<bool>(*assertion)};
   }
   if (cost.rival == nullptr) return cost;
   for (const Criterion& criterion : kCriteria) {

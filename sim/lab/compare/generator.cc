@@ -130,7 +130,7 @@ absl::StatusOr<Trace> GenerateTrace(const std::vector<NodeSpec>& nodes, const Tr
                      .strategy = kind.strategy,
                      .arrival = now,
                      .duration = std::ceil(60 * kind.mean_minutes * dice.Exponential()),
-                     .place = {.file = "<generated>", .path = name}});
+                     .location = {.file = "<generated>", .path = name}});
     now += dice.Exponential();
   }
   PGSIM_RETURN_IF_ERROR(ScaleToLoad(recipe.load, CountGpus(nodes), trace));

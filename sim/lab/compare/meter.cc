@@ -11,32 +11,32 @@ Meter::Meter(const Program& program, Time period_end)
   std::iota(changed_nodes_.begin(), changed_nodes_.end(), 0);
 }
 
-void Meter::OnHappening(const World& world, const Happening& happening) {
-  switch (happening.kind) {
-    case HappeningKind::kGroupRejected:
-    case HappeningKind::kGroupPlaced:
-    case HappeningKind::kGroupFailed:
-    case HappeningKind::kGroupRefused:
-    case HappeningKind::kGroupInfeasible:
-    case HappeningKind::kGroupBlocked:
-    case HappeningKind::kGroupLostBundles:
-    case HappeningKind::kGroupRemoved:
-      return NoteGroup(world, happening);
-    case HappeningKind::kWorkStarted:
-    case HappeningKind::kWorkLost:
-    case HappeningKind::kWorkEnded:
-      return changed_nodes_.push_back(world.work[happening.subject].node);
-    case HappeningKind::kNodeJoined:
-    case HappeningKind::kNodeDied:
-    case HappeningKind::kNodeIdledOut:
-      return changed_nodes_.push_back(happening.subject);
+void Meter::OnTrace(const World& world, const TraceEvent& traced) {
+  switch (traced.kind) {
+    case TraceKind::kGroupRejected:
+    case TraceKind::kGroupPlaced:
+    case TraceKind::kGroupFailed:
+    case TraceKind::kGroupRefused:
+    case TraceKind::kGroupInfeasible:
+    case TraceKind::kGroupBlocked:
+    case TraceKind::kGroupLostBundles:
+    case TraceKind::kGroupRemoved:
+      return NoteGroup(world, traced);
+    case TraceKind::kWorkStarted:
+    case TraceKind::kWorkLost:
+    case TraceKind::kWorkEnded:
+      return changed_nodes_.push_back(world.work[traced.subject].node);
+    case TraceKind::kNodeJoined:
+    case TraceKind::kNodeDied:
+    case TraceKind::kNodeIdledOut:
+      return changed_nodes_.push_back(traced.subject);
     default:
       return;
   }
 }
 
-void Meter::NoteGroup(const World& world, const Happening& happening) {
-  const GroupId id = happening.subject;
+void Meter::NoteGroup(const World& world, const TraceEvent& traced) {
+  const GroupId id = traced.subject;
   stages_.resize(world.groups.size());
   if (stages_[id] == Stage::kUnseen) {
     // No policy chose the nodes of a group that the cluster starts with.
@@ -46,13 +46,13 @@ void Meter::NoteGroup(const World& world, const Happening& happening) {
     has_new_request_ = true;
     BeginWaiting(world, id);
   }
-  if (happening.kind == HappeningKind::kGroupFailed || happening.kind == HappeningKind::kGroupRefused)
+  if (traced.kind == TraceKind::kGroupFailed || traced.kind == TraceKind::kGroupRefused)
     ++failed_attempts_;
-  if (happening.kind == HappeningKind::kGroupLostBundles) BeginWaiting(world, id);
-  if (happening.kind == HappeningKind::kGroupPlaced || happening.kind == HappeningKind::kGroupRemoved) {
+  if (traced.kind == TraceKind::kGroupLostBundles) BeginWaiting(world, id);
+  if (traced.kind == TraceKind::kGroupPlaced || traced.kind == TraceKind::kGroupRemoved) {
     for (const Bundle& bundle : world.groups[id].bundles) changed_nodes_.push_back(bundle.node);
   }
-  if (happening.kind == HappeningKind::kGroupPlaced && stages_[id] != Stage::kPlaced)
+  if (traced.kind == TraceKind::kGroupPlaced && stages_[id] != Stage::kPlaced)
     NotePlacement(world, id);
 }
 

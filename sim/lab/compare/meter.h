@@ -21,7 +21,7 @@ class Meter final : public Observer {
   // Means over time stop at `period_end`, or with the run.
   explicit Meter(const Program& program, Time period_end = kNever);
 
-  void OnHappening(const World& world, const Happening& happening) override;
+  void OnTrace(const World& world, const TraceEvent& traced) override;
   void OnRest(const World& world) override;
 
   // Once the run is over.
@@ -46,7 +46,7 @@ class Meter final : public Observer {
     double gpus = 0;  // Of its unplaced bundles.
   };
 
-  void NoteGroup(const World& world, const Happening& happening);
+  void NoteGroup(const World& world, const TraceEvent& traced);
   void NotePlacement(const World& world, GroupId id);
   void BeginWaiting(const World& world, GroupId id);
   void CountChangedNodes(const Cluster& cluster);

@@ -31,14 +31,14 @@ Step JobFor(const TraceGroup& group, size_t position) {
   const std::string name = absl::StrCat("arrival-", position);
   GroupStep request{.name = name, .bundles = {group.bundles}, .strategy = NameOf(group.strategy)};
   if (!group.selector.empty()) request.selectors.emplace(group.bundles.count, group.selector);
-  Step create{std::move(request), group.place, group.name};
+  Step create{std::move(request), group.location, group.name};
   if (!group.duration) return create;
   WorkStep job{.kind = WorkKind::kJob, .name = name + "-job"};
   job.steps.reserve(3);
   job.steps.push_back(std::move(create));
-  job.steps.push_back({.action = WaitStep{{{name, group.place}}, true}, .place = group.place});
-  job.steps.push_back({.action = AdvanceStep{*group.duration}, .place = group.place});
-  return {.action = std::move(job), .place = group.place};
+  job.steps.push_back({.action = WaitStep{{{name, group.location}}, true}, .location = group.location});
+  job.steps.push_back({.action = AdvanceStep{*group.duration}, .location = group.location});
+  return {.action = std::move(job), .location = group.location};
 }
 
 }  // namespace
@@ -87,7 +87,7 @@ void AppendJobs(const Trace& trace, Scenario& scenario) {
     const TraceGroup& group = trace[position];
     const Time arrival = ToTime(group.arrival);
     if (arrival > now)
-      scenario.steps.push_back({.action = AdvanceStep{ToSeconds(arrival - now)}, .place = group.place});
+      scenario.steps.push_back({.action = AdvanceStep{ToSeconds(arrival - now)}, .location = group.location});
     now = arrival;
     scenario.steps.push_back(JobFor(group, position));
   }

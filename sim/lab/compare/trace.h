@@ -23,7 +23,7 @@ struct TraceGroup {
   Labels selector;
   double arrival = 0;              // In seconds after the first group's.
   std::optional<double> duration;  // From when it is placed. Without one it never leaves.
-  Place place;
+  SourceLocation location;
 };
 
 // In order of arrival, and never empty.

@@ -10,13 +10,11 @@
 #include "absl/strings/str_replace.h"
 #include "sim/base/limits.h"
 #include "sim/base/words.h"
-#include "sim/output/csv_writer.h"
 #include "sim/input/tables/trace_rows.h"
 
 namespace pgsim::sim {
 namespace {
 
-constexpr double kThousandths = 1000;
 // Room for seconds since 1970, but not for milliseconds, which would pass for a very idle cluster.
 constexpr double kLatestSecond = 1e10;
 
@@ -26,11 +24,6 @@ Quantities QuantitiesOf(int64_t cpu_milli, int64_t gpu_milli, int64_t memory_mib
                         {"memory", static_cast<double>(memory_mib) * kBytesPerMib}};
   std::erase_if(quantities, [](const auto& entry) { return entry.second == 0; });
   return quantities;
-}
-
-void PutCpuAndMemory(CsvWriter& csv, const Quantities& quantities) {
-  csv.Number(std::round(QuantityIn(quantities, "CPU") * kThousandths));
-  csv.Number(std::floor(QuantityIn(quantities, "memory") / kBytesPerMib));
 }
 
 absl::StatusOr<Strategy> ReadStrategy(const TableRow& row) {
@@ -71,8 +64,8 @@ absl::StatusOr<TraceGroup> ReadTraceGroup(const TableRow& row) {
   PGSIM_ASSIGN_OR_RETURN(const TraceTask task, ReadTraceTask(row));
   TraceGroup group{.name = row.Text("name"),
                    .bundles = {QuantitiesOf(task.cpu_milli, task.gpus * task.gpu_milli, task.memory_mib)},
-                   .place = row.PlaceOf("creation_time")};
-  if (group.name.empty()) group.name = group.place.Line();
+                   .location = row.PlaceOf("creation_time")};
+  if (group.name.empty()) group.name = group.location.Line();
   if (group.bundles.resources.empty())
     return row.Fault("cpu_milli", "Ray refuses a bundle that asks for no CPU, memory or GPU");
   if (!row.IsBlank("bundles")) {
@@ -87,7 +80,7 @@ absl::StatusOr<TraceGroup> ReadTraceGroup(const TableRow& row) {
 
 absl::Status CheckTimeColumns(const std::string& file, const TableRow& row, std::vector<std::string>& notes) {
   if (!row.Has("creation_time") || (!row.Has("deletion_time") && !row.Has("duration"))) {
-    return Place{file}.Error(
+    return SourceLocation{file}.Error(
         absl::StrCat("a replay needs the column ",
                      row.Has("creation_time") ? "duration or deletion_time" : "creation_time",
                      "; `pgsim pack` takes tasks without times"));
@@ -129,9 +122,9 @@ absl::StatusOr<Trace> ReadTraceTable(const std::string& file, std::string bytes,
   const double start = trace.front().arrival;
   for (TraceGroup& group : trace) group.arrival -= start;
   if (trace.back().arrival <= kMaxSeconds) return trace;
-  return trace.back().place.Error(absl::StrCat("more than the limit of ", Decimal(kMaxSeconds),
+  return trace.back().location.Error(absl::StrCat("more than the limit of ", Decimal(kMaxSeconds),
                                                " seconds after the first arrival, on ",
-                                               trace.front().place.Line()));
+                                               trace.front().location.Line()));
 }
 
 absl::StatusOr<std::vector<NodeSpec>> ReadNodeTable(const std::string& file, std::string bytes) {
@@ -140,41 +133,11 @@ absl::StatusOr<std::vector<NodeSpec>> ReadNodeTable(const std::string& file, std
   for (const TraceNode& row : rows) {
     NodeSpec node{.name = row.name.empty() ? absl::StrCat("unnamed-", nodes.size()) : row.name,
                   .resources = QuantitiesOf(row.cpu_milli, row.gpus * 1000, row.memory_mib),
-                  .place = {file}};
+                  .location = {file}};
     if (!row.model.empty()) node.labels[kGpuModelLabel] = row.model;
     nodes.push_back(std::move(node));
   }
   return nodes;
-}
-
-std::string TraceAsCsv(const Trace& trace) {
-  CsvWriter csv;
-  csv.Row({"name", "creation_time", "duration", "bundles", "strategy", "cpu_milli", "memory_mib", "num_gpu",
-           "gpu_milli"});
-  for (const TraceGroup& group : trace) {
-    csv.Text(group.name).Number(group.arrival).Number(group.duration);
-    csv.Integer(group.bundles.count).Text(NameOf(group.strategy));
-    PutCpuAndMemory(csv, group.bundles.resources);
-    const double gpus = QuantityIn(group.bundles.resources, "GPU");
-    csv.Number(std::ceil(gpus)).Number(std::round(std::min(gpus, 1.0) * kThousandths)).EndRow();
-  }
-  return std::move(csv).Finish();
-}
-
-std::string NodesAsCsv(const std::vector<NodeSpec>& nodes) {
-  CsvWriter csv;
-  csv.Row({"sn", "cpu_milli", "memory_mib", "gpu", "model"});
-  for (const NodeSpec& node : nodes) {
-    const auto model = node.labels.find(kGpuModelLabel);
-    for (int copy = 0; copy < node.count.value_or(1); ++copy) {
-      csv.Text(node.count ? absl::StrCat(node.name, "-", copy) : node.name);
-      PutCpuAndMemory(csv, node.resources);
-      csv.Number(QuantityIn(node.resources, "GPU"))
-          .Text(model == node.labels.end() ? "" : model->second)
-          .EndRow();
-    }
-  }
-  return std::move(csv).Finish();
 }
 
 }  // namespace pgsim::sim

@@ -8,13 +8,11 @@
 
 namespace pgsim::sim {
 
+inline constexpr double kThousandths = 1000;
+
 // `bytes` are those of the file. What had to be assumed is added to `notes`.
 absl::StatusOr<Trace> ReadTraceTable(const std::string& file, std::string bytes,
                                      std::vector<std::string>& notes);
 absl::StatusOr<std::vector<NodeSpec>> ReadNodeTable(const std::string& file, std::string bytes);
-
-// These keep CPU, memory, GPUs and the nodes' GPU model, which is all that a generated trace depends on.
-std::string TraceAsCsv(const Trace& trace);
-std::string NodesAsCsv(const std::vector<NodeSpec>& nodes);
 
 }  // namespace pgsim::sim

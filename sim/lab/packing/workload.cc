@@ -96,7 +96,7 @@ absl::StatusOr<PackingWorkload> MakePackingWorkload(const std::string& file,
   AddTraceNodes(nodes, workload.topology);
   for (const TraceNode& node : nodes) workload.gpus += node.gpus * kUnit;
   if (std::ssize(workload.topology.types) * std::ssize(tasks.counts) > kMaxTypesTimesShapes) {
-    return Place{file}.Error(absl::StrCat(tasks.counts.size(), " shapes of task times ",
+    return SourceLocation{file}.Error(absl::StrCat(tasks.counts.size(), " shapes of task times ",
                                           workload.topology.types.size(),
                                           " types of node is above the limit of ", kMaxTypesTimesShapes));
   }
@@ -108,9 +108,9 @@ absl::StatusOr<PackingWorkload> MakePackingWorkload(const std::string& file,
     demand += static_cast<double>(AmountIn(shape.demand, kGpu) * count);
     size += static_cast<double>(count);
   }
-  if (demand == 0) return Place{file}.Error("no task asks for a GPU, and load is measured in GPUs");
+  if (demand == 0) return SourceLocation{file}.Error("no task asks for a GPU, and load is measured in GPUs");
   if (static_cast<double>(workload.gpus) * kFinalLoad / 100 / demand * size > kMaxBundles) {
-    return Place{file}.Error(absl::StrCat("these tasks ask for so little GPU that ", kFinalLoad,
+    return SourceLocation{file}.Error(absl::StrCat("these tasks ask for so little GPU that ", kFinalLoad,
                                           "% load takes more than the limit of ", kMaxBundles, " of them"));
   }
   workload.notes = NotesOnTasks(nodes, tasks, workload);

@@ -14,11 +14,11 @@ namespace pgsim::sim {
 namespace {
 
 // What a node offers to a list of bundles. More is better.
-struct Offer {
+struct Bid {
   size_t bundles = 0;
   double score = 0;
 
-  friend auto operator<=>(const Offer&, const Offer&) = default;
+  friend auto operator<=>(const Bid&, const Bid&) = default;
 };
 
 enum class Among : uint8_t { kFreshNodes, kUsedNodes };
@@ -83,8 +83,8 @@ class ScoringPass {
   }
 
   // Puts on the sketch as many of the bundles as fit, the first among them. With a `node`, it is for real.
-  Offer Fill(NodeSketch& sketch, std::span<const int32_t> bundles, NodeId node = kNone) {
-    Offer offer;
+  Bid Fill(NodeSketch& sketch, std::span<const int32_t> bundles, NodeId node = kNone) {
+    Bid offer;
     int32_t refused_shape = kNone;
     for (const int32_t bundle : bundles) {
       if (group_.shape_of[bundle] == refused_shape) continue;
@@ -113,9 +113,9 @@ class ScoringPass {
       const BestNodes best = situation_.cache->Find(scorer_, situation_, first);
       return BreakTie(best.size(), [&](size_t position) { return best[position]; });
     }
-    Offer best{least, kNoRoom};
+    Bid best{least, kNoRoom};
     std::vector<NodeId> tied;
-    absl::flat_hash_map<NodeSketch, Offer> known;
+    absl::flat_hash_map<NodeSketch, Bid> known;
     const auto consider = [&](NodeId node, NodeSketch sketch) {
       const auto [entry, is_new] = known.try_emplace(sketch);
       if (is_new) entry->second = Fill(sketch, bundles);
@@ -187,6 +187,18 @@ class ScoringPass {
   std::map<NodeId, NodeSketch> used_;
 };
 
+struct PolicyScores final : NodeIndex {
+  ScoreCache cache;
+};
+
+ScoreCache* ScoreCacheOf(const Cluster& cluster) {
+  if (!cluster.indexes().IsLongScan(cluster.node_count())) return nullptr;
+  PolicyScores& scores = cluster.indexes().Require({static_cast<int64_t>(IndexKind::kPolicyScores)},
+                                                   [] { return std::make_unique<PolicyScores>(); });
+  scores.CatchUp([&](NodeId node) { scores.cache.NoteChange(node); });
+  return &scores.cache;
+}
+
 class ScoringPolicy final : public Policy {
  public:
   explicit ScoringPolicy(std::unique_ptr<Scorer> scorer) : scorer_(std::move(scorer)) {}
@@ -194,7 +206,7 @@ class ScoringPolicy final : public Policy {
   Placement Place(const Situation& situation, AttemptRequest request, Chooser& chooser) const override {
     const Situation seen{situation.cluster,
                          reads_gpu_classes() ? situation.gpu_classes : std::span<const GpuClasses>(),
-                         situation.cache};
+situation.keeps_scores ? ScoreCacheOf(situation.cluster) : situation.cache};
     Placement placement = ScoringPass(*scorer_, seen, request, chooser).Run();
     if (placement.attempt.status == AttemptStatus::kPlaced) return placement;
     // Which groups the totals rule out is a rule of Ray's queue, whatever places the bundles.

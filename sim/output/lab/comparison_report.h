@@ -17,4 +17,8 @@ std::string ComparisonJson(const PolicyComparison& comparison);
 std::string ComparisonCsv(const std::vector<PolicyComparison>& comparisons);
 std::string ComparisonSvg(const PolicyComparison& comparison);
 
+// These keep CPU, memory, GPUs and the nodes' GPU model, which is all that a generated trace depends on.
+std::string TraceAsCsv(const Trace& trace);
+std::string NodesAsCsv(const std::vector<NodeSpec>& nodes);
+
 }  // namespace pgsim::sim

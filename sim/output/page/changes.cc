@@ -22,7 +22,7 @@ void WriteShare(const Share& share, JsonWriter& json) {
   json.List([&] { json.Put(share.resource).Put(share.device).Put(ToDouble(share.amount)); });
 }
 
-void AddObstacle(Digest& digest, const std::optional<Happening>& obstacle) {
+void AddObstacle(Digest& digest, const std::optional<TraceEvent>& obstacle) {
   if (obstacle) digest.Add(obstacle->kind).Add(obstacle->detail);
 }
 
@@ -48,19 +48,19 @@ ChangeWriter::ChangeWriter(const Program& program)
       work_(program.work_count()),
       rankings_(program.rankings.size()) {}
 
-void ChangeWriter::Hear(const Happening& happening) {
-  switch (happening.kind) {
-    case HappeningKind::kGroupFailed:
-    case HappeningKind::kGroupRefused:
-    case HappeningKind::kGroupInfeasible:
-    case HappeningKind::kGroupBlocked:
-    case HappeningKind::kGroupLostBundles:
-      if (happening.subject >= std::ssize(groups_)) groups_.resize(happening.subject + 1);
-      groups_[happening.subject].obstacle = happening;
+void ChangeWriter::Hear(const TraceEvent& traced) {
+  switch (traced.kind) {
+    case TraceKind::kGroupFailed:
+    case TraceKind::kGroupRefused:
+    case TraceKind::kGroupInfeasible:
+    case TraceKind::kGroupBlocked:
+    case TraceKind::kGroupLostBundles:
+      if (traced.subject >= std::ssize(groups_)) groups_.resize(traced.subject + 1);
+      groups_[traced.subject].obstacle = traced;
       break;
-    case HappeningKind::kWorkQueued:
-    case HappeningKind::kWorkLost:
-      work_[happening.subject].obstacle = happening;
+    case TraceKind::kWorkQueued:
+    case TraceKind::kWorkLost:
+      work_[traced.subject].obstacle = traced;
       break;
     default:
       break;
@@ -110,7 +110,7 @@ void ChangeWriter::WriteGroups(const World& world, JsonWriter& json) {
     if (!Renew(shown.digest, digest)) continue;
     json.Map([&] {
       json.Field("id", id).Field("state", NameOf(group.state));
-      if (shown.obstacle) json.Field("why", DescribeHappening(world, *shown.obstacle));
+      if (shown.obstacle) json.Field("why", DescribeTraceEvent(world, *shown.obstacle));
     });
   }
 }
@@ -158,7 +158,7 @@ void ChangeWriter::WriteWork(const World& world, JsonWriter& json) {
           if (charge.share.device != kNone) WriteShare(charge.share, json);
         }
       });
-      if (shown.obstacle) json.Field("why", DescribeHappening(world, *shown.obstacle));
+      if (shown.obstacle) json.Field("why", DescribeTraceEvent(world, *shown.obstacle));
       if (work.state == WorkState::kDead) json.Field("why", Describe(work.cause));
       if (work.blocked > 0) json.Field("blocked", true);
     });

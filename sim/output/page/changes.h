@@ -17,14 +17,14 @@ class ChangeWriter {
   explicit ChangeWriter(const Program& program);
 
   // Keeps the engine's last word on why something waits.
-  void Hear(const Happening& happening);
+  void Hear(const TraceEvent& traced);
   // The fields `nodes`, `groups`, `bundles`, `work` and `ranks`.
   void Write(const World& world, JsonWriter& json);
 
  private:
   struct Shown {
     Digest digest;
-    std::optional<Happening> obstacle;
+    std::optional<TraceEvent> obstacle;
   };
 
   void WriteNodes(const World& world, JsonWriter& json);

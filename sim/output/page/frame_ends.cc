@@ -11,19 +11,19 @@ namespace {
 
 enum class Activity : uint8_t { kNothing, kReserving, kStarting, kEnding, kExpecting, kHostDeed };
 
-Activity ActivityOf(HappeningKind kind) {
+Activity ActivityOf(TraceKind kind) {
   switch (kind) {
-    case HappeningKind::kGroupPlaced:
+    case TraceKind::kGroupPlaced:
       return Activity::kReserving;
-    case HappeningKind::kWorkQueued:
-    case HappeningKind::kWorkStarted:
+    case TraceKind::kWorkQueued:
+    case TraceKind::kWorkStarted:
       return Activity::kStarting;
-    case HappeningKind::kGroupRemoved:
-    case HappeningKind::kWorkEnded:
-    case HappeningKind::kWorkLost:
-    case HappeningKind::kNodeDied:
+    case TraceKind::kGroupRemoved:
+    case TraceKind::kWorkEnded:
+    case TraceKind::kWorkLost:
+    case TraceKind::kNodeDied:
       return Activity::kEnding;
-    case HappeningKind::kHostDeed:
+    case TraceKind::kHostDeed:
       return Activity::kHostDeed;
     default:
       return Activity::kNothing;
@@ -37,8 +37,8 @@ struct TurnFinder final : Observer {
     activity = Activity::kNothing;
   }
   void OnExpectation(const World& /*world*/, int32_t /*expectation*/) override { Note(Activity::kExpecting); }
-  void OnHappening(const World& /*world*/, const Happening& happening) override {
-    Note(ActivityOf(happening.kind));
+  void OnTrace(const World& /*world*/, const TraceEvent& traced) override {
+    Note(ActivityOf(traced.kind));
   }
 
   void Note(Activity next) {
@@ -58,7 +58,7 @@ struct TurnFinder final : Observer {
 
 }  // namespace
 
-Cuts FindCuts(const Program& program, const Route& route, int64_t most) {
+FrameEnds FindFrameEnds(const Program& program, const Route& route, int64_t most) {
   RunState state(program);
   TurnFinder finder;
   Judge judge(state, nullptr, &finder);
@@ -66,18 +66,18 @@ Cuts FindCuts(const Program& program, const Route& route, int64_t most) {
   std::optional<int64_t> first_breach;
   while (judge.Advance(chooser)) {
     ++finder.events;
-    if (state.has_broken_claim && !first_breach) first_breach = finder.events;
+    if (state.has_broken_assertion && !first_breach) first_breach = finder.events;
   }
   const std::vector<int64_t>& candidates = std::ssize(finder.turns) <= most ? finder.turns : finder.rests;
   const int64_t stride = std::max<int64_t>(1, (std::ssize(candidates) + most - 1) / most);
-  Cuts cuts{.skips_steps = stride > 1};
-  for (int64_t at = 0; at < std::ssize(candidates); at += stride) cuts.after.push_back(candidates[at]);
+  FrameEnds ends{.skips_steps = stride > 1};
+  for (int64_t at = 0; at < std::ssize(candidates); at += stride) ends.after.push_back(candidates[at]);
   if (first_breach && std::ssize(finder.turns) > most) {
-    const auto place = std::lower_bound(cuts.after.begin(), cuts.after.end(), *first_breach);
-    if (place == cuts.after.end() || *place != *first_breach) cuts.after.insert(place, *first_breach);
+    const auto place = std::lower_bound(ends.after.begin(), ends.after.end(), *first_breach);
+    if (place == ends.after.end() || *place != *first_breach) ends.after.insert(place, *first_breach);
   }
-  std::erase_if(cuts.after, [&](int64_t events) { return events == 0 || events == finder.events; });
-  return cuts;
+  std::erase_if(ends.after, [&](int64_t events) { return events == 0 || events == finder.events; });
+  return ends;
 }
 
 }  // namespace pgsim::sim

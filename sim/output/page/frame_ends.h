@@ -8,7 +8,7 @@
 
 namespace pgsim::sim {
 
-struct Cuts {
+struct FrameEnds {
   // Ascending: how many events of the run lie before each cut. The end of the run is not among them.
   std::vector<int64_t> after;
   bool skips_steps = false;
@@ -17,6 +17,6 @@ struct Cuts {
 // A frame ends at each rest, and wherever the run turns from one kind of activity to another, so that what a
 // job makes and frees within one step is seen. If that gives more than `most` frames, only rests count, and
 // then only some of them. The first broken expectation always ends a frame.
-Cuts FindCuts(const Program& program, const Route& route, int64_t most);
+FrameEnds FindFrameEnds(const Program& program, const Route& route, int64_t most);
 
 }  // namespace pgsim::sim

@@ -17,24 +17,24 @@
 namespace pgsim::sim {
 namespace {
 
-constexpr int64_t kFilmEffort = 20'000'000;
+constexpr int64_t kFrameEffort = 20'000'000;
 constexpr int64_t kFewestFrames = 20;
 constexpr int64_t kMostFrames = 2000;
 constexpr size_t kMostLinesInFrame = 30;
 
-class Camera final : public Observer {
+class FrameRecorder final : public Observer {
  public:
-  explicit Camera(const Program& program) : changes_(program) {}
+  explicit FrameRecorder(const Program& program) : changes_(program) {}
 
   Evidence& evidence() { return evidence_; }
 
-  void OnHappening(const World& world, const Happening& happening) override {
-    changes_.Hear(happening);
-    if (happening.kind == HappeningKind::kRootStep) step_ = happening.subject + 1;
-    if (happening.kind == HappeningKind::kRootStep || happening.kind == HappeningKind::kClock) {
-      title_ = DescribeHappening(world, happening);
+  void OnTrace(const World& world, const TraceEvent& traced) override {
+    changes_.Hear(traced);
+    if (traced.kind == TraceKind::kRootStep) step_ = traced.subject + 1;
+    if (traced.kind == TraceKind::kRootStep || traced.kind == TraceKind::kClock) {
+      title_ = DescribeTraceEvent(world, traced);
     } else if (lines_.size() < kMostLinesInFrame) {
-      lines_.push_back(DescribeHappening(world, happening));
+      lines_.push_back(DescribeTraceEvent(world, traced));
     } else {
       ++unlisted_;
     }
@@ -139,23 +139,23 @@ void WriteRequests(const World& world, JsonWriter& json) {
 }  // namespace
 
 int64_t MostFramesFor(const Program& program) {
-  return std::clamp(kFilmEffort / std::max<int64_t>(program.size(), 1), kFewestFrames, kMostFrames);
+  return std::clamp(kFrameEffort / std::max<int64_t>(program.size(), 1), kFewestFrames, kMostFrames);
 }
 
-void WriteFilm(const Program& program, const Route& route, int64_t most_frames, JsonWriter& json) {
-  const Cuts cuts = FindCuts(program, route, most_frames);
+void WriteFrames(const Program& program, const Route& route, int64_t most_frames, JsonWriter& json) {
+  const FrameEnds ends = FindFrameEnds(program, route, most_frames);
   RunState state(program);
-  Camera camera(program);
-  Judge judge(state, &camera.evidence(), &camera);
+  FrameRecorder recorder(program);
+  Judge judge(state, &recorder.evidence(), &recorder);
   RouteChooser chooser(route);
-  json.Field("skips_steps", cuts.skips_steps).Key("frames").List([&] {
-    auto cut = cuts.after.begin();
+  json.Field("skips_steps", ends.skips_steps).Key("frames").List([&] {
+    auto cut = ends.after.begin();
     for (int64_t events = 1; judge.Advance(chooser); ++events) {
-      if (cut == cuts.after.end() || *cut != events) continue;
-      camera.WriteFrame(state.world, json);
+      if (cut == ends.after.end() || *cut != events) continue;
+      recorder.WriteFrame(state.world, json);
       ++cut;
     }
-    camera.WriteFrame(state.world, json);
+    recorder.WriteFrame(state.world, json);
   });
   WriteTopology(program.topology, json);
   WriteRequests(state.world, json);

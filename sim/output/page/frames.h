@@ -13,6 +13,6 @@ int64_t MostFramesFor(const Program& program);
 
 // The fields `frames` and `skips_steps`, and what frames refer to by position: `resources`, `types`,
 // `nodes`, `groups`, `plans` and `plan_of`. The route must be one that has run to its end before.
-void WriteFilm(const Program& program, const Route& route, int64_t most_frames, JsonWriter& json);
+void WriteFrames(const Program& program, const Route& route, int64_t most_frames, JsonWriter& json);
 
 }  // namespace pgsim::sim

@@ -21,7 +21,7 @@ void WriteRun(const RunReport& report, JsonWriter& json) {
       }
     });
     const Program& program = *report.world().program;
-    WriteFilm(program, report.route, MostFramesFor(program), json);
+    WriteFrames(program, report.route, MostFramesFor(program), json);
   });
 }
 

@@ -10,13 +10,13 @@ namespace {
 template <typename AnyBin>
 auto* StockOf(AnyBin& bin, int resource) {
   const auto stock = std::find_if(bin.stocks.begin(), bin.stocks.end(),
-                                  [&](const Stock& s) { return s.resource == resource; });
+                                  [&](const BinStock& s) { return s.resource == resource; });
   return stock == bin.stocks.end() ? nullptr : &*stock;
 }
 
-bool HasRoom(const Bin& bin, const Amounts& amounts) {
+bool HasRoom(const PlannedNode& bin, const Amounts& amounts) {
   return std::all_of(amounts.begin(), amounts.end(), [&](const auto& amount) {
-    const Stock* stock = StockOf(bin, amount.first);
+    const BinStock* stock = StockOf(bin, amount.first);
     return stock != nullptr && amount.second <= stock->free;
   });
 }
@@ -30,18 +30,18 @@ int SelectorRank(const std::vector<Selector>& selectors, const Labels& labels) {
   return static_cast<int>(selectors.end() - match);
 }
 
-bool Accepts(const Bin& bin, const Batch& batch) {
+bool Accepts(const PlannedNode& bin, const RequestBatch& batch) {
   return batch.left > 0 && HasRoom(bin, batch.amounts) &&
          (batch.selectors->empty() || SelectorRank(*batch.selectors, *bin.labels) > 0);
 }
 
 // One at a time, because a division would round differently.
-int64_t TakeUpTo(Bin& bin, const Amounts& amounts, int64_t limit) {
+int64_t TakeUpTo(PlannedNode& bin, const Amounts& amounts, int64_t limit) {
   if (amounts.empty()) return limit;
   int64_t taken = 0;
   for (; taken < limit && HasRoom(bin, amounts); ++taken) {
     for (const auto& [resource, amount] : amounts) {
-      Stock& stock = *StockOf(bin, resource);
+      BinStock& stock = *StockOf(bin, resource);
       stock.free -= amount;
       stock.is_requested = true;
     }
@@ -49,10 +49,10 @@ int64_t TakeUpTo(Bin& bin, const Amounts& amounts, int64_t limit) {
   return taken;
 }
 
-Shares Fill(Bin& bin, const Backlog& backlog) {
-  Shares shares;
+TypeShares Fill(PlannedNode& bin, const Backlog& backlog) {
+  TypeShares shares;
   for (int i = 0; i < std::ssize(backlog.batches); ++i) {
-    const Batch& batch = backlog.batches[i];
+    const RequestBatch& batch = backlog.batches[i];
     if (!Accepts(bin, batch)) continue;
     shares.push_back({i, TakeUpTo(bin, batch.amounts, backlog.one_per_node ? 1 : batch.left)});
     if (bin.selector_rank == 0) bin.selector_rank = SelectorRank(*batch.selectors, *bin.labels);
@@ -61,15 +61,15 @@ Shares Fill(Bin& bin, const Backlog& backlog) {
   return shares;
 }
 
-double WeightedUse(const Stock& stock) {
+double WeightedUse(const BinStock& stock) {
   if (stock.free == stock.total) return 0;
   return stock.total * std::pow((stock.total - stock.free) / stock.total, 3);
 }
 
-Score ScoreOf(const Bin& bin) {
+Score ScoreOf(const PlannedNode& bin) {
   Score score{.selector_rank = bin.selector_rank, .spares_gpus = true};
   int scored = 0;
-  for (const Stock& stock : bin.stocks) {
+  for (const BinStock& stock : bin.stocks) {
     if (stock.is_requested) ++score.resources_requested;
     if (stock.is_gpu && !stock.is_requested) score.spares_gpus = false;
     if (!stock.is_scored) continue;
@@ -83,16 +83,16 @@ Score ScoreOf(const Bin& bin) {
 
 }  // namespace
 
-bool TakesAny(const Bin& bin, const Backlog& backlog) {
+bool TakesAny(const PlannedNode& bin, const Backlog& backlog) {
   return std::any_of(backlog.batches.begin(), backlog.batches.end(),
-                     [&](const Batch& batch) { return Accepts(bin, batch); });
+                     [&](const RequestBatch& batch) { return Accepts(bin, batch); });
 }
 
-Trial Try(const Bin& bin, int copies, const Backlog& backlog) {
+Trial Try(const PlannedNode& bin, int copies, const Backlog& backlog) {
   Trial trial{.filled = bin, .shares = {}, .score = {}};
   const int passes = backlog.one_per_node ? 1 : copies;
   for (int pass = 0; pass < passes; ++pass) {
-    Shares shares = Fill(trial.filled, backlog);
+    TypeShares shares = Fill(trial.filled, backlog);
     if (shares.empty()) break;
     const Score score = ScoreOf(trial.filled);
     if (pass > 0 && score <= trial.score) continue;
@@ -104,7 +104,7 @@ Trial Try(const Bin& bin, int copies, const Backlog& backlog) {
 
 bool StillHolds(const Trial& trial, const Backlog& backlog) {
   return std::all_of(trial.shares.begin(), trial.shares.end(),
-                     [&](const Share& share) { return share.count <= backlog.batches[share.batch].left; });
+                     [&](const TypeShare& share) { return share.count <= backlog.batches[share.batch].left; });
 }
 
 }  // namespace pgsim::sim::packing

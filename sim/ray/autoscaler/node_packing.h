@@ -16,7 +16,7 @@ namespace pgsim::sim::packing {
 using Amounts = absl::InlinedVector<std::pair<int, double>, 3>;
 
 // Equal requests, next to each other in the order of packing.
-struct Batch {
+struct RequestBatch {
   Amounts amounts;
   const std::vector<Selector>* selectors = nullptr;
   int64_t left = 0;
@@ -24,11 +24,11 @@ struct Batch {
 
 // The requests of one group, or all tasks and actors.
 struct Backlog {
-  std::vector<Batch> batches;
+  std::vector<RequestBatch> batches;
   bool one_per_node = false;
 };
 
-struct Stock {
+struct BinStock {
   int resource = 0;
   double total = 0;
   double free = 0;
@@ -38,8 +38,8 @@ struct Stock {
 };
 
 // A node, with all that this round has assigned to it.
-struct Bin {
-  absl::InlinedVector<Stock, 6> stocks;
+struct PlannedNode {
+  absl::InlinedVector<BinStock, 6> stocks;
   const Labels* labels = nullptr;
   int selector_rank = 0;  // Of the first request here that has selectors; a fallback ranks lower.
 };
@@ -55,28 +55,28 @@ struct Score {
   friend auto operator<=>(const Score&, const Score&) = default;
 };
 
-struct Share {
+struct TypeShare {
   int batch = 0;
   int64_t count = 0;
 };
-using Shares = absl::InlinedVector<Share, 2>;
+using TypeShares = absl::InlinedVector<TypeShare, 2>;
 
 // What would come of choosing a node.
 struct Trial {
-  Bin filled;
-  Shares shares;
+  PlannedNode filled;
+  TypeShares shares;
   Score score;
 };
 
 // Whether the node has room for any one of the requests left.
-bool TakesAny(const Bin& bin, const Backlog& backlog);
+bool TakesAny(const PlannedNode& bin, const Backlog& backlog);
 
 // Takes every request that fits, in order.
 //
 // Ray represents all the nodes it adds for one type's minimum by a single object, so trying each of
 // those `copies` piles the same requests onto it again. The best pass decides the shares and the
 // score, and the chosen node keeps the whole pile.
-Trial Try(const Bin& bin, int copies, const Backlog& backlog);
+Trial Try(const PlannedNode& bin, int copies, const Backlog& backlog);
 
 // Whether trying a lone node again would give the same result, now that fewer requests are left.
 bool StillHolds(const Trial& trial, const Backlog& backlog);

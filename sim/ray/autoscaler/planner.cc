@@ -14,8 +14,8 @@ namespace pgsim::sim {
 namespace {
 
 using packing::Backlog;
-using packing::Batch;
-using packing::Bin;
+using packing::RequestBatch;
+using packing::PlannedNode;
 using packing::Trial;
 
 // Numbers every resource name of a problem, in alphabetical order.
@@ -32,16 +32,16 @@ class NameRanks {
     for (auto& [name, rank] : ranks_) rank = next++;
   }
 
-  Batch BatchOf(const ShapeRequest& shape) const {
-    Batch batch{.amounts = {}, .selectors = &shape.selectors, .left = shape.count};
+  RequestBatch BatchOf(const ShapeRequest& shape) const {
+    RequestBatch batch{.amounts = {}, .selectors = &shape.selectors, .left = shape.count};
     for (const auto& [name, amount] : shape.resources) {
       if (amount > 0) batch.amounts.emplace_back(ranks_.at(name), amount);
     }
     return batch;
   }
 
-  Bin BinOf(const Quantities& total, const Quantities& free, const Labels& labels) const {
-    Bin bin{.stocks = {}, .labels = &labels};
+  PlannedNode BinOf(const Quantities& total, const Quantities& free, const Labels& labels) const {
+    PlannedNode bin{.stocks = {}, .labels = &labels};
     for (const auto& [name, amount] : total) {
       if (amount <= 0) continue;
       const auto left = free.find(name);
@@ -112,9 +112,9 @@ std::vector<int> GangOrder(const std::vector<GangRequest>& groups) {
   return LargestFirst(keys);
 }
 
-std::vector<int> PackingOrder(const std::vector<Batch>& batches) {
+std::vector<int> PackingOrder(const std::vector<RequestBatch>& batches) {
   std::vector<std::tuple<size_t, size_t, double, packing::Amounts>> keys;
-  for (const Batch& batch : batches) {
+  for (const RequestBatch& batch : batches) {
     double sum = 0;
     for (const auto& [resource, amount] : batch.amounts) sum += amount;
     const size_t constraints = batch.selectors->empty() ? 0 : batch.selectors->front().size();
@@ -127,7 +127,7 @@ std::vector<int> PackingOrder(const std::vector<Batch>& batches) {
 class SortedShapes {
  public:
   SortedShapes(const std::vector<ShapeRequest>& shapes, const NameRanks& names) : places_(shapes.size()) {
-    std::vector<Batch> given;
+    std::vector<RequestBatch> given;
     for (const ShapeRequest& shape : shapes) given.push_back(names.BatchOf(shape));
     for (int shape : PackingOrder(given)) Append(shape, given[shape]);
   }
@@ -136,18 +136,18 @@ class SortedShapes {
 
   // A batch is served from its front, so what is left belongs to its last shapes.
   bool IsServed(int shape) const {
-    const Place& place = places_[shape];
-    return place.end <= sizes_[place.batch] - backlog_.batches[place.batch].left;
+    const SourceLocation& location = places_[shape];
+    return location.end <= sizes_[location.batch] - backlog_.batches[location.batch].left;
   }
 
  private:
-  struct Place {
+  struct SourceLocation {
     size_t batch = 0;
     int64_t end = 0;
   };
 
-  void Append(int shape, const Batch& batch) {
-    std::vector<Batch>& batches = backlog_.batches;
+  void Append(int shape, const RequestBatch& batch) {
+    std::vector<RequestBatch>& batches = backlog_.batches;
     if (batches.empty() || batches.back().amounts != batch.amounts ||
         !SameSelectors(*batches.back().selectors, *batch.selectors)) {
       batches.push_back({.amounts = batch.amounts, .selectors = batch.selectors});
@@ -159,17 +159,17 @@ class SortedShapes {
 
   Backlog backlog_;
   std::vector<int64_t> sizes_;
-  std::vector<Place> places_;
+  std::vector<SourceLocation> places_;
 };
 
 bool IsEmpty(const Backlog& backlog) {
   return std::none_of(backlog.batches.begin(), backlog.batches.end(),
-                      [](const Batch& batch) { return batch.left > 0; });
+                      [](const RequestBatch& batch) { return batch.left > 0; });
 }
 
 // An entry in the autoscaler's list of nodes.
 struct ListedNode {
-  Bin bin;
+  PlannedNode bin;
   int type = kNone;
   int known = kNone;  // Its index in the problem, unless this round added it.
   int copies = 1;     // Above 1 for nodes added together to reach a minimum.
@@ -178,14 +178,14 @@ struct ListedNode {
 // A node that takes some of the requests left.
 struct Bid {
   int bidder = 0;  // An index in the list of nodes, or of types.
-  const Bin* bin = nullptr;
+  const PlannedNode* bin = nullptr;
   int copies = 1;
   Trial trial;
 };
 
 struct Award {
   int bidder = 0;
-  Bin filled;
+  PlannedNode filled;
 };
 
 // Hands a backlog out to the best-scoring bidder, again and again. Ties go to the earliest.
@@ -193,7 +193,7 @@ class Auction {
  public:
   explicit Auction(Backlog& backlog) : backlog_(backlog) {}
 
-  void Enter(int bidder, const Bin& bin, int copies) {
+  void Enter(int bidder, const PlannedNode& bin, int copies) {
     if (copies == 0 || !TakesAny(bin, backlog_)) return;
     open_.push_back(static_cast<int>(bids_.size()));
     bids_.push_back({bidder, &bin, copies, Try(bin, copies, backlog_)});
@@ -206,7 +206,7 @@ class Auction {
     Bid& best = bids_[*std::max_element(open_.begin(), open_.end(), [&](int a, int b) {
       return bids_[a].trial.score < bids_[b].trial.score;
     })];
-    for (const packing::Share& share : best.trial.shares) backlog_.batches[share.batch].left -= share.count;
+    for (const packing::TypeShare& share : best.trial.shares) backlog_.batches[share.batch].left -= share.count;
     Award award{best.bidder, std::move(best.trial.filled)};
     --best.copies;
     best.trial.shares.clear();
@@ -262,7 +262,7 @@ class ScalingRound {
     nodes_.push_back(std::move(node));
   }
 
-  void Launch(int type, Bin bin, int copies) {
+  void Launch(int type, PlannedNode bin, int copies) {
     List({.bin = std::move(bin), .type = type, .copies = copies});
     plan_.launches.insert(plan_.launches.end(), copies, type);
     count_of_type_[type] += copies;
@@ -276,7 +276,7 @@ class ScalingRound {
     }
   }
 
-  Bin BinOf(const KnownNode& node) const {
+  PlannedNode BinOf(const KnownNode& node) const {
     if (!node.is_starting) return names_.BinOf(node.total, node.free, node.labels);
     return node.type == kNone ? names_.BinOf(node.total, node.total, node.labels) : empty_bins_[node.type];
   }
@@ -373,7 +373,7 @@ class ScalingRound {
 
   const ScalingProblem& problem_;
   const NameRanks names_;
-  std::vector<Bin> empty_bins_;  // For each type.
+  std::vector<PlannedNode> empty_bins_;  // For each type.
   std::vector<int> count_of_type_;
   std::vector<ListedNode> nodes_;  // Includes superseded entries, which have no copies left.
   std::vector<int> order_;         // The live entries of `nodes_`.

@@ -24,7 +24,7 @@ enum class ChoiceKind : uint8_t {
   // Options are bundles.
   kBundleOrder,  // Which comes first when the group `subject` is charged for the resource `detail`.
   // Options are work.
-  kNextInLine,  // Which of the actors that have lost their order goes next.
+  kNextInQueue,  // Which of the actors that have lost their order goes next.
   // Options are the GPUs of a host.
   kShuffle,  // Which the job `detail` of the host `subject` tries next.
   // Options are positions.

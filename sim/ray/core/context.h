@@ -11,8 +11,8 @@ struct Context {
   Chooser& chooser;
   Observer& observer;
 
-  void Report(HappeningKind kind, int32_t subject = kNone, int32_t detail = kNone) const {
-    observer.OnHappening(world, {kind, subject, detail});
+  void Report(TraceKind kind, int32_t subject = kNone, int32_t detail = kNone) const {
+    observer.OnTrace(world, {kind, subject, detail});
   }
 };
 

@@ -21,7 +21,7 @@ int32_t CompetingClasses(const World& world, WorkId work, NodeId node) {
   const bool arriving = world.work[work].queued_at != node;
   AmountSum queued = arriving ? OwnCpuOf(world, work) : 0;
   int32_t classes = arriving ? 1 : 0;
-  ForEachLine(world, kNone, kAnyBundle, node, [&](const LineKey&, const Line& line) {
+  ForEachQueue(world, kNone, kAnyBundle, node, [&](const LeaseKey&, const LeaseQueue& line) {
     queued += AmountSum(OwnCpuOf(world, line.head)) * line.size;
     classes += OwnCpuOf(world, line.head) > 0 ? 1 : 0;
   });
@@ -32,12 +32,12 @@ bool CanStartOn(const World& world, WorkId work, NodeId node) {
   return HasRoomFor(world, work, node) && !IsOverFairShare(world, work, node);
 }
 
-void ScheduleMove(World& world, const LineKey& key, Line& line) {
+void ScheduleMove(World& world, const LeaseKey& key, LeaseQueue& line) {
   if (!std::exchange(line.move_is_due, true))
     world.agenda.others.push_back({.kind = EventKind::kMove, .line = key});
 }
 
-void Review(World& world, const LineKey& key, Line& line) {
+void Review(World& world, const LeaseKey& key, LeaseQueue& line) {
   if (key.node != kNone && CanStartOn(world, line.head, key.node)) {
     if (!std::exchange(line.start_is_due, true))
       world.agenda.starts.push_back({.kind = EventKind::kStart, .line = key});
@@ -47,19 +47,19 @@ void Review(World& world, const LineKey& key, Line& line) {
 }
 
 void Enqueue(const Context& context, WorkId work, NodeId node) {
-  JoinLine(context.world, work, node);
-  context.Report(HappeningKind::kWorkQueued, work, node);
+  JoinQueue(context.world, work, node);
+  context.Report(TraceKind::kWorkQueued, work, node);
   // Even an arrival changes what a fair share is.
-  if (node != kNone && OwnCpuOf(context.world, work) > 0) ReviewLines(context.world, kNone, kAnyBundle, node);
+  if (node != kNone && OwnCpuOf(context.world, work) > 0) ReviewQueues(context.world, kNone, kAnyBundle, node);
 }
 
 // A caller gives each worker that it is granted to its oldest task of that class, wherever that one queues.
 WorkId OldestOfSameCaller(const World& world, WorkId work) {
   const Program& program = *world.program;
   if (program.PlanOf(work).kind != WorkKind::kTask) return work;
-  const LineKey own = world.LineOf(work, kNone);
+  const LeaseKey own = world.LeaseKeyOf(work, kNone);
   WorkId oldest = work;
-  ForEachLine(world, own.group, own.bundle, std::nullopt, [&](const LineKey& key, const Line& line) {
+  ForEachQueue(world, own.group, own.bundle, std::nullopt, [&](const LeaseKey& key, const LeaseQueue& line) {
     if (key.work_class == own.work_class && world.work[line.head].ticket < world.work[oldest].ticket &&
         program.OwnerOf(line.head) == program.OwnerOf(work)) {
       oldest = line.head;
@@ -73,8 +73,8 @@ void Grant(const Context& context, WorkId work, NodeId node) {
   World& world = context.world;
   const WorkId oldest = OldestOfSameCaller(world, work);
   if (oldest != work) {
-    JoinLine(world, work, world.work[oldest].queued_at);
-    LeaveLine(world, oldest);
+    JoinQueue(world, work, world.work[oldest].queued_at);
+    LeaveQueue(world, oldest);
   }
   StartWork(context, oldest, node);
 }
@@ -84,7 +84,7 @@ void SendToNode(const Context& context, WorkId work) {
   const NodeId node = ChooseNode(context, work);
   if (node == kNone && IsUnschedulable(context.program.PlanOf(work), Prospect::kNoNode)) {
     KillWork(context, work, Cause::kUnschedulable);
-  } else if (node != kNone && HeadOf(world, world.LineOf(work, node)) == kNone &&
+  } else if (node != kNone && HeadOf(world, world.LeaseKeyOf(work, node)) == kNone &&
              CanStartOn(world, work, node)) {
     Grant(context, work, node);
   } else {
@@ -94,8 +94,8 @@ void SendToNode(const Context& context, WorkId work) {
 
 // A node that was sent actors by another hands them all back when room appears elsewhere. They return in any
 // order.
-void JostleActors(World& world, const LineKey& key) {
-  const Line& line = world.lines[key];
+void JostleActors(World& world, const LeaseKey& key) {
+  const LeaseQueue& line = world.leases[key];
   const bool was_sent = key.node != kNone && key.node != CallerNode(world, line.head);
   if (!was_sent || world.program->PlanOf(line.head).kind != WorkKind::kActor) return;
   for (WorkId id = line.tail; id != kNone && !world.work[id].jostled; id = world.work[id].previous) {
@@ -103,13 +103,13 @@ void JostleActors(World& world, const LineKey& key) {
   }
 }
 
-WorkId NextInLine(const Context& context, WorkId head) {
+WorkId NextInQueue(const Context& context, WorkId head) {
   std::vector<WorkId> level = {head};
   for (WorkId id = context.world.work[head].next; id != kNone && context.world.work[id].jostled;
        id = context.world.work[id].next) {
     level.push_back(id);
   }
-  return ChooseAmong(context.chooser, ChoiceKind::kNextInLine, kNone, level);
+  return ChooseAmong(context.chooser, ChoiceKind::kNextInQueue, kNone, level);
 }
 
 }  // namespace
@@ -128,7 +128,7 @@ bool IsOverFairShare(const World& world, WorkId work, NodeId node) {
 }
 
 void RouteWork(const Context& context, WorkId work) {
-  if (HeadOf(context.world, context.world.LineOf(work, kNone)) != kNone) {
+  if (HeadOf(context.world, context.world.LeaseKeyOf(work, kNone)) != kNone) {
     Enqueue(context, work, kNone);
   } else {
     SendToNode(context, work);
@@ -137,41 +137,41 @@ void RouteWork(const Context& context, WorkId work) {
 
 void WithdrawWork(World& world, WorkId id) {
   const Work& work = world.work[id];
-  if (!work.in_line) {
+  if (!work.is_queued) {
     std::erase_if(world.agenda.others, [&](const Event& event) {
       return event.kind == EventKind::kResubmit && event.subject == id;
     });
     return;
   }
-  const LineKey key = world.LineOf(id, work.queued_at);
-  LeaveLine(world, id);
-  ReviewLines(world, key.group, key.bundle, key.node);
+  const LeaseKey key = world.LeaseKeyOf(id, work.queued_at);
+  LeaveQueue(world, id);
+  ReviewQueues(world, key.group, key.bundle, key.node);
 }
 
-bool CanStartFromLine(const World& world, const LineKey& key) {
+bool CanStartFromQueue(const World& world, const LeaseKey& key) {
   const WorkId head = HeadOf(world, key);
   return head != kNone && CanStartOn(world, head, key.node);
 }
 
-void StartFromLine(const Context& context, const LineKey& key) {
+void StartFromQueue(const Context& context, const LeaseKey& key) {
   World& world = context.world;
   WorkId head = HeadOf(world, key);
   if (head == kNone) return;
-  world.lines[key].start_is_due = false;
+  world.leases[key].start_is_due = false;
   if (CanStartOn(world, head, key.node)) {
     // Ray tests a class's fair share once, and then starts all of it that fits.
     const bool all_that_fit = CompetingClasses(world, head, key.node) > 1;
     do {
-      const WorkId next = NextInLine(context, head);
-      LeaveLine(world, next);
+      const WorkId next = NextInQueue(context, head);
+      LeaveQueue(world, next);
       Grant(context, next, key.node);
       head = HeadOf(world, key);
     } while (all_that_fit && head != kNone && HasRoomFor(world, head, key.node));
   }
-  ReviewLines(world, key.group, key.bundle, key.node);
+  ReviewQueues(world, key.group, key.bundle, key.node);
 }
 
-bool CanMoveFromLine(const World& world, const LineKey& key) {
+bool CanMoveFromQueue(const World& world, const LeaseKey& key) {
   const WorkId head = HeadOf(world, key);
   if (head == kNone) return false;
   if (key.node == kNone) return ProspectOf(world, head) != Prospect::kNoNode;
@@ -182,25 +182,25 @@ bool CanMoveFromLine(const World& world, const LineKey& key) {
   return prospect != Prospect::kNoNode || IsUnschedulable(world.program->PlanOf(head), prospect);
 }
 
-void MoveFromLine(const Context& context, const LineKey& key) {
+void MoveFromQueue(const Context& context, const LeaseKey& key) {
   World& world = context.world;
   const WorkId head = HeadOf(world, key);
   if (head == kNone) return;
-  world.lines[key].move_is_due = false;
-  if (!CanMoveFromLine(world, key)) return;
+  world.leases[key].move_is_due = false;
+  if (!CanMoveFromQueue(world, key)) return;
   JostleActors(world, key);
-  const WorkId next = NextInLine(context, head);
+  const WorkId next = NextInQueue(context, head);
   WithdrawWork(world, next);
   SendToNode(context, next);
 }
 
-void ReviewLines(World& world, GroupId group, int32_t bundle, NodeId node) {
-  ForEachLine(world, group, bundle, node, [&](const LineKey& key, Line& line) { Review(world, key, line); });
+void ReviewQueues(World& world, GroupId group, int32_t bundle, NodeId node) {
+  ForEachQueue(world, group, bundle, node, [&](const LeaseKey& key, LeaseQueue& line) { Review(world, key, line); });
 }
 
-void ReviewAllLines(World& world, GroupId group) {
-  for (auto line = world.lines.lower_bound({group, kAnyBundle, kNone, kNone});
-       line != world.lines.end() && line->first.group == group; ++line) {
+void ReviewAllQueues(World& world, GroupId group) {
+  for (auto line = world.leases.lower_bound({group, kAnyBundle, kNone, kNone});
+       line != world.leases.end() && line->first.group == group; ++line) {
     Review(world, line->first, line->second);
   }
 }
@@ -210,7 +210,7 @@ void AnnounceFreedRoom(World& world) {
     // The copies of one step see a node alike, and often head thousands of lines.
     PlanId asked = kNone;
     bool is_available = false;
-    ForEachLine(world, freed.first, kAnyBundle, std::nullopt, [&](const LineKey& key, Line& line) {
+    ForEachQueue(world, freed.first, kAnyBundle, std::nullopt, [&](const LeaseKey& key, LeaseQueue& line) {
       if (key.node == freed.second || line.move_is_due) return;
       const PlanId plan = world.program->plan_of[line.head];
       if (std::exchange(asked, plan) != plan) is_available = LooksAvailable(world, line.head, freed.second);

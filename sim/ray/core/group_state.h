@@ -71,7 +71,7 @@ struct RequestLess {
 };
 
 // It only spares retries that would fail, so a search need not tell states apart by it.
-struct Crowd {
+struct RetryFilter {
   std::vector<Cohort> cohorts;
   std::vector<int32_t> vacant;  // Cohorts without members.
   std::map<const GroupRequest*, int32_t, RequestLess> cohort_of;
@@ -88,9 +88,9 @@ struct GroupQueue {
   // With more backed off than this, they form a crowd until all have left. Fewer are cheap to try, and a
   // trace then shows each retry as Ray makes it.
   int32_t most_retried_blindly = 32;
-  Crowd crowd;
+  RetryFilter retry_filter;
 
-  bool is_crowded() const { return !crowd.cohorts.empty(); }
+  bool filters_retries() const { return !retry_filter.cohorts.empty(); }
 };
 
 }  // namespace pgsim::sim

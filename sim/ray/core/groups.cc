@@ -36,7 +36,7 @@ void Requeue(World& world, GroupId id, Queueing queueing) {
   if (auto* old = ListFor(world.queue, group.queueing)) old->erase(std::find(old->begin(), old->end(), id));
   if (auto* list = ListFor(world.queue, queueing)) list->push_back(id);
   group.queueing = queueing;
-  queueing == Queueing::kBackedOff ? JoinCrowd(world, id) : LeaveCrowd(world, id);
+  queueing == Queueing::kBackedOff ? JoinRetryFilter(world, id) : LeaveRetryFilter(world, id);
   world.queue.attempts_are_stale = true;
 }
 
@@ -85,15 +85,15 @@ void Commit(const Context& context, GroupId id) {
     const NodeId node = group.bundles[bundle].node;
     CountBundle(world, id, bundle, 1);
     NoteArrival(world, world.GroupPlanOf(id).step, node);
-    if (node != std::exchange(last, node)) ReviewLines(world, kNone, kAnyBundle, node);
+    if (node != std::exchange(last, node)) ReviewQueues(world, kNone, kAnyBundle, node);
   }
   group.state = GroupState::kCreated;
   group.created_at = world.now;
   group.last_failure = {};
   Requeue(world, id, Queueing::kNo);
   NoteClusterChange(world);
-  context.Report(HappeningKind::kGroupPlaced, id);
-  ReviewAllLines(world, id);
+  context.Report(TraceKind::kGroupPlaced, id);
+  ReviewAllQueues(world, id);
   AnswerGroup(world, id);
 }
 
@@ -134,7 +134,7 @@ void CreateGroup(const Context& context, GroupId plan_id) {
   group.failed_precondition = !plan.rejection && !MeetsPrecondition(world, plan);
   if (plan.rejection || group.failed_precondition || IsRayNameTaken(world, plan.spec().ray_name)) {
     group.state = GroupState::kRejected;
-    context.Report(HappeningKind::kGroupRejected, id);
+    context.Report(TraceKind::kGroupRejected, id);
     return AnswerGroup(world, id);
   }
   group.state = GroupState::kPending;
@@ -143,7 +143,7 @@ void CreateGroup(const Context& context, GroupId plan_id) {
   while (group.queueing == Queueing::kFresh && world.queue.spinning.empty()) {
     AttemptGroup(context, world.queue.fresh.front());
   }
-  if (group.queueing == Queueing::kFresh) context.Report(HappeningKind::kGroupBlocked, id);
+  if (group.queueing == Queueing::kFresh) context.Report(TraceKind::kGroupBlocked, id);
 }
 
 void PlaceStartingGroups(const Context& context) {
@@ -170,17 +170,17 @@ void AttemptGroup(const Context& context, GroupId id) {
       world.scripts[kRootScript].next <= context.program.dumped_steps &&
       CanReserve(world.cluster, world.GroupPlanOf(id).request, placement, group.bundles)) {
     group.last_failure = std::move(attempt);
-    context.Report(HappeningKind::kGroupHeldUnseen, id);
+    context.Report(TraceKind::kGroupHeldUnseen, id);
     return Requeue(world, id, Queueing::kHeldUnseen);
   }
   if (attempt.status == AttemptStatus::kPlaced) {
     attempt.stuck_bundle =
         ReserveBundles(world.cluster, world.GroupPlanOf(id).request, placement, group.bundles);
     if (attempt.stuck_bundle == kNone) return Commit(context, id);
-    context.Report(HappeningKind::kGroupRefused, id, attempt.nodes[attempt.stuck_bundle]);
+    context.Report(TraceKind::kGroupRefused, id, attempt.nodes[attempt.stuck_bundle]);
   } else {
     const bool failed = attempt.status == AttemptStatus::kFailed;
-    context.Report(failed ? HappeningKind::kGroupFailed : HappeningKind::kGroupInfeasible, id,
+    context.Report(failed ? TraceKind::kGroupFailed : TraceKind::kGroupInfeasible, id,
                    attempt.stuck_bundle);
   }
   group.tried_at_version = world.queue.version;
@@ -188,7 +188,7 @@ void AttemptGroup(const Context& context, GroupId id) {
   group.last_failure = std::move(attempt);
   if (group.last_failure.status == AttemptStatus::kInfeasible) return Requeue(world, id, Queueing::kParked);
   Requeue(world, id, group.state == GroupState::kRescheduling ? Queueing::kSpinning : Queueing::kBackedOff);
-  NoteFailureInCrowd(world, id);
+  NoteFailureInRetryFilter(world, id);
 }
 
 bool RemoveGroup(const Context& context, GroupId id) {
@@ -199,7 +199,7 @@ bool RemoveGroup(const Context& context, GroupId id) {
   group.left_waiting = group.state != GroupState::kCreated;
   group.state = GroupState::kRemoved;
   ReopenTies(world);
-  context.Report(HappeningKind::kGroupRemoved, id);
+  context.Report(TraceKind::kGroupRemoved, id);
   Requeue(world, id, Queueing::kNo);
   EndWorkIn(context, id);
   const std::vector<int32_t> placed = std::exchange(group.placed, {});
@@ -213,7 +213,7 @@ bool RemoveGroup(const Context& context, GroupId id) {
     if (group.bundles[bundle].node == last) continue;
     last = group.bundles[bundle].node;
     NoteClusterChange(world);
-    ReviewLines(world, kNone, kAnyBundle, last);
+    ReviewQueues(world, kNone, kAnyBundle, last);
     world.freed.emplace_back(kNone, last);
   }
   AnswerGroup(world, id);
@@ -238,7 +238,7 @@ void LoseBundlesOn(const Context& context, NodeId node) {
     if (std::exchange(group.state, GroupState::kRescheduling) == GroupState::kCreated) {
       Requeue(world, id, Queueing::kSpinning);
     }
-    context.Report(HappeningKind::kGroupLostBundles, id, node);
+    context.Report(TraceKind::kGroupLostBundles, id, node);
   }
 }
 
@@ -253,7 +253,7 @@ void ListAttempts(World& world) {
   attempts.clear();
   const bool blocked = !queue.spinning.empty();
   if (!blocked && !queue.fresh.empty()) attempts.push_back(queue.fresh.front());
-  if (!blocked && queue.is_crowded()) return ListCrowd(world);
+  if (!blocked && queue.filters_retries()) return ListFilteredRetries(world);
   for (const GroupId id : blocked ? queue.spinning : queue.backed_off) {
     if (world.groups[id].tried_at_version != queue.version) attempts.push_back(id);
   }

@@ -2,10 +2,10 @@
 
 namespace pgsim::sim {
 
-void JoinLine(World& world, WorkId id, NodeId node) {
-  Line& line = world.lines[world.LineOf(id, node)];
+void JoinQueue(World& world, WorkId id, NodeId node) {
+  LeaseQueue& line = world.leases[world.LeaseKeyOf(id, node)];
   Work& work = world.work[id];
-  work.in_line = true;
+  work.is_queued = true;
   work.queued_at = node;
   work.previous = line.tail;
   work.next = kNone;
@@ -20,20 +20,20 @@ void JoinLine(World& world, WorkId id, NodeId node) {
   ++line.size;
 }
 
-void LeaveLine(World& world, WorkId id) {
+void LeaveQueue(World& world, WorkId id) {
   Work& work = world.work[id];
-  const auto entry = world.lines.find(world.LineOf(id, work.queued_at));
-  Line& line = entry->second;
+  const auto entry = world.leases.find(world.LeaseKeyOf(id, work.queued_at));
+  LeaseQueue& line = entry->second;
   (work.previous == kNone ? line.head : world.work[work.previous].next) = work.next;
   (work.next == kNone ? line.tail : world.work[work.next].previous) = work.previous;
-  if (--line.size == 0) world.lines.erase(entry);
-  work.in_line = work.jostled = false;
+  if (--line.size == 0) world.leases.erase(entry);
+  work.is_queued = work.jostled = false;
   work.queued_at = work.previous = work.next = kNone;
 }
 
-WorkId HeadOf(const World& world, const LineKey& key) {
-  const auto line = world.lines.find(key);
-  return line == world.lines.end() ? kNone : line->second.head;
+WorkId HeadOf(const World& world, const LeaseKey& key) {
+  const auto line = world.leases.find(key);
+  return line == world.leases.end() ? kNone : line->second.head;
 }
 
 }  // namespace pgsim::sim

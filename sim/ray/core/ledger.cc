@@ -70,10 +70,10 @@ void PostAll(World& world, WorkId id, bool take, Predicate applies) {
     if (applies(charge)) Post(world, work, charge, take);
   }
   ReopenTies(world);
-  if (world.lines.empty() || work.charges.empty()) return;
-  ReviewLines(world, work.group, kAnyBundle, work.node);
+  if (world.leases.empty() || work.charges.empty()) return;
+  ReviewQueues(world, work.group, kAnyBundle, work.node);
   for (const Charge& charge : work.charges) {
-    if (charge.bundle != kNone) ReviewLines(world, work.group, charge.bundle, work.node);
+    if (charge.bundle != kNone) ReviewQueues(world, work.group, charge.bundle, work.node);
   }
   if (!take) world.freed.emplace_back(work.group, work.node);
 }

@@ -18,8 +18,8 @@ void ChangeState(World& world, NodeId node, NodeState state) {
 }
 
 // Any queued work may now have a new place to go, or have lost the one that it waited for.
-void ReviewEveryLine(World& world) {
-  for (GroupId group = kNone; group < std::ssize(world.groups); ++group) ReviewAllLines(world, group);
+void ReviewEveryQueue(World& world) {
+  for (GroupId group = kNone; group < std::ssize(world.groups); ++group) ReviewAllQueues(world, group);
 }
 
 }  // namespace
@@ -28,10 +28,10 @@ bool JoinNode(const Context& context, NodeId node) {
   World& world = context.world;
   if (world.cluster.state(node) != NodeState::kNotJoined || !HasPlaceToRun(world, node)) return false;
   ChangeState(world, node, NodeState::kAlive);
-  context.Report(HappeningKind::kNodeJoined, node);
+  context.Report(TraceKind::kNodeJoined, node);
   WatchHost(context, context.program.TenancyOf(node).host);
   WakeParkedGroups(world);
-  ReviewAllLines(world, kNone);
+  ReviewAllQueues(world, kNone);
   return true;
 }
 
@@ -42,7 +42,7 @@ bool KillNode(const Context& context, NodeId node) {
   ChangeState(world, node, NodeState::kDead);
   std::erase(world.draining, node);
   world.keys.cursors.erase(node);
-  context.Report(HappeningKind::kNodeDied, node);
+  context.Report(TraceKind::kNodeDied, node);
   // Owners come before their children, so a child that dies with its owner is not retried.
   for (WorkId id = 0; id < context.program.work_count(); ++id) {
     const Work& work = world.work[id];
@@ -59,7 +59,7 @@ bool KillNode(const Context& context, NodeId node) {
     }
   }
   LoseBundlesOn(context, node);
-  ReviewEveryLine(world);
+  ReviewEveryQueue(world);
   return true;
 }
 
@@ -67,13 +67,13 @@ bool DrainNode(const Context& context, NodeId node, bool only_if_idle) {
   World& world = context.world;
   if (!world.cluster.IsUsable(node)) return false;
   if (only_if_idle && world.occupants[node] > 0) {
-    context.Report(HappeningKind::kNodeRefusedDrain, node);
+    context.Report(TraceKind::kNodeRefusedDrain, node);
     return true;
   }
   ChangeState(world, node, NodeState::kDraining);
   world.draining.push_back(node);
-  context.Report(HappeningKind::kNodeDraining, node);
-  ReviewEveryLine(world);
+  context.Report(TraceKind::kNodeDraining, node);
+  ReviewEveryQueue(world);
   return true;
 }
 

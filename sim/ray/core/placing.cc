@@ -1,33 +1,16 @@
 #include "sim/ray/core/placing.h"
 
 #include <algorithm>
-#include <memory>
 #include <utility>
 
-#include "sim/lab/policies/score_cache.h"
 
 namespace pgsim::sim {
-namespace {
-
-struct PolicyScores final : NodeIndex {
-  ScoreCache cache;
-};
-
-ScoreCache* ScoreCacheOf(const Cluster& cluster) {
-  if (!cluster.indexes().IsLongScan(cluster.node_count())) return nullptr;
-  PolicyScores& scores = cluster.indexes().Require({static_cast<int64_t>(IndexKind::kPolicyScores)},
-                                                   [] { return std::make_unique<PolicyScores>(); });
-  scores.CatchUp([&](NodeId node) { scores.cache.NoteChange(node); });
-  return &scores.cache;
-}
-
-}  // namespace
 
 Placement PlaceByPolicy(const World& world, GroupId id, Chooser& chooser) {
   AttemptRequest request{id, &world.GroupPlanOf(id).request, world.groups[id].Nodes(), world.resource_ranks};
   const Policy* policy = world.program->policy.get();
   if (policy == nullptr) return {AttemptPlacement(world.cluster, std::move(request), chooser)};
-  return policy->Place({world.cluster, world.gpu_classes, ScoreCacheOf(world.cluster)}, std::move(request),
+  return policy->Place({world.cluster, world.gpu_classes, nullptr, true}, std::move(request),
                        chooser);
 }
 

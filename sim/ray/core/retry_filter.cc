@@ -11,17 +11,17 @@ namespace pgsim::sim {
 namespace {
 
 void JoinCohort(World& world, GroupId id) {
-  Crowd& crowd = world.queue.crowd;
+  RetryFilter& retry_filter = world.queue.retry_filter;
   const GroupRequest* request = &world.GroupPlanOf(id).request;
-  const auto [entry, is_new] = crowd.cohort_of.try_emplace(request, std::ssize(crowd.cohorts));
-  if (is_new && crowd.vacant.empty()) {
-    crowd.cohorts.push_back({request});
+  const auto [entry, is_new] = retry_filter.cohort_of.try_emplace(request, std::ssize(retry_filter.cohorts));
+  if (is_new && retry_filter.vacant.empty()) {
+    retry_filter.cohorts.push_back({request});
   } else if (is_new) {
-    entry->second = crowd.vacant.back();
-    crowd.vacant.pop_back();
-    crowd.cohorts[entry->second] = {request};
+    entry->second = retry_filter.vacant.back();
+    retry_filter.vacant.pop_back();
+    retry_filter.cohorts[entry->second] = {request};
   }
-  Cohort& cohort = crowd.cohorts[entry->second];
+  Cohort& cohort = retry_filter.cohorts[entry->second];
   cohort.members.push_back(id);
   cohort.tried_at_version = std::max(cohort.tried_at_version, world.groups[id].tried_at_version);
   world.groups[id].cohort = entry->second;
@@ -46,31 +46,31 @@ bool RequestLess::operator()(const GroupRequest* a, const GroupRequest* b) const
                                       });
 }
 
-void JoinCrowd(World& world, GroupId id) {
+void JoinRetryFilter(World& world, GroupId id) {
   const GroupQueue& queue = world.queue;
-  if (queue.is_crowded()) return JoinCohort(world, id);
+  if (queue.filters_retries()) return JoinCohort(world, id);
   if (std::ssize(queue.backed_off) <= queue.most_retried_blindly) return;
   for (const GroupId waiting : queue.backed_off) JoinCohort(world, waiting);
 }
 
-void LeaveCrowd(World& world, GroupId id) {
+void LeaveRetryFilter(World& world, GroupId id) {
   const int32_t slot = std::exchange(world.groups[id].cohort, kNone);
   if (slot == kNone) return;
-  Crowd& crowd = world.queue.crowd;
-  std::vector<GroupId>& members = crowd.cohorts[slot].members;
+  RetryFilter& retry_filter = world.queue.retry_filter;
+  std::vector<GroupId>& members = retry_filter.cohorts[slot].members;
   *std::find(members.begin(), members.end(), id) = members.back();
   members.pop_back();
   if (!members.empty()) return;
   RoomWatch::Of(world.cluster).Forget(slot);
-  crowd.cohort_of.erase(crowd.cohorts[slot].request);
-  crowd.vacant.push_back(slot);
-  if (crowd.cohort_of.empty()) crowd = {};
+  retry_filter.cohort_of.erase(retry_filter.cohorts[slot].request);
+  retry_filter.vacant.push_back(slot);
+  if (retry_filter.cohort_of.empty()) retry_filter = {};
 }
 
-void NoteFailureInCrowd(World& world, GroupId id) {
+void NoteFailureInRetryFilter(World& world, GroupId id) {
   const Group& group = world.groups[id];
   if (group.cohort == kNone) return;
-  Cohort& cohort = world.queue.crowd.cohorts[group.cohort];
+  Cohort& cohort = world.queue.retry_filter.cohorts[group.cohort];
   const bool is_news = cohort.feasible_at != world.cluster.departures() || !group.last_failure.met_tie;
   world.queue.attempts_are_stale |= is_news && cohort.members.size() > 1;
   cohort.feasible_at = world.cluster.departures();
@@ -78,12 +78,12 @@ void NoteFailureInCrowd(World& world, GroupId id) {
   cohort.sure_failure = group.last_failure.met_tie ? kNone : id;
 }
 
-void ListCrowd(World& world) {
+void ListFilteredRetries(World& world) {
   const GroupQueue& queue = world.queue;
   std::vector<GroupId>& attempts = world.agenda.attempts;
   RoomWatch& watch = RoomWatch::Of(world.cluster);
-  for (size_t slot = 0; slot < queue.crowd.cohorts.size(); ++slot) {
-    const Cohort& cohort = queue.crowd.cohorts[slot];
+  for (size_t slot = 0; slot < queue.retry_filter.cohorts.size(); ++slot) {
+    const Cohort& cohort = queue.retry_filter.cohorts[slot];
     if (cohort.members.empty() || HasSurelyFailed(world, cohort)) continue;
     // After a node has gone, a retry may park the group, which changes when it is next tried.
     const bool is_feasible = cohort.feasible_at == world.cluster.departures();
@@ -99,7 +99,7 @@ std::optional<Attempt> SkippedFailure(const World& world, GroupId id) {
   const Group& group = world.groups[id];
   if (group.cohort == kNone || group.tried_at_version == world.queue.version || !world.queue.spinning.empty())
     return std::nullopt;
-  const Cohort& cohort = world.queue.crowd.cohorts[group.cohort];
+  const Cohort& cohort = world.queue.retry_filter.cohorts[group.cohort];
   if (HasSurelyFailed(world, cohort)) return world.groups[cohort.sure_failure].last_failure;
   FirstChooser chooser;
   return PlaceByPolicy(world, id, chooser).attempt;

@@ -9,14 +9,14 @@
 namespace pgsim::sim {
 
 // Call them after the group has been added to, or taken from, those that are backed off.
-void JoinCrowd(World& world, GroupId group);
-void LeaveCrowd(World& world, GroupId group);
+void JoinRetryFilter(World& world, GroupId group);
+void LeaveRetryFilter(World& world, GroupId group);
 
 // A backed-off group has just failed, as its `last_failure` says.
-void NoteFailureInCrowd(World& world, GroupId group);
+void NoteFailureInRetryFilter(World& world, GroupId group);
 
 // Appends to the agenda's attempts.
-void ListCrowd(World& world);
+void ListFilteredRetries(World& world);
 
 // At rest: how the group would fail now, if its retry was skipped.
 std::optional<Attempt> SkippedFailure(const World& world, GroupId group);

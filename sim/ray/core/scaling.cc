@@ -71,7 +71,7 @@ void AddGroups(const World& world, ScalingView& view) {
 
 void AddWork(const World& world, ScalingView& view) {
   const Topology& topology = world.program->topology;
-  for (const auto& [key, line] : world.lines) {
+  for (const auto& [key, line] : world.leases) {
     if (key.group != kNone) break;
     const WorkPlan& plan = world.program->PlanOf(line.head);
     if (plan.HasHardAffinity()) continue;
@@ -142,7 +142,7 @@ bool Launch(const Context& context, const ScalingView& view, const ScalingPlan& 
     if (node == kNone) continue;
     world.scaled[node] = {.is_booting = true};
     world.timers.insert({TimeAfter(world, pool.boot_time), EventKind::kBoot, node});
-    context.Report(HappeningKind::kNodeLaunched, node);
+    context.Report(TraceKind::kNodeLaunched, node);
     record.nodes.push_back(node);
   }
   if (record.nodes.empty()) return false;
@@ -177,7 +177,7 @@ bool StopAnIdleNode(const Context& context, const ScalingView& view, const Scali
   if (std::ssize(idle) > counts[type] - view.problem.types[type].min_count)
     idle = {ChooseAmong(context.chooser, ChoiceKind::kIdleNode, kNone, idle)};
   for (const NodeId node : idle) {
-    context.Report(HappeningKind::kNodeIdledOut, node);
+    context.Report(TraceKind::kNodeIdledOut, node);
     KillNode(context, node);
   }
   return true;
@@ -210,7 +210,7 @@ bool RunAutoscaler(const Context& context, bool may_stop) {
   World& world = context.world;
   if (context.program.pools.empty()) return false;
   const GroupQueue& queue = world.queue;
-  const bool has_demand = !world.lines.empty() || !queue.fresh.empty() || !queue.backed_off.empty() ||
+  const bool has_demand = !world.leases.empty() || !queue.fresh.empty() || !queue.backed_off.empty() ||
                           !queue.spinning.empty() || !queue.parked.empty();
   if (!NoteIdleNodes(world) && !has_demand) return false;
   const ScalingView view = ViewForScaling(world);

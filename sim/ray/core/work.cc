@@ -99,7 +99,7 @@ void End(const Context& context, WorkId id, WorkState state, Cause cause) {
   Release(context, id, state == WorkState::kFinished);
   work.state = state;
   work.cause = cause;
-  context.Report(HappeningKind::kWorkEnded, id);
+  context.Report(TraceKind::kWorkEnded, id);
   if (plan.kind == WorkKind::kJob) {
     KillDescendants(context, id);
   } else if (plan.kind == WorkKind::kActor || state == WorkState::kDead) {
@@ -130,7 +130,7 @@ void SubmitWork(const Context& context, WorkId id) {
   BecomePending(world, work);
   if (plan.rejection || (work.group != kNone && world.groups[work.group].state == GroupState::kRejected)) {
     work.state = WorkState::kRejected;
-    context.Report(HappeningKind::kWorkRejected, id);
+    context.Report(TraceKind::kWorkRejected, id);
     AnswerWork(world, id);
   } else if (plan.kind == WorkKind::kJob) {
     StartWork(context, id, world.DriverNode());
@@ -149,7 +149,7 @@ void StartWork(const Context& context, WorkId id, NodeId node) {
   world.Occupy(node);
   NoteArrival(world, plan.step, node);
   if (plan.IsInstant()) ++world.scripts[plan.script].instants;
-  context.Report(HappeningKind::kWorkStarted, id);
+  context.Report(TraceKind::kWorkStarted, id);
   if (plan.bodies.empty()) {
     ContinueAfterSteps(context, id);
   } else {
@@ -189,7 +189,7 @@ void LoseWorker(const Context& context, WorkId id, Cause cause) {
   BecomePending(world, work);
   ++work.losses;
   work.cause = cause;
-  context.Report(HappeningKind::kWorkLost, id);
+  context.Report(TraceKind::kWorkLost, id);
   world.agenda.others.push_back({EventKind::kResubmit, id});
   KillChildren(context, id, CauseForChildren(cause));
 }

@@ -37,7 +37,7 @@ struct Work {
   WorkState state = WorkState::kNotSubmitted;
   Cause cause = Cause::kNone;
   bool answered = false;  // Whether a wait for it would return.
-  bool in_line = false;
+  bool is_queued = false;
   bool left_waiting = false;  // It was ended while it waited for room.
   bool jostled = false;       // It has lost its turn among the jostled work at the front of its line.
   int32_t blocked = 0;        // Its scripts that are waiting. A blocked task has given its CPU back.
@@ -59,16 +59,16 @@ struct Work {
 };
 
 // Work of one class waits first in, first out.
-struct LineKey {
+struct LeaseKey {
   GroupId group = kNone;
   int32_t bundle = kAnyBundle;
   NodeId node = kNone;
   int32_t work_class = kNone;
 
-  friend auto operator<=>(const LineKey&, const LineKey&) = default;
+  friend auto operator<=>(const LeaseKey&, const LeaseKey&) = default;
 };
 
-struct Line {
+struct LeaseQueue {
   WorkId head = kNone;
   WorkId tail = kNone;
   int32_t size = 0;

@@ -34,6 +34,7 @@ struct Situation {
   std::span<const GpuClasses> gpu_classes = {};
   // Optional. It speeds up groups of one bundle, and never changes a result.
   ScoreCache* cache = nullptr;
+  bool keeps_scores = false;  // In place of that, among the cluster's own indexes.
 };
 
 struct Placement {

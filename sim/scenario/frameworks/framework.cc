@@ -32,11 +32,11 @@ Recipe::Recipe(const Fields& settings, const Bugs& bugs)
     : settings_(settings),
       bugs_(bugs),
       name_(settings.Name()),
-      place_(settings.input().place()),
+      location_(settings.input().location()),
       has_invariants_(settings.FlagOr("invariants", true)) {}
 
 Step Recipe::Make(decltype(Step::action) action, std::string reason) const {
-  return {.action = std::move(action), .place = place_, .description = std::move(reason), .generated = true};
+  return {.action = std::move(action), .location = location_, .description = std::move(reason), .generated = true};
 }
 
 WorkStep Recipe::Actor(const std::string& part, const Quantities& shape, const std::string& group) const {
@@ -63,13 +63,13 @@ std::vector<Ref> Recipe::AddWorkers(std::vector<Step>& steps, WorkStep worker,
   if (std::ssize(bundles) == group_size) {
     worker.each_bundle = true;
     AddAndWait(steps, std::move(worker), reason);
-    return {{name, place_}};
+    return {{name, location_}};
   }
   std::vector<Ref> workers;
   for (const int bundle : bundles) {
     worker.name = Numbered(name, static_cast<int>(workers.size()));
     worker.bundle_index = bundle;
-    workers.push_back({worker.name, place_});
+    workers.push_back({worker.name, location_});
     AddAndWait(steps, worker, reason);
   }
   return workers;
@@ -82,21 +82,21 @@ void Recipe::AddRanks(std::vector<Step>& steps, RankStep ranks, bool is_main) co
   steps.push_back(Make(std::move(ranks)));
 }
 
-void Recipe::AddInvariant(std::vector<Step>& steps, ClaimKind kind, const std::vector<std::string>& parts,
+void Recipe::AddInvariant(std::vector<Step>& steps, AssertionKind kind, const std::vector<std::string>& parts,
                           const std::string& reason, int number) const {
   if (!has_invariants_) return;
-  ClaimSpec claim{.kind = kind,
-                  .place = place_,
+  AssertionSpec assertion{.kind = kind,
+                  .location = location_,
                   .number = number,
-                  .allows_forced_splits = kind == ClaimKind::kSameNodeBlocks};
-  for (const std::string& part : parts) claim.subjects.push_back(RefTo(part));
-  steps.push_back(Make(ExpectStep{{std::move(claim)}, true}, reason));
+                  .allows_forced_splits = kind == AssertionKind::kSameNodeBlocks};
+  for (const std::string& part : parts) assertion.subjects.push_back(RefTo(part));
+  steps.push_back(Make(ExpectStep{{std::move(assertion)}, true}, reason));
 }
 
 void Recipe::AddTensorGroups(std::vector<Step>& steps, const std::vector<std::string>& ranks, int size,
                              const std::string& setting) const {
   if (size == 1) return;
-  AddInvariant(steps, ClaimKind::kSameNodeBlocks, ranks,
+  AddInvariant(steps, AssertionKind::kSameNodeBlocks, ranks,
                absl::StrCat("every tensor-parallel group (", setting, " ", size,
                             ") is on one node, or on as few as it can be"),
                size);
@@ -110,7 +110,7 @@ void Recipe::AddColocation(std::vector<Step>& steps, const std::vector<Members>&
       if (index < members.size) sharers.push_back(absl::StrCat(members.part, "[", index, "]"));
     }
     if (sharers.size() < 2) return;
-    AddInvariant(steps, ClaimKind::kSameGpu, sharers, reason);
+    AddInvariant(steps, AssertionKind::kSameGpu, sharers, reason);
   }
 }
 

@@ -38,7 +38,7 @@ class Recipe {
   const Fields& settings() const { return settings_; }
   const Bugs& bugs() const { return bugs_; }
   std::string NameOf(const std::string& part) const { return name_ + "." + part; }
-  Ref RefTo(const std::string& part) const { return {NameOf(part), place_}; }
+  Ref RefTo(const std::string& part) const { return {NameOf(part), location_}; }
 
   // `reason` tells the user which setting caused the step.
   Step Make(decltype(Step::action) action, std::string reason = "") const;
@@ -52,14 +52,14 @@ class Recipe {
   // Submits the group or work, and waits until it is ready.
   template <typename Action>
   void AddAndWait(std::vector<Step>& steps, Action action, std::string reason) const {
-    Ref made{action.name, place_};
+    Ref made{action.name, location_};
     steps.push_back(Make(std::move(action), std::move(reason)));
     steps.push_back(Make(WaitStep{{std::move(made)}}));
   }
   // The main ranking of a job is also its part `rank`, whatever else it is called.
   void AddRanks(std::vector<Step>& steps, RankStep ranks, bool is_main) const;
   // Adds one of the framework's natural invariants to `steps`, unless the user turned them off.
-  void AddInvariant(std::vector<Step>& steps, ClaimKind kind, const std::vector<std::string>& parts,
+  void AddInvariant(std::vector<Step>& steps, AssertionKind kind, const std::vector<std::string>& parts,
                     const std::string& reason, int number = 0) const;
   // The invariant that each run of `size` ranks, which exchange tensors at every layer, is on one node,
   // or on as few as the cluster allows.
@@ -85,7 +85,7 @@ class Recipe {
   const Fields& settings_;
   const Bugs& bugs_;
   std::string name_;
-  Place place_;
+  SourceLocation location_;
   bool has_invariants_;
 };
 

@@ -77,7 +77,7 @@ std::vector<Step> TrainV1(const Recipe& recipe, Scaling scaling) {
                                         .node_keys = {RankKey::kAnchorFirst, RankKey::kFirstCreated},
                                         .by_gpu_within_node = true,
                                         .sharing = scaling.sharing})};
-  recipe.AddInvariant(trainer.steps, ClaimKind::kSameNode, {"trainer", "rank[0]"},
+  recipe.AddInvariant(trainer.steps, AssertionKind::kSameNode, {"trainer", "rank[0]"},
                       "the trainer is with rank 0");
 
   std::vector<Step> steps = {

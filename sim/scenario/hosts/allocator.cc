@@ -17,7 +17,7 @@ void StopCall(HostJob& job) {
 
 }  // namespace
 
-std::vector<Ownership> Call::OwnersOf(std::span<const int32_t> gpus) const {
+std::vector<Ownership> HostCall::OwnersOf(std::span<const int32_t> gpus) const {
   std::vector<Ownership> found;
   for (const Ownership& entry : host.owners) {
     if (std::find(gpus.begin(), gpus.end(), entry.gpu) != gpus.end()) found.push_back(entry);
@@ -25,7 +25,7 @@ std::vector<Ownership> Call::OwnersOf(std::span<const int32_t> gpus) const {
   return found;
 }
 
-void Call::Did(DeedKind kind, std::vector<int32_t> gpus, std::vector<Ownership> touched) const {
+void HostCall::Did(DeedKind kind, std::vector<int32_t> gpus, std::vector<Ownership> touched) const {
   host.last_deed = {kind, id, std::move(gpus), std::move(touched)};
   const bool changes = kind == DeedKind::kWrote || kind == DeedKind::kReclaimed ||
                        kind == DeedKind::kRecorded || kind == DeedKind::kDeleted;
@@ -36,7 +36,7 @@ void Call::Did(DeedKind kind, std::vector<int32_t> gpus, std::vector<Ownership> 
   if (changes && !trespass.touched.empty()) host.trespasses.push_back(std::move(trespass));
 }
 
-void Call::Exit(int code) const {
+void HostCall::Exit(int code) const {
   if (job().state == HostJobState::kStarting) {
     job().exit_code = code;
     job().state = code == 0 ? HostJobState::kRunning : HostJobState::kRefused;
@@ -48,21 +48,21 @@ std::vector<const Allocator*> Allocators() {
   return {&GridEngineProlog(), &FlinkDiscovery(), &CoordinatedFlinkDiscovery()};
 }
 
-bool StartHostJob(const Call& call) {
+bool StartHostJob(const HostCall& call) {
   if (call.job().state != HostJobState::kNotSubmitted) return false;
   call.job().state = HostJobState::kStarting;
   call.job().phase = call.setup.allocator->RequestPhase(call.setup);
   return true;
 }
 
-bool EndHostJob(const Call& call) {
+bool EndHostJob(const HostCall& call) {
   if (call.job().state != HostJobState::kRunning) return false;
   call.job().state = HostJobState::kFinished;
   call.job().phase = call.setup.allocator->EpilogPhase(call.setup);
   return true;
 }
 
-bool CrashHostJob(const Call& call) {
+bool CrashHostJob(const HostCall& call) {
   if (!call.job().IsAlive()) return false;
   if (call.job().state == HostJobState::kStarting) call.job().exit_code.reset();
   call.job().state = HostJobState::kCrashed;
@@ -78,7 +78,7 @@ bool CanStep(const Host& host, HostJobId id) {
   });
 }
 
-void StepHostJob(const Call& call) {
+void StepHostJob(const HostCall& call) {
   call.Did(DeedKind::kNothing);
   call.setup.allocator->Step(call);
 }

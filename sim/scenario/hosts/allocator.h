@@ -12,7 +12,7 @@
 namespace pgsim::sim {
 
 // One job's script, for the length of one step.
-struct Call {
+struct HostCall {
   const HostSetup& setup;
   std::span<const Tenant> tenants;
   Host& host;
@@ -44,7 +44,7 @@ class Allocator {
   virtual Phase RequestPhase(const HostSetup& setup) const = 0;
   virtual Phase EpilogPhase(const HostSetup& /*setup*/) const { return Phase::kIdle; }
   // Takes one step of a job that is not blocked.
-  virtual void Step(const Call& call) const = 0;
+  virtual void Step(const HostCall& call) const = 0;
 };
 
 const Allocator& GridEngineProlog();
@@ -53,12 +53,12 @@ const Allocator& CoordinatedFlinkDiscovery();
 std::vector<const Allocator*> Allocators();
 
 // These return false, having changed nothing, if the job is in no state for it.
-bool StartHostJob(const Call& call);
-bool EndHostJob(const Call& call);
-bool CrashHostJob(const Call& call);
+bool StartHostJob(const HostCall& call);
+bool EndHostJob(const HostCall& call);
+bool CrashHostJob(const HostCall& call);
 
 // Whether its script is under way, and not waiting for a file lock.
 bool CanStep(const Host& host, HostJobId job);
-void StepHostJob(const Call& call);
+void StepHostJob(const HostCall& call);
 
 }  // namespace pgsim::sim

@@ -15,7 +15,7 @@ class Uncoordinated final : public Allocator {
   bool keeps_owners() const override { return false; }
   Phase RequestPhase(const HostSetup& /*setup*/) const override { return Phase::kTest; }
 
-  void Step(const Call& call) const override {
+  void Step(const HostCall& call) const override {
     const int amount = call.tenant().gpus;
     if (amount < 0 || amount > call.setup.gpus) return call.Exit(kNotEnough);
     for (int32_t gpu = 0; gpu < amount; ++gpu) call.job().taken.push_back(gpu);
@@ -24,7 +24,7 @@ class Uncoordinated final : public Allocator {
 };
 
 // As deployed, `ps` is asked about a process id, and an error counts as an owner that lives.
-bool LooksAbandoned(const Call& call, const std::vector<Ownership>& lines) {
+bool LooksAbandoned(const HostCall& call, const std::vector<Ownership>& lines) {
   const auto lives = [&](const Ownership& line) { return call.host.jobs[line.owner].IsAlive(); };
   if (lines.empty() || std::any_of(lines.begin(), lines.end(), lives)) return false;
   if (call.setup.is_corrected) return true;
@@ -36,7 +36,7 @@ bool LooksAbandoned(const Call& call, const std::vector<Ownership>& lines) {
   return true;
 }
 
-void LockAndTakeFree(const Call& call) {
+void LockAndTakeFree(const HostCall& call) {
   HostJob& job = call.job();
   if (call.setup.is_corrected && call.tenant().gpus < 0) return call.Exit(kNotEnough);
   job.holds_lock = true;
@@ -47,7 +47,7 @@ void LockAndTakeFree(const Call& call) {
 }
 
 // `sed -i "/1 /d"` also matches `11 `, and puts a new file in the place of the one that is locked.
-void EraseLines(const Call& call, int32_t gpu) {
+void EraseLines(const HostCall& call, int32_t gpu) {
   std::vector<Ownership> erased;
   std::vector<Ownership> kept;
   for (const Ownership& line : call.host.owners)
@@ -58,7 +58,7 @@ void EraseLines(const Call& call, int32_t gpu) {
 }
 
 // It works through the GPUs that had a line, up to the next one that it can take.
-void ReclaimNext(const Call& call) {
+void ReclaimNext(const HostCall& call) {
   HostJob& job = call.job();
   while (!job.in_hand.empty()) {
     const int32_t gpu = job.in_hand.front();
@@ -75,7 +75,7 @@ void ReclaimNext(const Call& call) {
   job.phase = Phase::kWrite;
 }
 
-void AppendLines(const Call& call) {
+void AppendLines(const HostCall& call) {
   const std::vector<int32_t>& taken = call.job().taken;
   if (call.setup.is_corrected) {
     std::erase_if(call.host.owners, [&](const Ownership& line) {
@@ -96,7 +96,7 @@ class Coordinated final : public Allocator {
     return setup.is_corrected ? Phase::kLock : Phase::kOpen;
   }
 
-  void Step(const Call& call) const override {
+  void Step(const HostCall& call) const override {
     switch (call.job().phase) {
       case Phase::kOpen:
         call.job().opened_file = call.host.file;

@@ -15,13 +15,13 @@ bool Has(const Items& items, int32_t item) {
   return std::find(items.begin(), items.end(), item) != items.end();
 }
 
-void RollBack(const Call& call, int exit_code) {
+void RollBack(const HostCall& call, int exit_code) {
   call.job().exit_code = exit_code;
   call.job().phase = Phase::kFindOwn;
 }
 
 // After each GPU: grants, gives up, or goes on to the next.
-void Proceed(const Call& call) {
+void Proceed(const HostCall& call) {
   call.job().phase = Phase::kTest;
   call.job().in_hand.clear();
   if (call.HasEnough()) {
@@ -32,7 +32,7 @@ void Proceed(const Call& call) {
 }
 
 // With no variable, a job opens the first GPUs.
-void DoWithoutNvidiaSmi(const Call& call) {
+void DoWithoutNvidiaSmi(const HostCall& call) {
   if (call.setup.is_corrected) return call.Exit(kJobError);
   call.job().sets_variable = false;
   for (int32_t gpu = 0; gpu < std::min(call.tenant().gpus, call.setup.gpus); ++gpu)
@@ -41,7 +41,7 @@ void DoWithoutNvidiaSmi(const Call& call) {
 }
 
 // The shuffle is drawn one GPU at a time, since what comes after the last one needed is never seen.
-void TestNextLock(const Call& call) {
+void TestNextLock(const HostCall& call) {
   HostJob& job = call.job();
   if (!call.setup.has_nvidia_smi) return DoWithoutNvidiaSmi(call);
   std::vector<int32_t> left;
@@ -61,11 +61,11 @@ void TestNextLock(const Call& call) {
   job.phase = Phase::kWrite;
 }
 
-void RemoveLocks(const Call& call) {
+void RemoveLocks(const HostCall& call) {
   std::erase_if(call.host.owners, [&](const Ownership& lock) { return Has(call.job().in_hand, lock.gpu); });
 }
 
-void WriteLock(const Call& call) {
+void WriteLock(const HostCall& call) {
   const int32_t gpu = call.job().in_hand.front();
   if (Has(call.setup.unwritable_locks, gpu)) {
     call.Did(DeedKind::kFailedToWrite, {gpu});
@@ -79,13 +79,13 @@ void WriteLock(const Call& call) {
   Proceed(call);
 }
 
-bool TakesForOwn(const Call& call, const Ownership& lock) {
+bool TakesForOwn(const HostCall& call, const Ownership& lock) {
   if (lock.owner == call.id) return true;
   const std::optional<std::string>& text = call.tenants[lock.owner].id;
   return !call.setup.is_corrected && text && call.tenant().id && absl::StrContains(*text, *call.tenant().id);
 }
 
-void FindOwnLocks(const Call& call) {
+void FindOwnLocks(const HostCall& call) {
   HostJob& job = call.job();
   std::vector<Ownership> found;
   job.in_hand.clear();
@@ -99,7 +99,7 @@ void FindOwnLocks(const Call& call) {
   job.phase = Phase::kDelete;
 }
 
-void DeleteLocks(const Call& call) {
+void DeleteLocks(const HostCall& call) {
   call.Did(DeedKind::kDeleted, call.job().in_hand, call.OwnersOf(call.job().in_hand));
   RemoveLocks(call);
   call.Exit(*call.job().exit_code);
@@ -117,7 +117,7 @@ class GridEngine final : public Allocator {
     return setup.is_corrected ? Phase::kLock : Phase::kFindOwn;
   }
 
-  void Step(const Call& call) const override {
+  void Step(const HostCall& call) const override {
     switch (call.job().phase) {
       case Phase::kLock:
         call.job().holds_lock = true;

@@ -38,9 +38,9 @@ void Apply(const Context& context, const Event& event) {
     case EventKind::kBoot:
       return FinishBoot(context, event.subject);
     case EventKind::kStart:
-      return StartFromLine(context, event.line);
+      return StartFromQueue(context, event.line);
     case EventKind::kMove:
-      return MoveFromLine(context, event.line);
+      return MoveFromQueue(context, event.line);
   }
 }
 
@@ -49,7 +49,7 @@ Time NextTimer(const World& world) { return world.timers.empty() ? kNever : worl
 void MoveClock(const Context& context, Time to) {
   World& world = context.world;
   world.now = to;
-  context.Report(HappeningKind::kClock);
+  context.Report(TraceKind::kClock);
   while (!world.timers.empty() && world.timers.begin()->at == world.now) {
     const Timer timer = *world.timers.begin();
     world.timers.erase(world.timers.begin());
@@ -97,12 +97,12 @@ bool LeaveRest(const Context& context) {
     if (PassTime(context, root.wakes_at, true)) return true;
     if (world.now != root.wakes_at) {
       world.now = root.wakes_at;
-      context.Report(HappeningKind::kClock);
+      context.Report(TraceKind::kClock);
     }
     ResumeScript(world, kRootScript);
   }
   if (root.next < std::ssize(context.program.scripts[kRootScript].instructions) && !AwaitsEntrypoint(world)) {
-    context.Report(HappeningKind::kRootStep, root.next);
+    context.Report(TraceKind::kRootStep, root.next);
     TakeStep(context, kRootScript);
     return true;
   }
@@ -139,8 +139,8 @@ bool Advance(World& world, Chooser& chooser, Observer& observer) {
 }
 
 bool IsMoot(const World& world, const Event& event) {
-  if (event.kind == EventKind::kStart) return !CanStartFromLine(world, event.line);
-  return event.kind == EventKind::kMove && !CanMoveFromLine(world, event.line);
+  if (event.kind == EventKind::kStart) return !CanStartFromQueue(world, event.line);
+  return event.kind == EventKind::kMove && !CanMoveFromQueue(world, event.line);
 }
 
 }  // namespace pgsim::sim

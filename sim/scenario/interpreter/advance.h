@@ -6,7 +6,7 @@
 
 namespace pgsim::sim {
 
-enum class HappeningKind : uint8_t {
+enum class TraceKind : uint8_t {
   kRootStep,  // `subject` is the position of one of the scenario's own steps.
   kClock,
   // `subject` is a group.
@@ -42,8 +42,8 @@ enum class HappeningKind : uint8_t {
   kNoEffect,  // The current step of the script `subject` found nothing to act on.
 };
 
-struct Happening {
-  HappeningKind kind = HappeningKind::kClock;
+struct TraceEvent {
+  TraceKind kind = TraceKind::kClock;
   int32_t subject = kNone;
   int32_t detail = kNone;
 };
@@ -58,7 +58,7 @@ class Observer {
   virtual void OnRest(const World& /*world*/) {}
   // It is about to end or be removed, and with it what it owns.
   virtual void BeforeEnd(const World& /*world*/, const Party& /*party*/) {}
-  virtual void OnHappening(const World& /*world*/, const Happening& /*happening*/) {}
+  virtual void OnTrace(const World& /*world*/, const TraceEvent& /*traced*/) {}
 };
 
 // Lets one thing happen. Returns false, having changed nothing, once the run is over.

@@ -9,7 +9,7 @@
 namespace pgsim::sim {
 namespace {
 
-Call CallOf(const Context& context, HostId host, HostJobId job) {
+HostCall CallOf(const Context& context, HostId host, HostJobId job) {
   const HostPlan& plan = context.program.hosts[host];
   return {plan.spec->setup, plan.tenants, context.world.hosts[host], host, job, context.chooser};
 }
@@ -24,13 +24,13 @@ void ListHostSteps(World& world, HostId host) {
   }
 }
 
-void SettleCall(World& world, const Call& call) {
+void SettleCall(World& world, const HostCall& call) {
   if (call.job().phase == Phase::kIdle && call.job().caller != kNone)
     CompleteOne(world, std::exchange(call.job().caller, kNone));
   ListHostSteps(world, call.host_id);
 }
 
-void KillNodesInside(const Context& context, const Call& call) {
+void KillNodesInside(const Context& context, const HostCall& call) {
   for (const NodeId node : context.program.hosts[call.host_id].nodes) {
     if (context.program.TenancyOf(node).job == call.id) KillNode(context, node);
   }
@@ -41,11 +41,11 @@ void KillNodesInside(const Context& context, const Call& call) {
 bool ActOnHostJob(const Context& context, ScriptId script, HostJobId job) {
   World& world = context.world;
   const Instruction& instruction = world.CurrentInstruction(script);
-  const Call call = CallOf(context, instruction.host, job);
+  const HostCall call = CallOf(context, instruction.host, job);
   const auto* stop = std::get_if<StopHostJobStep>(&instruction.step->action);
   if (!(stop == nullptr ? StartHostJob : stop->crashes ? CrashHostJob : EndHostJob)(call)) return false;
   if (stop != nullptr) {
-    context.Report(HappeningKind::kHostJobChanged, call.host_id, job);
+    context.Report(TraceKind::kHostJobChanged, call.host_id, job);
     KillNodesInside(context, call);
   }
   if (call.job().phase != Phase::kIdle) {
@@ -62,11 +62,11 @@ bool ActOnHostJob(const Context& context, ScriptId script, HostJobId job) {
 }
 
 void TakeHostStep(const Context& context, HostId host, HostJobId job) {
-  const Call call = CallOf(context, host, job);
+  const HostCall call = CallOf(context, host, job);
   const HostJobState before = call.job().state;
   StepHostJob(call);
-  if (call.host.last_deed.kind != DeedKind::kNothing) context.Report(HappeningKind::kHostDeed, host, job);
-  if (call.job().state != before) context.Report(HappeningKind::kHostJobChanged, host, job);
+  if (call.host.last_deed.kind != DeedKind::kNothing) context.Report(TraceKind::kHostDeed, host, job);
+  if (call.job().state != before) context.Report(TraceKind::kHostJobChanged, host, job);
   if (call.job().state == HostJobState::kRunning) WatchHost(context, host);
   SettleCall(context.world, call);
 }

@@ -81,7 +81,7 @@ void ScheduleTimeouts(World& world, Time until) {
 void TimeOut(const Context& context, WorkId request) {
   World& world = context.world;
   if (world.work[request].state != WorkState::kPending) return;
-  context.Report(HappeningKind::kTimedOut, request);
+  context.Report(TraceKind::kTimedOut, request);
   WithdrawWork(world, request);
   world.work[request].ticket = world.next_ticket++;
   RouteWork(context, request);

@@ -117,7 +117,7 @@ bool AssignRanks(const Context& context, int32_t ranking) {
         {worker, local == LocalRanks::kByBundle ? context.program.PlanOf(worker).BundleOf(worker) : position,
          next.node_rank});
   }
-  context.Report(HappeningKind::kRanked, ranking);
+  context.Report(TraceKind::kRanked, ranking);
   return true;
 }
 

@@ -70,7 +70,7 @@ void BeginWait(const Context& context, ScriptId id, const Instruction& instructi
   const WorkId task = LendingTask(world, id);
   if (task != kNone && world.work[task].blocked++ == 0) {
     LendCpu(world, task);
-    context.Report(HappeningKind::kWorkBlocked, task);
+    context.Report(TraceKind::kWorkBlocked, task);
   }
 }
 
@@ -79,7 +79,7 @@ void Wake(const Context& context, ScriptId id) {
   if (--context.world.work[task].blocked == 0) {
     context.world.work[task].woke = true;
     ReclaimCpu(context.world, task);
-    context.Report(HappeningKind::kWorkWoke, task);
+    context.Report(TraceKind::kWorkWoke, task);
   }
   ResumeScript(context.world, id);
 }
@@ -237,7 +237,7 @@ void TakeStep(const Context& context, ScriptId id) {
 }
 
 void ActOnMember(const Context& context, ScriptId id, int32_t member) {
-  if (!Act(context, id, member)) context.Report(HappeningKind::kNoEffect, id);
+  if (!Act(context, id, member)) context.Report(TraceKind::kNoEffect, id);
   // The step may have ended the very job or parent that took it.
   Script& script = context.world.scripts[id];
   if (script.state != ScriptState::kBusy) return;

@@ -62,7 +62,7 @@ struct Event {
   EventKind kind = EventKind::kStep;
   int32_t subject = kNone;
   int32_t member = kNone;
-  LineKey line;
+  LeaseKey line;
 };
 
 struct Timer {
@@ -144,7 +144,7 @@ struct World {
   absl::btree_map<std::pair<NodeId, uint64_t>, int32_t> gpu_class_counts;
 
   std::vector<Work> work;
-  absl::btree_map<LineKey, Line> lines;  // None is empty.
+  absl::btree_map<LeaseKey, LeaseQueue> lines;  // None is empty.
   int64_t next_ticket = 0;
   // By node and class, for tasks that take a node's own CPUs.
   absl::btree_map<std::pair<NodeId, int32_t>, int32_t> running_tasks;
@@ -173,7 +173,7 @@ struct World {
     if (!scaled.empty()) scaled[node].idle_since = kNever;
   }
   const GroupPlan& GroupPlanOf(GroupId group) const { return program->groups[groups[group].plan]; }
-  LineKey LineOf(WorkId id, NodeId node) const {
+  LeaseKey LeaseKeyOf(WorkId id, NodeId node) const {
     const WorkPlan& plan = program->PlanOf(id);
     return {work[id].group, plan.BundleOf(id), node, plan.work_class};
   }

@@ -48,7 +48,7 @@ class Bin {
 
   const Model& model_;
   Effort& effort_;
-  const NodeType* type_ = nullptr;
+  const NodeKind* type_ = nullptr;
   std::vector<int64_t> free_;   // By row.
   std::vector<Pieces> pieces_;  // By row, then by descending size.
 };

@@ -12,7 +12,7 @@ bool ExceedsBounds(const Model& model) {
     for (const Use& use : item.uses) spare[use.row] -= Wide{use.value} * item.count();
   }
   int64_t usable_nodes = 0;
-  for (const NodeType& type : model.types) {
+  for (const NodeKind& type : model.types) {
     if (type.items.empty()) continue;
     usable_nodes += type.count();
     for (const Use& use : type.capacity) spare[use.row] += Wide{use.value} * type.count();

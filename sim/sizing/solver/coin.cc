@@ -167,11 +167,11 @@ absl::StatusOr<IntegerSolution> SolveIntegers(const RowBounds& rows, const Colum
 
   IntegerSolution solution;
   if (const double* values = api->Cbc_bestSolution(model.get())) {
-    solution.verdict = Verdict::kFits;
+    solution.verdict = FitOutcome::kFits;
     for (int column = 0; column < columns.size(); ++column)
       solution.values.push_back(std::llround(values[column]));
   } else if (in_time && api->Cbc_isProvenInfeasible(model.get()) != 0) {
-    solution.verdict = Verdict::kDoesNotFit;
+    solution.verdict = FitOutcome::kDoesNotFit;
   }
   return solution;
 }

@@ -66,7 +66,7 @@ class LinearProgram {
 };
 
 struct IntegerSolution {
-  Verdict verdict = Verdict::kUndecided;
+  FitOutcome verdict = FitOutcome::kUndecided;
   std::vector<int64_t> values{};  // By column, if it fits.
 };
 

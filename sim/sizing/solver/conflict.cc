@@ -21,16 +21,16 @@ struct BundleKind {
 };
 
 // How many bundles of each kind.
-using Selection = std::vector<int64_t>;
+using Picked = std::vector<int64_t>;
 
-int64_t SizeOf(const Selection& selection) {
+int64_t SizeOf(const Picked& selection) {
   return std::accumulate(selection.begin(), selection.end(), int64_t{0});
 }
 
 // A bundle's greatest share of what the cluster has of any resource.
-double DominantShare(const Bundle& bundle, const std::vector<double>& supply) {
+double DominantShare(const Item& bundle, const std::vector<double>& supply) {
   double share = 0;
-  for (const Amount& amount : bundle.amounts) {
+  for (const ResourceAmount& amount : bundle.amounts) {
     share = std::max(share, static_cast<double>(amount.value) / (supply[amount.resource] + 1));
   }
   return share;
@@ -39,7 +39,7 @@ double DominantShare(const Bundle& bundle, const std::vector<double>& supply) {
 std::vector<double> SupplyOf(const Problem& problem) {
   std::vector<double> supply(problem.resources.size());
   for (const Node& node : problem.nodes) {
-    for (const Amount& amount : node.free) supply[amount.resource] += static_cast<double>(amount.value);
+    for (const ResourceAmount& amount : node.free) supply[amount.resource] += static_cast<double>(amount.value);
     for (const Devices& devices : node.devices) {
       for (const int64_t free : devices.free) supply[devices.resource] += static_cast<double>(free);
     }
@@ -50,10 +50,10 @@ std::vector<double> SupplyOf(const Problem& problem) {
 // Largest first, since large bundles make small conflicts.
 std::vector<BundleKind> KindsOf(const Problem& problem) {
   const std::vector<double> supply = SupplyOf(problem);
-  std::map<std::pair<std::vector<Amount>, int>, int> shapes;
+  std::map<std::pair<std::vector<ResourceAmount>, int>, int> shapes;
   std::map<std::tuple<double, int, int>, std::vector<int>> members;
   for (int index = 0; index < std::ssize(problem.bundles); ++index) {
-    const Bundle& bundle = problem.bundles[index];
+    const Item& bundle = problem.bundles[index];
     const int shape = shapes.try_emplace({bundle.amounts, bundle.node_set}, shapes.size()).first->second;
     const int strict_group = problem.groups[bundle.group] == Rule::kAny ? -1 : bundle.group;
     members[{-DominantShare(bundle, supply), shape, strict_group}].push_back(index);
@@ -74,7 +74,7 @@ class ConflictSearch {
 
   // The whole problem must not fit.
   absl::StatusOr<Conflict> Run() {
-    Selection best = Shrink(ShortestPrefix(all_));
+    Picked best = Shrink(ShortestPrefix(all_));
     TryEachKindAlone(best);
     Minimality minimality = all_decided_ ? Minimality::kMinimal : Minimality::kUnproven;
     if (all_decided_ && ProveSmallest(best)) minimality = Minimality::kSmallest;
@@ -90,7 +90,7 @@ class ConflictSearch {
   static constexpr int kMaxRivals = 500;
   static constexpr int64_t kStepsForRivals = 5'000'000;
 
-  std::vector<int> BundlesOf(const Selection& selection) const {
+  std::vector<int> BundlesOf(const Picked& selection) const {
     std::vector<int> bundles;
     for (size_t kind = 0; kind < kinds_.size(); ++kind) {
       bundles.insert(bundles.end(), kinds_[kind].bundles.begin(),
@@ -100,16 +100,16 @@ class ConflictSearch {
   }
 
   // True only if that is proved.
-  bool Conflicts(const Selection& selection) {
+  bool Conflicts(const Picked& selection) {
     if (!status_.ok() || effort_.exhausted()) return all_decided_ = false;
-    const absl::StatusOr<Verdict> verdict = Decide(problem_, BundlesOf(selection), effort_);
+    const absl::StatusOr<FitOutcome> verdict = Decide(problem_, BundlesOf(selection), effort_);
     status_ = verdict.status();
-    if (!verdict.ok() || *verdict == Verdict::kUndecided) return all_decided_ = false;
-    return *verdict == Verdict::kDoesNotFit;
+    if (!verdict.ok() || *verdict == FitOutcome::kUndecided) return all_decided_ = false;
+    return *verdict == FitOutcome::kDoesNotFit;
   }
 
   // The least n for which selection(n) conflicts, given that selection(most) does.
-  int64_t Bisect(int64_t most, const std::function<Selection(int64_t)>& selection) {
+  int64_t Bisect(int64_t most, const std::function<Picked(int64_t)>& selection) {
     // The two ends are the likeliest answers.
     if (most == 0 || !Conflicts(selection(most - 1))) return most;
     if (--most == 0 || Conflicts(selection(0))) return 0;
@@ -124,9 +124,9 @@ class ConflictSearch {
     return most;
   }
 
-  Selection ShortestPrefix(const Selection& whole) {
+  Picked ShortestPrefix(const Picked& whole) {
     const auto prefix = [&](int64_t size) {
-      Selection selection = whole;
+      Picked selection = whole;
       for (int64_t& count : selection) {
         count = std::min(count, size);
         size -= count;
@@ -137,7 +137,7 @@ class ConflictSearch {
   }
 
   // Equal for two kinds whose bundles could trade places together with their whole groups.
-  std::vector<int64_t> RoleOf(size_t kind, const Selection& selection) const {
+  std::vector<int64_t> RoleOf(size_t kind, const Picked& selection) const {
     const int group = kinds_[kind].strict_group;
     if (group < 0) return {kinds_[kind].shape};
     std::vector<int64_t> role = {kinds_[kind].shape, static_cast<int64_t>(problem_.groups[group])};
@@ -149,12 +149,12 @@ class ConflictSearch {
   }
 
   // Drops bundles, smallest first, until each one left is needed.
-  Selection Shrink(Selection selection) {
+  Picked Shrink(Picked selection) {
     std::set<std::vector<int64_t>> needed_roles;
     for (size_t kind = kinds_.size(); kind-- > 0 && !effort_.exhausted();) {
       if (selection[kind] == 0 || needed_roles.contains(RoleOf(kind, selection))) continue;
       selection[kind] = Bisect(selection[kind], [&](int64_t count) {
-        Selection trial = selection;
+        Picked trial = selection;
         trial[kind] = count;
         return trial;
       });
@@ -165,10 +165,10 @@ class ConflictSearch {
   }
 
   // Catches small bundles that conflict through a label or a rule, which the largest-first order passes over.
-  void TryEachKindAlone(Selection& best) {
+  void TryEachKindAlone(Picked& best) {
     std::set<std::tuple<int, Rule, int64_t>> tried;
     for (size_t kind = 0; kind < kinds_.size() && tried.size() < kMaxKindsTriedAlone; ++kind) {
-      Selection alone(kinds_.size());
+      Picked alone(kinds_.size());
       alone[kind] = std::min(all_[kind], SizeOf(best) - 1);
       const Rule rule = problem_.groups[problem_.bundles[kinds_[kind].bundles[0]].group];
       if (alone[kind] <= 0 || !tried.emplace(kinds_[kind].shape, rule, alone[kind]).second) continue;
@@ -177,9 +177,9 @@ class ConflictSearch {
   }
 
   // Tries every selection with one bundle fewer than `best`, and improves `best` whenever one conflicts.
-  bool ProveSmallest(Selection& best) {
+  bool ProveSmallest(Picked& best) {
     const int64_t stop_at = effort_.spent() + kStepsForRivals;
-    Selection rival(kinds_.size());
+    Picked rival(kinds_.size());
     FillFrom(0, SizeOf(best) - 1, rival);
     for (int tried = 0; tried < kMaxRivals && effort_.spent() < stop_at; ++tried) {
       if (Conflicts(rival)) {
@@ -193,7 +193,7 @@ class ConflictSearch {
     return false;
   }
 
-  void FillFrom(size_t first, int64_t size, Selection& selection) const {
+  void FillFrom(size_t first, int64_t size, Picked& selection) const {
     for (size_t kind = first; kind < selection.size(); ++kind) {
       selection[kind] = std::min(size, all_[kind]);
       size -= selection[kind];
@@ -201,7 +201,7 @@ class ConflictSearch {
   }
 
   // Steps in descending lexicographic order; false after the last.
-  bool NextOfSameSize(Selection& selection) const {
+  bool NextOfSameSize(Picked& selection) const {
     int64_t later = 0;
     int64_t room_later = 0;
     for (size_t kind = selection.size(); kind-- > 0;) {
@@ -219,7 +219,7 @@ class ConflictSearch {
   const Problem& problem_;
   Effort& effort_;
   std::vector<BundleKind> kinds_;
-  Selection all_;
+  Picked all_;
   absl::Status status_;
   bool all_decided_ = true;
   bool best_is_minimal_ = true;
@@ -232,9 +232,9 @@ absl::StatusOr<std::optional<Conflict>> FindConflict(const Problem& problem, con
   std::vector<int> bundles(problem.bundles.size());
   std::iota(bundles.begin(), bundles.end(), 0);
   Effort effort(budget);
-  const absl::StatusOr<Verdict> verdict = Decide(problem, bundles, effort);
+  const absl::StatusOr<FitOutcome> verdict = Decide(problem, bundles, effort);
   if (!verdict.ok()) return verdict.status();
-  if (*verdict != Verdict::kDoesNotFit) return std::optional<Conflict>();
+  if (*verdict != FitOutcome::kDoesNotFit) return std::optional<Conflict>();
 
   absl::StatusOr<Conflict> conflict = ConflictSearch(problem, effort).Run();
   if (!conflict.ok()) return conflict.status();

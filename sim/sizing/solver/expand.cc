@@ -18,7 +18,7 @@ using PieceOwners = std::map<int64_t, std::vector<int>, std::greater<>>;
 // The node's devices as (free amount, id), most free first.
 std::vector<std::pair<int64_t, int>> DevicesByRoom(const Node& node, int resource) {
   std::vector<std::pair<int64_t, int>> devices;
-  for (const Amount& amount : node.free) {
+  for (const ResourceAmount& amount : node.free) {
     if (amount.resource != resource) continue;
     for (int id = 0; id < amount.value / kUnit; ++id) devices.emplace_back(kUnit, id);
   }

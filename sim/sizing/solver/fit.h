@@ -28,11 +28,11 @@ enum class Rule : uint8_t {
   kDistinctNodes,  // STRICT_SPREAD
 };
 
-struct Amount {
+struct ResourceAmount {
   int resource = 0;  // Index into Problem::resources.
   int64_t value = 0;
 
-  friend auto operator<=>(const Amount&, const Amount&) = default;
+  friend auto operator<=>(const ResourceAmount&, const ResourceAmount&) = default;
 };
 
 struct Devices {
@@ -42,13 +42,13 @@ struct Devices {
 
 // Lists each resource at most once, in any order, in either field. What is not listed is zero.
 struct Node {
-  std::vector<Amount> free{};      // For a per-device resource, kUnit times the number of idle devices.
+  std::vector<ResourceAmount> free{};      // For a per-device resource, kUnit times the number of idle devices.
   std::vector<Devices> devices{};  // Per-device resources that are partly used.
 };
 
-struct Bundle {
+struct Item {
   int group = 0;                  // Index into Problem::groups.
-  std::vector<Amount> amounts{};  // Each resource at most once, in any order.
+  std::vector<ResourceAmount> amounts{};  // Each resource at most once, in any order.
   int node_set = kAnyNode;        // Index into Problem::node_sets: the nodes that its labels allow.
 };
 
@@ -57,7 +57,7 @@ struct Problem {
   std::vector<Node> nodes{};
   std::vector<std::vector<int>> node_sets{};  // Node indices, ascending.
   std::vector<Rule> groups{};
-  std::vector<Bundle> bundles{};
+  std::vector<Item> bundles{};
 };
 
 // Without `seconds`, the same problem and budget always give the same answer.
@@ -67,7 +67,7 @@ struct Budget {
   std::optional<double> seconds{};  // Wall clock.
 };
 
-enum class Verdict : uint8_t { kFits, kDoesNotFit, kUndecided };
+enum class FitOutcome : uint8_t { kFits, kDoesNotFit, kUndecided };
 
 // What settled a problem, cheapest first.
 enum class Stage : uint8_t { kNone, kBounds, kFirstFit, kMatching, kRepair, kPatternLp, kRounding, kSolver };
@@ -91,7 +91,7 @@ struct Assignment {
 };
 
 struct Answer {
-  Verdict verdict = Verdict::kUndecided;
+  FitOutcome verdict = FitOutcome::kUndecided;
   Stage stage = Stage::kNone;
   std::vector<Assignment> placement{};  // By bundle, if it fits. It has passed CheckPlacement.
 };

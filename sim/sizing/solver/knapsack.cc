@@ -18,11 +18,11 @@ constexpr int kTuningRounds = 10;
 
 }  // namespace
 
-Knapsack::Result Knapsack::Solve(int type, std::span<const Offer> offers, int64_t to_beat, int64_t steps) {
+Knapsack::Result Knapsack::Solve(int type, std::span<const KnapsackItem> offers, int64_t to_beat, int64_t steps) {
   bin_.Open(type);
   entries_.clear();
   rows_.clear();
-  for (const Offer& offer : offers) {
+  for (const KnapsackItem& offer : offers) {
     entries_.push_back({{offer.item, bin_.PooledRoom(offer.item, offer.limit), offer.value}});
     for (const Use& use : model_.items[offer.item].uses) {
       if (price_[use.row] == 0) rows_.push_back(use.row);

@@ -11,7 +11,7 @@
 namespace pgsim::fit {
 
 // Up to `limit` copies of an item that the node can hold, each worth `value`, from 1 to kMaxValue.
-struct Offer {
+struct KnapsackItem {
   int item = 0;
   int64_t limit = 0;
   int64_t value = 0;
@@ -35,12 +35,12 @@ class Knapsack {
         price_(model.default_capacity.size()),
         taken_(price_.size()) {}
 
-  Result Solve(int type, std::span<const Offer> offers, int64_t to_beat, int64_t steps);
+  Result Solve(int type, std::span<const KnapsackItem> offers, int64_t to_beat, int64_t steps);
 
  private:
   // The rows are priced and summed into one surrogate row of capacity 1, which orders and bounds the search.
   struct Entry {
-    Offer offer;
+    KnapsackItem offer;
     double weight = 0;
     double density = 0;  // Value per weight.
   };

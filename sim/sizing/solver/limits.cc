@@ -16,7 +16,7 @@ std::vector<Limit> ConstraintsOn(const Problem& problem, const std::vector<int>&
   std::set<Limit> limits;
   std::vector<int> members(problem.groups.size());
   for (const int index : bundles) {
-    const Bundle& bundle = problem.bundles[index];
+    const Item& bundle = problem.bundles[index];
     if (problem.groups[bundle.group] != Rule::kAny && ++members[bundle.group] == 2) {
       limits.insert({Limit::Kind::kRule, bundle.group});
     }
@@ -45,8 +45,8 @@ void PoolDevices(int resource, Problem& problem) {
 void Lift(const Limit& limit, Problem& problem) {
   switch (limit.kind) {
     case Limit::Kind::kResource:
-      for (Bundle& bundle : problem.bundles) {
-        std::erase_if(bundle.amounts, [&](const Amount& amount) { return amount.resource == limit.index; });
+      for (Item& bundle : problem.bundles) {
+        std::erase_if(bundle.amounts, [&](const ResourceAmount& amount) { return amount.resource == limit.index; });
       }
       break;
     case Limit::Kind::kDevices:
@@ -56,7 +56,7 @@ void Lift(const Limit& limit, Problem& problem) {
       problem.groups[limit.index] = Rule::kAny;
       break;
     case Limit::Kind::kLabels:
-      for (Bundle& bundle : problem.bundles) {
+      for (Item& bundle : problem.bundles) {
         if (bundle.node_set == limit.index) bundle.node_set = kAnyNode;
       }
       break;
@@ -98,10 +98,10 @@ class LimitSearch {
     if (!status_.ok() || effort_.exhausted()) return all_decided_ = false;
     Problem relaxed = problem_;
     for (const Limit& limit : limits) Lift(limit, relaxed);
-    const absl::StatusOr<Verdict> verdict = Decide(relaxed, bundles_, effort_);
+    const absl::StatusOr<FitOutcome> verdict = Decide(relaxed, bundles_, effort_);
     status_ = verdict.status();
-    if (!verdict.ok() || *verdict == Verdict::kUndecided) return all_decided_ = false;
-    return *verdict == Verdict::kFits;
+    if (!verdict.ok() || *verdict == FitOutcome::kUndecided) return all_decided_ = false;
+    return *verdict == FitOutcome::kFits;
   }
 
   const Problem& problem_;

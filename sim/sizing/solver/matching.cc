@@ -91,7 +91,7 @@ class Matcher {
 };
 
 // Whether each item that the type can hold takes more than half of `row`.
-bool EachTakesMostOf(const Model& model, const NodeType& type, int row) {
+bool EachTakesMostOf(const Model& model, const NodeKind& type, int row) {
   int64_t capacity = model.default_capacity[row];
   for (const Use& use : type.capacity) {
     if (use.row == row) capacity = use.value;
@@ -106,7 +106,7 @@ bool EachTakesMostOf(const Model& model, const NodeType& type, int row) {
 }  // namespace
 
 bool IsMatchingProblem(const Model& model) {
-  return std::all_of(model.types.begin(), model.types.end(), [&](const NodeType& type) {
+  return std::all_of(model.types.begin(), model.types.end(), [&](const NodeKind& type) {
     if (type.items.empty()) return true;
     const std::vector<Use>& uses = model.items[type.items[0]].uses;
     return std::any_of(uses.begin(), uses.end(),

@@ -43,7 +43,7 @@ struct Item {
   int64_t count() const { return std::ssize(copies); }
 };
 
-struct NodeType {
+struct NodeKind {
   std::vector<Use> capacity;     // Overrides Model::default_capacity.
   std::vector<Devices> devices;  // For rows that have pieces: the free amounts, descending.
   std::vector<int> nodes;
@@ -55,7 +55,7 @@ struct NodeType {
 struct Model {
   std::vector<int64_t> default_capacity;  // By row. Zero for a resource.
   std::vector<Item> items;
-  std::vector<NodeType> types;
+  std::vector<NodeKind> types;
 };
 
 struct Copies {

@@ -25,13 +25,13 @@ class NodeModel {
       : model_(model), rounding_(rounding), effort_(effort), bin_(model, effort) {}
 
   // kUndecided also if CBC's solution fails in exact arithmetic.
-  absl::StatusOr<Verdict> Solve(Packing& packing) {
-    if (!Build()) return Verdict::kUndecided;
+  absl::StatusOr<FitOutcome> Solve(Packing& packing) {
+    if (!Build()) return FitOutcome::kUndecided;
     const absl::StatusOr<IntegerSolution> solution = SolveIntegers(rows_, columns_, effort_);
     if (!solution.ok()) return solution.status();
-    if (solution->verdict != Verdict::kFits) return solution->verdict;
+    if (solution->verdict != FitOutcome::kFits) return solution->verdict;
     for (const NodeColumns& node : nodes_) packing.Add({node.type, ReadPattern(node, solution->values), 1});
-    return packing.complete() ? Verdict::kFits : Verdict::kUndecided;
+    return packing.complete() ? FitOutcome::kFits : FitOutcome::kUndecided;
   }
 
   bool rounded() const { return rounded_; }
@@ -135,15 +135,15 @@ class NodeModel {
 
 }  // namespace
 
-absl::StatusOr<Verdict> SolveNodeModel(const Model& model, Effort& effort, Packing& packing) {
+absl::StatusOr<FitOutcome> SolveNodeModel(const Model& model, Effort& effort, Packing& packing) {
   NodeModel relaxed(model, Rounding::kDown, effort);
-  absl::StatusOr<Verdict> verdict = relaxed.Solve(packing);
+  absl::StatusOr<FitOutcome> verdict = relaxed.Solve(packing);
   const bool misled =
-      verdict.ok() && *verdict == Verdict::kUndecided && relaxed.rounded() && !packing.loads.empty();
+      verdict.ok() && *verdict == FitOutcome::kUndecided && relaxed.rounded() && !packing.loads.empty();
   if (!misled) return verdict;
   packing = Packing(model);
   verdict = NodeModel(model, Rounding::kUp, effort).Solve(packing);
-  if (verdict.ok() && *verdict == Verdict::kDoesNotFit) return Verdict::kUndecided;
+  if (verdict.ok() && *verdict == FitOutcome::kDoesNotFit) return FitOutcome::kUndecided;
   return verdict;
 }
 

@@ -7,7 +7,7 @@ namespace pgsim::fit {
 
 Packing::Packing(const Model& model) {
   for (const Item& item : model.items) missing.push_back(item.count());
-  for (const NodeType& type : model.types) idle.push_back(type.count());
+  for (const NodeKind& type : model.types) idle.push_back(type.count());
 }
 
 void Packing::Add(Load load) {

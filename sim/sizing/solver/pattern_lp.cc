@@ -58,20 +58,20 @@ void PatternLp::AddPattern(int type, Pattern pattern, Columns& columns) {
   columns.Set(static_cast<int>(model_.items.size()) + type, 1);
 }
 
-Verdict PatternLp::Solve(const Packing& fixed, int64_t steps) {
+FitOutcome PatternLp::Solve(const Packing& fixed, int64_t steps) {
   const int64_t start = effort_.spent();
   program_.SetRowBounds(WhatIsLeft(fixed));
   while (program_.Optimize(effort_)) {
-    if (program_.objective() < kLpTolerance) return Verdict::kFits;
+    if (program_.objective() < kLpTolerance) return FitOutcome::kFits;
     Pricing pricing = Pricing::kCutShort;
     for (int64_t limit = kQuickPricingSteps; pricing == Pricing::kCutShort; limit *= kPricingGrowth) {
-      if (effort_.exhausted() || effort_.spent() - start > steps) return Verdict::kUndecided;
+      if (effort_.exhausted() || effort_.spent() - start > steps) return FitOutcome::kUndecided;
       pricing = Price(fixed, std::min(limit, steps));
     }
-    if (pricing == Pricing::kProvedInfeasible) return Verdict::kDoesNotFit;
+    if (pricing == Pricing::kProvedInfeasible) return FitOutcome::kDoesNotFit;
     if (pricing == Pricing::kStalled) break;
   }
-  return Verdict::kUndecided;
+  return FitOutcome::kUndecided;
 }
 
 // Whatever the prices, the items do not fit if they are worth more than the best that all nodes can hold.
@@ -85,7 +85,7 @@ PatternLp::Pricing PatternLp::Price(const Packing& fixed, int64_t steps_per_type
     excess += Wide{values[item]} * fixed.missing[item];
   }
   Columns columns;
-  std::vector<Offer> offers;
+  std::vector<KnapsackItem> offers;
   bool exact = true;
   for (int type = 0; type < std::ssize(model_.types); ++type) {
     if (fixed.idle[type] == 0) continue;

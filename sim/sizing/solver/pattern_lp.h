@@ -22,7 +22,7 @@ class PatternLp {
 
   // Relaxes what `fixed` leaves to do. kFits means only that it fits in fractions; kDoesNotFit is proved in
   // integers. Gives up after about `steps` steps.
-  Verdict Solve(const Packing& fixed, int64_t steps);
+  FitOutcome Solve(const Packing& fixed, int64_t steps);
 
   // Adds the whole part of the last solution to `fixed`; false if there is none.
   bool RoundDown(Packing& fixed) const;

@@ -68,15 +68,15 @@ class PatternLister {
 
 }  // namespace
 
-absl::StatusOr<Verdict> SolvePatternModel(const Model& model, Effort& effort, Packing& packing) {
+absl::StatusOr<FitOutcome> SolvePatternModel(const Model& model, Effort& effort, Packing& packing) {
   std::vector<Load> loads;
   PatternLister lister(model, effort);
   for (int type = 0; type < std::ssize(model.types); ++type) {
-    if (!lister.List(type, loads)) return Verdict::kUndecided;
+    if (!lister.List(type, loads)) return FitOutcome::kUndecided;
   }
   RowBounds rows;
   for (const Item& item : model.items) rows.Add(static_cast<double>(item.count()), kUnbounded);
-  for (const NodeType& type : model.types) rows.Add(-kUnbounded, static_cast<double>(type.count()));
+  for (const NodeKind& type : model.types) rows.Add(-kUnbounded, static_cast<double>(type.count()));
   Columns columns;
   for (const Load& load : loads) {
     columns.Start(0, static_cast<double>(load.nodes));
@@ -85,12 +85,12 @@ absl::StatusOr<Verdict> SolvePatternModel(const Model& model, Effort& effort, Pa
   }
   const absl::StatusOr<IntegerSolution> solution = SolveIntegers(rows, columns, effort);
   if (!solution.ok()) return solution.status();
-  if (solution->verdict != Verdict::kFits) return solution->verdict;
+  if (solution->verdict != FitOutcome::kFits) return solution->verdict;
   for (size_t column = 0; column < loads.size(); ++column) {
     loads[column].nodes = std::min(solution->values[column], packing.idle[loads[column].type]);
     packing.Add(loads[column]);
   }
-  return packing.complete() ? Verdict::kFits : Verdict::kUndecided;
+  return packing.complete() ? FitOutcome::kFits : FitOutcome::kUndecided;
 }
 
 }  // namespace pgsim::fit

@@ -66,9 +66,9 @@ class Reducer {
   Shape ShapeOf(std::span<const int> bundles) const {
     Shape shape;
     for (const int index : bundles) {
-      const Bundle& bundle = problem_.bundles[index];
+      const Item& bundle = problem_.bundles[index];
       if (bundle.node_set != kAnyNode) shape.node_sets.push_back(bundle.node_set);
-      for (const Amount& amount : bundle.amounts) {
+      for (const ResourceAmount& amount : bundle.amounts) {
         if (amount.value > 0) AddAmount(amount, shape);
       }
     }
@@ -79,7 +79,7 @@ class Reducer {
     return shape;
   }
 
-  void AddAmount(const Amount& amount, Shape& shape) const {
+  void AddAmount(const ResourceAmount& amount, Shape& shape) const {
     const int row = amount.resource;
     auto use = std::find_if(shape.uses.begin(), shape.uses.end(), [&](const Use& u) { return u.row == row; });
     if (use == shape.uses.end()) use = shape.uses.insert(use, {row, 0});
@@ -129,7 +129,7 @@ class Reducer {
   }
 
   bool AllAlike(std::span<const int> bundles) const {
-    const Bundle& first = problem_.bundles[bundles[0]];
+    const Item& first = problem_.bundles[bundles[0]];
     return std::all_of(bundles.begin(), bundles.end(), [&](int index) {
       return problem_.bundles[index].amounts == first.amounts &&
              problem_.bundles[index].node_set == first.node_set;
@@ -171,13 +171,13 @@ class Reducer {
   }
 
   // Drops what no bundle can use, which makes more nodes equal.
-  void AddCapacity(int row, int64_t free, NodeType& type) const {
+  void AddCapacity(int row, int64_t free, NodeKind& type) const {
     const RowDemand& demand = demands_[row];
     if (demand.total == 0 || free < demand.divisor) return;
     type.capacity.push_back({row, static_cast<int64_t>(std::min<Wide>(free, demand.total)) / demand.divisor});
   }
 
-  void AddDevices(int row, std::vector<int64_t> free, NodeType& type) const {
+  void AddDevices(int row, std::vector<int64_t> free, NodeKind& type) const {
     if (!demands_[row].has_pieces) {
       AddCapacity(row, kUnit * std::count(free.begin(), free.end(), kUnit), type);
       return;
@@ -191,7 +191,7 @@ class Reducer {
     type.devices.push_back({row, std::move(free)});
   }
 
-  void Describe(const Node& node, NodeType& type) const {
+  void Describe(const Node& node, NodeKind& type) const {
     type.capacity.clear();
     type.devices.clear();
     for (const auto& [row, free] : node.free) {
@@ -209,7 +209,7 @@ class Reducer {
     const std::vector<int> label_classes = LabelClasses();
     std::map<std::vector<int64_t>, int> type_of_key;
     std::vector<int64_t> key;
-    NodeType type;
+    NodeKind type;
     for (int node = 0; node < std::ssize(problem_.nodes); ++node) {
       Describe(problem_.nodes[node], type);
       key.assign({label_classes[node], std::ssize(type.capacity)});
@@ -278,7 +278,7 @@ class Reducer {
   // An item is large if it takes much of a scarce resource, or has few places to go.
   void RankItems() {
     std::vector<double> supply(demands_.size());
-    for (const NodeType& type : model_.types) {
+    for (const NodeKind& type : model_.types) {
       for (const Use& use : type.capacity) {
         supply[use.row] += static_cast<double>(use.value) * static_cast<double>(type.count());
       }
@@ -294,7 +294,7 @@ class Reducer {
         item.size += scarcity * scarcity * static_cast<double>(use.value) / supply[use.row];
       }
     }
-    for (NodeType& type : model_.types) {
+    for (NodeKind& type : model_.types) {
       std::sort(type.items.begin(), type.items.end(), [&](int a, int b) {
         return std::pair(model_.items[b].size, a) < std::pair(model_.items[a].size, b);
       });

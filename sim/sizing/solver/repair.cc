@@ -102,7 +102,7 @@ class Repairer {
   Knapsack knapsack_;
   std::vector<double> worth_;  // By item, up to 1.
   std::vector<int64_t> held_;  // By item. Zero between refills.
-  std::vector<Offer> offers_;
+  std::vector<KnapsackItem> offers_;
   uint64_t random_state_ = 1;
 };
 

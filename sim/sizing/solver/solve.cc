@@ -19,7 +19,7 @@ constexpr int64_t kRoundedRepairSteps = 50'000;
 constexpr int64_t kDivedRepairSteps = 10'000'000;
 
 struct Settlement {
-  Verdict verdict = Verdict::kUndecided;
+  FitOutcome verdict = FitOutcome::kUndecided;
   Stage stage = Stage::kNone;
 };
 
@@ -35,7 +35,7 @@ class Pipeline {
     if (IsOpen(result) && effort_.solver_nodes() > 0) result = WithCbc(SolvePatternModel);
     if (IsOpen(result) && effort_.solver_nodes() > 0) result = WithCbc(SolveNodeModel);
     if (IsOpen(result)) result = WithLastRepair();
-    if (result.ok() && result->verdict != Verdict::kFits && (effort_.exhausted() || IsOpen(result)))
+    if (result.ok() && result->verdict != FitOutcome::kFits && (effort_.exhausted() || IsOpen(result)))
       return Settlement{};
     return result;
   }
@@ -45,21 +45,21 @@ class Pipeline {
 
  private:
   bool IsOpen(const absl::StatusOr<Settlement>& result) const {
-    return result.ok() && result->verdict == Verdict::kUndecided && !effort_.exhausted();
+    return result.ok() && result->verdict == FitOutcome::kUndecided && !effort_.exhausted();
   }
 
   int64_t choices() const { return std::ssize(model_.items) * std::ssize(model_.types); }
 
   Settlement WithoutSolver() {
-    if (ExceedsBounds(model_)) return {Verdict::kDoesNotFit, Stage::kBounds};
+    if (ExceedsBounds(model_)) return {FitOutcome::kDoesNotFit, Stage::kBounds};
     FirstFit(model_, effort_, packing_);
-    if (packing_.complete()) return {Verdict::kFits, Stage::kFirstFit};
+    if (packing_.complete()) return {FitOutcome::kFits, Stage::kFirstFit};
     if (IsMatchingProblem(model_)) {
       packing_ = Packing(model_);
-      return {Match(model_, effort_, packing_) ? Verdict::kFits : Verdict::kDoesNotFit, Stage::kMatching};
+      return {Match(model_, effort_, packing_) ? FitOutcome::kFits : FitOutcome::kDoesNotFit, Stage::kMatching};
     }
     const int64_t steps = std::max(kFirstRepairSteps, kFirstRepairStepsPerChoice * choices());
-    if (Repair(model_, steps, effort_, packing_)) return {Verdict::kFits, Stage::kRepair};
+    if (Repair(model_, steps, effort_, packing_)) return {FitOutcome::kFits, Stage::kRepair};
     return {};
   }
 
@@ -67,19 +67,19 @@ class Pipeline {
     absl::StatusOr<PatternLp> lp = PatternLp::Create(model_, packing_, effort_);
     if (!lp.ok()) return lp.status();
     Packing fixed(model_);
-    const Verdict relaxed = lp->Solve(fixed, effort_.steps_left() / 3);
-    if (relaxed == Verdict::kDoesNotFit) return Settlement{relaxed, Stage::kPatternLp};
-    if (relaxed == Verdict::kUndecided) return Settlement{};
+    const FitOutcome relaxed = lp->Solve(fixed, effort_.steps_left() / 3);
+    if (relaxed == FitOutcome::kDoesNotFit) return Settlement{relaxed, Stage::kPatternLp};
+    if (relaxed == FitOutcome::kUndecided) return Settlement{};
     lp->RoundDown(fixed);
-    if (Complete(fixed, kRoundedRepairSteps)) return Settlement{Verdict::kFits, Stage::kRounding};
+    if (Complete(fixed, kRoundedRepairSteps)) return Settlement{FitOutcome::kFits, Stage::kRounding};
     Dive(*lp, fixed);
-    if (Complete(fixed, kDivedRepairSteps)) return Settlement{Verdict::kFits, Stage::kRounding};
+    if (Complete(fixed, kDivedRepairSteps)) return Settlement{FitOutcome::kFits, Stage::kRounding};
     return Settlement{};
   }
 
   // Fixes more and more nodes, for as long as the rest fits in fractions.
   void Dive(PatternLp& lp, Packing& fixed) {
-    while (!fixed.complete() && lp.Solve(fixed, effort_.steps_left() / 8) == Verdict::kFits) {
+    while (!fixed.complete() && lp.Solve(fixed, effort_.steps_left() / 8) == FitOutcome::kFits) {
       if (!lp.RoundDown(fixed) && !lp.RoundUpOne(fixed)) return;
     }
   }
@@ -91,17 +91,17 @@ class Pipeline {
                   effort_, packing_);
   }
 
-  absl::StatusOr<Settlement> WithCbc(absl::StatusOr<Verdict> (*solve)(const Model&, Effort&, Packing&)) {
+  absl::StatusOr<Settlement> WithCbc(absl::StatusOr<FitOutcome> (*solve)(const Model&, Effort&, Packing&)) {
     Packing packing(model_);
-    const absl::StatusOr<Verdict> verdict = solve(model_, effort_, packing);
+    const absl::StatusOr<FitOutcome> verdict = solve(model_, effort_, packing);
     if (!verdict.ok()) return verdict.status();
-    if (*verdict == Verdict::kFits) packing_ = std::move(packing);
+    if (*verdict == FitOutcome::kFits) packing_ = std::move(packing);
     return Settlement{*verdict, Stage::kSolver};
   }
 
   Settlement WithLastRepair() {
     if (!Repair(model_, effort_.steps_left() / 2, effort_, packing_)) return {};
-    return {Verdict::kFits, Stage::kRepair};
+    return {FitOutcome::kFits, Stage::kRepair};
   }
 
   Effort& effort_;
@@ -133,8 +133,8 @@ std::string_view StageName(Stage stage) {
   return "none";
 }
 
-absl::StatusOr<Verdict> Decide(const Problem& problem, std::span<const int> bundles, Effort& effort) {
-  if (effort.exhausted()) return Verdict::kUndecided;
+absl::StatusOr<FitOutcome> Decide(const Problem& problem, std::span<const int> bundles, Effort& effort) {
+  if (effort.exhausted()) return FitOutcome::kUndecided;
   const absl::StatusOr<Settlement> result = Pipeline(problem, bundles, effort).Run();
   if (!result.ok()) return result.status();
   return result->verdict;
@@ -148,14 +148,14 @@ absl::StatusOr<Answer> Solve(const Problem& problem, const Budget& budget) {
   Pipeline pipeline(problem, bundles, effort);
   const absl::StatusOr<Settlement> result = pipeline.Run();
   if (!result.ok()) return result.status();
-  if (result->verdict != Verdict::kFits) return Answer{result->verdict, result->stage};
+  if (result->verdict != FitOutcome::kFits) return Answer{result->verdict, result->stage};
 
   absl::StatusOr<std::vector<Assignment>> placement = Expand(problem, pipeline.model(), pipeline.packing());
   if (!placement.ok()) return placement.status();
   if (const absl::Status check = CheckPlacement(problem, *placement); !check.ok()) {
     return absl::InternalError(absl::StrCat("the search produced a bad placement: ", check.message()));
   }
-  return Answer{Verdict::kFits, result->stage, *std::move(placement)};
+  return Answer{FitOutcome::kFits, result->stage, *std::move(placement)};
 }
 
 }  // namespace pgsim::fit

@@ -28,13 +28,13 @@ bool Repair(const Model& model, int64_t steps, Effort& effort, Packing& packing)
 
 // CBC on a model with one variable for each way of filling a node; undecided if there are too many ways.
 // Both CBC models start from an empty `packing`, and complete it if the model fits.
-absl::StatusOr<Verdict> SolvePatternModel(const Model& model, Effort& effort, Packing& packing);
+absl::StatusOr<FitOutcome> SolvePatternModel(const Model& model, Effort& effort, Packing& packing);
 
 // CBC on a model with one variable for each item and node.
-absl::StatusOr<Verdict> SolveNodeModel(const Model& model, Effort& effort, Packing& packing);
+absl::StatusOr<FitOutcome> SolveNodeModel(const Model& model, Effort& effort, Packing& packing);
 
 // Runs the stages on some of a valid problem's bundles.
-absl::StatusOr<Verdict> Decide(const Problem& problem, std::span<const int> bundles, Effort& effort);
+absl::StatusOr<FitOutcome> Decide(const Problem& problem, std::span<const int> bundles, Effort& effort);
 
 // Fills in what stands in the way of `conflict.bundles`.
 absl::Status FindLimits(const Problem& problem, Effort& effort, Conflict& conflict);

@@ -17,7 +17,7 @@ class Validator {
 
   const char* CheckNode(const Node& node) {
     if (const char* flaw = CheckAmounts(node.free)) return flaw;
-    for (const Amount& amount : node.free) {
+    for (const ResourceAmount& amount : node.free) {
       if (!IsPerDevice(amount.resource)) continue;
       if (amount.value % kUnit != 0) return "has a fractional number of devices";
       if (amount.value / kUnit > kMaxDevicesPerNode) return "has more than 1048576 devices";
@@ -40,7 +40,7 @@ class Validator {
     return nullptr;
   }
 
-  const char* CheckBundle(const Bundle& bundle) {
+  const char* CheckBundle(const Item& bundle) {
     if (bundle.group < 0 || bundle.group >= std::ssize(problem_.groups)) return "has an unknown group";
     if (bundle.node_set < kAnyNode || bundle.node_set >= std::ssize(problem_.node_sets))
       return "has an unknown node set";
@@ -50,9 +50,9 @@ class Validator {
  private:
   bool IsPerDevice(int resource) const { return problem_.resources[resource] == ResourceKind::kPerDevice; }
 
-  const char* CheckAmounts(const std::vector<Amount>& amounts) {
+  const char* CheckAmounts(const std::vector<ResourceAmount>& amounts) {
     ++owner_;
-    for (const Amount& amount : amounts) {
+    for (const ResourceAmount& amount : amounts) {
       if (const char* flaw = CheckResource(amount.resource)) return flaw;
       if (amount.value < 0) return "has a negative amount";
     }

@@ -17,7 +17,7 @@ class PlacementChecker {
   explicit PlacementChecker(const Problem& problem)
       : problem_(problem), node_of_group_(problem.groups.size(), -1) {}
 
-  const char* Check(const Bundle& bundle, const Assignment& assignment) {
+  const char* Check(const Item& bundle, const Assignment& assignment) {
     const int node = assignment.node;
     if (node < 0 || node >= std::ssize(problem_.nodes)) return "is on an unknown node";
     if (bundle.node_set != kAnyNode) {
@@ -27,7 +27,7 @@ class PlacementChecker {
     }
     if (const char* flaw = CheckRule(bundle.group, node)) return flaw;
     int64_t shares = 0;
-    for (const Amount& amount : bundle.amounts) {
+    for (const ResourceAmount& amount : bundle.amounts) {
       if (problem_.resources[amount.resource] == ResourceKind::kPooled) {
         if (!Take(node, amount.resource, kPool, amount.value)) return "overfills its node";
       } else {
@@ -52,7 +52,7 @@ class PlacementChecker {
     return nullptr;
   }
 
-  const char* CheckShares(const Amount& amount, const Assignment& assignment) {
+  const char* CheckShares(const ResourceAmount& amount, const Assignment& assignment) {
     int64_t whole = 0;
     int64_t fraction = 0;
     for (const DeviceShare& share : assignment.devices) {
@@ -77,7 +77,7 @@ class PlacementChecker {
   }
 
   static int64_t InitiallyFree(const Node& node, int resource, int device) {
-    for (const Amount& amount : node.free) {
+    for (const ResourceAmount& amount : node.free) {
       if (amount.resource != resource) continue;
       if (device == kPool) return amount.value;
       return device < amount.value / kUnit ? kUnit : 0;

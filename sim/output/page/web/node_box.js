@@ -2,7 +2,7 @@
 
 import { coloured } from "./colours.js";
 import { button, capped, element, keyed, titled } from "./dom.js";
-import { partsOfDevices, partsOfPool } from "./film.js";
+import { partsOfDevices, partsOfPool } from "./frames.js";
 import { copiesName, foldBundles, foldWork } from "./folding.js";
 import { showDetails } from "./node_details.js";
 import { amountText, bundleShape, bundlesName, rangesText } from "./words.js";

@@ -2,7 +2,7 @@
 
 import { colourVariable } from "./colours.js";
 import { element } from "./dom.js";
-import { partsOfPool } from "./film.js";
+import { partsOfPool } from "./frames.js";
 import { countOf } from "./words.js";
 
 const MAP_WIDTH = 1600;

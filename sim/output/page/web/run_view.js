@@ -2,7 +2,7 @@
 
 import { drawCluster } from "./cluster_view.js";
 import { element, fill, keepingFocus, section } from "./dom.js";
-import { Film } from "./film.js";
+import { Frames } from "./frames.js";
 import { choicesPanel, diagnosisPanel, outcomeOf } from "./findings.js";
 import { eventsPanel, waitingPanel } from "./moment.js";
 
@@ -11,7 +11,7 @@ const RUN_TITLES = { pass: "A passing run", fail: "A failing run", unknown: "An 
 export class RunView {
   /** `other` is the run beside it, if any. */
   constructor(run, other) {
-    this.film = new Film(run);
+    this.frames = new Frames(run);
     this.cluster = element("div.cluster");
     this.waiting = element("div");
     this.events = element("div");
@@ -31,7 +31,7 @@ export class RunView {
   }
 
   draw(position, view) {
-    const scene = this.film.sceneAt(position);
+    const scene = this.frames.sceneAt(position);
     keepingFocus(this.cluster, () => drawCluster(this.cluster, scene, view));
     fill(this.waiting, waitingPanel(scene));
     fill(this.events, eventsPanel(scene.frame));

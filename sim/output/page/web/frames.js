@@ -1,6 +1,6 @@
 // Rebuilds the state of a run at any frame from the changes that sim/output/page/frames.cc wrote.
 
-export class Film {
+export class Frames {
   constructor(run) {
     this.run = run;
     this.rewind();
