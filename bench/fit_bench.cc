@@ -14,8 +14,8 @@
 #include "sim/sizing/solver/coin.h"
 #include "sim/sizing/solver/fit.h"
 #include "tests/sizing/builders.h"
-#include "tests/sizing/random_problem.h"
 #include "tests/sizing/instances.h"
+#include "tests/sizing/random_problem.h"
 
 namespace pgsim::fit {
 namespace {
@@ -30,10 +30,11 @@ double InSolverUnits(const ResourceAmount& amount) {
   return static_cast<double>(amount.value) / kUnit / (amount.resource == Bytes(0).resource ? 1 << 30 : 1);
 }
 
-int64_t CopiesOn(const std::vector<ResourceAmount>& free, const std::vector<ResourceAmount>& shape, int64_t limit) {
+int64_t CopiesOn(const std::vector<ResourceAmount>& free, const std::vector<ResourceAmount>& shape,
+                 int64_t limit) {
   for (const ResourceAmount& need : shape) {
-    const auto has =
-        std::find_if(free.begin(), free.end(), [&](const ResourceAmount& a) { return a.resource == need.resource; });
+    const auto has = std::find_if(free.begin(), free.end(),
+                                  [&](const ResourceAmount& a) { return a.resource == need.resource; });
     if (need.value > 0) limit = std::min(limit, has == free.end() ? 0 : has->value / need.value);
   }
   return limit;
@@ -79,7 +80,7 @@ void AddSpreadColumns(const Problem& problem, const Multiset& shapes, PlainModel
 // The model under "Labels" in tests/data/feasibility/SOURCE.md.
 PlainModel PlainModelOf(const Problem& problem) {
   Multiset shapes;
-  for (const Item& bundle : problem.bundles) ++shapes[bundle.amounts];
+  for (const BundleToPlace& bundle : problem.bundles) ++shapes[bundle.amounts];
   PlainModel model;
   for (const auto& [shape, count] : shapes)
     model.rows.Add(static_cast<double>(count), static_cast<double>(count));
@@ -100,7 +101,8 @@ FitOutcome SolveWithCbcAlone(void* library, const Problem& problem) {
   PGSIM_CBC(setLogLevel)(model, 0);
   PGSIM_CBC(setParameter)(model, "seconds", "5");
   PGSIM_CBC(solve)(model);
-  FitOutcome verdict = PGSIM_CBC(isProvenInfeasible)(model) != 0 ? FitOutcome::kDoesNotFit : FitOutcome::kUndecided;
+  FitOutcome verdict =
+      PGSIM_CBC(isProvenInfeasible)(model) != 0 ? FitOutcome::kDoesNotFit : FitOutcome::kUndecided;
   if (PGSIM_CBC(bestSolution)(model) != nullptr) verdict = FitOutcome::kFits;
   PGSIM_CBC(deleteModel)(model);
   return verdict;
@@ -132,8 +134,8 @@ void ReportTimes(const Timings& timings, const std::string& prefix, benchmark::S
   state.counters[prefix + "total_ms"] = timings.total();
   state.counters[prefix + "median_ms"] = timings.milliseconds[timings.milliseconds.size() / 2];
   state.counters[prefix + "worst_ms"] = timings.milliseconds.back();
-  state.counters[prefix + "undecided"] =
-      static_cast<double>(std::count(timings.verdicts.begin(), timings.verdicts.end(), FitOutcome::kUndecided));
+  state.counters[prefix + "undecided"] = static_cast<double>(
+      std::count(timings.verdicts.begin(), timings.verdicts.end(), FitOutcome::kUndecided));
 }
 
 double CountWrong(const Timings& timings, const std::vector<Instance>& instances) {

@@ -40,7 +40,7 @@ struct Fleet {
   Fleet(int32_t nodes, bool are_all_different) : all_differ(are_all_different) {
     for (const Machine& type : kNodeTypes)
       topology.types.emplace_back(topology.resources, DemandOf(topology, type), Labels());
-    for (NodeId node = 0; node < nodes; ++node)
+    for (NodeId node{0}; node < nodes; ++node)
       topology.AddNode(std::to_string(node), "", static_cast<TypeId>(node * std::ssize(kNodeTypes) / nodes));
     topology.MatchFilters();
     FirstChooser any;
@@ -70,7 +70,7 @@ class Churn {
  public:
   explicit Churn(const std::shared_ptr<const Fleet>& fleet) : fleet_(fleet), cluster_(fleet->topology) {
     for (const GroupRequest& request : fleet->requests) menu_.push_back(&request);
-    for (NodeId node = 0; node < cluster_.node_count(); ++node) {
+    for (NodeId node{0}; node < cluster_.node_count(); ++node) {
       cluster_.SetState(node, NodeState::kAlive);
       for (const Need& total : fleet->topology.TypeOf(node).totals()) {
         totals_[total.resource] += static_cast<double>(total.amount);
@@ -121,7 +121,7 @@ class Churn {
 
   int32_t Create() {
     const GroupRequest& group = *menu_[random_() % menu_.size()];
-    AttemptRequest request{0, &group, std::vector<NodeId>(group.size(), kNone), fleet_->ranks};
+    AttemptRequest request{GroupId(), &group, std::vector<NodeId>(group.size(), kNone), fleet_->ranks};
     const Placement placement{twin_ ? twin_->Place(request, chooser_)
                                     : AttemptPlacement(cluster_, std::move(request), chooser_)};
     if (placement.attempt.status != AttemptStatus::kPlaced) return 0;

@@ -9,9 +9,9 @@
 #include "absl/strings/str_join.h"
 #include "pgsim/pgsim.h"
 #include "sim/input/documents/json.h"
-#include "sim/scenario/interpreter/advance.h"
 #include "sim/input/scenarios/read_scenario.h"
 #include "sim/scenario/compile.h"
+#include "sim/scenario/interpreter/advance.h"
 
 namespace pgsim::sim {
 namespace {
@@ -108,11 +108,11 @@ std::shared_ptr<const Program> LongQueue(int64_t kinds, int departures) {
 
 class RetryCounter final : public Observer {
  public:
-  void OnTrace(const World& /*world*/, const TraceEvent& traced) override {
-    removed += traced.kind == TraceKind::kGroupRemoved ? 1 : 0;
+  void OnNotice(const World& /*world*/, const Notice& notice) override {
+    removed += notice.kind == NoticeKind::kGroupRemoved ? 1 : 0;
     if (removed == 0) return;
-    failed += traced.kind == TraceKind::kGroupFailed ? 1 : 0;
-    placed += traced.kind == TraceKind::kGroupPlaced ? 1 : 0;
+    failed += notice.kind == NoticeKind::kGroupFailed ? 1 : 0;
+    placed += notice.kind == NoticeKind::kGroupPlaced ? 1 : 0;
   }
 
   double removed = 0;
@@ -124,7 +124,7 @@ class RetryCounter final : public Observer {
 void WaitingGroups(benchmark::State& state, bool retries_all) {
   const auto program = LongQueue(state.range(0), static_cast<int>(state.max_iterations) + 1);
   World world(*program);
-  if (retries_all) world.queue.most_retried_blindly = INT32_MAX;
+  if (retries_all) world.cache.most_retried_blindly = INT32_MAX;
   SeededChooser chooser(1);
   RetryCounter counter;
   const auto run_to_next_removal = [&] {

@@ -15,7 +15,7 @@ endif()
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 # Ray's amounts and scores are plain IEEE arithmetic, which fused multiply-add would change.
-add_compile_options(-ffp-contract=off -Wall -Wextra -Wno-missing-field-initializers)
+add_compile_options(-ffp-contract=off -Wall -Wextra -Wswitch-enum -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # These misfire inside std::optional, std::string and absl::InlinedVector.
   add_compile_options(-Wno-array-bounds -Wno-maybe-uninitialized -Wno-restrict -Wno-subobject-linkage)

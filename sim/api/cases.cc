@@ -5,18 +5,18 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "sim/check/judge/replay.h"
 #include "sim/base/limits.h"
 #include "sim/base/words.h"
+#include "sim/check/judge/replay.h"
+#include "sim/check/search/what_if.h"
 #include "sim/input/documents/text_file.h"
-#include "sim/input/scenarios/scenario_files.h"
 #include "sim/input/scenarios/imported.h"
 #include "sim/input/scenarios/job_words.h"
 #include "sim/input/scenarios/read_scenario.h"
+#include "sim/input/scenarios/scenario_files.h"
 #include "sim/lab/compare/comparison.h"
 #include "sim/output/layout.h"
 #include "sim/scenario/compile.h"
-#include "sim/check/search/what_if.h"
 
 namespace pgsim {
 namespace {

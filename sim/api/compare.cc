@@ -10,10 +10,10 @@
 #include "sim/api/cases.h"
 #include "sim/api/seeds.h"
 #include "sim/base/characters.h"
-#include "sim/output/lab/comparison_report.h"
 #include "sim/lab/compare/generator.h"
 #include "sim/lab/compare/trace_tables.h"
 #include "sim/lab/policies/registry.h"
+#include "sim/output/lab/comparison_report.h"
 
 namespace pgsim {
 namespace sim {

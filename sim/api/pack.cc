@@ -13,8 +13,8 @@
 #include "sim/base/characters.h"
 #include "sim/base/status.h"
 #include "sim/input/documents/text_file.h"
-#include "sim/output/lab/packing_report.h"
 #include "sim/lab/policies/registry.h"
+#include "sim/output/lab/packing_report.h"
 
 namespace pgsim {
 namespace sim {

@@ -9,9 +9,9 @@
 #include "sim/api/questions.h"
 #include "sim/base/parallel.h"
 #include "sim/base/words.h"
+#include "sim/explain/assumptions.h"
 #include "sim/output/check_report.h"
 #include "sim/output/junit.h"
-#include "sim/check/search/assumptions.h"
 
 namespace pgsim {
 namespace {

@@ -2,14 +2,14 @@
 
 #include <utility>
 
-#include "sim/output/page/page_data.h"
+#include "sim/explain/assumptions.h"
 #include "sim/output/capacity_report.h"
 #include "sim/output/check_report.h"
 #include "sim/output/host_files.h"
 #include "sim/output/import_report.h"
+#include "sim/output/page/page_data.h"
 #include "sim/output/run_report.h"
 #include "sim/scenario/compile.h"
-#include "sim/check/search/assumptions.h"
 
 namespace pgsim::sim {
 namespace {
@@ -178,9 +178,12 @@ absl::Status Fill(Question question, Case& one, const Options& options, const St
       return AnswerCheck(task, result);
     case Question::kFit:
       return AnswerFit(task, result);
-    default:
-      return AnswerExpand(task, result);
+    case Question::kExpand:
+    case Question::kSize:
+    case Question::kImport:
+      break;
   }
+  return AnswerExpand(task, result);
 }
 
 }  // namespace

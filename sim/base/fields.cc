@@ -7,8 +7,8 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "sim/base/limits.h"
-#include "sim/base/words.h"
 #include "sim/base/quantity.h"
+#include "sim/base/words.h"
 
 namespace pgsim::sim {
 namespace {
@@ -29,9 +29,11 @@ std::string Found(const Value& value) {
       return "a list";
     case Value::Kind::kMap:
       return "a map";
-    default:
-      return Shortened(value.text, kMaxNameBytes);
+    case Value::Kind::kFlag:
+    case Value::Kind::kNumber:
+      break;
   }
+  return Shortened(value.text, kMaxNameBytes);
 }
 
 // Also one in quotes, as templates and spreadsheets write them.
@@ -62,7 +64,8 @@ void Input::CountGeneratedSteps(int64_t steps) const {
 void Input::FailAtKey(size_t position, const std::string& cause) const {
   const Value::Key& key = value_->keys[position];
   if (ok())
-    reading_->status = SourceLocation{reading_->file, key.line, key.column, Entry(position).path_}.Error(cause);
+    reading_->status =
+        SourceLocation{reading_->file, key.line, key.column, Entry(position).path_}.Error(cause);
 }
 
 // Only YAML can write such a number, and its versions disagree on it.

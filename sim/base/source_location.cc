@@ -15,7 +15,9 @@ std::string Bounded(std::string path) {
 
 }  // namespace
 
-std::string SourceLocation::Position() const { return line == 0 ? file : absl::StrCat(file, ":", line, ":", column); }
+std::string SourceLocation::Position() const {
+  return line == 0 ? file : absl::StrCat(file, ":", line, ":", column);
+}
 
 std::string SourceLocation::Line() const { return line == 0 ? file : absl::StrCat("line ", line); }
 

@@ -35,7 +35,7 @@ std::vector<int32_t> TurnsOf(const World& world, const GroupRequest& request) {
 // What placed the group, if that was not one pass of Ray's method; otherwise empty.
 std::string OtherPlacer(const World& world, GroupId plan) {
   const Program& program = *world.program;
-  if (world.groups[world.latest_group[plan]].was_rescheduled)
+  if (world.history.Of(world.LatestOf(plan)).was_rescheduled)
     return "the group lost a node, and Ray placed the lost bundles without regard to the rest";
   if (!program.groups[plan].starts_on.empty()) return "the live cluster had already placed the group";
   return program.policy == nullptr ? "" : "the policy " + program.scenario->policy + " placed the group";
@@ -46,7 +46,7 @@ std::string HowItGotThere(const World& world, const Subject& subject) {
   const std::string node = program.NodeName(NodeOf(world, subject));
   if (subject.kind == SubjectKind::kBundle) {
     const GroupRequest& request = program.groups[subject.owner].request;
-    if (const std::string other = OtherPlacer(world, subject.owner); !other.empty())
+    if (const std::string other = OtherPlacer(world, subject.group()); !other.empty())
       return absl::StrCat("is on ", node, "; ", other);
     return absl::StrCat(NameOf(request.strategy), " put it on ", node,
                         request.strategy == Strategy::kStrictPack
@@ -119,7 +119,7 @@ std::string Decision(const World& world, const Subject& a, const Subject& b) {
   if (!first || !second) return "each was placed without regard to the other";
   if (first->owner != second->owner) return "Ray places each group without regard to the others";
   if (first->index == second->index) return "both were given room in " + world.program->NameOf(*first);
-  if (std::string other = OtherPlacer(world, first->owner); !other.empty()) return other;
+  if (std::string other = OtherPlacer(world, first->group()); !other.empty()) return other;
   if (NodeOf(world, *first) != NodeOf(world, *second)) return WhyApart(world, *first, *second);
   const Strategy strategy = world.program->groups[first->owner].request.strategy;
   return strategy == Strategy::kSpread

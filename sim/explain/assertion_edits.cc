@@ -21,7 +21,7 @@ void AddEditsToFollow(const World& world, const Subject& subject, const Subject&
   if (work == kNone || program.PlanOf(work).step->generated) return;
   const WorkPlan& plan = program.PlanOf(work);
   const WorkId other_work = WorkOf(world, other);
-  const GroupId group = other_work == kNone ? other.owner : program.PlanOf(other_work).group;
+  const GroupId group = other_work == kNone ? other.group() : program.PlanOf(other_work).group;
   const int index = other_work == kNone ? other.index : program.PlanOf(other_work).BundleOf(other_work);
   if (AmountIn(plan.held, kGpu) % kUnit != 0) edits.push_back(WholeGpuEdit(plan));
   AddIndexEdits(program, plan, index == kAnyBundle ? std::vector<int>() : std::vector{index}, edits);
@@ -39,7 +39,7 @@ void AddAssertionEdits(const World& world, const Diagnosis& diagnosis, std::vect
   if (witnesses.size() > 1) AddEditsToFollow(world, witnesses.front(), witnesses.back(), edits);
   for (const Subject& subject : {witnesses.front(), witnesses.back()}) {
     const WorkId work = WorkOf(world, subject);
-    const GroupId id = work == kNone ? subject.owner : world.program->PlanOf(work).group;
+    const GroupId id = work == kNone ? subject.group() : world.program->PlanOf(work).group;
     if (id == kNone || world.program->groups[id].step->generated) continue;
     const GroupPlan& group = world.program->groups[id];
     for (const Strategy strategy :
@@ -51,7 +51,7 @@ void AddAssertionEdits(const World& world, const Diagnosis& diagnosis, std::vect
     if (wanted.size() == 1)
       edits.push_back(PinEdit(*world.program, group, std::vector<NodeId>(group.request.size(), wanted[0])));
     // The same nodes with neighbours together, or all on the node of either witness.
-    std::vector<NodeId> nodes = world.groups[world.latest_group[id]].Nodes();
+    std::vector<NodeId> nodes = world.groups[world.LatestOf(id)].Nodes();
     std::sort(nodes.begin(), nodes.end());
     edits.push_back(PinEdit(*world.program, group, nodes));
     for (const Subject& other : {witnesses.front(), witnesses.back()}) {

@@ -4,8 +4,8 @@
 #include "sim/check/judge/devices.h"
 #include "sim/check/judge/facts.h"
 #include "sim/explain/causes.h"
-#include "sim/scenario/interpreter/device_ids.h"
 #include "sim/scenario/hosts/allocator.h"
+#include "sim/scenario/interpreter/device_ids.h"
 
 namespace pgsim::sim {
 namespace {
@@ -16,7 +16,7 @@ struct Defect {
 };
 
 Tenancy TenancyBehind(const World& world, const Subject& subject) {
-  if (subject.kind == SubjectKind::kHostJob) return {subject.owner, subject.index};
+  if (subject.kind == SubjectKind::kHostJob) return {subject.host(), HostJobId(subject.index)};
   return world.program->TenancyOf(NodeOf(world, subject));
 }
 

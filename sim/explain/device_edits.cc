@@ -1,6 +1,6 @@
 #include "absl/strings/str_cat.h"
-#include "sim/check/judge/facts.h"
 #include "sim/base/words.h"
+#include "sim/check/judge/facts.h"
 #include "sim/explain/edits.h"
 #include "sim/scenario/hosts/allocator.h"
 
@@ -26,7 +26,7 @@ Edit SeparateListsEdit(const Program& program, int32_t machine) {
   return {"visible-list", 1, [&program, machine](Draft& draft, int) {
             std::vector<std::string> parts;
             int next = 0;
-            for (NodeId node = 0; node < program.initial_nodes; ++node) {
+            for (NodeId node{0}; node < program.initial_nodes; ++node) {
               NodeSpec& spec =
                   draft.scenario().nodes[program.node_specs[node] - program.scenario->nodes.data()];
               if (program.MachineOf(node) != machine || !spec.resources.contains(spec.vendor->resource))
@@ -53,7 +53,7 @@ void AddSharingEdits(const World& world, const Diagnosis& diagnosis, std::vector
   if (diagnosis.rule == "overlapping-lists") {
     edits.push_back(SeparateListsEdit(program, machine));
   } else if (diagnosis.rule != "outside-allocator" && diagnosis.rule != "repeated-id") {
-    edits.push_back(CorrectAllocatorEdit(machine));
+    edits.push_back(CorrectAllocatorEdit(HostId(machine)));
   }
 }
 

@@ -67,7 +67,7 @@ class Explainer {
     for (const LooseEnd& end : FindBadEnds(world_)) {
       if (end.work != kNone) {
         const GroupId blamed = GroupToBlame(WorldOf(end), end.work);
-        Batch& batch = batches[{program_.plan_of[end.work], world_.work[end.work].state, blamed}];
+        Batch& batch = batches[{program_.declaration_of[end.work], world_.work[end.work].state, blamed}];
         batch.copies.push_back(end.work);
         batch.blamed = blamed;
         batch.is_expected = batch.is_expected && IsExpected(end);

@@ -14,7 +14,7 @@ bool IsANodeBooting(const World& world) {
 
 bool HasItsTurnToCome(const World& world, const Party& party) {
   if (party.group != kNone)
-    return std::count(world.agenda.attempts.begin(), world.agenda.attempts.end(), party.group) > 0;
+    return std::count(world.cache.attempts.begin(), world.cache.attempts.end(), party.group) > 0;
   const Work& work = world.work[party.work];
   if (!work.is_queued) return true;
   const LeaseQueue& line = world.leases.at(world.LeaseKeyOf(party.work, work.queued_at));

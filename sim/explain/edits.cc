@@ -6,8 +6,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "sim/check/judge/facts.h"
 #include "sim/base/words.h"
+#include "sim/check/judge/facts.h"
 
 namespace pgsim::sim {
 
@@ -27,7 +27,8 @@ Step& Draft::StepFor(const Step* original) {
 
 void Draft::Record(const SourceLocation& location, const std::string& field, std::string value) {
   fix_.changes.push_back(
-      {absl::StrCat(location.path, location.path.empty() || field.empty() ? "" : ".", field), std::move(value)});
+      {absl::StrCat(location.path, location.path.empty() || field.empty() ? "" : ".", field),
+       std::move(value)});
 }
 
 Fix Draft::Finish(std::string kind) && {
@@ -58,7 +59,8 @@ Edit PinEdit(const Program& program, const GroupPlan& plan, std::vector<NodeId> 
             }
             draft.Say(absl::StrCat("pin ", plan.spec().name, " with the label ", kNodeIdLabel, ": ",
                                    PlacementText(program, nodes)));
-            draft.Record(plan.step->location, "bundle_label_selector", "[" + absl::StrJoin(written, ",") + "]");
+            draft.Record(plan.step->location, "bundle_label_selector",
+                         "[" + absl::StrJoin(written, ",") + "]");
           }};
 }
 

@@ -5,10 +5,10 @@
 #include <set>
 #include <utility>
 
+#include "sim/check/search/check.h"
 #include "sim/explain/edits.h"
 #include "sim/explain/kept_expectations.h"
 #include "sim/scenario/compile.h"
-#include "sim/check/search/check.h"
 
 namespace pgsim::sim {
 namespace {
@@ -69,8 +69,8 @@ class FixFinder {
       AddWaitEdit(world_, diagnosis_.party, edits);
     if (diagnosis_.code == Code::kEndedFirst) return edits;
     if (diagnosis_.broken != nullptr) {
-      (diagnosis_.code == Code::kSharedDevice ? AddSharingEdits : AddAssertionEdits)(*diagnosis_.broken->world,
-                                                                                 diagnosis_, edits);
+      (diagnosis_.code == Code::kSharedDevice ? AddSharingEdits : AddAssertionEdits)(
+          *diagnosis_.broken->world, diagnosis_, edits);
     }
     std::vector<Party> parties = diagnosis_.to_remove.empty() ? diagnosis_.culprits : diagnosis_.to_remove;
     parties.resize(std::min(parties.size(), kMostCulprits));

@@ -2,13 +2,13 @@
 #include <map>
 
 #include "absl/strings/str_cat.h"
-#include "sim/check/judge/facts.h"
 #include "sim/base/words.h"
-#include "sim/sizing/fit_problem.h"
+#include "sim/check/judge/facts.h"
 #include "sim/explain/causes.h"
 #include "sim/explain/holders.h"
 #include "sim/explain/obstacles.h"
 #include "sim/ray/core/retry_filter.h"
+#include "sim/sizing/fit_problem.h"
 
 namespace pgsim::sim {
 namespace {
@@ -21,8 +21,9 @@ class GroupDoctor {
         group_(world.groups[id]),
         plan_(world.GroupPlanOf(id)),
         request_(plan_.request),
-        skipped_(SkippedFailure(world, id)),
-        failure_(skipped_ ? *skipped_ : group_.last_failure),
+        history_(world.history.Of(id)),
+        skipped_(SkippedFailure(world, world.history, id)),
+        failure_(skipped_ ? *skipped_ : history_.last_failure),
         diagnosis_{.party = {.group = id}, .subject = GroupName(world, id), .state = NameOf(group_.state)} {
     for (int32_t bundle = 0; bundle < request_.size(); ++bundle) {
       if (group_.bundles[bundle].node == kNone) unplaced_.push_back(bundle);
@@ -97,11 +98,7 @@ class GroupDoctor {
 
   bool Rejected() {
     if (group_.state != GroupState::kRejected) return false;
-    const Rejection taken{"name-taken",
-                          "a live group named " + Quoted(plan_.spec().ray_name) + " already exists"};
-    const std::optional<Precondition>& precondition = plan_.spec().precondition;
-    const Rejection rejection = precondition && group_.failed_precondition ? precondition->rejection
-                                                                           : plan_.rejection.value_or(taken);
+    const Rejection& rejection = history_.rejection;
     diagnosis_.code = Code::kRejected;
     diagnosis_.rule = rejection.rule;
     diagnosis_.summary = rejection.cause;
@@ -200,7 +197,7 @@ class GroupDoctor {
 
   std::vector<NodeId> LostNodes() const {
     std::vector<NodeId> lost;
-    for (NodeId node = 0; node < world_.cluster.node_count(); ++node) {
+    for (NodeId node{0}; node < world_.cluster.node_count(); ++node) {
       const NodeState state = world_.cluster.state(node);
       const auto suits = [&](const BundleShape& shape) {
         return world_.cluster.IsFeasible(node, shape.demand, shape.filter);
@@ -291,6 +288,7 @@ class GroupDoctor {
   const Group& group_;
   const GroupPlan& plan_;
   const GroupRequest& request_;
+  const History::OfGroup history_;
   const std::optional<Attempt> skipped_;
   const Attempt& failure_;
   Diagnosis diagnosis_;

@@ -2,8 +2,8 @@
 #include <set>
 
 #include "absl/strings/str_cat.h"
-#include "sim/check/judge/facts.h"
 #include "sim/base/words.h"
+#include "sim/check/judge/facts.h"
 #include "sim/explain/edits.h"
 
 namespace pgsim::sim {
@@ -35,7 +35,7 @@ Edit CapEdit(const Program& program, const GroupPlan& plan, const std::string& r
                                    " a bundle in ", plan.spec().name));
             RecordBundles(draft, plan);
             std::set<const Step*> capped;
-            for (const PlanId user : plan.users) {
+            for (const PlanId user : program.users[plan.id]) {
               const WorkPlan& work = program.plans[user];
               const bool exceeds =
                   ToDouble(AmountIn(work.held, program.topology.resources.Find(resource))) > cap;
@@ -77,7 +77,7 @@ Edit DropSelectorsEdit(const GroupPlan& plan, const std::vector<int>& bundles) {
 void AddDropEdit(const World& world, GroupId id, std::vector<Edit>& edits) {
   const GroupPlan& plan = world.GroupPlanOf(id);
   int32_t used = 0;
-  for (const PlanId user : plan.users) {
+  for (const PlanId user : world.program->users[plan.id]) {
     const WorkPlan& work = world.program->plans[user];
     for (WorkId member = work.first; member < work.first + work.count; ++member) {
       const std::vector<int> bundles = BundlesOf(world, member);

@@ -7,8 +7,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "sim/check/judge/facts.h"
 #include "sim/base/words.h"
+#include "sim/check/judge/facts.h"
 #include "sim/ray/core/ledger.h"
 #include "sim/ray/core/placing.h"
 #include "sim/ray/core/routing.h"
@@ -28,7 +28,7 @@ bool StillHolds(const Work& work, const Charge& charge) {
 bool IsFeasibleFor(const World& world, WorkId work, NodeId node) {
   const std::vector<FilterId>& filters = world.program->PlanOf(work).filters;
   const WorkPlan& plan = world.program->PlanOf(work);
-  if (plan.HasHardAffinity() && node != AffinityTarget(world, work)) return false;
+  if (plan.HasHardAffinity() && node != world.work[work].target) return false;
   return std::any_of(filters.begin(), filters.end(),
                      [&](FilterId filter) { return ViewOf(world, work, node, filter).has_value(); });
 }
@@ -58,7 +58,7 @@ bool WouldStartWithout(const World& world, const Party& waiting, std::span<const
     }
   }
   if (waiting.work != kNone) {
-    for (NodeId node = 0; node < world.cluster.node_count(); ++node) {
+    for (NodeId node{0}; node < world.cluster.node_count(); ++node) {
       if (IsFeasibleFor(freed, waiting.work, node) && HasRoomFor(freed, waiting.work, node)) return true;
     }
     return false;
@@ -123,11 +123,8 @@ struct Dependency {
 };
 
 void AddAwaited(const World& world, WorkId owner, std::vector<Dependency>& dependencies) {
-  for (const Wait& wait : world.waits) {
-    if (world.program->scripts[wait.script].owner != owner) continue;
-    dependencies.push_back({wait.kind == Awaited::kWork ? Party{.work = wait.target}
-                                                        : Party{.group = world.latest_group[wait.target]},
-                            "waits for"});
+  for (const auto& [target, waiter] : world.awaited) {
+    if (waiter.caller == owner) dependencies.push_back({PartyOf(world, target), "waits for"});
   }
 }
 
@@ -147,7 +144,7 @@ std::vector<Dependency> DependenciesOf(const World& world, const Party& party, b
         dependencies.push_back({holder, "needs what is held by"});
     }
   } else if (party.group != kNone) {
-    for (WorkId work = 0; work < program.work_count(); ++work) {
+    for (WorkId work{0}; work < program.work_count(); ++work) {
       const bool is_parent =
           !program.PlanOf(work).bodies.empty() && world.work[work].state == WorkState::kRunning;
       if (is_parent && world.work[work].group == party.group)
@@ -196,13 +193,13 @@ std::string NamesOf(const World& world, const std::vector<Party>& parties) {
 
 std::map<Party, Amount> HoldersOn(const World& world, NodeId node, ResourceId resource) {
   std::map<Party, Amount> holders;
-  for (GroupId id = 0; id < std::ssize(world.groups); ++id) {
+  for (GroupId id{0}; id < std::ssize(world.groups); ++id) {
     for (const int32_t bundle : world.groups[id].PlacedOn(node)) {
       const Amount amount = AmountIn(world.GroupPlanOf(id).request.bundle(bundle).demand, resource);
       if (amount > 0) holders[{.group = id}] += amount;
     }
   }
-  for (WorkId id = 0; id < std::ssize(world.work); ++id) {
+  for (WorkId id{0}; id < std::ssize(world.work); ++id) {
     const Work& work = world.work[id];
     if (work.node != node || work.group != kNone) continue;
     for (const Charge& charge : work.charges) {
@@ -218,7 +215,7 @@ std::vector<Party> HoldersAgainst(const World& world, const Party& waiting) {
   const int32_t index =
       waiting.work != kNone ? world.program->PlanOf(waiting.work).BundleOf(waiting.work) : kAnyBundle;
   std::set<std::pair<NodeId, Party>> found;
-  for (WorkId id = 0; id < std::ssize(world.work); ++id) {
+  for (WorkId id{0}; id < std::ssize(world.work); ++id) {
     const Work& work = world.work[id];
     const auto is_in_the_way = [&](const Charge& charge) {
       return StillHolds(work, charge) && (index == kAnyBundle || charge.bundle == index) &&
@@ -227,7 +224,7 @@ std::vector<Party> HoldersAgainst(const World& world, const Party& waiting) {
     if (work.group == pool && std::any_of(work.charges.begin(), work.charges.end(), is_in_the_way))
       found.insert({work.node, {.work = id}});
   }
-  for (GroupId id = 0; pool == kNone && id < std::ssize(world.groups); ++id) {
+  for (GroupId id{0}; pool == kNone && id < std::ssize(world.groups); ++id) {
     const Group& group = world.groups[id];
     const auto first = std::find_if(group.placed.begin(), group.placed.end(), [&](int32_t placed) {
       const Bundle& bundle = group.bundles[placed];
@@ -242,6 +239,10 @@ std::vector<Party> HoldersAgainst(const World& world, const Party& waiting) {
   holders.reserve(found.size());
   for (const auto& [node, party] : found) holders.push_back(party);
   return holders;
+}
+
+Party PartyOf(const World& world, const WaitTarget& target) {
+  return target.kind == Awaited::kWork ? target.party : Party{.group = world.LatestOf(target.party.group)};
 }
 
 std::vector<std::string> FindCycle(const World& world, const Party& start, std::vector<Party>& members) {

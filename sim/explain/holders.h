@@ -17,6 +17,9 @@ std::vector<Party> HoldersAgainst(const World& world, const Party& waiting);
 // Makes the diagnosis kDeadlock or kHeldByOthers, with the cycle or the fewest holders to remove.
 void BlameHolders(const World& world, Diagnosis& diagnosis);
 
+// What a wait is for just now.
+Party PartyOf(const World& world, const WaitTarget& target);
+
 // A chain of waits that leads from the party back to it, in words; empty if there is none.
 std::vector<std::string> FindCycle(const World& world, const Party& start, std::vector<Party>& members);
 

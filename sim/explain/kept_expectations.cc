@@ -11,11 +11,11 @@ namespace {
 std::optional<Party> PartyOf(const Program& program, const Subject& subject) {
   switch (subject.kind) {
     case SubjectKind::kGroup:
-      return Party{.group = subject.index};
+      return Party{.group = subject.group()};
     case SubjectKind::kBundle:
-      return Party{.group = subject.owner};
+      return Party{.group = subject.group()};
     case SubjectKind::kWork:
-      return Party{.work = subject.index};
+      return Party{.work = subject.work()};
     case SubjectKind::kRank:
       return Party{.work = program.rankings[subject.owner].workers.front()};
     case SubjectKind::kNode:
@@ -45,24 +45,26 @@ std::set<const AssertionSpec*> AssertionsThatRecordAHang(const World& end) {
   const Program& program = *end.program;
   std::set<Party> stuck;
   for (const LooseEnd& bad : FindBadEnds(end))
-    stuck.insert({bad.group == kNone ? kNone : end.groups[bad.group].plan, bad.work});
-  for (const Wait& wait : end.waits) stuck.insert({.work = program.scripts[wait.script].owner});
+    stuck.insert({bad.group == kNone ? kNone : end.groups[bad.group].origin, bad.work});
+  for (const auto& [target, waiter] : end.awaited) stuck.insert({.work = waiter.caller});
   stuck.erase(Party());
   // A blocked job or parent keeps all that it has made in the state that it is in.
   const auto is_held_up = [&](Party party) {
     while (!stuck.contains(party) && end.MakerOf(party) != kNone) party = {.work = end.MakerOf(party)};
     return stuck.contains(party);
   };
-  return AssertionsWhere(program, [&](const Assertion& assertion, const Subject& subject, const Party& party) {
-    const std::string state = StateOf(end, subject);
-    if (!is_held_up(party) && state != "NOT_SUBMITTED") return false;
-    // What is free while it hangs, if the assertion says just that.
-    if (assertion.spec->kind == AssertionKind::kNodeFree) return !FindBreach(end, assertion);
-    if (assertion.spec->kind != AssertionKind::kState)
-      return std::count(assertion.nodes.begin(), assertion.nodes.end(), kNone) > 0;
-    const std::string& word = assertion.spec->word;
-    return word == state || word == "PENDING" || word == "RESCHEDULING";
-  });
+  return AssertionsWhere(program,
+                         [&](const Assertion& assertion, const Subject& subject, const Party& party) {
+                           const std::string state = StateOf(end, subject);
+                           if (!is_held_up(party) && state != "NOT_SUBMITTED") return false;
+                           // What is free while it hangs, if the assertion says just that.
+                           if (assertion.spec->kind == AssertionKind::kNodeFree)
+                             return !FindBreach(end, assertion);
+                           if (assertion.spec->kind != AssertionKind::kState)
+                             return std::count(assertion.nodes.begin(), assertion.nodes.end(), kNone) > 0;
+                           const std::string& word = assertion.spec->word;
+                           return word == state || word == "PENDING" || word == "RESCHEDULING";
+                         });
 }
 
 std::set<const AssertionSpec*> AssertionsAbout(const Program& program, const std::set<const Step*>& steps) {

@@ -7,8 +7,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "sim/check/judge/facts.h"
 #include "sim/base/words.h"
+#include "sim/check/judge/facts.h"
 #include "sim/explain/holders.h"
 #include "sim/scenario/node_table.h"
 
@@ -139,7 +139,7 @@ std::vector<std::string> SimilarResources(const World& world, const std::string&
   const Topology& topology = world.program->topology;
   std::vector<std::string> names;
   if (unknown.starts_with("node:")) {
-    for (NodeId node = 0; node < topology.node_count() && names.size() < kMostNames; ++node) {
+    for (NodeId node{0}; node < topology.node_count() && names.size() < kMostNames; ++node) {
       const NodeInfo& info = topology.nodes[node];
       if (world.cluster.IsUsable(node))
         names.insert(unknown == "node:" + info.name ? names.begin() : names.end(),
@@ -148,7 +148,7 @@ std::vector<std::string> SimilarResources(const World& world, const std::string&
     names.emplace_back(kHeadResource);
     return names;
   }
-  for (ResourceId resource = 0; resource < topology.resources.size(); ++resource) {
+  for (ResourceId resource{0}; resource < topology.resources.size(); ++resource) {
     if (std::any_of(topology.types.begin(), topology.types.end(),
                     [&](const NodeType& type) { return type.Total(resource) > 0; })) {
       names.push_back(topology.resources.name(resource));
@@ -188,7 +188,7 @@ bool NodeRequest::IsFeasibleOn(const Cluster& cluster, NodeId node) const {
 
 void ListObstacles(const World& world, const NodeRequest& request, Diagnosis& diagnosis) {
   std::vector<NodeId> usable;
-  for (NodeId node = 0; node < world.cluster.node_count(); ++node) {
+  for (NodeId node{0}; node < world.cluster.node_count(); ++node) {
     if (world.cluster.IsUsable(node) && (request.only_node == kNone || node == request.only_node))
       usable.push_back(node);
   }
@@ -219,7 +219,7 @@ void ListGoneNodes(const World& world, const std::vector<NodeId>& gone, Diagnosi
 
 bool ExplainNoFeasibleNode(const World& world, const NodeRequest& request, Diagnosis& diagnosis) {
   std::vector<NodeId> gone;
-  for (NodeId node = 0; node < world.cluster.node_count(); ++node) {
+  for (NodeId node{0}; node < world.cluster.node_count(); ++node) {
     if (!request.IsFeasibleOn(world.cluster, node) || world.cluster.state(node) == NodeState::kNotJoined)
       continue;
     if (world.cluster.IsUsable(node)) return false;

@@ -2,8 +2,8 @@
 #include <map>
 
 #include "absl/strings/str_cat.h"
-#include "sim/check/judge/facts.h"
 #include "sim/base/words.h"
+#include "sim/check/judge/facts.h"
 #include "sim/explain/causes.h"
 #include "sim/ray/core/scaling.h"
 
@@ -44,7 +44,7 @@ void BlameMaximums(const World& world, ScalingView view, Diagnosis& diagnosis) {
     const auto wanted = std::count(plan.launches.begin(), plan.launches.end(), type) +
                         std::count_if(limited.nodes.begin(), limited.nodes.end(),
                                       [&](const KnownNode& node) { return node.type == type; });
-    const std::string& name = world.program->pools[type].spec->name;
+    const std::string& name = world.program->pool_specs[type]->name;
     if (wanted <= limited.types[type].max_count) continue;
     limits.push_back(
         absl::StrCat(wanted, " of ", name, ", whose maximum is ", limited.types[type].max_count));
@@ -78,7 +78,7 @@ void ConsiderAutoscaler(const World& world, Diagnosis& diagnosis) {
 std::vector<Diagnosis> DiagnoseScaleUps(const World& world) {
   const Program& program = *world.program;
   std::map<Party, std::vector<NodeId>> added;
-  for (const ScaleUp& record : world.scale_ups) {
+  for (const ScaleUp& record : world.history.scale_ups()) {
     const auto add = [&](const Party& party) {
       added[party].insert(added[party].end(), record.nodes.begin(), record.nodes.end());
     };
@@ -101,7 +101,7 @@ std::vector<Diagnosis> DiagnoseScaleUps(const World& world) {
     for (const NodeId node : nodes) ++counts[program.pool_of[node]];
     std::vector<std::string> parts;
     for (const auto& [pool, count] : counts) {
-      diagnosis.node_groups.push_back(program.pools[pool].spec->name);
+      diagnosis.node_groups.push_back(program.pool_specs[pool]->name);
       parts.push_back(absl::StrCat(count, " of ", diagnosis.node_groups.back()));
     }
     diagnosis.added_nodes = nodes;

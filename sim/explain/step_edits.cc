@@ -32,8 +32,8 @@ void AddWaitEdit(const World& world, const Party& party, std::vector<Edit>& edit
                      draft.Say(absl::StrCat("make ", maker.spec().name, " wait for ", name));
                      draft.Record(maker.step->location, absl::StrCat("steps[", steps.size(), "]"),
                                   absl::StrCat(R"({"op":"wait","for":)", JsonText(name), "}"));
-                     steps.push_back(
-                         {.action = WaitStep{{{name, maker.step->location}}}, .location = maker.step->location});
+                     steps.push_back({.action = WaitStep{{{name, maker.step->location}}},
+                                      .location = maker.step->location});
                    }});
 }
 

@@ -6,21 +6,21 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "sim/base/words.h"
 #include "sim/check/judge/devices.h"
 #include "sim/check/judge/facts.h"
-#include "sim/base/words.h"
 
 namespace pgsim::sim {
 namespace {
 
 // A group in which nothing ran is only a reservation, and one whose work still waits has a diagnosis.
 void WarnOfUnusedGpus(const World& world, std::vector<Warning>& warnings) {
-  for (GroupId id = 0; id < std::ssize(world.groups); ++id) {
+  for (GroupId id{0}; id < std::ssize(world.groups); ++id) {
     const GroupPlan& plan = world.GroupPlanOf(id);
     std::vector<bool> is_used(plan.request.size());
     bool has_run = false;
     bool has_waiting = false;
-    for (const PlanId user : plan.users) {
+    for (const PlanId user : world.program->users[plan.id]) {
       const WorkPlan& workers = world.program->plans[user];
       for (WorkId member = workers.first; member < workers.first + workers.count; ++member) {
         const Work& work = world.work[member];
@@ -49,7 +49,7 @@ void WarnOfStrandedGpus(const World& world, std::vector<Warning>& warnings) {
   const Cluster& cluster = world.cluster;
   std::vector<NodeId> nodes;
   int64_t gpus = 0;
-  for (NodeId node = 0; node < cluster.node_count(); ++node) {
+  for (NodeId node{0}; node < cluster.node_count(); ++node) {
     const bool is_out_of_cpu = cluster.Total(node, kCpu) >= kUnit && cluster.Free(node, kCpu) < kUnit;
     if (!cluster.IsUsable(node) || !is_out_of_cpu) continue;
     const std::span<const Amount> devices = cluster.FreeByDevice(node, kGpu);
@@ -100,7 +100,7 @@ void WarnOfSharedDevices(const World& world, std::vector<Warning>& warnings) {
   const Program& program = *world.program;
   std::map<Device, NodeId> holders;
   std::set<int32_t> warned;
-  for (NodeId node = 0; node < std::ssize(program.machine_mates); ++node) {
+  for (NodeId node{0}; node < std::ssize(program.machine_mates); ++node) {
     if (program.TenancyOf(node).host != kNone) continue;
     for (const Device& device : DevicesOf(world, {SubjectKind::kNode, kNone, node})) {
       const auto [holder, added] = holders.try_emplace(device, node);

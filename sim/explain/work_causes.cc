@@ -2,12 +2,12 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "sim/check/judge/facts.h"
 #include "sim/base/words.h"
+#include "sim/check/judge/facts.h"
 #include "sim/explain/causes.h"
 #include "sim/explain/holders.h"
 #include "sim/explain/obstacles.h"
-#include "sim/ray/core/ledger.h"
+#include "sim/ray/core/dispatch.h"
 #include "sim/ray/core/routing.h"
 
 namespace pgsim::sim {
@@ -26,10 +26,7 @@ class WorkDoctor {
         diagnosis_{.party = {.work = id}, .subject = program_.WorkName(id), .state = NameOf(work_.state)} {}
 
   Diagnosis Run() && {
-    if (!(Rejected() || Died() || GroupGone() || TargetUnusable() || HasNoNode() || DevicesFragmented() ||
-          RoomIsMissed() || WrongBundle())) {
-      HeldByOthers();
-    }
+    if (!(Rejected() || Died() || Refused(WhyWaiting(world_, id_)) || WrongBundle())) HeldByOthers();
     return std::move(diagnosis_);
   }
 
@@ -96,7 +93,7 @@ class WorkDoctor {
 
   bool TargetUnusable() {
     std::vector<NodeId> targets;
-    if (plan_.HasHardAffinity()) targets.push_back(AffinityTarget(world_, id_));
+    if (plan_.HasHardAffinity()) targets.push_back(work_.target);
     if (group_ != nullptr)
       targets = index_ == kAnyBundle ? group_->Nodes() : std::vector{group_->bundles[index_].node};
     if (targets.empty() || std::any_of(targets.begin(), targets.end(),
@@ -165,41 +162,40 @@ class WorkDoctor {
     return bundles;
   }
 
-  // The bundles that it could use on a node.
-  std::vector<int> OwnBundlesOn(NodeId node) const {
-    return BundlesWhere([&](int32_t bundle) {
-      return group_->bundles[bundle].node == node && (index_ == kAnyBundle || bundle == index_);
-    });
-  }
-
-  bool DevicesFragmented() {
-    const NodeId node = work_.queued_at;
-    if (node == kNone || !LooksAvailable(world_, id_, node)) return false;
-    for (const Need& need : plan_.held) {
-      if (!program_.topology.resources.is_device(need.resource)) continue;
-      std::vector<Amount> free;
-      if (group_ == nullptr) {
-        const std::span<const Amount> devices = world_.cluster.FreeByDevice(node, need.resource);
-        free.assign(devices.begin(), devices.end());
-      }
-      for (const int bundle : group_ == nullptr ? std::vector<int>() : OwnBundlesOn(node)) {
-        for (const Stock& stock : group_->bundles[bundle].stock) {
-          if (stock.reserved.resource == need.resource) free.push_back(stock.free);
-        }
-      }
-      if (Shares shares; PickDevices(need.resource, need.amount, free, shares)) continue;
-      diagnosis_.obstacles.push_back(DeviceObstacle(world_, node, need, free));
-      diagnosis_.resource = diagnosis_.obstacles.back().resource;
-      diagnosis_.culprits = HoldersAgainst(world_, diagnosis_.party);
-      FindRoom();
-      return Conclude(Code::kFragmentedDevices, absl::StrCat("Ray sees only totals, and leaves ", Asks(),
-                                                             " queued on ", program_.NodeName(node)));
+  // False where only holders are in the way.
+  bool Refused(const Refusal& refusal) {
+    switch (refusal.reason) {
+      case Refusal::kNoUsableNode:
+        return GroupGone() || TargetUnusable() || HasNoNode();
+      case Refusal::kSplitOverDevices:
+        return DevicesFragmented(refusal.need);
+      case Refusal::kSplitOverBundles:
+        return RoomIsMissed("the sum over that node's bundles looks enough, though no one bundle is");
+      case Refusal::kOverFairShare:
+        return RoomIsMissed("its kind of task already runs more than its fair share there");
+      case Refusal::kBusy:
+        return plan_.policy == WorkPolicy::kAffinity &&
+               RoomIsMissed("soft affinity waits for a busy node unless _spill_on_unavailable is set");
+      case Refusal::kBehindOthers:
+      case Refusal::kNo:
+        break;
     }
     return false;
   }
 
+  bool DevicesFragmented(const Need& need) {
+    const NodeId node = work_.queued_at;
+    const auto free = FreeFor(world_, id_, node, need.resource);
+    diagnosis_.obstacles.push_back(DeviceObstacle(world_, node, need, {free.data(), free.size()}));
+    diagnosis_.resource = diagnosis_.obstacles.back().resource;
+    diagnosis_.culprits = HoldersAgainst(world_, diagnosis_.party);
+    FindRoom();
+    return Conclude(Code::kFragmentedDevices, absl::StrCat("Ray sees only totals, and leaves ", Asks(),
+                                                           " queued on ", program_.NodeName(node)));
+  }
+
   bool FindRoom() {
-    for (NodeId node = 0; node < world_.cluster.node_count() && !plan_.HasHardAffinity(); ++node) {
+    for (NodeId node{0}; node < world_.cluster.node_count() && !plan_.HasHardAffinity(); ++node) {
       if (!LooksAvailable(world_, id_, node) || !HasRoomFor(world_, id_, node)) continue;
       diagnosis_.placement = {node};
       diagnosis_.notes.emplace_back("fits on", program_.NodeName(node));
@@ -208,13 +204,8 @@ class WorkDoctor {
     return false;
   }
 
-  bool RoomIsMissed() {
-    if (work_.queued_at == kNone || !FindRoom()) return false;
-    const char* why = plan_.policy == WorkPolicy::kAffinity
-                          ? "soft affinity waits for a busy node unless _spill_on_unavailable is set"
-                      : diagnosis_.placement[0] == work_.queued_at
-                          ? "its kind of task already runs more than its fair share there"
-                          : "the sum over that node's bundles looks enough, though no one bundle is";
+  bool RoomIsMissed(const char* why) {
+    if (!FindRoom()) return false;
     return Conclude(Code::kHeuristicMiss, absl::StrCat("it needs ", Asks(), " and stays queued on ",
                                                        program_.NodeName(work_.queued_at), ": ", why));
   }
@@ -277,7 +268,7 @@ class WorkDoctor {
 
   std::string UsersOf(int32_t bundle, ResourceId resource) const {
     std::vector<std::string> names;
-    for (WorkId other = 0; other < program_.work_count(); ++other) {
+    for (WorkId other{0}; other < program_.work_count(); ++other) {
       const Work& work = world_.work[other];
       const auto takes = [&](const Charge& charge) {
         return charge.bundle == bundle && charge.share.resource == resource;
@@ -315,10 +306,10 @@ Diagnosis DiagnoseWork(const World& world, WorkId work) { return WorkDoctor(worl
 
 Diagnosis DiagnoseWait(const World& world, ScriptId script) {
   const WorkId owner = world.program->scripts[script].owner;
-  const Wait& wait = *std::find_if(world.waits.begin(), world.waits.end(),
-                                   [&](const Wait& w) { return w.script == script; });
-  const Party target = wait.kind == Awaited::kWork ? Party{.work = wait.target}
-                                                   : Party{.group = world.latest_group[wait.target]};
+  const Party target =
+      PartyOf(world, std::find_if(world.awaited.begin(), world.awaited.end(), [&](const auto& entry) {
+                       return entry.second.thread == script;
+                     })->first);
   const char* state =
       target.work != kNone ? NameOf(world.work[target.work].state) : NameOf(world.groups[target.group].state);
   Diagnosis diagnosis{.code = Code::kTargetGone,

@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
-#include "sim/check/judge/facts.h"
 #include "sim/base/words.h"
+#include "sim/check/judge/facts.h"
 #include "sim/explain/edits.h"
 
 namespace pgsim::sim {
@@ -98,7 +98,7 @@ Edit SoftenEdit(const WorkPlan& plan) {
                                    size == 1 ? ", with _spill_on_unavailable" : ""));
             draft.Record(
                 plan.step->location, "scheduling_strategy",
-                absl::StrCat(R"({"node_id":)", JsonText(scheduling->node.text),
+                absl::StrCat(R"({"node_id":)", JsonText(plan.spec().target.node.text),
                              R"(,"soft":true,"_spill_on_unavailable":)", size == 1 ? "true}" : "false}"));
           }};
 }

@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
+#include "sim/base/words.h"
 #include "sim/check/judge/ending.h"
 #include "sim/check/judge/facts.h"
-#include "sim/base/words.h"
 #include "sim/output/json_writer.h"
 
 namespace pgsim::sim {

@@ -3,9 +3,9 @@
 
 #include <string>
 
+#include "sim/output/layout.h"
 #include "sim/sizing/fit_scenario.h"
 #include "sim/sizing/size.h"
-#include "sim/output/layout.h"
 
 namespace pgsim::sim {
 

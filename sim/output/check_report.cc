@@ -5,10 +5,10 @@
 
 #include "absl/strings/str_cat.h"
 #include "sim/base/words.h"
+#include "sim/explain/assumptions.h"
 #include "sim/output/diagnosis_report.h"
 #include "sim/output/failures.h"
 #include "sim/output/placement_report.h"
-#include "sim/check/search/assumptions.h"
 
 namespace pgsim::sim {
 namespace {

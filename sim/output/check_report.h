@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "sim/output/run_report.h"
 #include "sim/check/search/check.h"
+#include "sim/output/run_report.h"
 
 namespace pgsim::sim {
 

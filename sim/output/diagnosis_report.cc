@@ -17,7 +17,7 @@ std::string OneDiagnosisText(const Diagnosis& diagnosis, const Style& style) {
   const bool is_assertion = diagnosis.broken != nullptr;
   const std::string headline =
       is_assertion ? absl::StrCat(Printable(diagnosis.step->location.Line()), ": ", TitleOf(diagnosis.code))
-               : absl::StrCat(diagnosis.subject, " is ", diagnosis.state, ": ", TitleOf(diagnosis.code));
+                   : absl::StrCat(diagnosis.subject, " is ", diagnosis.state, ": ", TitleOf(diagnosis.code));
   Table table(style, {});
   for (const Obstacle& obstacle : diagnosis.obstacles) table.Add({obstacle.name, obstacle.text});
   if (diagnosis.unlisted_nodes > 0)

@@ -41,7 +41,7 @@ void AddLooseEnds(const World& world, std::vector<Failure>& failures) {
       const WorkState state = world.work[end.work].state;
       std::vector<WorkId> copies = {end.work};
       for (; at + 1 < ends.size() && ends[at + 1].work != kNone &&
-             program.plan_of[ends[at + 1].work] == program.plan_of[end.work] &&
+             program.declaration_of[ends[at + 1].work] == program.declaration_of[end.work] &&
              world.work[ends[at + 1].work].state == state;
            ++at) {
         copies.push_back(ends[at + 1].work);

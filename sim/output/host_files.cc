@@ -7,8 +7,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "sim/base/words.h"
-#include "sim/scenario/interpreter/device_ids.h"
 #include "sim/output/layout.h"
+#include "sim/scenario/interpreter/device_ids.h"
 
 namespace pgsim::sim {
 namespace {
@@ -22,9 +22,10 @@ struct HostLine {
 std::vector<WorkId> GpuHolders(const World& world, bool only_running) {
   const Program& program = *world.program;
   std::vector<WorkId> holders;
-  for (WorkId id = 0; id < program.work_count(); ++id) {
+  const bool has_loops = HasLoops(program);
+  for (WorkId id{0}; id < program.work_count(); ++id) {
     const Work& work = world.work[id];
-    const bool counts = program.loops.empty() || program.PlanOf(id).request_timeout;
+    const bool counts = !has_loops || program.PlanOf(id).is_optional;
     if (counts && !GpuIdsOf(work).empty() &&
         (only_running ? work.state == WorkState::kRunning : world.cluster.IsUp(work.node)))
       holders.push_back(id);
@@ -54,7 +55,7 @@ absl::StatusOr<HostFiles> HostFilesOf(const World& world) {
   std::vector<WorkId> holders = GpuHolders(world, true);
   if (holders.empty()) {
     holders = GpuHolders(world, false);
-    const char* who = program.loops.empty() ? "nothing" : "no loop";
+    const char* who = HasLoops(program) ? "no loop" : "nothing";
     files.notes.emplace_back(
         holders.empty()
             ? absl::StrCat(who, " held a GPU on a node that is still up, so the host files are empty")

@@ -2,9 +2,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "sim/base/words.h"
 #include "sim/check/judge/devices.h"
 #include "sim/check/judge/facts.h"
-#include "sim/base/words.h"
 #include "sim/scenario/hosts/allocator.h"
 
 namespace pgsim::sim {
@@ -24,7 +24,7 @@ std::string OwnersText(const HostPlan& plan, const std::vector<Ownership>& entri
 }
 
 std::string AlsoInside(const HostPlan& plan, const Host& host, HostJobId id) {
-  for (HostJobId other = 0; other < std::ssize(host.jobs); ++other) {
+  for (HostJobId other{0}; other < std::ssize(host.jobs); ++other) {
     if (other != id && host.jobs[other].holds_lock)
       return absl::StrCat(", while ", plan.tenants[other].name,
                           " holds the lock of another version of the file,");
@@ -59,9 +59,11 @@ std::string DeedText(const HostPlan& plan, const Host& host) {
       return "records " + gpus;
     case DeedKind::kFoundOwn:
       return "cleans up, and takes for its own the locks of " + touched;
-    default:
-      return deed.touched.empty() ? "finds its locks gone" : "deletes the locks of " + touched;
+    case DeedKind::kDeleted:
+    case DeedKind::kNothing:
+      break;
   }
+  return deed.touched.empty() ? "finds its locks gone" : "deletes the locks of " + touched;
 }
 
 std::string ChangeText(const HostJob& job) {
@@ -78,23 +80,23 @@ std::optional<std::string> AllocatorName(const HostSetup& setup) {
 }  // namespace
 
 std::string DescribeHostEvent(const World& world, const TraceEvent& traced) {
-  const HostPlan& plan = world.program->hosts[traced.subject];
-  const Host& host = world.hosts[traced.subject];
-  return plan.tenants[traced.detail].name + " " +
+  const HostPlan& plan = world.program->hosts[traced.subject.owner];
+  const Host& host = world.hosts[traced.subject.owner];
+  return plan.tenants[traced.subject.index].name + " " +
          (traced.kind == TraceKind::kHostDeed ? DeedText(plan, host)
-                                                     : ChangeText(host.jobs[traced.detail]));
+                                              : ChangeText(host.jobs[traced.subject.index]));
 }
 
 bool IsHostNews(const World& world, const TraceEvent& traced) {
   if (traced.kind != TraceKind::kHostDeed) return traced.kind == TraceKind::kHostJobChanged;
-  const Deed& deed = world.hosts[traced.subject].last_deed;
+  const Deed& deed = world.hosts[traced.subject.owner].last_deed;
   if (deed.kind == DeedKind::kRecorded) return false;  // The grant follows in the same step.
   return deed.kind != DeedKind::kOpened && deed.kind != DeedKind::kFoundOwn;
 }
 
 std::string HostJobTable(const World& world, const Style& style) {
   Table table(style, {"HOST JOB", "ID", "STATE", "HOST", "EXIT", "GRANT"});
-  for (HostId host = 0; host < std::ssize(world.hosts); ++host) {
+  for (HostId host{0}; host < std::ssize(world.hosts); ++host) {
     const HostPlan& plan = world.program->hosts[host];
     for (const Subject& subject : JobsOn(*world.program, host)) {
       const HostJob& job = HostJobOf(world, subject);
@@ -113,7 +115,7 @@ std::string HostJobTable(const World& world, const Style& style) {
 
 std::string HostTable(const World& world, const Style& style) {
   Table table(style, {"HOST", "GPUS", "ALLOCATOR", "RAY NODES", "OWNERS"});
-  for (HostId host = 0; host < std::ssize(world.hosts); ++host) {
+  for (HostId host{0}; host < std::ssize(world.hosts); ++host) {
     const HostPlan& plan = world.program->hosts[host];
     const HostSetup& setup = plan.spec->setup;
     std::vector<std::string> nodes;
@@ -132,7 +134,7 @@ std::string HostTable(const World& world, const Style& style) {
 
 void WriteHosts(const World& world, JsonWriter& json) {
   const Environments environments(world);
-  HostId host = 0;
+  HostId host{0};
   json.Maps("hosts", world.program->hosts, [&](const HostPlan& plan) {
     const HostSetup& setup = plan.spec->setup;
     json.Field("name", plan.spec->name).Field("gpus", setup.gpus).Field("allocator", AllocatorName(setup));

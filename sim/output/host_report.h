@@ -3,9 +3,9 @@
 
 #include <string>
 
-#include "sim/scenario/interpreter/advance.h"
 #include "sim/output/json_writer.h"
 #include "sim/output/layout.h"
+#include "sim/scenario/interpreter/advance.h"
 
 namespace pgsim::sim {
 

@@ -4,9 +4,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "sim/check/judge/assertions.h"
 #include "sim/base/limits.h"
 #include "sim/base/words.h"
+#include "sim/check/judge/assertions.h"
 #include "sim/output/json_writer.h"
 #include "sim/ray/core/call_checks.h"
 

@@ -34,6 +34,10 @@ class JsonWriter {
   JsonWriter& Put(const std::string& text) { return Put(std::string_view(text)); }
   JsonWriter& Put(bool flag);
   JsonWriter& Put(int number) { return Put(int64_t{number}); }
+  template <typename Kind>
+  JsonWriter& Put(Id<Kind> id) {
+    return Put(int64_t{id});
+  }
   JsonWriter& Put(int64_t number);
   JsonWriter& Put(uint64_t number);
   JsonWriter& Put(double number);

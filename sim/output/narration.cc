@@ -5,12 +5,12 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "sim/check/judge/facts.h"
 #include "sim/base/words.h"
+#include "sim/check/judge/facts.h"
+#include "sim/explain/diagnosis.h"
+#include "sim/output/host_report.h"
 #include "sim/ray/core/lease_queues.h"
 #include "sim/scenario/interpreter/occupy_gpus.h"
-#include "sim/output/host_report.h"
-#include "sim/check/search/host_print.h"
 
 namespace pgsim::sim {
 namespace {
@@ -30,27 +30,16 @@ std::string DescribeAction(const World& world, const Instruction& instruction, i
   const Program& program = *world.program;
   switch (instruction.op) {
     case Op::kSubmit:
-      return "submit " +
-             (member == kNone ? program.PlanOf(instruction.members[0]).name : program.WorkName(member));
+      return "submit " + (member == kNone ? program.PlanOf(WorkId(instruction.members[0])).name
+                                          : program.WorkName(WorkId(member)));
     case Op::kCreateGroup:
       return "create " + program.groups[instruction.members[0]].name;
-    case Op::kRemoveGroup:
-      return "remove " + (member == kNone ? "groups" : program.groups[member].name);
-    case Op::kKillActor:
-      return "kill " + (member == kNone ? "actors" : program.WorkName(member));
-    case Op::kAddNode:
-      return "add " + (member == kNone ? "nodes" : program.NodeName(member));
-    case Op::kKillNode:
-      return "kill " + (member == kNone ? "nodes" : program.NodeName(member));
-    case Op::kDrainNode:
-      return "drain " + (member == kNone ? "nodes" : program.NodeName(member));
-    case Op::kStartHostJob:
-    case Op::kStopHostJob: {
-      const auto* stop = std::get_if<StopHostJobStep>(&instruction.step->action);
-      return (stop == nullptr ? "start "
-              : stop->crashes ? "crash "
-                              : "end ") +
-             (member == kNone ? "host jobs" : program.hosts[instruction.host].tenants[member].name);
+    case Op::kAction: {
+      constexpr const char* kPlurals[] = {"groups", "bundles", "actors", "ranks", "nodes", "host jobs"};
+      const Subject subject = instruction.SubjectOf(member);
+      return absl::StrCat(
+          TraitsOf(instruction.action).verb, " ",
+          member == kNone ? kPlurals[static_cast<int>(subject.kind)] : program.NameOf(subject));
     }
     case Op::kFork:
       if (const auto* framework = std::get_if<FrameworkStep>(&instruction.step->action))
@@ -77,7 +66,6 @@ std::string DescribeScriptStep(const World& world, ScriptId id) {
   const ScriptPlan& plan = world.program->scripts[id];
   const Script& script = world.scripts[id];
   const std::string who = plan.owner == kNone ? "" : world.program->WorkName(plan.owner);
-  if (script.state == ScriptState::kWaking) return who + " wakes";
   if (script.next == std::ssize(plan.instructions))
     return plan.parent == kNone ? who + " ends its steps" : "a concurrent step ends";
   return (who.empty() ? "" : who + ": ") + DescribeStep(world, plan.instructions[script.next]);
@@ -86,27 +74,37 @@ std::string DescribeScriptStep(const World& world, ScriptId id) {
 std::string DescribeEvent(const World& world, const Event& event) {
   const Program& program = *world.program;
   switch (event.kind) {
-    case EventKind::kStep:
-      return DescribeScriptStep(world, event.subject);
-    case EventKind::kMember:
-      return DescribeAction(world, world.CurrentInstruction(event.subject), event.member);
     case EventKind::kFinish:
-      return program.WorkName(event.subject) + " finishes";
+      return program.WorkName(event.work) + " finishes";
     case EventKind::kResubmit:
-      return "resubmit " + program.WorkName(event.subject);
-    case EventKind::kRequest:
-      return "the loop goes on to " + program.WorkName(event.subject);
+      return "resubmit " + program.WorkName(event.work);
+    case EventKind::kWake:
+      return program.WorkName(event.work) + " wakes";
     case EventKind::kTimeout:
-      return program.WorkName(event.subject) + " times out";
-    case EventKind::kHostStep:
-      return program.hosts[event.subject].tenants[event.member].name + " takes a step";
+      return "a wait times out";
     case EventKind::kBoot:
-      return program.NodeName(event.subject) + " joins";
+      return program.NodeName(event.at.node) + " joins";
     case EventKind::kAttempt:
-      return "retry " + GroupName(world, event.subject);
-    default:
-      return program.WorkName(HeadOf(world, event.line)) + " takes the free room";
+      return "retry " + GroupName(world, event.at.group);
+    case EventKind::kStart:
+    case EventKind::kMove:
+      break;
   }
+  return program.WorkName(HeadOf(world, event.at)) + " takes the free room";
+}
+
+std::string DescribeTurn(const World& world, const Turn& turn) {
+  switch (turn.kind) {
+    case TurnKind::kStep:
+      return DescribeScriptStep(world, turn.script);
+    case TurnKind::kMember:
+      return DescribeAction(world, world.CurrentInstruction(turn.script), turn.subject.index);
+    case TurnKind::kHostStep:
+      return world.program->NameOf(turn.subject) + " takes a step";
+    case TurnKind::kRequest:
+      break;
+  }
+  return "the loop asks for " + world.program->NameOf(turn.subject);
 }
 
 const std::string& NameMadeBy(const Step& step) {
@@ -118,20 +116,20 @@ const std::string& NameMadeBy(const Step& step) {
 std::string DescribeChoice(const World& world, const Choice& choice, size_t picked) {
   const Program& program = *world.program;
   const int32_t option = choice.option(picked);
-  const auto node = [&](NodeId id) { return program.NodeName(id); };
+  const auto node = [&](int32_t id) { return program.NodeName(NodeId(id)); };
   switch (choice.kind) {
     case ChoiceKind::kBundleTie:
-      return absl::StrCat(GroupName(world, choice.subject), ": tie between ", OptionList(choice, node), ": ",
-                          node(option));
+      return absl::StrCat(GroupName(world, GroupId(choice.subject)), ": tie between ",
+                          OptionList(choice, node), ": ", node(option));
     case ChoiceKind::kNodeOrder:
       return absl::StrCat("lowest node id among ", OptionList(choice, node), ": ", node(option));
     case ChoiceKind::kAddressOrder:
       return absl::StrCat("lowest address among ", OptionList(choice, node), ": ", node(option));
     case ChoiceKind::kRandomNode:
-      return absl::StrCat(program.WorkName(choice.subject), " goes to any of ", OptionList(choice, node),
-                          ": ", node(option));
+      return absl::StrCat(program.WorkName(WorkId(choice.subject)), " goes to any of ",
+                          OptionList(choice, node), ": ", node(option));
     case ChoiceKind::kDecidingNode:
-      return absl::StrCat(program.WorkName(choice.subject), " is scheduled by any of ",
+      return absl::StrCat(program.WorkName(WorkId(choice.subject)), " is scheduled by any of ",
                           OptionList(choice, node), ": ", node(option));
     case ChoiceKind::kIdleNode:
       return absl::StrCat("the autoscaler stops one of ", OptionList(choice, node), ": ", node(option));
@@ -139,26 +137,26 @@ std::string DescribeChoice(const World& world, const Choice& choice, size_t pick
       return absl::StrCat(program.rankings[choice.subject].name, "[", choice.detail, "] is on any of ",
                           OptionList(choice, node), ": ", node(option));
     case ChoiceKind::kBundleOrder:
-      return absl::StrCat("index -1 takes ", program.topology.resources.name(choice.detail), " from any of ",
-                          GroupName(world, choice.subject), "'s bundles ",
+      return absl::StrCat("index -1 takes ", program.topology.resources.name(ResourceId(choice.detail)),
+                          " from any of ", GroupName(world, GroupId(choice.subject)), "'s bundles ",
                           OptionList(choice, [](int32_t bundle) { return std::to_string(bundle); }), ": ",
                           option);
     case ChoiceKind::kNextInQueue:
       return absl::StrCat("next of the waiting ",
-                          OptionList(choice, [&](WorkId id) { return program.WorkName(id); }), ": ",
-                          program.WorkName(option));
+                          OptionList(choice, [&](int32_t id) { return program.WorkName(WorkId(id)); }), ": ",
+                          program.WorkName(WorkId(option)));
     case ChoiceKind::kShuffle:
       return absl::StrCat("next in the shuffle of ",
                           program.hosts[choice.subject].tenants[choice.detail].name, ", of the GPUs ",
                           OptionList(choice, [](int32_t gpu) { return std::to_string(gpu); }), ": ", option);
     case ChoiceKind::kTopK:
-      return absl::StrCat(program.WorkName(choice.subject), " takes one of the best ", choice.count,
+      return absl::StrCat(program.WorkName(WorkId(choice.subject)), " takes one of the best ", choice.count,
                           " nodes: number ", option + 1);
     case ChoiceKind::kResourceOrder:
-      return absl::StrCat(program.topology.resources.name(choice.subject), " hashes to place ", option + 1,
-                          " of ", choice.count);
+      return absl::StrCat(program.topology.resources.name(ResourceId(choice.subject)), " hashes to place ",
+                          option + 1, " of ", choice.count);
     case ChoiceKind::kBundleDevice:
-      return absl::StrCat(GroupName(world, choice.subject), " takes one of ", choice.count,
+      return absl::StrCat(GroupName(world, GroupId(choice.subject)), " takes one of ", choice.count,
                           " equally good GPUs: number ", option + 1);
     case ChoiceKind::kLossMoment: {
       const Step* step = program.loss_moments[picked];
@@ -168,77 +166,93 @@ std::string DescribeChoice(const World& world, const Choice& choice, size_t pick
     case ChoiceKind::kNextEvent:
       break;
   }
-  const Event event = world.agenda[picked];
-  return IsMoot(world, event)
-             ? ""
-             : absl::StrCat("first of ", choice.count, " concurrent events: ", DescribeEvent(world, event));
+  const Occurrence next = world.OccurrenceAt(picked);
+  const Event* event = std::get_if<Event>(&next);
+  if (event != nullptr && IsMoot(world, *event)) return "";
+  return absl::StrCat(
+      "first of ", choice.count, " concurrent events: ",
+      event != nullptr ? DescribeEvent(world, *event) : DescribeTurn(world, std::get<Turn>(next)));
 }
 
-std::string DescribeGroupEvent(const World& world, const TraceEvent& traced) {
+// What follows the name of its group or work, if it has one. Empty for a notice that is not worth a line.
+std::string Predicate(const World& world, const Notice& notice) {
+  const Program& program = *world.program;
   const std::string bundle =
-      traced.detail == kNone ? "all its bundles" : absl::StrCat("bundle ", traced.detail);
-  switch (traced.kind) {
-    case TraceKind::kGroupRejected:
-      return "is REJECTED";
-    case TraceKind::kGroupPlaced:
-      return "is CREATED: " + PlacementText(*world.program, world.groups[traced.subject].Nodes());
-    case TraceKind::kGroupFailed:
-      return "FAILED: no node has room for " + bundle;
-    case TraceKind::kGroupRefused:
-      return "FAILED: the devices of " + world.program->NodeName(traced.detail) + " cannot hold its share";
-    case TraceKind::kGroupInfeasible:
-      return "is INFEASIBLE, and parked until a node joins: no place for " + bundle;
-    case TraceKind::kGroupBlocked:
-      return "is not tried while another group is rescheduling";
-    case TraceKind::kGroupHeldUnseen:
-      return "stays waiting, as on the live cluster, although the dump leaves room for it";
-    case TraceKind::kGroupLostBundles:
-      return "is RESCHEDULING: it had bundles on " + world.program->NodeName(traced.detail);
-    default:
-      return "is REMOVED";
-  }
-}
-
-std::string DescribeWorkEvent(const World& world, const TraceEvent& traced) {
-  const Work& work = world.work[traced.subject];
-  const std::vector<int> gpus = GpuIdsOf(work);
-  switch (traced.kind) {
-    case TraceKind::kWorkRejected:
-      return "is REJECTED";
-    case TraceKind::kWorkQueued:
-      return traced.detail == kNone ? "waits for a feasible node"
-                                       : "queues on " + world.program->NodeName(traced.detail);
-    case TraceKind::kWorkStarted:
-      return "starts on " + world.program->NodeName(work.node) +
-             (gpus.empty() ? "" : " with GPU " + absl::StrJoin(gpus, ","));
-    case TraceKind::kWorkBlocked:
-      return "blocks, and gives back its CPU";
-    case TraceKind::kWorkWoke:
-      return "wakes, and takes back its CPU";
-    case TraceKind::kWorkLost:
-      return absl::StrCat("will be retried: ", Describe(work.cause));
-    default:
-      return absl::StrCat("is ", NameOf(work.state), work.state == WorkState::kDead ? ": " : "",
+      notice.bundle == kNone ? "all its bundles" : absl::StrCat("bundle ", notice.bundle);
+  const std::string node = notice.node == kNone ? "" : program.NodeName(notice.node);
+  const Work work = notice.work == kNone ? Work() : world.work[notice.work];
+  switch (notice.kind) {
+    case NoticeKind::kGroupRejected:
+    case NoticeKind::kWorkRejected:
+      return " is REJECTED";
+    case NoticeKind::kGroupPlaced:
+      return " is CREATED: " + PlacementText(program, world.groups[notice.group].Nodes());
+    case NoticeKind::kGroupFailed:
+      return " FAILED: no node has room for " + bundle;
+    case NoticeKind::kGroupRefused:
+      return " FAILED: the devices of " + node + " cannot hold its share";
+    case NoticeKind::kGroupInfeasible:
+      return " is INFEASIBLE, and parked until a node joins: no place for " + bundle;
+    case NoticeKind::kGroupBlocked:
+      return " is not tried while another group is rescheduling";
+    case NoticeKind::kGroupHeldUnseen:
+      return " stays waiting, as on the live cluster, although the dump leaves room for it";
+    case NoticeKind::kGroupLostBundles:
+      return " is RESCHEDULING: it had bundles on " + node;
+    case NoticeKind::kGroupRemoved:
+      return " is REMOVED";
+    case NoticeKind::kWorkQueued:
+      return node.empty() ? " waits for a feasible node" : " queues on " + node;
+    case NoticeKind::kWorkStarted:
+      return " starts on " + node +
+             (GpuIdsOf(work).empty() ? "" : " with GPU " + absl::StrJoin(GpuIdsOf(work), ","));
+    case NoticeKind::kWorkBlocked:
+      return " blocks, and gives back its CPU";
+    case NoticeKind::kWorkWoke:
+      return " wakes, and takes back its CPU";
+    case NoticeKind::kWorkLost:
+      return absl::StrCat(" will be retried: ", Describe(work.cause));
+    case NoticeKind::kWorkEnded:
+      return absl::StrCat(" is ", NameOf(work.state), work.state == WorkState::kDead ? ": " : "",
                           Describe(work.cause));
+    case NoticeKind::kClock:
+      return "the clock reads " + Decimal(ToSeconds(world.now)) + " s";
+    case NoticeKind::kNodeLaunched:
+      return "the autoscaler starts " + node;
+    case NoticeKind::kNodeIdledOut:
+      return "the autoscaler stops " + node + ", which is idle";
+    case NoticeKind::kNodeJoined:
+      return node + " joins";
+    case NoticeKind::kNodeDraining:
+      return node + " is draining";
+    case NoticeKind::kNodeRefusedDrain:
+      return node + " is in use, and refuses to drain";
+    case NoticeKind::kNodeDied:
+      return node + " is gone";
+    case NoticeKind::kEnding:
+    case NoticeKind::kWaitOver:
+    case NoticeKind::kScaledUp:
+      break;
   }
+  return "";
 }
 
 bool RunsHostJobs(const Program& program, ScriptId script) {
   if (script == kNone) return false;
   const std::vector<Instruction>& steps = program.scripts[script].instructions;
-  return std::any_of(steps.begin(), steps.end(),
-                     [](const Instruction& step) { return IsOnHostJobs(step.op); });
+  return std::any_of(steps.begin(), steps.end(), [](const Instruction& step) { return step.host != kNone; });
 }
 
 // What host jobs do is told deed by deed, which says more than these choices would.
 bool ShowsInHostNews(const World& world, const Choice& choice, size_t picked) {
   if (choice.kind != ChoiceKind::kNextEvent) return choice.kind == ChoiceKind::kShuffle;
   const Program& program = *world.program;
-  const Event event = world.agenda[picked];
-  if (event.kind == EventKind::kStep) return RunsHostJobs(program, event.subject);
-  if (event.kind == EventKind::kMember && world.CurrentInstruction(event.subject).op == Op::kSubmit)
-    return RunsHostJobs(program, program.PlanOf(event.member).BodyOf(event.member));
-  return HostOfEvent(world, event) != kNone;
+  if (world.TurnAt(picked) == kNone) return false;
+  const auto& [kind, script, subject] = world.turns[world.TurnAt(picked)];
+  if (kind == TurnKind::kStep) return RunsHostJobs(program, script);
+  if (kind == TurnKind::kMember && world.CurrentInstruction(script).op == Op::kSubmit)
+    return RunsHostJobs(program, program.PlanOf(subject.work()).BodyOf(subject.work()));
+  return subject.kind == SubjectKind::kHostJob;
 }
 
 class Narrator final : public Observer, public Chooser {
@@ -256,6 +270,9 @@ class Narrator final : public Observer, public Chooser {
   }
   std::optional<uint64_t> order_seed() const override { return route_.order_seed(); }
 
+  void OnNotice(const World& world, const Notice& notice) override {
+    if (detail_ == Detail::kEverything) Say(StoryLine::Kind::kEvent, DescribeNotice(world, notice));
+  }
   void OnTrace(const World& world, const TraceEvent& traced) override {
     const bool leads_to_verdict = IsHostNews(world, traced) && !story_.run.state.has_broken_assertion;
     if (detail_ == Detail::kNothing || (detail_ == Detail::kChoices && !leads_to_verdict)) return;
@@ -277,42 +294,29 @@ class Narrator final : public Observer, public Chooser {
 
 }  // namespace
 
+std::string DescribeNotice(const World& world, const Notice& notice) {
+  const std::string predicate = Predicate(world, notice);
+  if (predicate.empty() || (notice.group == kNone && notice.work == kNone)) return predicate;
+  return NameOf(world, {notice.group, notice.work}) + predicate;
+}
+
 std::string DescribeTraceEvent(const World& world, const TraceEvent& traced) {
   const Program& program = *world.program;
   switch (traced.kind) {
     case TraceKind::kRootStep:
-      return DescribeStep(world, program.scripts[kRootScript].instructions[traced.subject]);
-    case TraceKind::kClock:
-      return "the clock reads " + Decimal(ToSeconds(world.now)) + " s";
-    case TraceKind::kNodeLaunched:
-      return "the autoscaler starts " + program.NodeName(traced.subject);
-    case TraceKind::kNodeIdledOut:
-      return "the autoscaler stops " + program.NodeName(traced.subject) + ", which is idle";
-    case TraceKind::kNodeJoined:
-      return program.NodeName(traced.subject) + " joins";
-    case TraceKind::kNodeDraining:
-      return program.NodeName(traced.subject) + " is draining";
-    case TraceKind::kNodeRefusedDrain:
-      return program.NodeName(traced.subject) + " is in use, and refuses to drain";
-    case TraceKind::kNodeDied:
-      return program.NodeName(traced.subject) + " is gone";
+      return DescribeStep(world, program.scripts[kRootScript].instructions[traced.subject.index]);
     case TraceKind::kHostDeed:
     case TraceKind::kHostJobChanged:
       return DescribeHostEvent(world, traced);
     case TraceKind::kTimedOut:
-      return absl::StrCat(program.WorkName(traced.subject), " is asked for anew, after ",
-                          CountOf(TimeoutsOf(world, traced.subject), "timeout"));
+      return absl::StrCat(program.NameOf(traced.subject), " is asked for anew, after ",
+                          CountOf(TimeoutsOf(world, traced.subject.work()), "timeout"));
     case TraceKind::kRanked:
-      return program.rankings[traced.subject].name + "[0] is " +
-             program.WorkName(world.rankings[traced.subject][0].work);
+      return program.NameOf(traced.subject) + " is " + program.WorkName(WorkOf(world, traced.subject));
     case TraceKind::kNoEffect:
-      return world.CurrentInstruction(traced.subject).step->location.path + " finds nothing to act on";
-    default:
       break;
   }
-  return traced.kind < TraceKind::kWorkRejected
-             ? GroupName(world, traced.subject) + " " + DescribeGroupEvent(world, traced)
-             : program.WorkName(traced.subject) + " " + DescribeWorkEvent(world, traced);
+  return world.CurrentInstruction(traced.script).step->location.path + " finds nothing to act on";
 }
 
 absl::StatusOr<Story> Tell(const Program& program, const Route& route, Detail detail) {

@@ -26,6 +26,8 @@ struct Story {
   std::vector<StoryLine> lines;
 };
 
+// Empty for a notice that is not worth a line.
+std::string DescribeNotice(const World& world, const Notice& notice);
 std::string DescribeTraceEvent(const World& world, const TraceEvent& traced);
 
 // Fails if the route does not fit the program.

@@ -1,9 +1,9 @@
 #include "absl/strings/str_cat.h"
 #include "sim/check/judge/devices.h"
 #include "sim/check/judge/facts.h"
-#include "sim/scenario/interpreter/device_ids.h"
 #include "sim/output/host_report.h"
 #include "sim/output/placement_report.h"
+#include "sim/scenario/interpreter/device_ids.h"
 
 namespace pgsim::sim {
 namespace {
@@ -136,18 +136,18 @@ Quantities HoldingsOf(const World& world, WorkId id) {
 }
 
 void WritePlacement(const World& world, JsonWriter& json) {
-  const auto each = [&](const char* key, size_t count, const auto& write) {
+  const auto each = [&](const char* key, auto end, const auto& write) {
     json.Key(key).List([&] {
-      for (int32_t id = 0; id < static_cast<int32_t>(count); ++id) json.Map([&] { write(world, id, json); });
+      for (decltype(end) id; id < end; ++id) json.Map([&] { write(world, id, json); });
     });
   };
   json.Field("time", ToSeconds(world.now));
-  each("groups", world.groups.size(), WriteGroup);
+  each("groups", world.groups.next_id(), WriteGroup);
   const Environments environments(world);
-  each("work", world.work.size(),
+  each("work", world.work.next_id(),
        [&](const World&, WorkId id, JsonWriter&) { WriteWork(world, environments, id, json); });
   json.Key("ranks").List([&] { WriteRanks(world, environments, json); });
-  each("nodes", world.program->topology.nodes.size(), WriteNodeUse);
+  each("nodes", world.cluster.node_count(), WriteNodeUse);
   WriteHosts(world, json);
 }
 

@@ -3,12 +3,12 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "sim/base/words.h"
 #include "sim/check/judge/devices.h"
 #include "sim/check/judge/facts.h"
-#include "sim/base/words.h"
-#include "sim/scenario/interpreter/occupy_gpus.h"
 #include "sim/output/host_report.h"
 #include "sim/output/placement_report.h"
+#include "sim/scenario/interpreter/occupy_gpus.h"
 
 namespace pgsim::sim {
 namespace {
@@ -74,7 +74,7 @@ void AddGroupRows(const World& world, GroupId id, Table& table) {
 std::string GroupTable(const World& world, const Style& style) {
   Table table(style,
               {"GROUP", "STATE", "STRATEGY", "BUNDLE", "RESOURCES", "NODE", "GPUS", "STARTED", "WAITED"});
-  for (GroupId id = 0; id < std::ssize(world.groups); ++id) {
+  for (GroupId id{0}; id < std::ssize(world.groups); ++id) {
     if (world.groups[id].state == GroupState::kNotSubmitted) continue;
     table.is_full() ? table.Skip(1) : AddGroupRows(world, id, table);
   }
@@ -107,7 +107,7 @@ std::string VisibleCell(const World& world, const Environments& environments, Wo
 
 std::string NoteCell(const World& world, WorkId id) {
   const Work& work = world.work[id];
-  if (work.state == WorkState::kPending && world.program->PlanOf(id).request_timeout)
+  if (work.state == WorkState::kPending && world.program->PlanOf(id).is_optional)
     return "the loop's next request, after " + CountOf(TimeoutsOf(world, id), "timeout");
   if (work.state == WorkState::kDead) return Describe(work.cause);
   if (work.losses > 0) return absl::StrCat("retried: ", Describe(work.cause));
@@ -122,7 +122,7 @@ std::string WorkTable(const World& world, const Style& style) {
   Table table(style,
               {"WORK", "STATE", "BUNDLE", "NODE", "IP", "GPUS", "VISIBLE", "STARTED", "WAITED", "HOLDS", ""});
   const Environments environments(world);
-  for (WorkId id = 0; id < std::ssize(world.work); ++id) {
+  for (WorkId id{0}; id < std::ssize(world.work); ++id) {
     const Work& work = world.work[id];
     if (work.state == WorkState::kNotSubmitted || is_ranked[id]) continue;
     if (table.is_full()) {
@@ -173,7 +173,7 @@ std::string UseCell(const World& world, NodeId node) {
 
 std::string NodeTable(const World& world, const Style& style) {
   std::vector<NodeId> joined;
-  for (NodeId node = 0; node < world.cluster.node_count(); ++node) {
+  for (NodeId node{0}; node < world.cluster.node_count(); ++node) {
     if (world.cluster.state(node) != NodeState::kNotJoined) joined.push_back(node);
   }
   // A scenario that is only about hosts has a head that it never named.
@@ -202,7 +202,7 @@ std::string PlacementTables(const World& world, const Style& style) {
 std::string PlacementSummary(const World& world) {
   constexpr size_t kMostParts = 12;
   std::vector<std::string> parts;
-  for (GroupId id = 0; id < std::ssize(world.groups) && parts.size() <= kMostParts; ++id) {
+  for (GroupId id{0}; id < std::ssize(world.groups) && parts.size() <= kMostParts; ++id) {
     const Group& group = world.groups[id];
     std::vector<std::string> nodes;
     for (const Bundle& bundle : group.bundles) nodes.push_back(NodeCell(world, bundle.node));
@@ -210,7 +210,7 @@ std::string PlacementSummary(const World& world) {
         GroupName(world, id) + " " +
         (group.state == GroupState::kCreated ? "on " + ListOf(nodes, kListedBundles) : NameOf(group.state)));
   }
-  for (WorkId id = 0; id < std::ssize(world.work) && parts.size() <= kMostParts; ++id) {
+  for (WorkId id{0}; id < std::ssize(world.work) && parts.size() <= kMostParts; ++id) {
     const Work& work = world.work[id];
     const std::string gpus = GpuCell(GpuIdsOf(work));
     const bool ran = work.state == WorkState::kRunning || work.state == WorkState::kFinished;
@@ -218,7 +218,7 @@ std::string PlacementSummary(const World& world) {
                     (ran ? "on " + NodeCell(world, work.node) + (gpus.empty() ? "" : " GPU " + gpus)
                          : NameOf(work.state)));
   }
-  for (HostId host = 0; host < std::ssize(world.hosts); ++host) {
+  for (HostId host{0}; host < std::ssize(world.hosts); ++host) {
     for (const Subject& job : JobsOn(*world.program, host)) {
       const std::string gpus = absl::StrJoin(HostJobOf(world, job).taken, ",");
       if (parts.size() <= kMostParts)

@@ -64,7 +64,9 @@ std::string RunText(const RunReport& report, const Style& style) {
 }
 
 void WriteExpectationFields(const Step& step, JsonWriter& json) {
-  json.Field("line", step.location.line).Field("path", step.location.path).Field("text", DescribeExpectation(step));
+  json.Field("line", step.location.line)
+      .Field("path", step.location.path)
+      .Field("text", DescribeExpectation(step));
 }
 
 void WriteRunFields(const RunReport& report, JsonWriter& json) {

@@ -13,11 +13,6 @@
 namespace pgsim::sim {
 namespace {
 
-bool RemovesNodes(const Step& step) {
-  return std::holds_alternative<KillNodeStep>(step.action) ||
-         std::holds_alternative<DrainNodeStep>(step.action);
-}
-
 bool TakesEveryGpu(const Scenario& scenario) {
   bool found = false;
   ForEachStep(scenario.steps, [&](const Step& step) {
@@ -38,7 +33,7 @@ int64_t NodesWanted(const std::vector<Step>& steps) {
     } else if (const auto* work = std::get_if<WorkStep>(&step.action)) {
       own = (own + (work->group ? 0 : 1)) *
             (work->each_bundle ? std::max<int64_t>(wanted, 1) : work->count.value_or(1));
-    } else if (RemovesNodes(step)) {
+    } else if (AsNodeLoss(step) != nullptr) {
       own = 1;
     }
     wanted = std::min(kMaxNodes, wanted + own);
@@ -63,14 +58,16 @@ int SpareCount(const Scenario& scenario, const NodeSpec& node) {
 }
 
 absl::Status CheckIdsForLoops(const Program& program) {
-  if (program.loops.empty()) return absl::OkStatus();
+  const auto loop = std::find_if(program.plans.begin(), program.plans.end(),
+                                 [](const WorkPlan& plan) { return plan.is_optional; });
+  if (loop == program.plans.end()) return absl::OkStatus();
   const NodeSpec* last = nullptr;
   for (const NodeSpec* node : program.node_specs) {
     if (std::exchange(last, node) == node) continue;
     for (const std::string& id :
          ListedIds(*ManagerOf(node->vendor, "GPU"), node->environment).value_or(DeviceIds())) {
       if (IndexOf(id)) continue;
-      return program.plans[program.loops.front()].step->location.Error(
+      return loop->step->location.Error(
           absl::StrCat("this loop raises at a GPU id that is no index, and the node ", Quoted(node->name),
                        " lists ", Quoted(id)));
     }
@@ -82,24 +79,31 @@ int32_t MostRequestsOfALoop(const Scenario& scenario, int64_t gpus) {
   // The autoscaler may bring back a lost node under its old name.
   int64_t lives = 1;
   if (Autoscales(scenario))
-    ForEachStep(scenario.steps, [&](const Step& step) { lives += RemovesNodes(step) ? 1 : 0; });
+    ForEachStep(scenario.steps, [&](const Step& step) { lives += AsNodeLoss(step) != nullptr ? 1 : 0; });
   return static_cast<int32_t>(std::min(gpus * lives, kMaxWork) + 1);
 }
 
 void ListPools(Program& program) {
   if (!Autoscales(*program.scenario)) return;
+  std::vector<const NodeSpec*>& specs = program.pool_specs;
   for (const NodeSpec& spec : program.scenario->nodes) {
-    if (!spec.max_count) continue;
-    program.pools.push_back({.spec = &spec,
-                             .boot_time = ToTime(spec.boot_time.value_or(kDefaultBootSeconds)),
-                             .idle_timeout = ToTime(spec.idle_timeout.value_or(kDefaultIdleSeconds))});
+    if (spec.max_count) specs.push_back(&spec);
   }
-  std::stable_sort(program.pools.begin(), program.pools.end(), [](const Pool& a, const Pool& b) {
-    return a.spec->autoscaler_position < b.spec->autoscaler_position;
+  std::stable_sort(specs.begin(), specs.end(), [](const NodeSpec* a, const NodeSpec* b) {
+    return a->autoscaler_position < b->autoscaler_position;
   });
   std::map<const NodeSpec*, int32_t> pool_of_spec;
-  for (const Pool& pool : program.pools) pool_of_spec.try_emplace(pool.spec, pool_of_spec.size());
-  for (NodeId node = 0; node < program.topology.node_count(); ++node) {
+  for (const NodeSpec* spec : specs) {
+    pool_of_spec.try_emplace(spec, pool_of_spec.size());
+    program.pools.push_back({.type = {spec->autoscaler_resources.value_or(spec->resources),
+                                      spec->autoscaler_labels.value_or(spec->labels),
+                                      spec->min_count.value_or(0), spec->max_count.value_or(0)},
+                             .nodes_per_replica = spec->nodes_per_replica,
+                             .boot_time = ToTime(spec->boot_time.value_or(kDefaultBootSeconds)),
+                             .idle_timeout = ToTime(spec->idle_timeout.value_or(kDefaultIdleSeconds))});
+  }
+  if (const std::optional<int> workers = program.scenario->max_workers) program.max_nodes = *workers + 1;
+  for (NodeId node{0}; node < program.topology.node_count(); ++node) {
     const auto found = pool_of_spec.find(program.node_specs[node]);
     program.pool_of.push_back(found == pool_of_spec.end() ? kNone : found->second);
     if (found != pool_of_spec.end()) program.pools[found->second].nodes.push_back(node);

@@ -8,11 +8,11 @@
 
 #include "absl/strings/str_cat.h"
 #include "sim/base/words.h"
-#include "sim/scenario/size_limits.h"
 #include "sim/scenario/cluster_plan.h"
 #include "sim/scenario/host_plan.h"
 #include "sim/scenario/link.h"
 #include "sim/scenario/plans.h"
+#include "sim/scenario/size_limits.h"
 #include "sim/scenario/unknowns.h"
 
 namespace pgsim::sim {
@@ -54,8 +54,7 @@ Mix MixOfBundles(const Program& program) {
 
 class Compiler {
  public:
-  explicit Compiler(Program& program)
-      : program_(program), planner_(program, symbols_.nodes), hosts_(program) {}
+  explicit Compiler(Program& program) : program_(program), hosts_(program) {}
 
   absl::Status Run() {
     const Scenario& scenario = *program_.scenario;
@@ -65,8 +64,8 @@ class Compiler {
     symbols_.nodes.BuildTopology(program_);
     PGSIM_RETURN_IF_ERROR(hosts_.Finish());
     if (scenario.make_policy != nullptr) {
-      PGSIM_ASSIGN_OR_RETURN(program_.policy,
-                             scenario.make_policy(scenario.policy, program_.topology, MixOfBundles(program_)));
+      PGSIM_ASSIGN_OR_RETURN(
+          program_.policy, scenario.make_policy(scenario.policy, program_.topology, MixOfBundles(program_)));
     }
     program_.unknown_addresses = UnknownAddresses(program_);
     if (scenario.horizon) program_.horizon = ToTime(*scenario.horizon);
@@ -129,42 +128,41 @@ class Compiler {
     return absl::OkStatus();
   }
 
+  static absl::Status Become(Action action, Instruction& instruction, std::vector<int32_t> members = {}) {
+    instruction.action = action;
+    return Become(Op::kAction, instruction, std::move(members));
+  }
+
   absl::Status Translate(const GroupStep& spec, ScriptId script, Instruction& instruction) {
-    PGSIM_ASSIGN_OR_RETURN(GroupPlan plan, planner_.PlanGroup(*instruction.step, script));
-    const auto group = static_cast<GroupId>(program_.groups.size());
-    plan.name = symbols_.names.FullName(ScopeOf(script), spec.name);
-    PGSIM_RETURN_IF_ERROR(
-        symbols_.names.Declare(spec.name, *instruction.step,
-                               {{SubjectKind::kGroup, kNone, group}, plan.request.size(), ScopeOf(script)}));
-    program_.groups.push_back(std::move(plan));
-    if (spec.seen_waiting) {
-      if (script != kRootScript)
-        return instruction.step->location.Error(
-            "a live cluster's group can stand only in the scenario's own steps");
-      program_.dumped_steps = static_cast<int32_t>(program_.scripts[script].instructions.size()) + 1;
-    }
+    const ScopeId scope = ScopeOf(script);
+    PGSIM_ASSIGN_OR_RETURN(const GroupId group,
+                           PlanGroup(*instruction.step, symbols_.names.FullName(scope, spec.name), script,
+                                     symbols_.nodes, program_));
+    PGSIM_RETURN_IF_ERROR(symbols_.names.Declare(
+        spec.name, *instruction.step,
+        {{SubjectKind::kGroup, kNone, group}, program_.groups[group].request.size(), scope}));
     return Become(Op::kCreateGroup, instruction, {group});
   }
 
   absl::StatusOr<GroupId> NamedGroup(const WorkStep& spec, ScriptId script) const {
     if (!spec.group) return kNone;
     PGSIM_ASSIGN_OR_RETURN(const Selection found, symbols_.names.Resolve(*spec.group, ScopeOf(script)));
-    if (found.size() == 1 && found[0].first.kind == SubjectKind::kGroup) return found[0].first.index;
+    if (found.size() == 1 && found[0].first.kind == SubjectKind::kGroup) return found[0].first.group();
     return spec.group->location.Error(Quoted(spec.group->text) + " does not name one placement group");
   }
 
   absl::Status Translate(const WorkStep& spec, ScriptId script, Instruction& instruction) {
     PGSIM_ASSIGN_OR_RETURN(const GroupId named_group, NamedGroup(spec, script));
-    PGSIM_ASSIGN_OR_RETURN(WorkPlan plan, planner_.PlanWork(*instruction.step, script, named_group));
-    const auto id = static_cast<PlanId>(program_.plans.size());
     const ScopeId scope = ScopeOf(script);
-    if (spec.scheduling && spec.scheduling->beside_rank) {
-      PGSIM_ASSIGN_OR_RETURN(const Selection rank,
-                             symbols_.names.Resolve(*spec.scheduling->beside_rank, scope));
+    PGSIM_ASSIGN_OR_RETURN(const PlanId id,
+                           PlanWork(*instruction.step, symbols_.names.FullName(scope, spec.name), script,
+                                    named_group, symbols_.nodes, program_));
+    WorkPlan& plan = program_.plans[id];
+    if (spec.target.beside_rank) {
+      PGSIM_ASSIGN_OR_RETURN(const Selection rank, symbols_.names.Resolve(*spec.target.beside_rank, scope));
       plan.beside_rank = rank.front().first;
     }
     const bool has_scopes = plan.numbered && !spec.steps.empty();
-    plan.name = symbols_.names.FullName(scope, spec.name);
     PGSIM_RETURN_IF_ERROR(symbols_.names.Declare(spec.name, *instruction.step,
                                                  {{SubjectKind::kWork, kNone, plan.first},
                                                   plan.count,
@@ -175,22 +173,16 @@ class Compiler {
         return instruction.step->location.Error("a scenario has one entrypoint, among its own steps");
       program_.entrypoint = plan.first;
     }
-    if (plan.group != kNone) program_.groups[plan.group].users.push_back(id);
-    if (plan.request_timeout) program_.loops.push_back(id);
-    program_.plan_of.insert(program_.plan_of.end(), plan.count, id);
-    std::vector<WorkId> copies = Consecutive(plan.first, plan.count);
-    program_.plans.push_back(std::move(plan));
-
-    for (const WorkId work : copies) {
-      if (spec.steps.empty()) break;
+    if (spec.request_timeout) return Become(Action::kOccupyGpus, instruction, {plan.first});
+    for (WorkId work = plan.first; work < plan.first + plan.count && !spec.steps.empty(); ++work) {
       const ScopeId inner =
           has_scopes ? symbols_.names.OpenScope(scope, program_.WorkName(work) + ".") : scope;
       PGSIM_ASSIGN_OR_RETURN(const ScriptId body,
                              AddScript({.owner = work, .may_block = true}, inner, spec.steps));
-      program_.plans[id].bodies.push_back(body);
+      plan.bodies.push_back(body);
       if (has_scopes) symbols_.names.CloseScope(inner);
     }
-    return Become(Op::kSubmit, instruction, std::move(copies));
+    return Become(Op::kSubmit, instruction, Consecutive(plan.first, plan.count));
   }
 
   absl::Status AddStrand(ScriptId parent, bool may_block, std::span<const Step> steps, Instruction& fork) {
@@ -217,11 +209,11 @@ class Compiler {
     RankingPlan plan{symbols_.names.FullName(ScopeOf(script), spec.name), &spec};
     for (const Ref& ref : spec.workers) {
       PGSIM_ASSIGN_OR_RETURN(const Selection workers, symbols_.names.Resolve(ref, ScopeOf(script)));
-      for (const Subject& worker : Flatten(workers)) plan.workers.push_back(worker.index);
+      for (const Subject& worker : Flatten(workers)) plan.workers.push_back(worker.work());
     }
     if (spec.anchor) {
       PGSIM_ASSIGN_OR_RETURN(const Selection anchor, symbols_.names.Resolve(*spec.anchor, ScopeOf(script)));
-      plan.anchor = anchor.front().first.index;
+      plan.anchor = anchor.front().first.work();
     }
     const auto ranking = static_cast<int32_t>(program_.rankings.size());
     const auto size = static_cast<int32_t>(plan.workers.size());
@@ -250,15 +242,15 @@ class Compiler {
     }
     PGSIM_ASSIGN_OR_RETURN(const SubjectRange nodes,
                            symbols_.nodes.Resolve({spec.node.name, spec.node.location}));
-    std::vector<NodeId> added = Consecutive(nodes.first.index, nodes.count);
-    for (const NodeId node : added) {
+    std::vector<int32_t> added = Consecutive(nodes.first.index, nodes.count);
+    for (const int32_t node : added) {
       if (!spec.node.host_job) break;
       PGSIM_ASSIGN_OR_RETURN(const Selection job,
                              symbols_.names.Resolve(*spec.node.host_job, ScopeOf(script)));
-      PGSIM_ASSIGN_OR_RETURN(const int gpus, hosts_.PutInJob(node, spec.node, job));
-      symbols_.nodes.DetectGpus(node, gpus);
+      PGSIM_ASSIGN_OR_RETURN(const int gpus, hosts_.PutInJob(NodeId(node), spec.node, job));
+      symbols_.nodes.DetectGpus(NodeId(node), gpus);
     }
-    return Become(Op::kAddNode, instruction, std::move(added));
+    return Become(Action::kAddNode, instruction, std::move(added));
   }
 
   absl::Status Translate(const StartHostJobStep& spec, ScriptId script, Instruction& instruction) {
@@ -267,8 +259,8 @@ class Compiler {
     PGSIM_ASSIGN_OR_RETURN(const SubjectRange jobs, hosts_.AddJobs(spec, symbols_.names.FullName(scope, name),
                                                                    instruction.step->location));
     PGSIM_RETURN_IF_ERROR(symbols_.names.Declare(name, *instruction.step, {jobs.first, jobs.count, scope}));
-    instruction.host = jobs.first.owner;
-    return Become(Op::kStartHostJob, instruction, Consecutive(jobs.first.index, jobs.count));
+    instruction.host = jobs.first.host();
+    return Become(Action::kStartHostJob, instruction, Consecutive(jobs.first.index, jobs.count));
   }
 
   absl::Status Translate(const AdvanceStep& spec, ScriptId script, Instruction& instruction) const {
@@ -281,26 +273,13 @@ class Compiler {
   }
 
   // The linker fills these in.
-  static absl::Status Translate(const RemoveGroupStep&, ScriptId, Instruction& i) {
-    return Become(Op::kRemoveGroup, i);
-  }
-  static absl::Status Translate(const KillActorStep&, ScriptId, Instruction& i) {
-    return Become(Op::kKillActor, i);
-  }
-  static absl::Status Translate(const KillNodeStep&, ScriptId, Instruction& i) {
-    return Become(Op::kKillNode, i);
-  }
-  static absl::Status Translate(const DrainNodeStep&, ScriptId, Instruction& i) {
-    return Become(Op::kDrainNode, i);
-  }
-  static absl::Status Translate(const StopHostJobStep&, ScriptId, Instruction& i) {
-    return Become(Op::kStopHostJob, i);
+  static absl::Status Translate(const ActionStep& spec, ScriptId, Instruction& i) {
+    return Become(spec.action, i);
   }
   static absl::Status Translate(const WaitStep&, ScriptId, Instruction& i) { return Become(Op::kWait, i); }
 
   Program& program_;
   Symbols symbols_;
-  Planner planner_;
   HostPlanner hosts_;
   std::map<const Step*, int32_t> expect_sources_;
 };

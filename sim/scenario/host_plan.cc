@@ -10,7 +10,8 @@
 namespace pgsim::sim {
 namespace {
 
-absl::Status CheckJobSuitsHost(const StartHostJobStep& spec, const HostSpec& host, const SourceLocation& location) {
+absl::Status CheckJobSuitsHost(const StartHostJobStep& spec, const HostSpec& host,
+                               const SourceLocation& location) {
   const Allocator* allocator = host.setup.allocator;
   if (allocator == nullptr)
     return spec.host.location.Error(Quoted(host.name) + " has no allocator to start a job");
@@ -71,7 +72,7 @@ absl::StatusOr<SubjectRange> HostPlanner::AddJobs(const StartHostJobStep& spec, 
     return location.Error(absl::StrCat("more than the limit of ", kMaxHostJobs, " jobs on a host"));
   for (int copy = 0; copy < jobs.count; ++copy) {
     host.tenants.emplace_back(spec.tenant).name = spec.count ? absl::StrCat(name, "[", copy, "]") : name;
-    host.first_copy.push_back(jobs.first.index);
+    host.first_copy.emplace_back(jobs.first.index);
   }
   return jobs;
 }
@@ -82,21 +83,22 @@ absl::StatusOr<int> HostPlanner::PutInJob(NodeId node, const NodeSpec& spec, con
     return ref.location.Error(Quoted(ref.text) + " does not name one host job");
   const Subject& subject = job[0].first;
   const HostSetup& setup = program_.hosts[subject.owner].spec->setup;
-  program_.tenancies[node] = {subject.owner, subject.index};
+  program_.tenancies[node] = {subject.host(), HostJobId(subject.index)};
   // The job then has no list, so the node finds every GPU.
   if (!setup.has_nvidia_smi) return setup.gpus;
   const int asked = program_.hosts[subject.owner].tenants[subject.index].gpus;
   if (asked < 0) return ref.location.Error("a node cannot start in a job that asks for a negative amount");
   if (QuantityIn(spec.resources, "GPU") > asked) {
-    return spec.location.Error(absl::StrCat("Ray would not start: this node has GPU ", spec.resources.at("GPU"),
-                                         ", but ", Quoted(ref.text), " is granted ", asked));
+    return spec.location.Error(absl::StrCat("Ray would not start: this node has GPU ",
+                                            spec.resources.at("GPU"), ", but ", Quoted(ref.text),
+                                            " is granted ", asked));
   }
   // A job that asks for more than the host has is never granted that many.
   return std::min(asked, setup.gpus);
 }
 
 absl::Status HostPlanner::PlaceNodes() {
-  for (NodeId node = 0; node < program_.topology.node_count(); ++node) {
+  for (NodeId node{0}; node < program_.topology.node_count(); ++node) {
     const std::optional<Ref>& host = program_.node_specs[node]->host;
     if (!host) continue;
     PGSIM_ASSIGN_OR_RETURN(program_.tenancies[node].host, Resolve(*host));
@@ -117,16 +119,16 @@ absl::Status HostPlanner::FindMachineMates() {
   absl::flat_hash_map<absl::string_view, NodeId> first_at;
   std::vector<NodeId> mates;
   bool is_any_shared = false;
-  for (NodeId node = 0; node < std::ssize(nodes); ++node) {
+  for (NodeId node{0}; node < std::ssize(nodes); ++node) {
     const NodeId first =
         nodes[node].ip.empty() ? node : first_at.try_emplace(nodes[node].ip, node).first->second;
     mates.push_back(first);
     if (first == node) continue;
     is_any_shared = true;
     if (program_.TenancyOf(first).host != program_.TenancyOf(node).host) {
-      return program_.node_specs[node]->location.Error(absl::StrCat(Quoted(nodes[node].name), " has the ip of ",
-                                                                 Quoted(nodes[first].name),
-                                                                 ", so they must name the same host"));
+      return program_.node_specs[node]->location.Error(
+          absl::StrCat(Quoted(nodes[node].name), " has the ip of ", Quoted(nodes[first].name),
+                       ", so they must name the same host"));
     }
   }
   if (is_any_shared) program_.machine_mates = std::move(mates);
@@ -137,24 +139,25 @@ void HostPlanner::Watch(HostPlan& host, Selection subjects, const std::string& w
   if (Flatten(subjects).size() < 2) return;
   const SourceLocation& location = host.spec->location;
   const AssertionSpec assertion{.kind = AssertionKind::kDistinctDevices,
-                        .location = location,
-                        .subjects = {{"the " + who + " on " + host.spec->name, location}}};
+                                .location = location,
+                                .subjects = {{"the " + who + " on " + host.spec->name, location}}};
   const Step& step = program_.watch_steps.emplace_back(
       Step{.action = ExpectStep{{assertion}, true},
            .location = location,
            .description = absl::StrCat("no two ", who, " on ", host.spec->name, " share a device"),
            .generated = true});
   host.watches.push_back(static_cast<int32_t>(program_.expectations.size()));
-  program_.expectations.push_back({static_cast<int32_t>(program_.expect_steps.size()),
-                                   kNone,
-                                   {{std::get<ExpectStep>(step.action).assertions.data(), std::move(subjects)}}});
+  program_.expectations.push_back(
+      {static_cast<int32_t>(program_.expect_steps.size()),
+       kNone,
+       {{std::get<ExpectStep>(step.action).assertions.data(), std::move(subjects)}}});
   program_.expect_steps.push_back(&step);
 }
 
 absl::Status HostPlanner::Finish() {
   PGSIM_RETURN_IF_ERROR(PlaceNodes());
   PGSIM_RETURN_IF_ERROR(FindMachineMates());
-  for (HostId id = 0; id < std::ssize(program_.hosts); ++id) {
+  for (HostId id{0}; id < std::ssize(program_.hosts); ++id) {
     HostPlan& host = program_.hosts[id];
     if (!host.spec->is_watched) continue;
     const auto first_job = static_cast<HostJobId>(host.owners.size());

@@ -44,13 +44,10 @@ class Linker {
 
   absl::Status LinkInstruction(Instruction& instruction) {
     instruction_ = &instruction;
-    if (IsOnHostJobs(instruction.op) && program_.IsInsideWorker(script_))
+    if (instruction.op == Op::kAction && TraitsOf(instruction.action).acts_on == SubjectKind::kHostJob &&
+        program_.IsInsideWorker(script_))
       return instruction.step->location.Error("a host job's steps cannot stand inside a task or actor");
-    return std::visit(Overloaded{[&](const RemoveGroupStep& step) { return LinkGroups(step.group); },
-                                 [&](const KillActorStep& step) { return LinkActors(step); },
-                                 [&](const KillNodeStep& step) { return LinkNodes(step.node); },
-                                 [&](const DrainNodeStep& step) { return LinkNodes(step.node); },
-                                 [&](const StopHostJobStep& step) { return LinkHostJobs(step.job); },
+    return std::visit(Overloaded{[&](const ActionStep& step) { return LinkAction(step); },
                                  [&](const WaitStep& step) { return LinkWait(step); },
                                  [&](const ExpectStep& step) { return LinkExpectation(step); },
                                  [](const auto&) { return absl::OkStatus(); }},
@@ -71,44 +68,29 @@ class Linker {
     const bool is_own =
         std::any_of(own.begin(), own.end(), [&](const Instruction& i) { return i.step == declaration; });
     if (script_ != kRootScript && !is_own) return selection;
-    return ref.location.Error(
-        absl::StrCat(Quoted(ref.text), " is made only by a later step, at ", declaration->location.Position()));
+    return ref.location.Error(absl::StrCat(Quoted(ref.text), " is made only by a later step, at ",
+                                           declaration->location.Position()));
   }
 
-  absl::Status LinkGroups(const Ref& ref) {
-    PGSIM_ASSIGN_OR_RETURN(const Selection selection, Resolve(ref));
-    for (const Subject& subject : Flatten(selection)) {
-      if (subject.kind != SubjectKind::kGroup)
-        return ref.location.Error(Quoted(ref.text) + " is not a placement group");
-      instruction_->members.push_back(subject.index);
-    }
-    return absl::OkStatus();
-  }
-
-  absl::Status LinkActors(const KillActorStep& step) {
-    const Ref& ref = step.actor;
-    if (!step.no_restart && program_.IsInsideWorker(script_)) {
+  absl::Status LinkAction(const ActionStep& step) {
+    const Ref& ref = step.subject;
+    const SubjectKind kind = TraitsOf(step.action).acts_on;
+    if (kind == SubjectKind::kNode) return LinkNodes(ref);
+    if (step.action == Action::kRestartActor && program_.IsInsideWorker(script_))
       return ref.location.Error(
           "no_restart: false cannot stand inside a task or actor, where it could loop for ever");
-    }
     PGSIM_ASSIGN_OR_RETURN(const Selection selection, Resolve(ref));
     for (const Subject& subject : Flatten(selection)) {
-      if (subject.kind != SubjectKind::kWork || program_.PlanOf(subject.index).kind != WorkKind::kActor) {
-        return ref.location.Error(Quoted(ref.text) + " does not name an actor");
+      const WorkPlan* plan = subject.kind == SubjectKind::kWork ? &program_.PlanOf(subject.work()) : nullptr;
+      if (subject.kind != kind || (plan != nullptr && plan->kind != WorkKind::kActor)) {
+        return ref.location.Error(Quoted(ref.text) + (kind == SubjectKind::kGroup
+                                                          ? " is not a placement group"
+                                                      : kind == SubjectKind::kWork ? " does not name an actor"
+                                                                                   : " is not a host job"));
       }
-      if (program_.PlanOf(subject.index).request_timeout)
+      if (plan != nullptr && plan->is_optional)
         return ref.location.Error("the loop would only take the GPU again; give it a duration instead");
-      instruction_->members.push_back(subject.index);
-    }
-    return absl::OkStatus();
-  }
-
-  absl::Status LinkHostJobs(const Ref& ref) {
-    PGSIM_ASSIGN_OR_RETURN(const Selection selection, Resolve(ref));
-    for (const Subject& subject : Flatten(selection)) {
-      if (subject.kind != SubjectKind::kHostJob)
-        return ref.location.Error(Quoted(ref.text) + " is not a host job");
-      instruction_->host = subject.owner;
+      instruction_->host = subject.host();
       instruction_->members.push_back(subject.index);
     }
     return absl::OkStatus();
@@ -118,15 +100,16 @@ class Linker {
     PGSIM_ASSIGN_OR_RETURN(const SubjectRange range, symbols_.nodes.Resolve(ref));
     for (const Subject& node : Flatten({range})) {
       if (node.index == kHead) {
-        return ref.location.Error(absl::StrCat(Quoted(program_.NodeName(kHead)),
-                                            " is the head, and a cluster ends with its head; put a node that "
-                                            "stays first in \"nodes\""));
+        return ref.location.Error(
+            absl::StrCat(Quoted(program_.NodeName(kHead)),
+                         " is the head, and a cluster ends with its head; put a node that "
+                         "stays first in \"nodes\""));
       }
       instruction_->members.push_back(node.index);
     }
     if (script_ != kRootScript || range.count == 0) return absl::OkStatus();
     for (const Instruction& other : program_.scripts[script_].instructions) {
-      if (other.op == Op::kAddNode && ComesLater(other.step) &&
+      if (other.Is(Action::kAddNode) && ComesLater(other.step) &&
           &std::get<AddNodeStep>(other.step->action).node == program_.node_specs[range.first.index]) {
         return ref.location.Error(
             absl::StrCat(Quoted(ref.text), " joins only at ", other.step->location.Position()));
@@ -168,8 +151,8 @@ class Linker {
       if (spec.kind == AssertionKind::kState &&
           std::find(states.begin(), states.end(), spec.word) == states.end()) {
         return spec.location.Error(absl::StrCat(Quoted(ref.text), " is never ", Quoted(spec.word),
-                                             "; its states are ", ListOf(states),
-                                             DidYouMean(spec.word, states)));
+                                                "; its states are ", ListOf(states),
+                                                DidYouMean(spec.word, states)));
       }
       subjects.push_back(range);
     }
@@ -187,7 +170,7 @@ class Linker {
     }
     if (spec.kind == AssertionKind::kNodes && SizeOf(assertion.subjects) != std::ssize(assertion.nodes)) {
       return spec.location.Error(absl::StrCat("lists ", CountOf(std::ssize(assertion.nodes), "node"), " for ",
-                                           CountOf(SizeOf(assertion.subjects), "member")));
+                                              CountOf(SizeOf(assertion.subjects), "member")));
     }
     return assertion;
   }
@@ -209,7 +192,7 @@ class Linker {
 }  // namespace
 
 absl::Status Link(const Symbols& symbols, Program& program) {
-  for (ScriptId script = 0; script < std::ssize(program.scripts); ++script) {
+  for (ScriptId script{0}; script < std::ssize(program.scripts); ++script) {
     Linker linker(symbols, program, script);
     for (Instruction& instruction : program.scripts[script].instructions) {
       PGSIM_RETURN_IF_ERROR(linker.LinkInstruction(instruction));

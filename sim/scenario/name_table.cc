@@ -43,7 +43,8 @@ absl::StatusOr<std::pair<int32_t, int32_t>> ParseIndex(const Ref& ref, const std
     return (text.empty() && ends.size() == 2) || (absl::SimpleAtoi(text, &value) && value >= 0);
   };
   if (ends.size() > 2 || !read(ends.front(), begin) || !read(ends.back(), end)) {
-    return ref.location.Error(absl::StrCat("cannot read [", index, "]; the forms are [2], [0:4], [4:] and [*]"));
+    return ref.location.Error(
+        absl::StrCat("cannot read [", index, "]; the forms are [2], [0:4], [4:] and [*]"));
   }
   if (begin >= size || end > size || (ends.size() == 2 && begin >= end)) {
     return ref.location.Error(
@@ -98,8 +99,8 @@ absl::Status NameTable::Declare(const std::string& name, const Step& step, const
   Declaration& declaration = declarations_[name];
   if (declaration.step != nullptr && declaration.step != &step) {
     return step.location.Error(absl::StrCat("the name ", Quoted(name), " is already used by ",
-                                         declaration.step->location.path, " at ",
-                                         declaration.step->location.Position()));
+                                            declaration.step->location.path, " at ",
+                                            declaration.step->location.Position()));
   }
   declaration.step = &step;
   declaration.symbols.push_back(symbol);

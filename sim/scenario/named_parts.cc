@@ -19,7 +19,7 @@ std::vector<std::string> WrittenReferences(const Scenario& scenario) {
   ForEachStep(scenario.steps, [&](const Step& step) {
     if (step.generated) return;
     if (const auto* wait = std::get_if<WaitStep>(&step.action)) add(wait->targets);
-    if (const auto* kill = std::get_if<KillActorStep>(&step.action)) add({kill->actor});
+    if (const auto* action = std::get_if<ActionStep>(&step.action)) add({action->subject});
     if (const auto* expect = std::get_if<ExpectStep>(&step.action)) {
       for (const AssertionSpec& assertion : expect->assertions) add(assertion.subjects);
     }

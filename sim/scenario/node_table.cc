@@ -43,11 +43,8 @@ std::set<std::string> NodesNamedBySelectors(const Topology& topology) {
 
 }  // namespace
 
-std::string AddressResource(const std::string& name, const std::string& ip) {
-  return ip.empty() ? absl::StrCat("node:<", name, ">") : absl::StrCat("node:", ip);
-}
-
-absl::Status NodeTable::Name(const std::string& name, NodeId first, int count, const SourceLocation& location) {
+absl::Status NodeTable::Name(const std::string& name, NodeId first, int count,
+                             const SourceLocation& location) {
   if (!by_name_.try_emplace(name, SubjectRange{{SubjectKind::kNode, kNone, first}, count}).second) {
     return location.Error(absl::StrCat("there is already a node named ", Quoted(name)));
   }
@@ -70,7 +67,8 @@ absl::Status NodeTable::AddCopies(const NodeSpec& spec, int first, int count) {
                                                       : 0);
   const std::optional<uint32_t> first_address = ParseIpv4(spec.ip);
   if (first + count > 1 && !spec.ip.empty() && !first_address) {
-    return spec.location.Error(absl::StrCat("with a count, ip must be an IPv4 address, not ", Quoted(spec.ip)));
+    return spec.location.Error(
+        absl::StrCat("with a count, ip must be an IPv4 address, not ", Quoted(spec.ip)));
   }
   if (first_address && int64_t{*first_address} + first + count - 1 > UINT32_MAX) {
     return spec.location.Error(absl::StrCat(count, " addresses from ", spec.ip, " run past 255.255.255.255"));
@@ -99,13 +97,12 @@ absl::StatusOr<SubjectRange> NodeTable::Resolve(const Ref& ref) const {
 
 absl::StatusOr<NodeId> NodeTable::ResolveOne(const Ref& ref) const {
   PGSIM_ASSIGN_OR_RETURN(const SubjectRange range, Resolve(ref));
-  if (range.count == 1) return range.first.index;
+  if (range.count == 1) return range.first.node();
   return ref.location.Error(absl::StrCat(Quoted(ref.text), " stands for ", CountOf(range.count, "node"),
-                                      "; name one, as in ", Quoted(ref.text + "-0")));
+                                         "; name one, as in ", Quoted(ref.text + "-0")));
 }
 
-absl::StatusOr<Quantities> NodeTable::ResolveAddresses(const Quantities& quantities,
-                                                       const SourceLocation& location) const {
+absl::Status NodeTable::ResolveAddresses(Quantities& quantities, const SourceLocation& location) const {
   Quantities resolved;
   for (const auto& [resource, quantity] : quantities) {
     absl::string_view name = resource;
@@ -118,7 +115,8 @@ absl::StatusOr<Quantities> NodeTable::ResolveAddresses(const Quantities& quantit
       resolved[resource] += quantity;
     }
   }
-  return resolved;
+  quantities = std::move(resolved);
+  return absl::OkStatus();
 }
 
 void NodeTable::BuildTopology(Program& program) const {

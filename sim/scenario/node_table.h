@@ -9,11 +9,6 @@
 
 namespace pgsim::sim {
 
-inline constexpr const char* kHeadResource = "node:__internal_head__";
-
-// The resource that stands for a node's address: `node:10.0.0.1`, or `node:<a>` if it has no `ip`.
-std::string AddressResource(const std::string& name, const std::string& ip);
-
 // Every node that a scenario declares, by name.
 class NodeTable {
  public:
@@ -31,7 +26,7 @@ class NodeTable {
   absl::StatusOr<NodeId> ResolveOne(const Ref& ref) const;
 
   // Spells each `node:<a>` as that node's address resource.
-  absl::StatusOr<Quantities> ResolveAddresses(const Quantities& quantities, const SourceLocation& location) const;
+  absl::Status ResolveAddresses(Quantities& quantities, const SourceLocation& location) const;
 
   // Call it once the program has interned all that it asks for: automatic resources that nothing asks for
   // are left out, so that equal nodes stay equal.

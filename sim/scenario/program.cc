@@ -1,5 +1,6 @@
 #include "sim/scenario/program.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
@@ -46,7 +47,7 @@ std::string Program::NameOf(const Subject& subject) const {
     case SubjectKind::kBundle:
       return absl::StrCat(groups[subject.owner].name, "[", subject.index, "]");
     case SubjectKind::kWork:
-      return WorkName(subject.index);
+      return WorkName(subject.work());
     case SubjectKind::kRank:
       return absl::StrCat(rankings[subject.owner].name, "[", subject.index, "]");
     case SubjectKind::kHostJob:
@@ -54,7 +55,12 @@ std::string Program::NameOf(const Subject& subject) const {
     case SubjectKind::kNode:
       break;
   }
-  return NodeName(subject.index);
+  return NodeName(subject.node());
+}
+
+bool HasLoops(const Program& program) {
+  return std::any_of(program.plans.begin(), program.plans.end(),
+                     [](const WorkPlan& plan) { return plan.is_optional; });
 }
 
 Time ToTime(double seconds) { return std::llround(seconds * kSecond); }

@@ -13,6 +13,13 @@ auto NestedStepsOf(AnyStep& step) -> decltype(&std::get<WorkStep>(step.action).s
 
 }  // namespace
 
+WorkStep JobStep(std::string name, std::vector<Step> steps, std::optional<double> duration) {
+  WorkStep job{{.kind = WorkKind::kJob, .name = std::move(name)}};
+  job.steps = std::move(steps);
+  job.duration = duration;
+  return job;
+}
+
 const std::vector<Step>* NestedSteps(const Step& step) { return NestedStepsOf(step); }
 std::vector<Step>* NestedSteps(Step& step) { return NestedStepsOf(step); }
 

@@ -8,22 +8,18 @@
 #include <vector>
 
 #include "sim/base/source_location.h"
-#include "sim/ray/placement/policy.h"
-#include "sim/scenario/hosts/host.h"
-#include "sim/ray/devices/visible_devices.h"
 #include "sim/ray/cluster/labels.h"
 #include "sim/ray/cluster/resources.h"
+#include "sim/ray/core/options.h"
+#include "sim/ray/devices/visible_devices.h"
+#include "sim/ray/placement/policy.h"
+#include "sim/scenario/actions.h"
 #include "sim/scenario/assertion.h"
+#include "sim/scenario/hosts/host.h"
 
 namespace pgsim::sim {
 
 struct Step;
-
-// Why Ray raises at a call.
-struct Rejection {
-  std::string rule;  // A stable code.
-  std::string cause;
-};
 
 struct NodeSpec {
   std::string name;
@@ -72,11 +68,6 @@ struct HostSpec {
   SourceLocation location;
 };
 
-struct BundleSpec {
-  Quantities resources;
-  int count = 1;
-};
-
 // A framework's own test before it asks for a group: that enough is free just then. If not, the group is
 // rejected and the steps after it are skipped.
 struct Precondition {
@@ -89,117 +80,53 @@ struct Precondition {
 // In a bundle, stands for `node:<ip>` of the head, where drivers run.
 inline constexpr const char* kDriverAddress = "node:[driver]";
 
-struct GroupStep {
-  std::string name;
-  std::vector<BundleSpec> bundles;
-  std::string strategy = "PACK";
-  std::optional<std::vector<Labels>> selectors;
-  std::optional<std::string> lifetime;
+struct GroupStep : GroupOptions {
   std::optional<Ref> soft_target;
-  std::string ray_name;
   // For a group that a live cluster already has: where each bundle is, if anywhere.
   std::vector<std::optional<Ref>> bundle_nodes;
   // A live cluster reported it as waiting, so room that pgsim finds at the start is not really free.
   bool seen_waiting = false;
   bool strategy_unknown = false;  // Its dump gave none, so `strategy` is a guess.
-  // A fault in the call that the fields above cannot express.
-  std::optional<Rejection> rejection;
   std::optional<Precondition> precondition;
 };
 
-enum class WorkKind : uint8_t { kTask, kActor, kJob };
-
-constexpr const char* NameOf(WorkKind kind) {
-  constexpr const char* kNames[] = {"task", "actor", "job"};
-  return kNames[static_cast<int>(kind)];
-}
-
-enum class WorkPolicy : uint8_t { kDefault, kSpread, kAffinity, kLabels };
-
-struct Affinity {
-  bool soft = false;
-  bool spill_on_unavailable = false;
-  bool fail_on_unavailable = false;
-};
-
-// Ray's `scheduling_strategy`, other than a placement group.
-struct SchedulingSpec {
-  WorkPolicy policy = WorkPolicy::kDefault;
+// The node of an affinity.
+struct AffinityTarget {
   Ref node;
-  bool beside_caller = false;      // The affinity is to the caller's own node.
-  std::optional<Ref> beside_rank;  // Or to the node of a rank that has been given.
-  Affinity affinity;
-  Labels hard;
-  Labels soft;
+  bool beside_caller = false;      // The caller's own node, instead.
+  std::optional<Ref> beside_rank;  // Or the node of a rank that has been given.
 };
 
 // A task, an actor or a job.
-struct WorkStep {
-  WorkKind kind = WorkKind::kTask;
-  std::string name;
-  std::optional<int> count;
-  // Makes it a loop that asks for one copy after another, and asks anew after these seconds.
-  std::optional<double> request_timeout;
-
-  std::optional<double> num_cpus;
-  std::optional<double> num_gpus;
-  std::optional<double> memory;
-  Quantities resources;
-  std::optional<std::string> accelerator_type;
-
+struct WorkStep : WorkOptions {
   std::optional<Ref> group;
-  bool no_group = false;  // Ray's `placement_group=None`, which escapes capture.
-  int bundle_index = -1;
-  bool each_bundle = false;
+  AffinityTarget target;
   std::string index_field = "bundle_index";  // As this step spells it, for suggesting a change.
-  std::optional<bool> capture;
-  std::optional<SchedulingSpec> scheduling;
-  Labels selector;
-  std::vector<Labels> fallbacks;
-
-  std::optional<int> retries;  // `max_retries` or `max_restarts`.
-  std::optional<std::string> lifetime;
-  std::string function;
   std::optional<double> duration;
   std::vector<Step> steps;
-  std::optional<Rejection> rejection;
+  // Makes it a loop that asks for one copy after another, and asks anew after these seconds.
+  std::optional<double> request_timeout;
   // A Ray job's entrypoint: the scenario's later steps wait for it to start, and call from its node.
   bool is_entrypoint = false;
 
   bool HasCopies() const { return count || each_bundle || request_timeout; }
 };
 
-struct RemoveGroupStep {
-  Ref group;
-};
+WorkStep JobStep(std::string name, std::vector<Step> steps, std::optional<double> duration = std::nullopt);
 
-struct KillActorStep {
-  Ref actor;
-  bool no_restart = true;
+struct ActionStep {
+  Action action = Action::kRemoveGroup;
+  Ref subject;
 };
 
 struct AddNodeStep {
   NodeSpec node;
 };
 
-struct KillNodeStep {
-  Ref node;
-};
-
-struct DrainNodeStep {
-  Ref node;
-  bool only_if_idle = false;
-};
-
 struct StartHostJobStep {
   Tenant tenant;
   Ref host;
   std::optional<int> count;
-};
-
-struct StopHostJobStep {
-  Ref job;
-  bool crashes = false;
 };
 
 struct WaitStep {
@@ -274,9 +201,8 @@ enum class Exposure : uint8_t {
 };
 
 struct Step {
-  std::variant<GroupStep, WorkStep, RemoveGroupStep, KillActorStep, AddNodeStep, KillNodeStep, DrainNodeStep,
-               WaitStep, ConcurrentStep, AdvanceStep, ExpectStep, FrameworkStep, RankStep, StartHostJobStep,
-               StopHostJobStep>
+  std::variant<GroupStep, WorkStep, ActionStep, AddNodeStep, WaitStep, ConcurrentStep, AdvanceStep,
+               ExpectStep, FrameworkStep, RankStep, StartHostJobStep>
       action;
   SourceLocation location;
   std::string description;
@@ -302,7 +228,8 @@ struct Bugs {
 inline constexpr const char* kWarningCodes[] = {"unused-gpu", "stranded-gpu", "escaped-work",
                                                 "shared-device"};
 
-using PolicyMaker = absl::StatusOr<std::shared_ptr<const Policy>> (*)(const std::string& name, const Topology&, const Mix&);
+using PolicyMaker = absl::StatusOr<std::shared_ptr<const Policy>> (*)(const std::string& name,
+                                                                      const Topology&, const Mix&);
 
 struct Scenario {
   std::string name;
@@ -320,9 +247,20 @@ struct Scenario {
   std::vector<std::string> waived;
   Bugs bugs;
   std::optional<NodeLoss> loss;
-  std::string policy = "ray";  // What places its bundles.
+  std::string policy = "ray";         // What places its bundles.
   PolicyMaker make_policy = nullptr;  // Null for Ray's own method.
 };
+
+// Null unless the step is that action.
+inline const ActionStep* AsAction(const Step& step, Action action) {
+  const auto* found = std::get_if<ActionStep>(&step.action);
+  return found != nullptr && found->action == action ? found : nullptr;
+}
+// Null unless it kills or drains nodes.
+inline const ActionStep* AsNodeLoss(const Step& step) {
+  const auto* found = std::get_if<ActionStep>(&step.action);
+  return found != nullptr && TraitsOf(found->action).acts_on == SubjectKind::kNode ? found : nullptr;
+}
 
 // The steps nested in a step; null if its kind has none.
 const std::vector<Step>* NestedSteps(const Step& step);

@@ -33,7 +33,8 @@ class SizeCounter {
     PGSIM_RETURN_IF_ERROR(nodes_.Add(count, node.location));
     for (const auto& [name, total] : node.resources) {
       if (!IsDeviceResource(name)) continue;
-      PGSIM_RETURN_IF_ERROR((LimitedTotal{kMaxDevicesPerNode, "devices on a node"}.Add(total, node.location)));
+      PGSIM_RETURN_IF_ERROR(
+          (LimitedTotal{kMaxDevicesPerNode, "devices on a node"}.Add(total, node.location)));
       PGSIM_RETURN_IF_ERROR(devices_.Add(count * total, node.location));
     }
     return parts_.Add(count * (node.resources.size() + node.name.size() / kNameBytesInPart), node.location);
@@ -96,7 +97,8 @@ class SizeCounter {
     if (const auto* wait = std::get_if<WaitStep>(&step.action)) return wait->targets.size();
     size_t references = 0;
     if (const auto* expect = std::get_if<ExpectStep>(&step.action)) {
-      for (const AssertionSpec& assertion : expect->assertions) references += assertion.subjects.size() + assertion.nodes.size();
+      for (const AssertionSpec& assertion : expect->assertions)
+        references += assertion.subjects.size() + assertion.nodes.size();
     }
     return references;
   }

@@ -7,8 +7,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "sim/base/words.h"
-#include "sim/scenario/open_names.h"
 #include "sim/scenario/cluster_plan.h"
+#include "sim/scenario/open_names.h"
 
 namespace pgsim::sim {
 namespace {
@@ -62,8 +62,8 @@ absl::Status OpenError(const NodeSpec& node, const std::string& open, const std:
                                                  : "the " + asked;
   // An override names one thing, where the remedy for a pattern has a `*`.
   const std::string remedy = absl::StrReplaceAll(node.open.at(open), {{"." + open + "=", "." + asked + "="}});
-  return node.location.Error(absl::StrCat(asker, " asks for ", wanted, ", and the file leaves ", unknown, " of ",
-                                       node.name, " open; state it with ", remedy));
+  return node.location.Error(absl::StrCat(asker, " asks for ", wanted, ", and the file leaves ", unknown,
+                                          " of ", node.name, " open; state it with ", remedy));
 }
 
 // What the steps do that can have a group placed after the start.
@@ -74,13 +74,11 @@ struct Upheavals {
 
 Upheavals UpheavalsOf(const Scenario& scenario) {
   Upheavals upheavals;
+  if (scenario.loss) upheavals.lost_nodes.insert(scenario.loss->node.text);
   ForEachStep(scenario.steps, [&](const Step& step) {
-    if (const auto* kill = std::get_if<KillNodeStep>(&step.action))
-      upheavals.lost_nodes.insert(kill->node.text);
-    if (const auto* drain = std::get_if<DrainNodeStep>(&step.action))
-      upheavals.lost_nodes.insert(drain->node.text);
+    if (const ActionStep* loss = AsNodeLoss(step)) upheavals.lost_nodes.insert(loss->subject.text);
     upheavals.makes_room = upheavals.makes_room || std::holds_alternative<AddNodeStep>(step.action) ||
-                           (!step.generated && std::holds_alternative<RemoveGroupStep>(step.action));
+                           (!step.generated && AsAction(step, Action::kRemoveGroup) != nullptr);
   });
   for (const NodeSpec& node : scenario.nodes) {
     if (scenario.autoscaling && node.max_count > node.count.value_or(1)) upheavals.makes_room = true;
@@ -103,7 +101,8 @@ absl::Status CheckOpenResources(const Program& program) {
   const std::map<std::string, std::string> askers = AskersOf(program);
   for (const NodeSpec& node : program.scenario->nodes) {
     if (node.open.empty()) continue;
-    if (node.count.value_or(1) == 0 && SpareCount(*program.scenario, node) <= 1) continue;
+    if (node.count.value_or(1) == 0 && (node.max_count == 0 || SpareCount(*program.scenario, node) == 0))
+      continue;
     for (const auto& [asked, asker] : askers) {
       if (NodeStates(node, asked)) continue;
       for (const auto& [open, remedy] : node.open) {

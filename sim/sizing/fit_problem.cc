@@ -7,7 +7,7 @@
 namespace pgsim::sim {
 
 FitProblem::FitProblem(const Topology& topology) : topology_(topology) {
-  for (ResourceId resource = 0; resource < topology_.resources.size(); ++resource) {
+  for (ResourceId resource{0}; resource < topology_.resources.size(); ++resource) {
     problem_.resources.push_back(topology_.resources.is_device(resource) ? fit::ResourceKind::kPerDevice
                                                                          : fit::ResourceKind::kPooled);
   }
@@ -17,7 +17,7 @@ FitProblem::FitProblem(const Program& program, GroupId group, const std::vector<
     : FitProblem(program.topology) {
   const GroupRequest& request = program.groups[group].request;
   for (int32_t bundle = 0; bundle < request.size(); ++bundle) {
-    nodes_.push_back(bundle);
+    nodes_.emplace_back(bundle);
     problem_.node_sets.push_back({bundle});
     fit::Node& room = problem_.nodes.emplace_back();
     for (const Need& need : request.bundle(bundle).demand) {
@@ -46,7 +46,7 @@ FitProblem::FitProblem(const Program& program, GroupId group, const std::vector<
 }
 
 FitProblem::FitProblem(const Cluster& cluster) : FitProblem(cluster.topology()) {
-  for (NodeId node = 0; node < cluster.node_count(); ++node) {
+  for (NodeId node{0}; node < cluster.node_count(); ++node) {
     if (!cluster.IsUsable(node)) continue;
     nodes_.push_back(node);
     fit::Node& room = problem_.nodes.emplace_back();
@@ -86,10 +86,10 @@ void FitProblem::AddGroup(const GroupRequest& request, const std::vector<NodeId>
   std::vector<NodeId> excluded = is_spread ? nodes : std::vector<NodeId>();
   std::erase(excluded, kNone);
   std::sort(excluded.begin(), excluded.end());
-  std::vector<fit::Item> shapes;
+  std::vector<fit::BundleToPlace> shapes;
   for (const BundleShape& shape : request.shapes) {
-    fit::Item& bundle =
-        shapes.emplace_back(fit::Item{.group = group, .node_set = NodeSet(shape.filter, excluded)});
+    fit::BundleToPlace& bundle =
+        shapes.emplace_back(fit::BundleToPlace{.group = group, .node_set = NodeSet(shape.filter, excluded)});
     for (const Need& need : shape.demand) bundle.amounts.push_back({need.resource, need.amount});
   }
   for (int32_t index = 0; index < request.size(); ++index) {
@@ -134,9 +134,9 @@ absl::StatusOr<FitProblem::Answer> FitProblem::Solve(const fit::Budget& budget) 
 std::string FitProblem::Describe(const fit::Limit& limit) const {
   switch (limit.kind) {
     case fit::Limit::Kind::kResource:
-      return topology_.resources.name(limit.index);
+      return topology_.resources.name(ResourceId(limit.index));
     case fit::Limit::Kind::kDevices:
-      return "the size of single " + topology_.resources.name(limit.index) + " devices";
+      return "the size of single " + topology_.resources.name(ResourceId(limit.index)) + " devices";
     case fit::Limit::Kind::kRule:
       return problem_.groups[limit.index] == fit::Rule::kSameNode ? "STRICT_PACK" : "STRICT_SPREAD";
     case fit::Limit::Kind::kLabels:
@@ -157,7 +157,8 @@ absl::StatusOr<std::optional<FitConflict>> FitProblem::FindConflict(const fit::B
   for (const fit::Limit& limit : found->limits) {
     const bool is_resource =
         limit.kind == fit::Limit::Kind::kResource || limit.kind == fit::Limit::Kind::kDevices;
-    if (is_resource && conflict.resource.empty()) conflict.resource = topology_.resources.name(limit.index);
+    if (is_resource && conflict.resource.empty())
+      conflict.resource = topology_.resources.name(ResourceId(limit.index));
     if (std::find(limits.begin(), limits.end(), Describe(limit)) == limits.end())
       limits.push_back(Describe(limit));
   }
@@ -167,7 +168,7 @@ absl::StatusOr<std::optional<FitConflict>> FitProblem::FindConflict(const fit::B
 
 Cluster Emptied(const Cluster& cluster) {
   Cluster empty(cluster.topology());
-  for (NodeId node = 0; node < cluster.node_count(); ++node) empty.SetState(node, cluster.state(node));
+  for (NodeId node{0}; node < cluster.node_count(); ++node) empty.SetState(node, cluster.state(node));
   return empty;
 }
 

@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "sim/check/judge/lifetimes.h"
 #include "sim/base/status.h"
-#include "sim/sizing/solver/fit.h"
+#include "sim/check/judge/lifetimes.h"
 #include "sim/ray/cluster/bundles.h"
 #include "sim/ray/cluster/cluster.h"
+#include "sim/sizing/solver/fit.h"
 
 namespace pgsim::sim {
 

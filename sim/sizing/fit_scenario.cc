@@ -49,26 +49,26 @@ class EndFitter {
   }
 
   void ListUnstarted() {
-    for (GroupId id = 0; id < std::ssize(world_.groups); ++id) {
+    for (GroupId id{0}; id < std::ssize(world_.groups); ++id) {
       if (world_.groups[id].state == GroupState::kNotSubmitted || WasLeftWaiting(world_, {.group = id}))
         unstarted_.insert(world_.GroupPlanOf(id).step);
     }
-    for (WorkId id = 0; id < program_.work_count(); ++id) {
+    for (WorkId id{0}; id < program_.work_count(); ++id) {
       const WorkState state = world_.work[id].state;
       const bool is_missing = state == WorkState::kNotSubmitted || state == WorkState::kPending ||
                               world_.work[id].cause == Cause::kUnschedulable ||
                               WasLeftWaiting(world_, {.work = id});
-      if (is_missing && !program_.PlanOf(id).request_timeout) unstarted_.insert(program_.PlanOf(id).step);
+      if (is_missing && !program_.PlanOf(id).is_optional) unstarted_.insert(program_.PlanOf(id).step);
     }
   }
 
   // What is there at the end, and what would have come and stayed if nothing had been stuck.
   std::vector<FitItem> StayingItems() const {
     std::vector<FitItem> items;
-    for (GroupId id = 0; id < std::ssize(world_.groups); ++id) {
+    for (GroupId id{0}; id < std::ssize(world_.groups); ++id) {
       const Group& group = world_.groups[id];
       if (group.state == GroupState::kCreated || IsWaiting(group))
-        items.push_back({{.group = group.plan}, GroupName(world_, id), IsWaiting(group)});
+        items.push_back({{.group = group.origin}, GroupName(world_, id), IsWaiting(group)});
     }
     std::map<PlanId, int32_t> would_stay;
     for (const Occupant& one : lifetimes_.staying) {
@@ -76,9 +76,9 @@ class EndFitter {
       if (one.group != kNone && world_.groups[one.group].state == GroupState::kNotSubmitted)
         items.push_back({one, NameOf(one), true});
     }
-    for (PlanId id = 0; id < std::ssize(program_.plans); ++id) {
+    for (PlanId id{0}; id < std::ssize(program_.plans); ++id) {
       const WorkPlan& plan = program_.plans[id];
-      if (plan.kind != WorkKind::kActor || plan.duration || plan.request_timeout) continue;
+      if (plan.kind != WorkKind::kActor || plan.duration || plan.is_optional) continue;
       const auto first = world_.work.begin() + plan.first;
       const auto count = [&](const auto& holds) {
         return static_cast<int32_t>(std::count_if(first, first + plan.count, holds));
@@ -101,7 +101,7 @@ class EndFitter {
         fit.held_unseen.push_back(GroupName(world_, end.group));
       const bool is_refused = end.work != kNone && world_.work[end.work].state == WorkState::kRejected &&
                               program_.PlanOf(end.work).rejection;
-      if (is_refused && named.insert(program_.plan_of[end.work]).second)
+      if (is_refused && named.insert(program_.declaration_of[end.work]).second)
         fit.rejected.push_back(program_.PlanOf(end.work).name);
     }
   }

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "sim/sizing/fit_problem.h"
 #include "sim/scenario/interpreter/world.h"
+#include "sim/sizing/fit_problem.h"
 
 namespace pgsim::sim {
 

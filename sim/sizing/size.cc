@@ -5,10 +5,10 @@
 #include <utility>
 
 #include "sim/base/limits.h"
+#include "sim/check/search/check.h"
+#include "sim/scenario/compile.h"
 #include "sim/sizing/cheapest.h"
 #include "sim/sizing/fit_problem.h"
-#include "sim/scenario/compile.h"
-#include "sim/check/search/check.h"
 
 namespace pgsim::sim {
 namespace {
@@ -36,7 +36,7 @@ bool IsAllowed(const Scenario& scenario, const std::vector<int>& counts) {
 
 absl::StatusOr<std::optional<bool>> CouldFit(const Program& program, const Lifetimes& lifetimes) {
   Cluster cluster(program.topology);
-  for (NodeId node = 0; node < cluster.node_count(); ++node) cluster.SetState(node, NodeState::kAlive);
+  for (NodeId node{0}; node < cluster.node_count(); ++node) cluster.SetState(node, NodeState::kAlive);
   std::vector<FitProblem> problems;
   const auto add = [&](const std::vector<Occupant>& together) {
     problems.emplace_back(cluster);
@@ -45,8 +45,8 @@ absl::StatusOr<std::optional<bool>> CouldFit(const Program& program, const Lifet
   for (const std::vector<Occupant>& together : lifetimes.passing) add(together);
   for (const ScriptPlan& script : program.scripts) {
     for (const Instruction& step : script.instructions) {
-      if (step.op != Op::kKillNode) continue;
-      for (const NodeId node : step.members) cluster.SetState(node, NodeState::kDead);
+      if (!step.Is(Action::kKillNode)) continue;
+      for (const int32_t node : step.members) cluster.SetState(NodeId(node), NodeState::kDead);
     }
   }
   add(lifetimes.staying);
@@ -74,11 +74,13 @@ bool ExpectsSomethingToWait(const Scenario& scenario) {
   bool found = false;
   ForEachStep(scenario.steps, [&](const Step& step) {
     const auto* expect = std::get_if<ExpectStep>(&step.action);
-    found = found || (expect != nullptr &&
-                      std::any_of(expect->assertions.begin(), expect->assertions.end(), [](const AssertionSpec& assertion) {
-                        return assertion.kind == AssertionKind::kState && assertion.word != "CREATED" &&
-                               assertion.word != "RUNNING" && assertion.word != "FINISHED";
-                      }));
+    found = found || (expect != nullptr && std::any_of(expect->assertions.begin(), expect->assertions.end(),
+                                                       [](const AssertionSpec& assertion) {
+                                                         return assertion.kind == AssertionKind::kState &&
+                                                                assertion.word != "CREATED" &&
+                                                                assertion.word != "RUNNING" &&
+                                                                assertion.word != "FINISHED";
+                                                       }));
   });
   return found;
 }
@@ -98,7 +100,7 @@ Quantities LastingTotals(const Program& program, const Lifetimes& lifetimes) {
     for (const int32_t shape : request.shape_of) add(request.shapes[shape].demand, 1);
   }
   std::erase_if(totals, [](const auto& entry) { return entry.first.starts_with("node:"); });
-  for (NodeId node = program.initial_nodes; node < program.topology.node_count(); ++node) {
+  for (NodeId node(program.initial_nodes); node < program.topology.node_count(); ++node) {
     for (const auto& [name, total] : program.node_specs[node]->resources) totals[name] -= total;
   }
   return totals;

@@ -23,22 +23,22 @@ class AuditOfCorruptedState : public testing::Test {
 TEST_F(AuditOfCorruptedState, AcceptsTheTrueOne) { EXPECT_EQ(Complaint(), ""); }
 
 TEST_F(AuditOfCorruptedState, FindsALeak) {
-  world.cluster.Take(0, {kCpu, kNone, 1});
+  world.cluster.Take(kHead, {kCpu, kNone, 1});
   EXPECT_THAT(Complaint(), testing::HasSubstr("the amounts on n-0 do not balance"));
 }
 
 TEST_F(AuditOfCorruptedState, FindsAWrongDevice) {
-  world.work[0].charges[1].share.device = 1;
+  world.work[WorkId(0)].charges[1].share.device = 1;
   EXPECT_THAT(Complaint(), testing::HasSubstr("w holds something that is not there"));
 }
 
 TEST_F(AuditOfCorruptedState, FindsWorkAwayFromItsBundle) {
-  world.work[0].node = 1 - world.work[0].node;
+  world.work[WorkId(0)].node = NodeId(1 - world.work[WorkId(0)].node);
   EXPECT_THAT(Complaint(), testing::HasSubstr("w runs outside its bundle"));
 }
 
 TEST_F(AuditOfCorruptedState, FindsABrokenStrictSpread) {
-  world.groups[0].bundles[1].node = world.groups[0].bundles[0].node;
+  world.groups[GroupId(0)].bundles[1].node = world.groups[GroupId(0)].bundles[0].node;
   EXPECT_THAT(Complaint(), testing::HasSubstr("pg breaks STRICT_SPREAD"));
 }
 
@@ -50,9 +50,9 @@ TEST(Audit, AllowsNegativeCpuOnlyToATaskThatWoke) {
       {"op": "task", "name": "parent", "duration": 100, "steps": [{"op": "wait", "for": "timer"}]},
       {"op": "actor", "name": "rival", "num_cpus": 1}]})");
   World world = RunWithSeed(*program).state.world;
-  EXPECT_EQ(world.cluster.Free(0, kCpu), -kUnit);
+  EXPECT_EQ(world.cluster.Free(kHead, kCpu), -kUnit);
   EXPECT_TRUE(Audit(world).ok());
-  world.work[1].woke = false;
+  world.work[WorkId(1)].woke = false;
   EXPECT_FALSE(Audit(world).ok());
 }
 

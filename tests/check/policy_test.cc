@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "absl/strings/str_cat.h"
+#include "sim/lab/compare/comparison.h"
 #include "sim/lab/policies/registry.h"
 #include "sim/scenario/compile.h"
 #include "tests/support/random_scenario.h"
@@ -14,7 +15,7 @@ using testing::HasSubstr;
 
 std::shared_ptr<const Program> CompileUnder(const std::string& policy, const std::string& text) {
   Scenario scenario = *CompileText(text)->scenario;
-  scenario.policy = policy;
+  UsePolicy(policy, scenario);
   return Must(Compile(std::move(scenario)));
 }
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "sim/sizing/fit_scenario.h"
 #include "sim/explain/diagnosis.h"
 #include "sim/scenario/compile.h"
+#include "sim/sizing/fit_scenario.h"
 #include "tests/support/random_scenario.h"
 #include "tests/support/scenarios.h"
 

@@ -4,13 +4,13 @@
 #include "absl/strings/str_split.h"
 #include "sim/base/status.h"
 #include "sim/input/clusters/cluster_file.h"
-#include "sim/input/scenarios/scenario_files.h"
 #include "sim/input/scenarios/imported.h"
 #include "sim/input/scenarios/job_words.h"
 #include "sim/input/scenarios/read_scenario.h"
-#include "sim/scenario/size_limits.h"
+#include "sim/input/scenarios/scenario_files.h"
 #include "sim/scenario/cluster_plan.h"
 #include "sim/scenario/compile.h"
+#include "sim/scenario/size_limits.h"
 #include "tests/fuzz/targets.h"
 
 namespace pgsim::sim {

@@ -4,9 +4,9 @@
 #include <gmock/gmock.h>
 
 #include "absl/strings/str_cat.h"
-#include "sim/input/scenarios/scenario_files.h"
 #include "sim/input/scenarios/read_scenario.h"
 #include "sim/input/scenarios/read_step.h"
+#include "sim/input/scenarios/scenario_files.h"
 #include "sim/scenario/size_limits.h"
 #include "tests/support/scenarios.h"
 

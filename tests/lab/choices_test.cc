@@ -16,11 +16,11 @@ BedNode EightGpus() { return {{{"CPU", 64}, {"GPU", 8}}}; }
 
 TEST(PolicyChoices, BaselinesRankNodesAsThePaperDoes) {
   Bed bed({EightGpus(), EightGpus(), EightGpus(), EightGpus(), EightGpus()});
-  bed.Hold(1, {{"CPU", 40}, {"GPU", 4}});
-  bed.Hold(2, {{"CPU", 1}, {"GPU", 0.25}});
-  bed.Hold(2, {{"CPU", 1}, {"GPU", 1}});
-  bed.Hold(3, {{"CPU", 1}, {"GPU", 0.75}});
-  bed.Hold(4, {{"CPU", 60}});
+  bed.Hold(NodeId(1), {{"CPU", 40}, {"GPU", 4}});
+  bed.Hold(NodeId(2), {{"CPU", 1}, {"GPU", 0.25}});
+  bed.Hold(NodeId(2), {{"CPU", 1}, {"GPU", 1}});
+  bed.Hold(NodeId(3), {{"CPU", 1}, {"GPU", 0.75}});
+  bed.Hold(NodeId(4), {{"CPU", 60}});
   const BundleShape half = bed.Shape({{"CPU", 16}, {"GPU", 0.5}});
   EXPECT_THAT(bed.Choices(*bed.Make("random"), half), ElementsAre(0, 1, 2, 3));
   EXPECT_THAT(bed.Choices(*bed.Make("ray"), half), ElementsAre(0));
@@ -33,7 +33,7 @@ TEST(PolicyChoices, BaselinesRankNodesAsThePaperDoes) {
 
 TEST(PolicyChoices, BestFitPacksCustomResources) {
   Bed bed({{{{"CPU", 8}, {"disk", 4}}}, {{{"CPU", 8}, {"disk", 4}}}});
-  bed.Hold(1, {{"disk", 2}});
+  bed.Hold(NodeId(1), {{"disk", 2}});
   for (const char* name : {"best-fit", "lookahead"}) {
     const BundleShape shape = bed.Shape({{"disk", 1}});
     EXPECT_THAT(bed.Choices(*bed.Make(name, {{shape, 1}}), shape), ElementsAre(1)) << name;
@@ -43,8 +43,8 @@ TEST(PolicyChoices, BestFitPacksCustomResources) {
 TEST(PolicyChoices, InformedPoliciesKeepTheGapThatTheMixNeeds) {
   for (const char* name : {"fgd", "lookahead"}) {
     Bed bed({{{{"CPU", 64}, {"GPU", 2}}}});
-    bed.cluster.Take(0, {kGpu, 0, 5000});
-    bed.cluster.Take(0, {kGpu, 1, 3000});
+    bed.cluster.Take(kHead, {kGpu, 0, 5000});
+    bed.cluster.Take(kHead, {kGpu, 1, 3000});
     const Mix mix = {{bed.Shape({{"GPU", 0.5}}), 8}, {bed.Shape({{"GPU", 0.2}}), 2}};
     FirstChooser first;
     const Placement placement =
@@ -70,7 +70,7 @@ TEST(PolicyChoices, LookaheadKeepsScarceModelsAndCpuForThoseThatNeedThem) {
 
 TEST(PolicyChoices, OnlyRayIsBlindToSingleGpus) {
   Bed bed({{{{"GPU", 4}}}, {{{"GPU", 1}}}});
-  for (int gpu = 0; gpu < 4; ++gpu) bed.Hold(0, {{"GPU", 0.6}});
+  for (int gpu = 0; gpu < 4; ++gpu) bed.Hold(NodeId(0), {{"GPU", 0.6}});
   for (const std::string& name : PolicyNames()) {
     EXPECT_THAT(bed.Choices(*bed.Make(name), bed.Shape({{"GPU", 1}})),
                 ElementsAre(name == kRayPolicy ? 0 : 1))
@@ -80,26 +80,26 @@ TEST(PolicyChoices, OnlyRayIsBlindToSingleGpus) {
 
 TEST(PolicyStrategies, KeepTheirMeaning) {
   Bed bed({EightGpus(), EightGpus(), EightGpus()});
-  bed.Hold(0, {{"GPU", 7}});
-  bed.Hold(1, {{"GPU", 4}});
+  bed.Hold(NodeId(0), {{"GPU", 7}});
+  bed.Hold(NodeId(1), {{"GPU", 4}});
   const auto policy = bed.Make("best-fit");
   FirstChooser first;
-  const auto location = [&](Strategy strategy, int size, const std::vector<NodeId>& surviving = {}) {
+  const auto place = [&](Strategy strategy, int size, const std::vector<NodeId>& surviving = {}) {
     return bed.Place(*policy, bed.Group(strategy, size, {{"GPU", 1}}), first, nullptr, surviving).attempt;
   };
-  EXPECT_THAT(location(Strategy::kPack, 3).nodes, ElementsAre(1, 1, 1));
-  EXPECT_THAT(location(Strategy::kPack, 9).nodes, ElementsAre(2, 2, 2, 2, 2, 2, 2, 2, 0));
-  EXPECT_THAT(location(Strategy::kStrictPack, 5).nodes, ElementsAre(2, 2, 2, 2, 2));
-  EXPECT_THAT(location(Strategy::kSpread, 4).nodes, UnorderedElementsAre(0, 1, 2, 1));
-  EXPECT_THAT(location(Strategy::kStrictSpread, 2, {0}).nodes, ElementsAre(0, 1));
-  EXPECT_EQ(location(Strategy::kPack, 14).status, AttemptStatus::kFailed);
-  EXPECT_EQ(location(Strategy::kStrictPack, 9).status, AttemptStatus::kInfeasible);
-  EXPECT_EQ(location(Strategy::kStrictSpread, 4).status, AttemptStatus::kInfeasible);
+  EXPECT_THAT(place(Strategy::kPack, 3).nodes, ElementsAre(1, 1, 1));
+  EXPECT_THAT(place(Strategy::kPack, 9).nodes, ElementsAre(2, 2, 2, 2, 2, 2, 2, 2, 0));
+  EXPECT_THAT(place(Strategy::kStrictPack, 5).nodes, ElementsAre(2, 2, 2, 2, 2));
+  EXPECT_THAT(place(Strategy::kSpread, 4).nodes, UnorderedElementsAre(0, 1, 2, 1));
+  EXPECT_THAT(place(Strategy::kStrictSpread, 2, {kHead}).nodes, ElementsAre(0, 1));
+  EXPECT_EQ(place(Strategy::kPack, 14).status, AttemptStatus::kFailed);
+  EXPECT_EQ(place(Strategy::kStrictPack, 9).status, AttemptStatus::kInfeasible);
+  EXPECT_EQ(place(Strategy::kStrictSpread, 4).status, AttemptStatus::kInfeasible);
 
   GroupRequest targeted = bed.Group(Strategy::kStrictPack, 2, {{"GPU", 1}});
-  targeted.soft_target = 2;
+  targeted.soft_target = NodeId(2);
   EXPECT_THAT(bed.Place(*policy, targeted, first).attempt.nodes, ElementsAre(2, 2));
-  targeted.soft_target = 0;
+  targeted.soft_target = NodeId(0);
   EXPECT_THAT(bed.Place(*policy, targeted, first).attempt.nodes, ElementsAre(1, 1));
 }
 

@@ -5,8 +5,8 @@
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
-#include "sim/output/lab/comparison_report.h"
 #include "sim/lab/compare/cost.h"
+#include "sim/output/lab/comparison_report.h"
 #include "tests/lab/comparing.h"
 
 namespace pgsim::sim {

@@ -135,14 +135,12 @@ class Recounter final : public Observer {
  public:
   explicit Recounter(const Program& program) : meter_(program) {}
 
-  void OnTrace(const World& world, const TraceEvent& traced) override {
-    meter_.OnTrace(world, traced);
-  }
+  void OnTrace(const World& world, const TraceEvent& traced) override { meter_.OnTrace(world, traced); }
   void OnRest(const World& world) override {
     meter_.OnRest(world);
     double total = 0;
     double free = 0;
-    for (NodeId node = 0; node < world.cluster.node_count(); ++node) {
+    for (NodeId node{0}; node < world.cluster.node_count(); ++node) {
       if (!world.cluster.IsUp(node)) continue;
       total += static_cast<double>(world.cluster.Total(node, kGpu));
       free += static_cast<double>(world.cluster.Free(node, kGpu));

@@ -60,7 +60,7 @@ TEST(LookaheadFillings, AgreeWithWalkingEveryWay) {
 
 TEST(Lookahead, ScoresStayFiniteOnOddClustersAndMixes) {
   Bed bed({{{{"CPU", 1000}}}, {{{"CPU", 200}, {"GPU", 40}, {"memory", 1e12}}}, {{{"GPU", 16}}, "T4"}});
-  bed.Hold(1, {{"GPU", 0.3}});
+  bed.Hold(NodeId(1), {{"GPU", 0.3}});
   Mix many;
   for (int shape = 1; shape < 500; ++shape)
     many.push_back({bed.Shape({{"CPU", shape * 0.13}, {"GPU", 1 + shape % 16}}), 1});
@@ -72,7 +72,7 @@ TEST(Lookahead, ScoresStayFiniteOnOddClustersAndMixes) {
                                   many};
   for (const Mix& mix : mixes) {
     const std::unique_ptr<Scorer> scorer = MakeLookahead(bed.topology, mix);
-    for (NodeId node = 0; node < bed.cluster.node_count(); ++node) {
+    for (NodeId node{0}; node < bed.cluster.node_count(); ++node) {
       const NodeSketch sketch({bed.cluster}, node);
       for (const MixEntry& entry : mix) {
         const Demand& demand = entry.shape.demand;

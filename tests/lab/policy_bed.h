@@ -7,13 +7,13 @@
 #include <utility>
 #include <vector>
 
-#include "sim/ray/placement/bundle_order.h"
 #include "sim/lab/policies/registry.h"
 #include "sim/lab/policies/score_cache.h"
+#include "sim/ray/placement/bundle_order.h"
 
 namespace pgsim::sim::policy_tests {
 
-inline constexpr FilterId kOnlyT4 = 1;
+inline constexpr FilterId kOnlyT4{1};
 
 struct BedNode {
   Quantities totals;
@@ -25,7 +25,7 @@ class TieRecorder final : public Chooser {
  public:
   size_t Choose(const Choice& choice) override {
     for (size_t position = 0; choice.kind == ChoiceKind::kBundleTie && position < choice.count; ++position)
-      tied.insert(choice.option(position));
+      tied.emplace(choice.option(position));
     return 0;
   }
 
@@ -36,7 +36,7 @@ class Bed {
  public:
   explicit Bed(const std::vector<BedNode>& nodes)
       : topology(TopologyOf(nodes)), cluster(topology), classes(nodes.size()) {
-    for (NodeId node = 0; node < cluster.node_count(); ++node) cluster.SetState(node, NodeState::kAlive);
+    for (NodeId node{0}; node < cluster.node_count(); ++node) cluster.SetState(node, NodeState::kAlive);
   }
 
   BundleShape Shape(const Quantities& quantities, FilterId filter = kAnyNode) {
@@ -62,9 +62,9 @@ class Bed {
                   ScoreCache* cache = nullptr, std::vector<NodeId> surviving = {}) const {
     FirstChooser first;
     surviving.resize(group.size(), kNone);
-    return policy.Place({cluster, classes, cache},
-                        {0, &group, std::move(surviving), RankResources(topology.resources, {}, first)},
-                        chooser);
+    return policy.Place(
+        {cluster, classes, cache},
+        {GroupId(), &group, std::move(surviving), RankResources(topology.resources, {}, first)}, chooser);
   }
 
   // Every node that the policy may give to the bundle.
@@ -87,7 +87,7 @@ class Bed {
     for (const BedNode& node : nodes) {
       const Demand totals = made.resources.Intern(node.totals);
       const Labels labels = {{"model", node.model}};
-      TypeId type = 0;
+      TypeId type{0};
       while (type < std::ssize(made.types) &&
              (made.types[type].totals() != totals || made.types[type].labels() != labels))
         ++type;

@@ -33,7 +33,7 @@ class Churn {
     ASSERT_EQ(ChoicesWithGpusReversed(shape), choices);
     const int action = Below(12);
     if (action == 0) {
-      const NodeId node = Below(bed_.cluster.node_count());
+      const NodeId node(Below(bed_.cluster.node_count()));
       bed_.cluster.SetState(node, bed_.cluster.IsUsable(node) ? NodeState::kDraining : NodeState::kAlive);
       cache_.NoteChange(node);
     } else if (action < 4 && !held_.empty()) {
@@ -63,7 +63,7 @@ class Churn {
   }
 
   bool FitsSomewhere(const BundleShape& shape) const {
-    for (NodeId node = 0; node < bed_.cluster.node_count(); ++node) {
+    for (NodeId node{0}; node < bed_.cluster.node_count(); ++node) {
       Shares shares;
       if (bed_.cluster.IsUsable(node) && bed_.topology.Admits(shape.filter, node) &&
           bed_.cluster.Pick(node, shape.demand, shares))

@@ -6,10 +6,10 @@
 #include <set>
 
 #include "absl/strings/str_cat.h"
+#include "sim/input/documents/text_file.h"
 #include "sim/lab/compare/comparison.h"
 #include "sim/lab/compare/generator.h"
 #include "sim/lab/compare/trace_tables.h"
-#include "sim/input/documents/text_file.h"
 #include "tests/lab/comparing.h"
 
 namespace pgsim::sim {

@@ -26,13 +26,13 @@ Value FramesOf(const Program& program, int64_t most_frames = 1000) {
 
 // For each frame, one field of its changes of one kind.
 std::vector<std::string> ChangesIn(const Value& frames, const std::string& kind, const std::string& field) {
-  std::vector<std::string> frames;
+  std::vector<std::string> texts;
   for (const Value& frame : At(frames, "frames").items) {
-    std::string& text = frames.emplace_back();
+    std::string& text = texts.emplace_back();
     for (const Value& record : At(frame, kind).items)
       absl::StrAppend(&text, text.empty() ? "" : " ", At(record, field).text);
   }
-  return frames;
+  return texts;
 }
 
 // The last record of each thing, by its id or its group and index.
@@ -53,7 +53,7 @@ void ExpectFramesEndsAsTheRun(const Program& program, int64_t most_frames) {
   const World world = RunWithSeed(program).state.world;
   const Value frames = FramesOf(program, most_frames);
   const auto work = LastRecords(frames, "work");
-  for (WorkId id = 0; id < program.work_count(); ++id) {
+  for (WorkId id{0}; id < program.work_count(); ++id) {
     const Work& real = world.work[id];
     ASSERT_EQ(work.contains({id, 0}), real.state != WorkState::kNotSubmitted);
     if (real.state == WorkState::kNotSubmitted) continue;
@@ -61,7 +61,7 @@ void ExpectFramesEndsAsTheRun(const Program& program, int64_t most_frames) {
     EXPECT_EQ(At(*work.at({id, 0}), "node").number, real.state == WorkState::kPending ? kNone : real.node);
   }
   for (const auto& [key, record] : LastRecords(frames, "groups"))
-    EXPECT_EQ(At(*record, "state").text, NameOf(world.groups[key.first].state));
+    EXPECT_EQ(At(*record, "state").text, NameOf(world.groups[GroupId(key.first)].state));
 
   // What the page draws on a node's GPUs must add up to what the node has given out.
   std::vector<double> drawn(program.topology.node_count());
@@ -77,7 +77,7 @@ void ExpectFramesEndsAsTheRun(const Program& program, int64_t most_frames) {
     if (At(*record, "state").text == "RUNNING" && At(*record, "group").number == kNone)
       draw(*record, "devices");
   }
-  for (NodeId node = 0; node < std::ssize(drawn); ++node) {
+  for (NodeId node{0}; node < std::ssize(drawn); ++node) {
     const Amount used = world.cluster.Total(node, kGpu) - world.cluster.Free(node, kGpu);
     EXPECT_NEAR(drawn[node], world.cluster.IsUp(node) ? ToDouble(used) : 0, 1e-6);
   }
@@ -101,7 +101,8 @@ TEST(Frames, ShowsWhatAJobMakesAndFreesWithinOneStep) {
 }
 
 TEST(Frames, AFrameHoldsOnlyWhatHasChanged) {
-  const Value frames = FramesOf(*CompileText(R"({"nodes": [{"name": "n", "count": 3, "resources": {"CPU": 1}}],
+  const Value frames =
+      FramesOf(*CompileText(R"({"nodes": [{"name": "n", "count": 3, "resources": {"CPU": 1}}],
     "steps": [{"op": "actor", "name": "w", "num_cpus": 1, "label_selector": {"ray.io/node-id": "n-2"}},
               {"op": "expect", "of": "w", "state": "RUNNING"}, {"op": "kill_node", "name": "n-1"}]})"));
   EXPECT_THAT(ChangesIn(frames, "nodes", "id"), ElementsAre("0 1 2", "2", "", "1"));
@@ -124,8 +125,8 @@ TEST(Frames, ALongRunIsThinnedButKeepsItsFirstBreach) {
   }
   const Value frames = FramesOf(*CompileText(R"({"nodes": [{"name": "a", "resources": {"CPU": 64}},
     {"name": "b", "resources": {}}], "steps": [)" +
-                                         steps + "]}"),
-                            5);
+                                             steps + "]}"),
+                                5);
   EXPECT_EQ(At(frames, "skips_steps").text, "true");
   EXPECT_LE(At(frames, "frames").items.size(), 7);
   std::vector<std::string> breaches;

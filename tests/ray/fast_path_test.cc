@@ -20,7 +20,7 @@ class TieRecorder final : public Chooser {
 
   size_t Choose(const Choice& choice) override {
     std::vector<NodeId>& tied = ties.emplace_back();
-    for (size_t position = 0; position < choice.count; ++position) tied.push_back(choice.option(position));
+    for (size_t position = 0; position < choice.count; ++position) tied.emplace_back(choice.option(position));
     return seeded_.Choose(choice);
   }
 
@@ -36,7 +36,7 @@ class ShiftingCluster {
   ShiftingCluster(uint64_t seed, int32_t nodes, Indexing indexing)
       : random_(seed), topology_(DrawTopology(nodes)), cluster_(topology_) {
     cluster_.indexes().set_indexing(indexing);
-    for (NodeId node = 0; node < nodes; ++node) cluster_.SetState(node, NodeState::kAlive);
+    for (NodeId node{0}; node < nodes; ++node) cluster_.SetState(node, NodeState::kAlive);
     FirstChooser any;
     ranks_ = RankResources(topology_.resources, {}, any);
   }
@@ -48,7 +48,8 @@ class ShiftingCluster {
   GroupRequest DrawGroup(int32_t most_copies) {
     GroupRequest group{kStrategies[Below(4)]};
     for (int kinds = 1 + Below(3); kinds > 0; --kinds) {
-      const BundleShape shape{topology_.resources.Intern(DrawBundle()), Below(4) == 0 ? Below(3) : kAnyNode};
+      const BundleShape shape{topology_.resources.Intern(DrawBundle()),
+                              Below(4) == 0 ? FilterId(Below(3)) : kAnyNode};
       if (std::count(group.shapes.begin(), group.shapes.end(), shape) > 0) continue;
       group.shape_of.insert(group.shape_of.end(), 1 + Below(Below(4) == 0 ? most_copies : 3),
                             static_cast<int32_t>(group.shapes.size()));
@@ -56,13 +57,14 @@ class ShiftingCluster {
     }
     if (Below(3) == 0) std::shuffle(group.shape_of.begin(), group.shape_of.end(), random_);
     if (group.strategy == Strategy::kStrictPack && Below(3) == 0)
-      group.soft_target = Below(cluster_.node_count());
+      group.soft_target = NodeId(Below(cluster_.node_count()));
     return group;
   }
 
   AttemptRequest RequestOf(const GroupRequest& group, bool has_survivor = false) {
-    AttemptRequest request{0, &group, std::vector<NodeId>(group.size(), kNone), ranks_};
-    if (has_survivor && group.size() > 1) request.nodes[Below(group.size())] = Below(cluster_.node_count());
+    AttemptRequest request{GroupId(), &group, std::vector<NodeId>(group.size(), kNone), ranks_};
+    if (has_survivor && group.size() > 1)
+      request.nodes[Below(group.size())] = NodeId(Below(cluster_.node_count()));
     return request;
   }
 
@@ -74,7 +76,7 @@ class ShiftingCluster {
   }
 
   void Shift() {
-    const NodeId node = Below(cluster_.node_count());
+    const NodeId node(Below(cluster_.node_count()));
     if (Below(4) == 0) cluster_.SetState(node, static_cast<NodeState>(Below(2) == 0 ? 1 : Below(4)));
     // A waking task can take more CPU than is free, and one byte moves a score by less than the tolerance.
     if (Below(4) == 0) Hold(node, {kCpu, kUnit});
@@ -120,7 +122,8 @@ class ShiftingCluster {
       topology.types.emplace_back(topology.resources, totals,
                                   Labels{{"zone", Any<std::string>({"a", "b", "c"})}});
     }
-    for (NodeId node = 0; node < nodes; ++node) topology.AddNode("", "", Below(std::ssize(topology.types)));
+    for (NodeId node{0}; node < nodes; ++node)
+      topology.AddNode("", "", TypeId(Below(std::ssize(topology.types))));
     topology.filters = {{}, {{{"zone", {"a"}}}}, {{{"zone", {"b"}, true}}}};
     topology.MatchFilters();
     return topology;
@@ -231,7 +234,7 @@ TEST(NodeIndexes, TellEachIndexOfEveryChangeThoughOthersComeAndGo) {
     explicit Tally(std::vector<int> now) : seen(std::move(now)) {}
     std::vector<int> seen;
   };
-  constexpr NodeId kNodes = 20;
+  constexpr NodeId kNodes{20};
   std::vector<int> values(kNodes);
   NodeIndexes indexes(kNodes);
   std::mt19937 random(1);

@@ -2,11 +2,11 @@
 
 #include <set>
 
+#include "sim/check/search/brancher.h"
 #include "sim/ray/cluster/amount.h"
 #include "sim/ray/cluster/device_shares.h"
 #include "sim/ray/cluster/labels.h"
 #include "sim/ray/cluster/order.h"
-#include "sim/check/search/brancher.h"
 #include "tests/support/scenarios.h"
 
 namespace pgsim::sim {
@@ -63,7 +63,7 @@ TEST(Order, DecidedPieceByPieceItGivesEveryPermutationOnceAndNeverContradictsIts
   Brancher brancher(nullptr);
   do {
     brancher.Begin(unused);
-    Order order(ChoiceKind::kNodeOrder);
+    Order<int32_t> order(ChoiceKind::kNodeOrder);
     std::vector<int32_t> low = {0, 1, 70};
     std::vector<int32_t> high = {1, 70, 130};
     const int32_t first_low = order.Nth(low, 0, brancher);

@@ -178,7 +178,7 @@ class PlainScheduler::Pass {
 
 PlainScheduler::PlainScheduler(const Cluster& cluster)
     : topology_(cluster.topology()), nodes_(std::make_unique<Nodes>()) {
-  for (NodeId id = 0; id < cluster.node_count(); ++id) {
+  for (NodeId id{0}; id < cluster.node_count(); ++id) {
     if (!cluster.IsUsable(id)) continue;
     PlainNode& node = nodes_->by_id[id];
     node.labels = topology_.TypeOf(id).labels();
@@ -191,7 +191,7 @@ PlainScheduler::PlainScheduler(const Cluster& cluster)
 
 PlainScheduler::~PlainScheduler() = default;
 
-Attempt PlainScheduler::SourceLocation(const AttemptRequest& request, Chooser& chooser) {
+Attempt PlainScheduler::Place(const AttemptRequest& request, Chooser& chooser) {
   return Pass(*this, request, chooser).Run();
 }
 

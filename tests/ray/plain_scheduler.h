@@ -16,7 +16,7 @@ class PlainScheduler {
   ~PlainScheduler();
 
   // Leaves the nodes as they were.
-  Attempt SourceLocation(const AttemptRequest& request, Chooser& chooser);
+  Attempt Place(const AttemptRequest& request, Chooser& chooser);
 
   void Take(NodeId node, const Demand& demand);
   void Give(NodeId node, const Demand& demand);

@@ -55,7 +55,7 @@ class ObservedHost {
     const std::string& action = At(step, "do").text;
     const std::string& id = At(step, step.Find("job") != nullptr ? "job" : "process").text;
     if (action == "exit") {
-      for (HostJobId job = 0; job < std::ssize(tenants_); ++job) {
+      for (HostJobId job{0}; job < std::ssize(tenants_); ++job) {
         if (tenants_[job].id == id) EndHostJob(CallOf(job));
       }
     } else if (action != "resume") {
@@ -72,7 +72,7 @@ class ObservedHost {
     for (const std::string& id : TextsOf(At(step, "processes"))) Start({id, id, AmountOf(step)});
     while (true) {
       std::vector<HostJobId> ready;
-      for (HostJobId job = 0; job < std::ssize(tenants_); ++job) {
+      for (HostJobId job{0}; job < std::ssize(tenants_); ++job) {
         if (CanStep(host_, job)) ready.push_back(job);
       }
       if (ready.empty()) return host_.jobs;
@@ -108,7 +108,7 @@ class ObservedHost {
     StartHostJob(CallOf(job));
     return job;
   }
-  Call CallOf(HostJobId job) { return {setup_, tenants_, host_, 0, job, chooser_}; }
+  HostCall CallOf(HostJobId job) { return {setup_, tenants_, host_, HostId(), job, chooser_}; }
 
   HostSetup setup_;
   std::vector<Tenant> tenants_;

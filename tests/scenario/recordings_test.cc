@@ -47,7 +47,8 @@ TEST(Recordings, ACertainOneWithOneBundleOrWorkerMovedIsNever) {
     for (Step& step : scenario.steps) {
       auto* expect = std::get_if<ExpectStep>(&step.action);
       for (size_t assertion = 0; expect != nullptr && assertion < expect->assertions.size(); ++assertion) {
-        for (std::optional<Ref>& node : expect->assertions[assertion].nodes) last_node = node ? &*node : last_node;
+        for (std::optional<Ref>& node : expect->assertions[assertion].nodes)
+          last_node = node ? &*node : last_node;
       }
     }
     if (last_node == nullptr) continue;

@@ -11,10 +11,10 @@ namespace {
 class RestInspector final : public Observer {
  public:
   void OnRest(const World& world) override {
-    for (const auto& [key, line] : world.leases) {
-      const bool could_start = key.node != kNone && !IsMoot(world, {.kind = EventKind::kStart, .line = key});
-      if (could_start || !IsMoot(world, {.kind = EventKind::kMove, .line = key}))
-        fault = world.program->WorkName(line.head) + " was forgotten";
+    for (const auto& [key, queue] : world.leases) {
+      const bool could_start = key.node != kNone && !IsMoot(world, {.kind = EventKind::kStart, .at = key});
+      if (could_start || !IsMoot(world, {.kind = EventKind::kMove, .at = key}))
+        fault = world.program->WorkName(queue.head) + " was forgotten";
     }
     for (const GroupId group : world.queue.spinning.empty() ? world.queue.backed_off : world.queue.spinning) {
       if (world.groups[group].tried_at_version != world.queue.version)

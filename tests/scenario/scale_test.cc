@@ -14,15 +14,14 @@ namespace {
 
 class Diary final : public Observer {
  public:
-  void OnTrace(const World& world, const TraceEvent& traced) override {
-    std::vector<NodeId> nodes;
-    if (traced.kind == TraceKind::kGroupPlaced) nodes = world.groups[traced.subject].Nodes();
-    if (traced.kind == TraceKind::kWorkStarted) nodes = {world.work[traced.subject].node};
-    entries.emplace_back(traced.kind, traced.subject, traced.detail, nodes);
-    failures += traced.kind == TraceKind::kGroupFailed ? 1 : 0;
+  void OnNotice(const World& world, const Notice& notice) override {
+    entries.emplace_back(notice.kind, notice.group, notice.work,
+                         notice.kind == NoticeKind::kGroupPlaced ? world.groups[notice.group].Nodes()
+                                                                 : std::vector{notice.node});
+    failures += notice.kind == NoticeKind::kGroupFailed ? 1 : 0;
   }
 
-  std::vector<std::tuple<TraceKind, int32_t, int32_t, std::vector<NodeId>>> entries;
+  std::vector<std::tuple<NoticeKind, GroupId, WorkId, std::vector<NodeId>>> entries;
   int failures = 0;
 };
 
@@ -70,7 +69,7 @@ TEST(Indexes, ChangeNoRunThatFillsALargerCluster) {
 // Empty if every retry that is due and not on the agenda would only fail, and leave its group as it is.
 std::string WronglySkipped(const World& world, int& skipped) {
   if (!world.agenda.starts.empty() || !world.queue.spinning.empty()) return "";
-  const std::vector<GroupId>& listed = world.agenda.attempts;
+  const std::vector<GroupId>& listed = world.cache.attempts;
   for (const GroupId id : world.queue.backed_off) {
     const GroupPlan& plan = world.GroupPlanOf(id);
     const bool is_due = world.groups[id].tried_at_version != world.queue.version;
@@ -98,7 +97,7 @@ TEST(RetryFilter, SkipsOnlyRetriesThatWouldFail) {
   ForRandomScenarios(250, {.nodes = 4, .steps = 24, .expectations = 0}, [&](const std::string& text) {
     const auto program = CompileText(text);
     World world(*program);
-    world.queue.most_retried_blindly = 0;
+    world.cache.most_retried_blindly = 0;
     SeededChooser chooser(1);
     Observer nobody;
     std::string fault;

@@ -31,7 +31,7 @@ class BruteForce {
   bool IsPooled(int resource) const { return problem_.resources[resource] == ResourceKind::kPooled; }
 
   bool Allowed(size_t index, int node) const {
-    const Item& bundle = problem_.bundles[index];
+    const BundleToPlace& bundle = problem_.bundles[index];
     for (size_t other = 0; other < index; ++other) {
       if (problem_.bundles[other].group != bundle.group) continue;
       if (problem_.groups[bundle.group] == (node_of_[other] == node ? Rule::kDistinctNodes : Rule::kSameNode))
@@ -127,8 +127,8 @@ class SmallGenerator {
     return node;
   }
 
-  Item RandomBundle() {
-    Item bundle{
+  BundleToPlace RandomBundle() {
+    BundleToPlace bundle{
         .amounts = {{1, Pick({0, 0, 2500, 3000, 4000, 6000, 7000, 10000, 15000})}, {0, Below(7) * kUnit}}};
     if (Below(2) == 0) bundle.amounts.push_back({2, (1 + Below(3)) * kSomeMemory + Below(2) * kUnit});
     if (Below(6) == 0) bundle.amounts.push_back({3, Pick({5000, 10000})});

@@ -7,8 +7,8 @@
 #include "sim/sizing/solver/fit.h"
 #include "tests/sizing/brute_force.h"
 #include "tests/sizing/builders.h"
-#include "tests/sizing/random_problem.h"
 #include "tests/sizing/instances.h"
+#include "tests/sizing/random_problem.h"
 
 namespace pgsim::fit {
 namespace {

@@ -57,7 +57,8 @@ TEST(FitStages, PatternLpRefutesNothingThatFits) {
     Effort effort({});
     const Model model = ModelOfAll(problem, effort);
     const Packing nothing(model);
-    EXPECT_EQ(PatternLp::Create(model, nothing, effort)->Solve(nothing, effort.steps_left()), FitOutcome::kFits)
+    EXPECT_EQ(PatternLp::Create(model, nothing, effort)->Solve(nothing, effort.steps_left()),
+              FitOutcome::kFits)
         << "seed " << seed;
     ++relaxed;
   }

@@ -103,12 +103,13 @@ class ScenarioDrawer {
     if (!host_jobs_.empty()) {
       const std::string of = "'of': '" + Member(Any(host_jobs_)) + "', ";
       assertions = {of + "'state': 'RUNNING'", of + "'state': 'REFUSED'", of + "'gpu_ids': [1]",
-                of + "'exit_code': 0"};
+                    of + "'exit_code': 0"};
     }
     if (!work_.empty()) {
       assertions.push_back("'of': '" + Member(Any(work_)) + "', 'env': {'CUDA_VISIBLE_DEVICES': '" +
-                       OneOf({"0", "1", ""}) + "'}");
-      assertions.push_back("'distinct_devices': ['" + Member(Any(work_)) + "', '" + Member(Any(work_)) + "']");
+                           OneOf({"0", "1", ""}) + "'}");
+      assertions.push_back("'distinct_devices': ['" + Member(Any(work_)) + "', '" + Member(Any(work_)) +
+                           "']");
     }
     if (!ranks_.empty()) assertions.push_back("'local_rank_is_device_index': '" + Member(Any(ranks_)) + "'");
     return Any(assertions);
@@ -250,21 +251,22 @@ class ScenarioDrawer {
     const std::string one = "'" + Member(Any(placed)) + "'";
     const std::string two = "[" + one + ", '" + Member(Any(placed)) + "']";
     std::vector<std::string> assertions = {"'same_node': " + two,
-                                       "'distinct_nodes': " + one,
-                                       "'of': " + one + ", 'node': '" + Any(nodes_) + "'",
-                                       "'of': " + two + ", 'max_nodes': 2",
-                                       "'of': " + one + ", 'gpu_ids': [0]",
-                                       "'distinct_gpus': " + two,
-                                       "'same_label': " + two + ", 'label': 'zone'",
-                                       "'of': " + one + ", 'same_node_blocks': 2",
-                                       "'of': " + one + ", 'node_free': {'CPU': {'>': 0}}"};
+                                           "'distinct_nodes': " + one,
+                                           "'of': " + one + ", 'node': '" + Any(nodes_) + "'",
+                                           "'of': " + two + ", 'max_nodes': 2",
+                                           "'of': " + one + ", 'gpu_ids': [0]",
+                                           "'distinct_gpus': " + two,
+                                           "'same_label': " + two + ", 'label': 'zone'",
+                                           "'of': " + one + ", 'same_node_blocks': 2",
+                                           "'of': " + one + ", 'node_free': {'CPU': {'>': 0}}"};
     if (!work_.empty()) {
       const std::string of = "'of': '" + Member(Any(work_)) + "', ";
       assertions.insert(assertions.end(), {of + "'state': 'RUNNING'", of + "'state': 'PENDING'",
-                                   of + "'state': 'FINISHED'", of + "'waited': 0"});
+                                           of + "'state': 'FINISHED'", of + "'waited': 0"});
     }
     if (!groups_.empty())
-      assertions.push_back("'of': '" + Any(groups_).name + "', 'state': '" + OneOf({"CREATED", "PENDING"}) + "'");
+      assertions.push_back("'of': '" + Any(groups_).name + "', 'state': '" + OneOf({"CREATED", "PENDING"}) +
+                           "'");
     return "{'op': 'expect', " + Any(assertions) + "}";
   }
 

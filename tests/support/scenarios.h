@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "pgsim/pgsim.h"
-#include "sim/check/judge/run.h"
 #include "sim/base/value.h"
+#include "sim/check/judge/run.h"
 #include "sim/check/search/check.h"
 
 namespace pgsim::sim {

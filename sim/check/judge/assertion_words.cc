@@ -1,9 +1,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "sim/base/words.h"
 #include "sim/check/judge/assertions.h"
 #include "sim/check/judge/devices.h"
 #include "sim/check/judge/facts.h"
-#include "sim/base/words.h"
 
 namespace pgsim::sim {
 namespace {
@@ -59,8 +59,9 @@ std::string Predicate(const AssertionSpec& assertion) {
     case AssertionKind::kWaited:
       return "waited " + DescribeBounds(assertion.bounds);
     case AssertionKind::kEnvironment:
-      return "with " +
-             Settings(assertion, [&](const std::string& variable) { return assertion.variables.at(variable); });
+      return "with " + Settings(assertion, [&](const std::string& variable) {
+               return assertion.variables.at(variable);
+             });
     case AssertionKind::kExitCode:
       return absl::StrCat("with exit code ", assertion.number);
     case AssertionKind::kLocalRanks:

@@ -40,8 +40,8 @@ bool MeetsBound(const World& world, AssertionKind kind, const Subject& subject, 
   }
   const NodeId node = NodeOf(world, subject);
   const ResourceId resource = world.program->topology.resources.Find(bound.resource);
-  const Amount actual =
-      kind == AssertionKind::kNodeFree ? world.cluster.Free(node, resource) : world.cluster.Total(node, resource);
+  const Amount actual = kind == AssertionKind::kNodeFree ? world.cluster.Free(node, resource)
+                                                         : world.cluster.Total(node, resource);
   return Compare(actual, bound.comparison, ToAmount(bound.value));
 }
 
@@ -67,7 +67,7 @@ bool IsYetToStart(const World& world, const Subject& subject) {
 // A copy of a job frees what it made as soon as all of that has started, so no rest need see it running.
 bool StartedAndWasFreed(const World& world, const Subject& subject) {
   if (subject.kind == SubjectKind::kGroup) {
-    const Group& group = world.groups[world.latest_group[subject.index]];
+    const Group& group = world.groups[world.LatestOf(subject.group())];
     return group.state == GroupState::kRemoved && !group.left_waiting;
   }
   const WorkId id = WorkOf(world, subject);
@@ -158,7 +158,8 @@ bool SeesWhatItShould(const World& world, const Environments& environments, cons
                      [&](const auto& variable) { return process.Has(variable.first, variable.second); });
 }
 
-std::optional<Breach> FirstWrongView(const World& world, const AssertionSpec& spec, const Subjects& subjects) {
+std::optional<Breach> FirstWrongView(const World& world, const AssertionSpec& spec,
+                                     const Subjects& subjects) {
   const Environments environments(world);
   for (const Subject& subject : subjects) {
     if (!SeesWhatItShould(world, environments, spec, subject)) return Breach{{subject}};
@@ -193,7 +194,8 @@ bool IsPremature(const World& world, const std::vector<Assertion>& assertions, b
 std::optional<Breach> FindBreach(const World& world, const Assertion& assertion, bool was_put_off) {
   const AssertionSpec& spec = *assertion.spec;
   const Subjects subjects = Flatten(assertion.subjects);
-  const bool is_late = was_put_off && spec.kind == AssertionKind::kState && MilestoneOf(spec.word) == Milestone::kStarted;
+  const bool is_late =
+      was_put_off && spec.kind == AssertionKind::kState && MilestoneOf(spec.word) == Milestone::kStarted;
   for (size_t position = 0; position < subjects.size(); ++position) {
     if (is_late && StartedAndWasFreed(world, subjects[position])) continue;
     if (auto breach = BreachBy(world, assertion, subjects[position], position)) return breach;
@@ -225,9 +227,18 @@ std::optional<Breach> FindBreach(const World& world, const Assertion& assertion,
     case AssertionKind::kEnvironment:
     case AssertionKind::kLocalRanks:
       return FirstWrongView(world, spec, subjects);
-    default:
-      return std::nullopt;
+    case AssertionKind::kState:  // Each subject has met these by itself.
+    case AssertionKind::kNode:
+    case AssertionKind::kNodes:
+    case AssertionKind::kGpuIds:
+    case AssertionKind::kNodeResources:
+    case AssertionKind::kNodeFree:
+    case AssertionKind::kStartedAt:
+    case AssertionKind::kWaited:
+    case AssertionKind::kExitCode:
+      break;
   }
+  return std::nullopt;
 }
 
 }  // namespace pgsim::sim

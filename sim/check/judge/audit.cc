@@ -43,12 +43,12 @@ class Auditor {
   }
 
   absl::Status Run() {
-    for (WorkId work = 0; work < program_.work_count(); ++work) {
+    for (WorkId work{0}; work < program_.work_count(); ++work) {
       if (world_.work[work].state == WorkState::kRunning) PGSIM_RETURN_IF_ERROR(AuditWork(work));
     }
-    for (GroupId group = 0; group < std::ssize(world_.groups); ++group)
+    for (GroupId group{0}; group < std::ssize(world_.groups); ++group)
       PGSIM_RETURN_IF_ERROR(AuditGroup(group));
-    for (NodeId node = 0; node < topology_.node_count(); ++node) PGSIM_RETURN_IF_ERROR(AuditNode(node));
+    for (NodeId node{0}; node < topology_.node_count(); ++node) PGSIM_RETURN_IF_ERROR(AuditNode(node));
     return absl::OkStatus();
   }
 

@@ -6,8 +6,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "sim/check/judge/facts.h"
 #include "sim/base/words.h"
+#include "sim/check/judge/facts.h"
 #include "sim/scenario/interpreter/device_ids.h"
 
 namespace pgsim::sim {
@@ -15,11 +15,11 @@ namespace {
 
 std::vector<int> IndexesOf(const World& world, const Subject& subject, const Need& total) {
   if (subject.kind == SubjectKind::kBundle)
-    return DeviceIndexesOf(world.groups[world.latest_group[subject.owner]].bundles[subject.index],
+    return DeviceIndexesOf(world.groups[world.LatestOf(subject.group())].bundles[subject.index],
                            total.resource);
   if (subject.kind != SubjectKind::kNode)
     return DeviceIndexesOf(world.work[WorkOf(world, subject)], total.resource);
-  std::vector<int> all(world.cluster.IsUp(subject.index) ? total.amount / kUnit : 0);
+  std::vector<int> all(world.cluster.IsUp(subject.node()) ? total.amount / kUnit : 0);
   std::iota(all.begin(), all.end(), 0);
   return all;
 }

@@ -15,13 +15,14 @@ class Excuses {
     for (const Expectation& expectation : world.program->expectations) {
       for (const Assertion& assertion : expectation.assertions) {
         if (assertion.spec->kind != AssertionKind::kState) continue;
-        for (const Subject& subject : Flatten(assertion.subjects)) Note(world, subject, &assertion.spec->word);
+        for (const Subject& subject : Flatten(assertion.subjects))
+          Note(world, subject, &assertion.spec->word);
       }
     }
   }
 
   bool Cover(const Group& group) const {
-    const std::string* word = groups_[group.plan];
+    const std::string* word = groups_[group.origin];
     return Names(word, NameOf(group.state)) || (group.left_waiting && NamesAWait(word));
   }
   bool Cover(WorkId id, const Work& work) const {
@@ -50,12 +51,11 @@ class Excuses {
   std::vector<const std::string*> work_;
 };
 
-// A loop always has a request waiting, and does not notice the loss of an actor that it has kept.
-bool IsUsualForALoop(const World& world, WorkId id) {
+// Its caller minds only if Ray gives up on a request.
+bool CanBeDoneWithout(const World& world, WorkId id) {
   const Work& work = world.work[id];
-  return world.program->PlanOf(id).request_timeout &&
-         (work.state == WorkState::kPending || work.node != kNone ||
-          (work.left_waiting && IsOnPurpose(work.cause)));
+  return world.program->PlanOf(id).is_optional && (!work.left_waiting || IsOnPurpose(work.cause)) &&
+         work.state != WorkState::kRejected;
 }
 
 bool EndedBadly(const Work& work) {
@@ -64,8 +64,8 @@ bool EndedBadly(const Work& work) {
 }
 
 bool HasPending(const World& world) {
-  for (WorkId id = 0; id < std::ssize(world.work); ++id) {
-    if (world.work[id].state == WorkState::kPending && !IsUsualForALoop(world, id)) return true;
+  for (WorkId id{0}; id < std::ssize(world.work); ++id) {
+    if (world.work[id].state == WorkState::kPending && !CanBeDoneWithout(world, id)) return true;
   }
   return std::any_of(world.groups.begin(), world.groups.end(),
                      [](const Group& group) { return IsWaiting(group); });
@@ -73,13 +73,13 @@ bool HasPending(const World& world) {
 
 // A wait for something pending is that thing's failure. These waits have no such cause.
 std::vector<ScriptId> HungScripts(const World& world) {
-  if (world.waits.empty()) return {};
+  if (world.awaited.empty()) return {};
   const bool all = !world.reached_horizon && !HasPending(world);
   std::vector<ScriptId> scripts;
-  for (const Wait& wait : world.waits) {
-    if (all || (wait.kind == Awaited::kAnyBundle &&
-                world.groups[world.latest_group[wait.target]].state == GroupState::kRemoved)) {
-      scripts.push_back(wait.script);
+  for (const auto& [target, waiter] : world.awaited) {
+    if (all || (target.kind == Awaited::kAnyBundle &&
+                world.groups[world.LatestOf(target.party.group)].state == GroupState::kRemoved)) {
+      scripts.push_back(waiter.thread);
     }
   }
   std::sort(scripts.begin(), scripts.end());
@@ -88,13 +88,6 @@ std::vector<ScriptId> HungScripts(const World& world) {
 }
 
 }  // namespace
-
-bool IsWaiting(const Group& group) { return group.queueing != Queueing::kNo; }
-
-bool IsWaiting(const World& world, const Party& party) {
-  return party.group != kNone ? IsWaiting(world.groups[party.group])
-                              : world.work[party.work].state == WorkState::kPending;
-}
 
 bool WasLeftWaiting(const World& world, const Party& party) {
   const WorkId maker = world.MakerOf(party);
@@ -113,16 +106,16 @@ std::vector<LooseEnd> FindBadEnds(const World& world) {
   std::vector<LooseEnd> ends;
   // At the horizon, what waits might yet have started.
   const bool waits_count = !world.reached_horizon;
-  for (GroupId id = 0; id < std::ssize(world.groups); ++id) {
+  for (GroupId id{0}; id < std::ssize(world.groups); ++id) {
     const Group& group = world.groups[id];
     if (group.state == GroupState::kRejected || (waits_count && IsWaiting(group)) ||
         (group.left_waiting && WasLeftWaiting(world, {.group = id})))
       ends.push_back({.group = id});
   }
-  for (WorkId id = 0; id < std::ssize(world.work); ++id) {
+  for (WorkId id{0}; id < std::ssize(world.work); ++id) {
     const Work& work = world.work[id];
     const bool is_bad = EndedBadly(work) || (work.left_waiting && WasLeftWaiting(world, {.work = id}));
-    if (is_bad && (waits_count || work.state != WorkState::kPending) && !IsUsualForALoop(world, id))
+    if (is_bad && (waits_count || work.state != WorkState::kPending) && !CanBeDoneWithout(world, id))
       ends.push_back({.work = id});
   }
   for (const ScriptId script : HungScripts(world)) ends.push_back({.script = script});

@@ -26,7 +26,5 @@ bool WasLeftWaiting(const World& world, const Party& party);
 
 // Whether a group, a piece of work or a script is still waiting for something.
 bool HasWaiters(const World& world);
-bool IsWaiting(const Group& group);
-bool IsWaiting(const World& world, const Party& party);
 
 }  // namespace pgsim::sim

@@ -5,18 +5,18 @@
 #include <set>
 
 #include "absl/strings/str_cat.h"
-#include "sim/check/judge/ending.h"
 #include "sim/base/words.h"
+#include "sim/check/judge/ending.h"
 
 namespace pgsim::sim {
 namespace {
 
-const Group& LatestGroup(const World& world, GroupId plan) { return world.groups[world.latest_group[plan]]; }
+const Group& LatestGroup(const World& world, GroupId plan) { return world.groups[world.LatestOf(plan)]; }
 
 }  // namespace
 
 WorkId WorkOf(const World& world, const Subject& subject) {
-  if (subject.kind == SubjectKind::kWork) return subject.index;
+  if (subject.kind == SubjectKind::kWork) return subject.work();
   if (subject.kind != SubjectKind::kRank || world.rankings[subject.owner].empty()) return kNone;
   return world.rankings[subject.owner][subject.index].work;
 }
@@ -38,17 +38,17 @@ std::optional<int> ExitCodeOf(const HostJob& job) {
 const char* StateOf(const World& world, const Subject& subject) {
   if (subject.kind == SubjectKind::kHostJob)
     return kHostJobStates[static_cast<int>(HostJobOf(world, subject).state)];
-  if (subject.kind == SubjectKind::kNode) return NameOf(world.cluster.state(subject.index));
-  if (subject.kind == SubjectKind::kGroup) return NameOf(LatestGroup(world, subject.index).state);
-  if (subject.kind == SubjectKind::kBundle) return NameOf(LatestGroup(world, subject.owner).state);
+  if (subject.kind == SubjectKind::kNode) return NameOf(world.cluster.state(subject.node()));
+  if (subject.kind == SubjectKind::kGroup) return NameOf(LatestGroup(world, subject.group()).state);
+  if (subject.kind == SubjectKind::kBundle) return NameOf(LatestGroup(world, subject.group()).state);
   const WorkId work = WorkOf(world, subject);
   return NameOf(work == kNone ? WorkState::kPending : world.work[work].state);
 }
 
 NodeId NodeOf(const World& world, const Subject& subject) {
-  if (subject.kind == SubjectKind::kNode) return subject.index;
+  if (subject.kind == SubjectKind::kNode) return subject.node();
   if (subject.kind == SubjectKind::kBundle)
-    return LatestGroup(world, subject.owner).bundles[subject.index].node;
+    return LatestGroup(world, subject.group()).bundles[subject.index].node;
   const WorkId work = WorkOf(world, subject);
   return work == kNone ? kNone : world.work[work].node;
 }
@@ -60,7 +60,7 @@ std::vector<int> GpuIdsOf(const World& world, const Subject& subject) {
     return job.WasGranted() ? std::vector(granted.begin(), granted.end()) : std::vector<int>();
   }
   if (subject.kind == SubjectKind::kBundle)
-    return GpuIdsOf(LatestGroup(world, subject.owner).bundles[subject.index]);
+    return GpuIdsOf(LatestGroup(world, subject.group()).bundles[subject.index]);
   const WorkId work = WorkOf(world, subject);
   return work == kNone ? std::vector<int>() : GpuIdsOf(world.work[work]);
 }
@@ -84,7 +84,7 @@ Timing TimingOf(const Work& work) {
 Timing TimingOf(const Group& group) { return {group.submitted_at, group.created_at, IsWaiting(group)}; }
 
 Timing TimingOf(const World& world, const Subject& subject) {
-  if (subject.kind == SubjectKind::kGroup) return TimingOf(LatestGroup(world, subject.index));
+  if (subject.kind == SubjectKind::kGroup) return TimingOf(LatestGroup(world, subject.group()));
   const WorkId work = WorkOf(world, subject);
   return work == kNone ? Timing() : TimingOf(world.work[work]);
 }
@@ -142,7 +142,7 @@ std::string PlacementText(const Program& program, const std::vector<NodeId>& nod
 }
 
 std::string GroupName(const World& world, GroupId group) {
-  const bool superseded = world.latest_group[world.groups[group].plan] != group;
+  const bool superseded = world.LatestOf(world.groups[group].origin) != group;
   return world.GroupPlanOf(group).name + (superseded ? " (before the restart)" : "");
 }
 

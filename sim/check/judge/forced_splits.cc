@@ -49,7 +49,7 @@ bool AreSplitsForced(const World& world, const std::vector<Subject>& workers, in
   for (const Subject& worker : workers) last = std::max(last, WorkOf(world, worker));
   const BundleShape shape = FootprintOf(world, last);
   std::multiset<int64_t> room;
-  for (NodeId node = 0; node < world.cluster.node_count(); ++node) {
+  for (NodeId node{0}; node < world.cluster.node_count(); ++node) {
     if (!world.cluster.IsUp(node) || !world.cluster.IsFeasible(node, shape.demand, shape.filter)) continue;
     int64_t places = std::ssize(workers);
     for (const Need& need : shape.demand)

@@ -9,12 +9,16 @@ namespace pgsim::sim {
 namespace {
 
 Program Weightless(Program program) {
-  for (GroupPlan& group : program.groups) {
+  program.is_weightless = true;
+  for (GroupId id{0}; id < std::ssize(program.groups); ++id) {
+    GroupPlan& group = program.groups[id];
+    program.declared_groups[id] = &group;
     group.request = {.shapes = {BundleShape()}, .shape_of = std::vector<int32_t>(group.request.size())};
     group.starts_on.clear();
-    group.precondition = nullptr;
   }
-  for (WorkPlan& plan : program.plans) {
+  for (PlanId id{0}; id < std::ssize(program.plans); ++id) {
+    WorkPlan& plan = program.plans[id];
+    program.declared_work[id] = &plan;
     plan.placement = plan.held = {};
     plan.filters = {kAnyNode};
     plan.policy = WorkPolicy::kDefault;
@@ -22,13 +26,12 @@ Program Weightless(Program program) {
   }
   for (ScriptPlan& script : program.scripts) {
     for (Instruction& instruction : script.instructions) {
-      if (instruction.op == Op::kKillNode || instruction.op == Op::kDrainNode) instruction.members.clear();
+      if (AsNodeLoss(*instruction.step) != nullptr) instruction.members.clear();
     }
   }
   program.policy = nullptr;
   program.pools.clear();
   program.pool_of.clear();
-  program.dumped_steps = 0;
   program.node_to_lose = kNone;
   program.loss_moments.clear();
   return program;
@@ -46,22 +49,24 @@ class EndWatcher final : public Observer {
  public:
   explicit EndWatcher(const Program& program) : program_(program) {}
 
-  void BeforeEnd(const World& world, const Party& party) override {
+  void OnNotice(const World& world, const Notice& notice) override {
+    if (notice.kind != NoticeKind::kEnding) return;
+    const Party party{notice.group, notice.work};
     const bool is_group = party.group != kNone;
     const WorkPlan* plan = is_group ? nullptr : &program_.PlanOf(party.work);
     if (!is_group && plan->kind == WorkKind::kJob) {
       is_job_ending_ = true;
       return;
     }
-    const Occupant one = is_group ? Occupant{.group = world.groups[party.group].plan}
-                                  : Occupant{.plan = program_.plan_of[party.work]};
+    const Occupant one = is_group ? Occupant{.group = world.groups[party.group].origin}
+                                  : Occupant{.plan = program_.declaration_of[party.work]};
     const Time since =
         is_group ? world.groups[party.group].submitted_at : world.work[party.work].submitted_at;
     Exposure& exposure =
         lifetimes_.exposures.try_emplace(StepOf(program_, one), Exposure::kBeforeTimePasses).first->second;
     if (since == world.now) exposure = Exposure::kAtOnce;
     const bool ends_by_itself =
-        !is_group && (plan->kind == WorkKind::kTask || plan->duration || plan->request_timeout);
+        !is_group && (plan->kind == WorkKind::kTask || plan->duration || plan->is_optional);
     is_job_ending_ && !ends_by_itself ? Add(with_job_, one) : Keep({one});
   }
 
@@ -72,15 +77,15 @@ class EndWatcher final : public Observer {
 
   Lifetimes Finish(const World& world) && {
     for (const Group& group : world.groups) {
-      if (group.HoldsBundles()) lifetimes_.staying.push_back({.group = group.plan});
+      if (group.HoldsBundles()) lifetimes_.staying.push_back({.group = group.origin});
     }
-    for (WorkId id = 0; id < program_.work_count(); ++id) {
+    for (WorkId id{0}; id < program_.work_count(); ++id) {
       const WorkPlan& plan = program_.PlanOf(id);
       if (world.work[id].state != WorkState::kRunning || plan.kind == WorkKind::kJob) continue;
       // A loop takes what it can get, and timed work is cut short only by the horizon.
-      const bool passes = plan.request_timeout || plan.duration;
-      passes ? Keep({{.plan = program_.plan_of[id]}})
-             : Add(lifetimes_.staying, {.plan = program_.plan_of[id]});
+      const bool passes = plan.is_optional || plan.duration;
+      passes ? Keep({{.plan = program_.declaration_of[id]}})
+             : Add(lifetimes_.staying, {.plan = program_.declaration_of[id]});
     }
     return std::move(lifetimes_);
   }

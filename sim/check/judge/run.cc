@@ -17,7 +17,8 @@ constexpr size_t kMostKeptWorlds = 4;
 
 // The scenario's own expectations describe the cluster before it loses a node.
 bool IsOvertakenByLoss(const World& world, int32_t expectation) {
-  return world.lost_node_early && world.program->expectations[expectation].script == kRootScript;
+  return world.loss_phase == LossPhase::kOverEarly &&
+         world.program->expectations[expectation].script == kRootScript;
 }
 
 Failing FailingOf(const World& world, const LooseEnd& end) {
@@ -85,8 +86,11 @@ void Judge::DecideWhatWasPutOff(bool is_over) {
   }
 }
 
-void Judge::BeforeEnd(const World& world, const Party& party) {
-  if (evidence_ == nullptr || has_kept_this_event_ || evidence_->before_giving_up.size() == kMostKeptWorlds)
+void Judge::OnNotice(const World& world, const Notice& notice) {
+  if (listener_ != nullptr) listener_->OnNotice(world, notice);
+  const Party party{notice.group, notice.work};
+  if (notice.kind != NoticeKind::kEnding || evidence_ == nullptr || has_kept_this_event_ ||
+      evidence_->before_giving_up.size() == kMostKeptWorlds)
     return;
   has_kept_this_event_ = IsWaiting(world, party) ? world.MakerOf(party) != kNone
                                                  : party.work != kNone && OwnsWhatWaits(world, party.work);
@@ -146,8 +150,9 @@ Failing FailingOf(const RunState& state) {
     if (marks[source] != Mark::kBroken) continue;
     const std::vector<AssertionSpec>& assertions =
         std::get<ExpectStep>(state.world.program->expect_steps[source]->action).assertions;
-    const bool is_invariant = std::all_of(assertions.begin(), assertions.end(),
-                                          [](const AssertionSpec& assertion) { return IsAboutPlace(assertion.kind); });
+    const bool is_invariant =
+        std::all_of(assertions.begin(), assertions.end(),
+                    [](const AssertionSpec& assertion) { return IsAboutPlace(assertion.kind); });
     gravest = std::max(gravest, is_invariant ? Failing::kInvariant : Failing::kExpectation);
   }
   return gravest;

@@ -5,24 +5,29 @@
 #include <string>
 #include <vector>
 
+#include "sim/base/status.h"
 #include "sim/check/judge/assertions.h"
 #include "sim/check/judge/ending.h"
-#include "sim/base/status.h"
 #include "sim/scenario/interpreter/advance.h"
 
 namespace pgsim::sim {
 
 enum class Mark : uint8_t { kUnreached, kHeld, kBroken };
 
-// A run in progress. A copy continues on its own.
-struct RunState {
-  explicit RunState(const Program& program) : world(program), marks(program.expectations.size()) {}
-
-  World world;
+// All that decides the verdict, beside the world. A search hashes every field.
+struct JudgeState {
   std::vector<Mark> marks;  // For each expectation.
   // Those that were reached before what they name had started, in ascending order. Each rest looks again.
   std::vector<int32_t> put_off;
   bool has_broken_assertion = false;
+};
+
+// A run in progress. A copy continues on its own.
+struct RunState : JudgeState {
+  explicit RunState(const Program& program)
+      : JudgeState{std::vector<Mark>(program.expectations.size())}, world(program) {}
+
+  World world;
   int64_t unaudited_steps = 0;
 };
 
@@ -54,7 +59,7 @@ class Judge : public Observer {
 
   void OnExpectation(const World& world, int32_t expectation) override;
   void OnRest(const World& world) override;
-  void BeforeEnd(const World& world, const Party& party) override;
+  void OnNotice(const World& world, const Notice& notice) override;
   void OnTrace(const World& world, const TraceEvent& traced) override;
 
  private:

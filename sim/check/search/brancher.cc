@@ -17,11 +17,11 @@ std::vector<Digest> NodesWithTentativeBundles(const World& world, const Fingerpr
                                               const Choice& choice, bool picks_devices) {
   std::vector<Digest> nodes;
   nodes.reserve(world.cluster.node_count());
-  for (NodeId node = 0; node < world.cluster.node_count(); ++node) nodes.push_back(print.OfNode(node));
+  for (NodeId node{0}; node < world.cluster.node_count(); ++node) nodes.push_back(print.OfNode(node));
   for (int32_t bundle = 0; bundle < std::ssize(choice.tentative); ++bundle) {
     const NodeId node = choice.tentative[bundle];
     if (node == kNone) continue;
-    nodes[node].Insert(print.OfBundle(choice.subject, bundle));
+    nodes[node].Insert(print.OfBundle(GroupId(choice.subject), bundle));
     // The digests do not show which devices a policy has picked there.
     if (picks_devices) nodes[node].Insert(DigestOf(node));
   }
@@ -82,9 +82,8 @@ std::vector<uint32_t> Brancher::DistinctOptions(const Choice& choice) const {
     if (forgets_orders_ && choice.kind == ChoiceKind::kRandomNode)
       return NodesOfWhichOneMustFill(*saturation, choice);
   }
-  if (symmetry_ == nullptr || choice.kind == ChoiceKind::kTopK ||
-      choice.kind == ChoiceKind::kResourceOrder || choice.kind == ChoiceKind::kBundleDevice ||
-      choice.kind == ChoiceKind::kLossMoment) {
+  if (symmetry_ == nullptr || choice.kind == ChoiceKind::kTopK || choice.kind == ChoiceKind::kResourceOrder ||
+      choice.kind == ChoiceKind::kBundleDevice || choice.kind == ChoiceKind::kLossMoment) {
     std::vector<uint32_t> positions(choice.count);
     std::iota(positions.begin(), positions.end(), 0);
     return positions;
@@ -96,7 +95,7 @@ std::vector<uint32_t> Brancher::DistinctOptions(const Choice& choice) const {
       return {static_cast<uint32_t>(*alone)};
   }
   if (choice.kind == ChoiceKind::kShuffle) {
-    const HostPrint host(*world_, *symmetry_, choice.subject);
+    const HostPrint host(*world_, *symmetry_, HostId(choice.subject));
     return FirstOfEachKind(choice, [&](int32_t gpu) { return host.OfGpu(gpu); });
   }
   const Fingerprint print(*world_, *symmetry_);
@@ -107,9 +106,9 @@ std::vector<uint32_t> Brancher::DistinctOptions(const Choice& choice) const {
   }
   const auto digest_of = [&](int32_t option) {
     if (IsAmongNodes(choice.kind)) return nodes[option];
-    if (choice.kind == ChoiceKind::kBundleOrder) return print.OfBundle(choice.subject, option);
-    return choice.kind == ChoiceKind::kNextInQueue ? print.OfWork(option)
-                                                  : print.OfEvent(world_->agenda[option]);
+    if (choice.kind == ChoiceKind::kBundleOrder) return print.OfBundle(GroupId(choice.subject), option);
+    return choice.kind == ChoiceKind::kNextInQueue ? print.OfWork(WorkId(option))
+                                                   : print.OfOccurrence(world_->OccurrenceAt(option));
   };
   return FirstOfEachKind(choice, digest_of);
 }

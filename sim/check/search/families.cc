@@ -60,16 +60,14 @@ bool TreatsCopiesAlike(const Family& family, ScriptId script, const std::vector<
 
 bool TreatsCopiesAlike(const Program& program, const Family& family, ScriptId script,
                        const Instruction& instruction) {
-  // Host jobs keep their ids when copies are renamed.
-  if (IsOnHostJobs(instruction.op) && family.scripts.CopyOf(script, family.copies) != kNone) return false;
   std::vector<Subject> subjects = Flatten(instruction.awaited);
   for (const int32_t member : instruction.members) {
-    if (instruction.op == Op::kKillActor) subjects.push_back({SubjectKind::kWork, kNone, member});
-    if (instruction.op == Op::kRemoveGroup) subjects.push_back({SubjectKind::kGroup, kNone, member});
-    if (instruction.op == Op::kSubmit && program.PlanOf(member).group != kNone) {
-      subjects.push_back({SubjectKind::kGroup, kNone, program.PlanOf(member).group});
-    }
+    if (instruction.op == Op::kAction) subjects.push_back(instruction.SubjectOf(member));
+    if (instruction.op == Op::kSubmit && program.PlanOf(WorkId(member)).group != kNone)
+      subjects.push_back({SubjectKind::kGroup, kNone, program.PlanOf(WorkId(member)).group});
   }
+  // Host jobs keep their ids when copies are renamed.
+  if (instruction.host != kNone && family.scripts.CopyOf(script, family.copies) != kNone) return false;
   if (instruction.op != Op::kExpect) return TreatsCopiesAlike(family, script, subjects, false);
   const std::vector<Assertion>& assertions = program.expectations[instruction.members[0]].assertions;
   return std::all_of(assertions.begin(), assertions.end(), [&](const Assertion& assertion) {
@@ -81,7 +79,7 @@ bool TreatsCopiesAlike(const Program& program, const Family& family, ScriptId sc
 }
 
 bool AreCopiesAlike(const Program& program, const Family& family) {
-  for (ScriptId script = 0; script < std::ssize(program.scripts); ++script) {
+  for (ScriptId script{0}; script < std::ssize(program.scripts); ++script) {
     for (const Instruction& instruction : program.scripts[script].instructions) {
       if (!TreatsCopiesAlike(program, family, script, instruction)) return false;
     }
@@ -94,10 +92,10 @@ Family FamilyOf(const Program& program, const WorkPlan& plan) {
                 .copies = plan.count,
                 .scripts = {plan.bodies[0], plan.bodies[1] - plan.bodies[0]}};
   const auto count = [](const auto& items) { return static_cast<int32_t>(items.size()); };
-  family.work =
-      BlockOf(family.scripts, program.work_count(), [&](WorkId id) { return program.PlanOf(id).script; });
+  family.work = BlockOf(family.scripts, program.work_count(),
+                        [&](int32_t id) { return program.PlanOf(WorkId(id)).script; });
   family.groups =
-      BlockOf(family.scripts, count(program.groups), [&](GroupId id) { return program.groups[id].script; });
+      BlockOf(family.scripts, count(program.groups), [&](int32_t id) { return program.groups[id].script; });
   family.rankings = BlockOf(family.scripts, count(program.rankings), [&](int32_t id) {
     return program.PlanOf(program.rankings[id].workers.front()).script;
   });
@@ -112,15 +110,16 @@ Digest ProgressOf(const World& world, const Family& family, int32_t copy) {
   const auto each = [&](const IdBlock& block, const auto& visit) {
     for (int32_t offset = 0; offset < block.size; ++offset) visit(block.first + copy * block.size + offset);
   };
-  each(family.scripts,
-       [&](ScriptId id) { progress.Add(world.scripts[id].state).Add(world.scripts[id].next); });
-  each(family.groups, [&](GroupId id) {
-    const Group& group = world.groups[id];
+  each(family.scripts, [&](int32_t id) {
+    progress.Add(world.scripts[ScriptId(id)].state).Add(world.scripts[ScriptId(id)].next);
+  });
+  each(family.groups, [&](int32_t id) {
+    const Group& group = world.groups[GroupId(id)];
     progress.Add(group.state).Add(group.tried_at_version == world.queue.version);
     if (group.state != GroupState::kCreated) return;
     for (const Bundle& bundle : group.bundles) progress.Add(bundle.node);
   });
-  each(family.work, [&](WorkId id) { progress.Insert(DigestOf(world.work[id].state)); });
+  each(family.work, [&](int32_t id) { progress.Insert(DigestOf(world.work[WorkId(id)].state)); });
   return progress;
 }
 

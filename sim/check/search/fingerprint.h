@@ -3,12 +3,16 @@
 // Work hangs under its bundle or its node, and a bundle under its node, which makes a forest. Two trees with
 // equal digests can swap places, so one digest serves both to merge states and to spot equivalent options.
 // Whatever is linked from outside its tree is pinned: its digest includes its id.
+//
+// Every field of the state is hashed unless an `AddAllBut` erases it, and each erasure has its reason beside
+// it. An id that is hashed pins what it names.
 #pragma once
 
 #include <span>
 #include <vector>
 
 #include "sim/check/judge/run.h"
+#include "sim/check/search/field_hash.h"
 #include "sim/check/search/symmetry.h"
 
 namespace pgsim::sim {
@@ -26,7 +30,14 @@ class Fingerprint {
   }
   // These two include all that the thing hangs under.
   Digest OfWork(WorkId id) const;
-  Digest OfEvent(const Event& event) const;
+  Digest OfOccurrence(const Occurrence& occurrence) const;
+
+  // What stands for an id in a digest.
+  int32_t operator()(NodeId id);
+  int32_t operator()(WorkId id);
+  int32_t operator()(GroupId id) const { return renaming_.Group(id); }
+  int32_t operator()(ThreadId id) const { return renaming_.Script(id); }
+  int32_t operator()(ResourceId id) const { return id; }
 
  private:
   struct Parent {
@@ -36,13 +47,16 @@ class Fingerprint {
   };
 
   Digest& BundleDigest(GroupId group, int32_t bundle) { return bundles_[first_bundle_[group] + bundle]; }
-  void Pin(NodeId node) { nodes_[node].Insert(DigestOf(node)); }
+  FieldHash<Fingerprint> Hash(const Digest& start = {}) { return FieldHash(*this, start); }
   bool IsYetToBePlaced(const WorkPlan& plan) const;
 
   void AddQueuePositions();
-  void AddEventsAndWaits();
+  void AddEvent(const Event& event, Time at);
+  void AddWaits();
+  void AddTurns();
   void AddRanks();
-  void AddOrder(const Order& order, std::span<Digest> elements, const Digest& tag,
+  template <typename Element>
+  void AddOrder(const Order<Element>& order, std::span<Digest> elements, const Digest& tag,
                 const std::vector<bool>& matters);
   void AddNodeOrders();
   void AddChargeOrders(GroupId id);
@@ -50,7 +64,10 @@ class Fingerprint {
   void AddCharges(WorkId id, const Parent& parent);
   void AddWork(WorkId id);
   void AddGroup(GroupId id);
+  void AddBundles(GroupId id, int32_t name);
   void AddNode(NodeId node);
+  void AddRest();
+  void PinWork();
 
   const World& world_;
   const Program& program_;
@@ -64,6 +81,7 @@ class Fingerprint {
   std::vector<Digest> luggage_;
   std::vector<size_t> first_bundle_;
   std::vector<Digest> nodes_;
+  std::vector<WorkId> pinned_work_;
   Digest rest_;  // All that hangs under no node.
 };
 

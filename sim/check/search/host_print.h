@@ -4,8 +4,8 @@
 
 #include <vector>
 
-#include "sim/scenario/interpreter/world.h"
 #include "sim/check/search/symmetry.h"
+#include "sim/scenario/interpreter/world.h"
 
 namespace pgsim::sim {
 
@@ -23,8 +23,5 @@ class HostPrint {
   std::vector<Digest> gpus_;
   Digest whole_;
 };
-
-// The host of the job that the event is about; kNone if it is about none.
-HostId HostOfEvent(const World& world, const Event& event);
 
 }  // namespace pgsim::sim

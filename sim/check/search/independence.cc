@@ -1,29 +1,12 @@
 #include "sim/check/search/independence.h"
 
 #include <algorithm>
-#include <map>
 
 #include "sim/ray/core/lease_queues.h"
 #include "sim/ray/core/placing.h"
 
 namespace pgsim::sim {
 namespace {
-
-bool ExceedsAllFreeRoom(const World& world, GroupId id) {
-  const GroupRequest& request = world.GroupPlanOf(id).request;
-  std::map<ResourceId, AmountSum> missing;
-  for (int32_t bundle = 0; bundle < request.size(); ++bundle) {
-    if (world.groups[id].bundles[bundle].node != kNone) continue;
-    for (const Need& need : request.bundle(bundle).demand) missing[need.resource] += need.amount;
-  }
-  for (auto& [resource, amount] : missing) {
-    for (NodeId node = 0; node < world.cluster.node_count(); ++node) {
-      if (world.cluster.IsUsable(node)) amount -= std::max<Amount>(0, world.cluster.Free(node, resource));
-    }
-    if (amount > 0) return true;
-  }
-  return false;
-}
 
 // A retry that fails whatever is chosen loses nothing: any later change brings another.
 bool IsFutileAttempt(const World& world, const Symmetry& symmetry, GroupId id) {
@@ -45,7 +28,7 @@ bool MayRaise(const Program& program, ScriptId script, const Instruction& wait) 
   return std::any_of(wait.awaited.begin(), wait.awaited.end(), [&](const SubjectRange& range) {
     if (range.first.kind == SubjectKind::kGroup) return program.groups[range.first.index].script != script;
     if (range.count == 0) return false;
-    const WorkPlan& plan = program.PlanOf(range.first.index);
+    const WorkPlan& plan = program.PlanOf(range.first.work());
     const bool is_in_foreign_group = plan.group != kNone && program.groups[plan.group].script != script &&
                                      program.groups[plan.group].script != kRootScript;
     const bool is_alone = wait.awaited.size() == 1;
@@ -70,7 +53,7 @@ class BundleWatch {
   }
 
   bool IsUndisturbed() const {
-    const Group& group = world_.groups[world_.latest_group[plan_.group]];
+    const Group& group = world_.groups[world_.LatestOf(plan_.group)];
     if (group.state != GroupState::kCreated || ancestor_is_ending_ || HasRival()) return false;
     for (ScriptId script = kRootScript + 1; script < std::ssize(world_.scripts); ++script) {
       const ScriptPlan& plan = program_.scripts[script];
@@ -95,7 +78,7 @@ class BundleWatch {
 
   // Work that is already on its way into, or out of, the same bundle.
   bool HasRival() const {
-    for (const PlanId user : program_.groups[plan_.group].users) {
+    for (const PlanId user : program_.users[plan_.group]) {
       const WorkPlan& other = program_.plans[user];
       if (!Competes(other)) continue;
       const WorkId first = other.each_bundle ? other.first + index_ : other.first;
@@ -115,6 +98,11 @@ class BundleWatch {
            Touches(world_.CurrentInstruction(kRootScript));
   }
 
+  bool Awaits(ScriptId script, WorkId work) const {
+    return world_.awaited.contains(
+        {{Awaited::kWork, {.work = work}}, {program_.scripts[script].owner, script}});
+  }
+
   // Whether the script can take no step before the watched work's next event.
   bool IsHeldUp(ScriptId id, int depth = 0) const {
     const Script& script = world_.scripts[id];
@@ -129,14 +117,12 @@ class BundleWatch {
              world_.work[work_].state == WorkState::kNotSubmitted;
     if (current.op == Op::kFork) {
       return std::any_of(current.members.begin(), current.members.end(),
-                         [&](ScriptId strand) { return IsHeldUp(strand, depth + 1); });
+                         [&](int32_t strand) { return IsHeldUp(ScriptId(strand), depth + 1); });
     }
     if (current.op != Op::kWait || MayRaise(program_, id, current)) return false;
-    if (world_.waits.contains({Awaited::kWork, work_, id})) return true;
+    if (Awaits(id, work_)) return true;
     for (WorkId owner = program_.OwnerOf(work_); owner != kNone; owner = program_.OwnerOf(owner)) {
-      if (world_.waits.contains({Awaited::kWork, owner, id}) &&
-          IsHeldUp(program_.PlanOf(owner).BodyOf(owner), depth + 1))
-        return true;
+      if (Awaits(id, owner) && IsHeldUp(program_.PlanOf(owner).BodyOf(owner), depth + 1)) return true;
     }
     return false;
   }
@@ -159,19 +145,21 @@ class BundleWatch {
 
   bool Touches(const Instruction& instruction) const {
     const std::vector<int32_t>& members = instruction.members;
-    const auto any_touches = [&](const std::vector<ScriptId>& scripts) {
-      return std::any_of(scripts.begin(), scripts.end(), [&](ScriptId script) { return Touches(script, 0); });
+    const auto any_touches = [&](const auto& scripts) {
+      return std::any_of(scripts.begin(), scripts.end(),
+                         [&](int32_t script) { return Touches(ScriptId(script), 0); });
     };
     switch (instruction.op) {
       case Op::kSubmit: {
         if (members.empty()) return false;
-        const WorkPlan& other = program_.PlanOf(members[0]);
+        const WorkPlan& other = program_.PlanOf(WorkId(members[0]));
         return (Competes(other) && !(&other == &plan_ && (other.each_bundle || other.count == 1))) ||
                any_touches(other.bodies);
       }
       case Op::kFork:
         return any_touches(members);
-      case Op::kRemoveGroup:
+      case Op::kAction:
+        if (!instruction.Is(Action::kRemoveGroup)) return !instruction.Is(Action::kAddNode);
         return has_parent_ || std::count(members.begin(), members.end(), plan_.group) > 0;
       case Op::kExpect: {
         const std::vector<Assertion>& assertions = program_.expectations[members[0]].assertions;
@@ -182,11 +170,11 @@ class BundleWatch {
         return Covers(instruction.awaited);
       case Op::kCreateGroup:
       case Op::kSleep:
-      case Op::kAddNode:
         return false;
-      default:
-        return true;
+      case Op::kRank:
+        break;
     }
+    return true;
   }
 
   const World& world_;
@@ -208,17 +196,19 @@ bool IsAloneInItsBundle(const World& world, WorkId work) {
 bool IsUnwatchedJob(const Program& program, WorkId work) {
   const auto names_it = [&](const SubjectRange& range) {
     return range.first.kind == SubjectKind::kWork &&
-           program.plan_of[work] == program.plan_of[std::min(range.first.index, program.work_count() - 1)];
+           program.declaration_of[work] ==
+               program.declaration_of[std::min(range.first.work(), program.work_count() - 1)];
   };
   return program.PlanOf(work).kind == WorkKind::kJob &&
-         std::none_of(
-             program.expectations.begin(), program.expectations.end(), [&](const Expectation& expectation) {
-               return expectation.script != kRootScript &&
-                      std::any_of(
-                          expectation.assertions.begin(), expectation.assertions.end(), [&](const Assertion& assertion) {
-                            return std::any_of(assertion.subjects.begin(), assertion.subjects.end(), names_it);
-                          });
-             });
+         std::none_of(program.expectations.begin(), program.expectations.end(),
+                      [&](const Expectation& expectation) {
+                        return expectation.script != kRootScript &&
+                               std::any_of(expectation.assertions.begin(), expectation.assertions.end(),
+                                           [&](const Assertion& assertion) {
+                                             return std::any_of(assertion.subjects.begin(),
+                                                                assertion.subjects.end(), names_it);
+                                           });
+                      });
 }
 
 // Whether only the script itself, or the end of its own job, can take away what it waits for.
@@ -226,7 +216,7 @@ bool AwaitsLastingThings(const Program& program, ScriptId script, const Instruct
   return std::all_of(wait.awaited.begin(), wait.awaited.end(), [&](const SubjectRange& range) {
     if (range.first.kind == SubjectKind::kGroup) return program.groups[range.first.index].script == script;
     // An actor that answers and then dies would end a later wait, but not an earlier one.
-    return range.count == 0 || program.PlanOf(range.first.index).script == script;
+    return range.count == 0 || program.PlanOf(range.first.work()).script == script;
   });
 }
 
@@ -245,29 +235,24 @@ bool OnlyPrepares(const World& world, ScriptId id) {
   if (instruction.op == Op::kFork) return true;
   if (instruction.op != Op::kSubmit) return false;
   return instruction.members.size() != 1 ||
-         (owner == WorkKind::kJob && IsUnwatchedJob(program, instruction.members[0]));
+         (owner == WorkKind::kJob && IsUnwatchedJob(program, WorkId(instruction.members[0])));
 }
 
-bool IsIndependent(const World& world, const Event& event) {
-  const Program& program = *world.program;
-  switch (event.kind) {
-    case EventKind::kStep:
-      return OnlyPrepares(world, event.subject);
-    case EventKind::kMember: {
-      if (world.CurrentInstruction(event.subject).op != Op::kSubmit) return false;
-      const WorkId owner = program.scripts[event.subject].owner;
-      const bool is_unkillable = owner == kNone || program.PlanOf(owner).kind == WorkKind::kJob;
-      return (is_unkillable && IsUnwatchedJob(program, event.member)) ||
-             IsAloneInItsBundle(world, event.member);
-    }
-    case EventKind::kFinish:
-      return IsAloneInItsBundle(world, event.subject);
-    case EventKind::kStart:
-    case EventKind::kMove:
-      return IsAloneInItsBundle(world, HeadOf(world, event.line));
-    default:
-      return false;
+// What is not shown to be independent is not.
+bool IsIndependent(const World& world, const Occurrence& occurrence) {
+  if (const Event* event = std::get_if<Event>(&occurrence)) {
+    if (event->kind == EventKind::kFinish) return IsAloneInItsBundle(world, event->work);
+    return (event->kind == EventKind::kStart || event->kind == EventKind::kMove) &&
+           IsAloneInItsBundle(world, HeadOf(world, event->at));
   }
+  const Program& program = *world.program;
+  const Turn& turn = std::get<Turn>(occurrence);
+  if (turn.kind == TurnKind::kStep) return OnlyPrepares(world, turn.script);
+  if (turn.kind != TurnKind::kMember || world.CurrentInstruction(turn.script).op != Op::kSubmit) return false;
+  const WorkId owner = program.scripts[turn.script].owner;
+  const bool is_unkillable = owner == kNone || program.PlanOf(owner).kind == WorkKind::kJob;
+  return (is_unkillable && IsUnwatchedJob(program, turn.subject.work())) ||
+         IsAloneInItsBundle(world, turn.subject.work());
 }
 
 // Restarts and draining nodes set off chains that the tests above do not follow.
@@ -285,10 +270,12 @@ bool IsCalm(const World& world, const Symmetry& symmetry) {
 
 std::optional<size_t> FindIndependentEvent(const World& world, const Symmetry& symmetry) {
   const bool is_calm = IsCalm(world, symmetry);
-  for (size_t position = 0; position < world.agenda.size(); ++position) {
-    const Event event = world.agenda[position];
-    if (IsMoot(world, event) || (is_calm && IsIndependent(world, event)) ||
-        (event.kind == EventKind::kAttempt && IsFutileAttempt(world, symmetry, event.subject))) {
+  for (size_t position = 0; position < world.occurrence_count(); ++position) {
+    const Occurrence occurrence = world.OccurrenceAt(position);
+    const Event* event = std::get_if<Event>(&occurrence);
+    if ((event != nullptr && IsMoot(world, *event)) || (is_calm && IsIndependent(world, occurrence)) ||
+        (event != nullptr && event->kind == EventKind::kAttempt &&
+         IsFutileAttempt(world, symmetry, event->at.group))) {
       return position;
     }
   }

@@ -4,8 +4,8 @@
 
 #include <optional>
 
-#include "sim/scenario/interpreter/world.h"
 #include "sim/check/search/symmetry.h"
+#include "sim/scenario/interpreter/world.h"
 
 namespace pgsim::sim {
 

@@ -2,40 +2,22 @@
 
 #include <algorithm>
 
+#include "sim/ray/core/ledger.h"
+
 namespace pgsim::sim {
 namespace {
 
 // The one plan that has members on the agenda, if nothing else is on it.
 const WorkPlan* OnlyBatch(const World& world) {
-  const Agenda& agenda = world.agenda;
-  if (agenda.others.empty() || agenda.size() != agenda.others.size() || !agenda.starts.empty())
+  if (world.turns.empty() || world.occurrence_count() != world.turns.size() || !TakesCalls(world))
     return nullptr;
-  const Event& first = agenda.others.front();
-  const bool is_one_batch = std::all_of(agenda.others.begin(), agenda.others.end(), [&](const Event& event) {
-    return event.kind == EventKind::kMember && event.subject == first.subject;
+  const Turn& first = world.turns.front();
+  const bool is_one_batch = std::all_of(world.turns.begin(), world.turns.end(), [&](const Turn& turn) {
+    return turn.kind == TurnKind::kMember && turn.script == first.script;
   });
-  return is_one_batch && world.CurrentInstruction(first.subject).op == Op::kSubmit
-             ? &world.program->PlanOf(first.member)
+  return is_one_batch && world.CurrentInstruction(first.script).op == Op::kSubmit
+             ? &world.program->PlanOf(first.subject.work())
              : nullptr;
-}
-
-// How many more copies the node has room for; kNone if scraps could add up to look like room.
-int64_t PlacesOn(const Group& group, NodeId node, const Demand& held) {
-  int64_t places = kNone;
-  for (const Need& need : held) {
-    int64_t count = 0;
-    Amount scraps = 0;
-    for (const int32_t bundle : group.PlacedOn(node)) {
-      for (const Stock& stock : group.bundles[bundle].stock) {
-        if (stock.reserved.resource != need.resource) continue;
-        count += stock.free / need.amount;
-        scraps += stock.free % need.amount;
-      }
-    }
-    if (scraps >= need.amount) return kNone;
-    places = places == kNone ? count : std::min(places, count);
-  }
-  return places;
 }
 
 }  // namespace
@@ -65,15 +47,16 @@ std::optional<Saturation> SaturationOf(const World& world, const Symmetry& symme
   const auto colours = symmetry.work_colours.begin() + plan->first;
   if (std::count(colours, colours + plan->count, *colours) != plan->count) return std::nullopt;
 
-  const Group& group = world.groups[world.latest_group[plan->group]];
+  const Group& group = world.groups[world.LatestOf(plan->group)];
   if (group.state != GroupState::kCreated) return std::nullopt;
-  // The copy being placed has left the agenda.
-  Saturation saturation{std::vector<int64_t>(world.cluster.node_count()),
-                        -std::ssize(world.agenda.others) - 1};
+  // The copy being placed has had its turn.
+  WorkId pending = plan->first;
+  while (world.work[pending].state != WorkState::kPending) ++pending;
+  Saturation saturation{std::vector<int64_t>(world.cluster.node_count()), -std::ssize(world.turns) - 1};
   NodeId last = kNone;
   for (const int32_t bundle : group.placed) {
     if (std::exchange(last, group.bundles[bundle].node) == group.bundles[bundle].node) continue;
-    saturation.places[last] = PlacesOn(group, last, plan->held);
+    saturation.places[last] = CopiesThatFit(world, pending, last);
     if (saturation.places[last] == kNone) return std::nullopt;
     saturation.slack += saturation.places[last];
   }

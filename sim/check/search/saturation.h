@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
-#include "sim/scenario/interpreter/world.h"
 #include "sim/check/search/symmetry.h"
+#include "sim/scenario/interpreter/world.h"
 
 namespace pgsim::sim {
 

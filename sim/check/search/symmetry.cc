@@ -18,7 +18,7 @@ class Surveyor {
       : program_(program), symmetry_(symmetry), sees_everything_(sees_everything) {}
 
   void Run() {
-    for (ScriptId script = 0; script < std::ssize(program_.scripts); ++script) {
+    for (ScriptId script{0}; script < std::ssize(program_.scripts); ++script) {
       const std::vector<Instruction>& instructions = program_.scripts[script].instructions;
       for (int32_t position = 0; position < std::ssize(instructions); ++position) {
         until_ = script == kRootScript ? position + 1 : kForEver;
@@ -28,21 +28,22 @@ class Surveyor {
     until_ = kForEver;
     for (const WorkPlan& plan : program_.plans) SurveyPlan(plan);
     for (int32_t ranking = 0; ranking < std::ssize(program_.rankings); ++ranking) SurveyRanking(ranking);
-    for (GroupId group = 0; group < std::ssize(program_.groups); ++group) SurveyGroup(group);
+    for (GroupId group{0}; group < std::ssize(program_.groups); ++group) SurveyGroup(group);
     if (!program_.pools.empty()) {
       // The autoscaler weighs every resource, and never stops the head.
-      for (ResourceId resource = 0; resource < program_.topology.resources.size(); ++resource)
+      for (ResourceId resource{0}; resource < program_.topology.resources.size(); ++resource)
         asked_.insert(resource);
       NameNode(kHead);
       symmetry_.has_joins = true;
     }
-    if (program_.entrypoint != kNone) symmetry_.place_is_seen[program_.plan_of[program_.entrypoint]] = true;
+    if (program_.entrypoint != kNone)
+      symmetry_.place_is_seen[program_.declaration_of[program_.entrypoint]] = true;
     NameNode(program_.node_to_lose);
     for (const Step* moment : program_.loss_moments) {
       symmetry_.has_restarts = true;
       symmetry_.is_calm &= moment == nullptr || moment->exposure != Exposure::kAtOnce;
     }
-    for (HostId host = 0; host < std::ssize(program_.hosts); ++host) SurveyHost(host);
+    for (HostId host{0}; host < std::ssize(program_.hosts); ++host) SurveyHost(host);
     ColourNodes();
   }
 
@@ -59,7 +60,7 @@ class Surveyor {
       symmetry_.groups[subject.owner].bundle_colours[subject.index].Insert(colour);
     if (subject.kind == SubjectKind::kHostJob)
       symmetry_.host_job_colours[subject.owner][subject.index].Insert(colour);
-    if (subject.kind == SubjectKind::kNode) NameNode(subject.index);
+    if (subject.kind == SubjectKind::kNode) NameNode(subject.node());
   }
 
   // The same for every copy of the script that holds the step, so that copies come out alike.
@@ -87,63 +88,54 @@ class Surveyor {
       Paint(subject, DigestOf(colour, spec.kind, role));
       if (!IsAboutPlace(spec.kind)) continue;
       if (subject.kind == SubjectKind::kWork)
-        symmetry_.place_is_seen[program_.plan_of[subject.index]] = true;
-      if (subject.kind == SubjectKind::kWork && program_.PlanOf(subject.index).kind == WorkKind::kJob)
+        symmetry_.place_is_seen[program_.declaration_of[subject.index]] = true;
+      if (subject.kind == SubjectKind::kWork && program_.PlanOf(subject.work()).kind == WorkKind::kJob)
         NameNode(kHead);
       if (subject.kind == SubjectKind::kBundle) symmetry_.groups[subject.owner].places_are_seen = true;
     }
   }
 
-  void SurveyInstruction(ScriptId script, const Instruction& instruction) {
+  // Whatever an action names is told apart, and it is taken to do the worst that its traits allow.
+  void SurveyAction(ScriptId script, const Instruction& instruction) {
+    ActionTraits traits = TraitsOf(instruction.action);
     const bool is_nested = script != kRootScript;
+    // A host job takes with it only the nodes inside it.
+    if (instruction.host != kNone && program_.hosts[instruction.host].nodes.empty())
+      traits.disturbs = traits.restarts = false;
+    symmetry_.has_restarts |= traits.restarts;
+    symmetry_.has_joins |= traits.adds_nodes;
+    for (const int32_t member : instruction.members) {
+      const Subject subject = instruction.SubjectOf(member);
+      const bool is_its_own = subject.kind == SubjectKind::kGroup &&
+                              program_.groups[member].script == script &&
+                              instruction.Is(Action::kRemoveGroup);
+      symmetry_.is_calm &= !is_nested || !traits.disturbs || is_its_own;
+      if (subject.kind == SubjectKind::kWork) killed_.insert(program_.declaration_of[member]);
+      if (subject.kind == SubjectKind::kNode && (instruction.members.size() > 1 || is_nested)) {
+        symmetry_.node_colours[member].Insert(ColourOfStep(instruction.step));
+      } else if (!instruction.Is(Action::kStartHostJob)) {
+        Paint(subject, ColourOfStep(instruction.step));
+      }
+    }
+  }
+
+  void SurveyInstruction(ScriptId script, const Instruction& instruction) {
     switch (instruction.op) {
+      case Op::kAction:
+        return SurveyAction(script, instruction);
       case Op::kExpect:
-        for (const Assertion& assertion : program_.expectations[instruction.members[0]].assertions) {
+        for (const Assertion& assertion : program_.expectations[instruction.members[0]].assertions)
           SurveyAssertion(assertion, ColourOfStep(instruction.step));
-        }
         break;
       case Op::kWait:
         for (const Subject& subject : Flatten(instruction.awaited))
           Paint(subject, ColourOfStep(instruction.step));
         break;
-      case Op::kKillActor:
-        symmetry_.has_restarts |= !std::get<KillActorStep>(instruction.step->action).no_restart;
-        symmetry_.is_calm &= !is_nested;
-        for (const WorkId actor : instruction.members) {
-          Paint({SubjectKind::kWork, kNone, actor}, ColourOfStep(instruction.step));
-          killed_.insert(program_.plan_of[actor]);
-        }
-        break;
-      case Op::kKillNode:
-      case Op::kDrainNode:
-        symmetry_.has_restarts = true;
-        symmetry_.is_calm &= !is_nested;
-        [[fallthrough]];
-      case Op::kAddNode:
-        symmetry_.has_joins |= instruction.op == Op::kAddNode;
-        for (const NodeId node : instruction.members) {
-          if (instruction.members.size() == 1 && !is_nested) {
-            NameNode(node);
-          } else {
-            symmetry_.node_colours[node].Insert(ColourOfStep(instruction.step));
-          }
-        }
-        break;
-      case Op::kStopHostJob:
-        for (const HostJobId job : instruction.members)
-          Paint({SubjectKind::kHostJob, instruction.host, job}, ColourOfStep(instruction.step));
-        // It may take nodes with it.
-        if (instruction.host != kNone && !program_.hosts[instruction.host].nodes.empty()) {
-          symmetry_.has_restarts = true;
-          symmetry_.is_calm &= !is_nested;
-        }
-        break;
-      case Op::kRemoveGroup:
-        for (const GroupId group : instruction.members) {
-          symmetry_.is_calm &= !is_nested || program_.groups[group].script == script;
-        }
-        break;
-      default:
+      case Op::kSubmit:  // What these make is surveyed by itself.
+      case Op::kCreateGroup:
+      case Op::kRank:
+      case Op::kFork:
+      case Op::kSleep:
         break;
     }
   }
@@ -160,18 +152,21 @@ class Surveyor {
     NoteDemand(plan.placement);
     NameNode(plan.target);
     if (plan.beside_rank) Paint(*plan.beside_rank, ColourOfStep(plan.step));
-    if (plan.beside_caller) NameNode(kHead);
+    if (plan.spec().target.beside_caller) NameNode(kHead);
     const WorkId owner = program_.scripts[plan.script].owner;
     // The head is where drivers run, and the node that they prefer. It also stands in for a dead owner's
     // node.
     const bool from_driver = owner == kNone || program_.PlanOf(owner).kind == WorkKind::kJob;
     if (ChoosesAmongNodes(plan) && (from_driver || symmetry_.has_restarts)) NameNode(kHead);
     if (plan.group != kNone) {
-      const WorkId ends_with = program_.groups[plan.group].ends_with;
+      const GroupPlan& group = program_.groups[plan.group];
+      const WorkId ends_with = group.detached
+                                   ? kNone
+                                   : LifetimeOwner(program_, program_.scripts[group.script].owner,
+                                                   [&](WorkId work) { return program_.OwnerOf(work); });
       symmetry_.is_calm &= ends_with == kNone || IsAncestor(program_, ends_with, plan.first);
     }
-    if (plan.bodies.empty()) return;
-    symmetry_.place_is_seen[&plan - program_.plans.data()] = true;
+    if (!plan.bodies.empty()) symmetry_.place_is_seen[program_.declaration_of[plan.first]] = true;
   }
 
   void SurveyRanking(int32_t ranking) {
@@ -197,7 +192,7 @@ class Surveyor {
         !uses(RankKey::kFirstCreated);
     for (const WorkId worker : plan.workers) {
       const WorkPlan& workers = program_.PlanOf(worker);
-      symmetry_.place_is_seen[program_.plan_of[worker]] = true;
+      symmetry_.place_is_seen[program_.declaration_of[worker]] = true;
       // Within a node, the index decides whatever GPUs do not.
       const bool index_shows = (by_gpu && workers_differ) ||
                                (symmetry_.devices_are_seen && (!by_gpu || HoldsOtherDevices(workers)));
@@ -212,9 +207,9 @@ class Surveyor {
     });
   }
 
-  bool ReleasesMatter(const GroupPlan& group) const {
+  bool ReleasesMatter(GroupId group) const {
     std::set<WorkId> owners;
-    for (const PlanId user : group.users) {
+    for (const PlanId user : program_.users[group]) {
       const WorkPlan& plan = program_.plans[user];
       if (plan.held.empty()) continue;
       if (plan.kind == WorkKind::kTask || plan.duration || killed_.contains(user)) return true;
@@ -235,11 +230,11 @@ class Surveyor {
     for (const BundleShape& shape : group.request.shapes) NoteDemand(shape.demand);
     for (int32_t bundle = 0; bundle < group.request.size(); ++bundle)
       colours[bundle].Add(group.request.shape_of[bundle]);
-    for (size_t user = 0; user < group.users.size(); ++user) {
-      const WorkPlan& plan = program_.plans[group.users[user]];
+    for (size_t user = 0; user < program_.users[id].size(); ++user) {
+      const WorkPlan& plan = program_.plans[program_.users[id][user]];
       // Such work hangs under its bundle, which must then keep its place even once removed.
       symmetry_.groups[id].places_are_seen |=
-          plan.each_bundle && symmetry_.place_is_seen[group.users[user]];
+          plan.each_bundle && symmetry_.place_is_seen[program_.users[id][user]];
       if (plan.bundle_index != kAnyBundle)
         colours[plan.bundle_index].Insert(DigestOf(Mention::kIndexed, user));
       for (int32_t bundle = 0; plan.each_bundle && bundle < plan.count; ++bundle) {
@@ -248,7 +243,7 @@ class Surveyor {
             DigestOf(Mention::kEach, user, symmetry_.work_colours[plan.first + bundle], identity));
       }
     }
-    symmetry_.groups[id].releases_matter = ReleasesMatter(group);
+    symmetry_.groups[id].releases_matter = ReleasesMatter(id);
   }
 
   void SurveyHost(HostId host) {
@@ -274,17 +269,17 @@ class Surveyor {
   }
 
   void ColourNodes() {
-    for (NodeId node = 0; node < std::ssize(program_.machine_mates); ++node) {
+    for (NodeId node{0}; node < std::ssize(program_.machine_mates); ++node) {
       if (program_.machine_mates[node] != node) shared_machines_.insert(program_.MachineOf(node));
     }
     const Topology& topology = program_.topology;
     asked_.insert({kCpu, kGpu, kMemory, kObjectStore});
-    for (NodeId node = 0; node < topology.node_count(); ++node) {
+    for (NodeId node{0}; node < topology.node_count(); ++node) {
       Digest& colour = symmetry_.node_colours[node];
       for (const Need& total : topology.TypeOf(node).totals()) {
         if (asked_.contains(total.resource)) colour.Add(total.resource).Add(total.amount);
       }
-      for (FilterId filter = 0; filter < std::ssize(topology.filters); ++filter)
+      for (FilterId filter{0}; filter < std::ssize(topology.filters); ++filter)
         colour.Add(topology.Admits(filter, node));
       for (const std::string& key : seen_labels_) {
         const std::string* value = topology.Label(node, key);

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "sim/base/hash.h"
-#include "sim/scenario/program.h"
 #include "sim/check/search/families.h"
+#include "sim/scenario/program.h"
 
 namespace pgsim::sim {
 

@@ -16,7 +16,9 @@ class Walker final : public Observer {
       : symmetry_(symmetry), visitor_(visitor), allowance_(allowance) {}
 
   absl::StatusOr<bool> Run(const Program& program) {
-    Descend(RunState(program), 0, {});
+    RunState start(program);
+    start.world.keeps_history = false;
+    Descend(std::move(start), 0, {});
     while (!forks_.empty() && status_.ok() && !visitor_.HasSeenEnough()) {
       if (allowance_.IsSpent()) return false;
       --allowance_.states;

@@ -6,11 +6,11 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "sim/base/limits.h"
 #include "sim/check/judge/lifetimes.h"
 #include "sim/check/judge/run.h"
-#include "sim/base/limits.h"
-#include "sim/scenario/compile.h"
 #include "sim/check/search/symmetry.h"
+#include "sim/scenario/compile.h"
 
 namespace pgsim::sim {
 namespace {
@@ -20,7 +20,7 @@ bool Is(const Step& step) {
   return std::holds_alternative<Action>(step.action);
 }
 
-bool TakesANodeAway(const Step& step) { return Is<KillNodeStep>(step) || Is<DrainNodeStep>(step); }
+bool TakesANodeAway(const Step& step) { return AsNodeLoss(step) != nullptr; }
 
 bool BelongsToTheCluster(const Step& step) {
   if (const auto* group = std::get_if<GroupStep>(&step.action))
@@ -39,11 +39,12 @@ void CollectMade(const std::vector<Step>& steps, std::vector<Ref>& made) {
     std::erase_if(made, [&](const Ref& ref) { return ref.text == ended.text; });
   };
   for (const Step& step : steps) {
-    if (const auto* group = std::get_if<GroupStep>(&step.action)) made.push_back({group->name, step.location});
+    if (const auto* group = std::get_if<GroupStep>(&step.action))
+      made.push_back({group->name, step.location});
     if (const auto* work = std::get_if<WorkStep>(&step.action)) made.push_back({work->name, step.location});
     if (const auto* concurrent = std::get_if<ConcurrentStep>(&step.action))
       CollectMade(concurrent->steps, made);
-    if (const auto* removal = std::get_if<RemoveGroupStep>(&step.action)) forget(removal->group);
+    if (const auto* removal = AsAction(step, Action::kRemoveGroup)) forget(removal->subject);
   }
 }
 
@@ -57,7 +58,9 @@ Step WaitForAll(const std::vector<Step>& steps, const SourceLocation& location) 
 std::vector<Step> AsJobSteps(std::vector<Step> steps, const SourceLocation& location) {
   std::vector<Step> body;
   for (Step& step : steps) {
-    if (Is<RemoveGroupStep>(step) || Is<KillActorStep>(step)) body.push_back(WaitForAll(body, location));
+    if (Is<ActionStep>(step) &&
+        TraitsOf(std::get<ActionStep>(step.action).action).acts_on != SubjectKind::kHostJob)
+      body.push_back(WaitForAll(body, location));
     body.push_back(std::move(step));
   }
   body.push_back(WaitForAll(body, location));
@@ -70,7 +73,7 @@ absl::StatusOr<std::set<NodeId>> GrowthOf(const Program& program) {
   if (program.pools.empty()) return nodes;
   SeededChooser chooser(1);
   PGSIM_ASSIGN_OR_RETURN(const RunResult run, RunOnce(program, chooser));
-  for (const ScaleUp& record : run.state.world.scale_ups)
+  for (const ScaleUp& record : run.state.world.history.scale_ups())
     nodes.insert(record.nodes.begin(), record.nodes.end());
   return nodes;
 }
@@ -86,7 +89,7 @@ bool ExposeWhatPasses(const Program& program, Scenario& scenario) {
   size_t position = 0;
   ForEachStep(scenario.steps, [&](Step& step) { step.exposure = exposures[position++]; });
   // An early loss overtakes the scenario's own expectations, so some run must reach them.
-  return !lifetimes.staying.empty() || !program.loops.empty() ||
+  return !lifetimes.staying.empty() || HasLoops(program) ||
          std::any_of(scenario.steps.begin(), scenario.steps.end(), Is<ExpectStep>);
 }
 
@@ -107,7 +110,7 @@ bool IsMadeByAJob(const Program& program, Subject subject) {
     subject = {SubjectKind::kWork, kNone, program.rankings[subject.owner].workers.front()};
   const Step* step = nullptr;
   if (subject.kind == SubjectKind::kWork) {
-    step = OutermostStep(program, program.PlanOf(subject.index).script, program.PlanOf(subject.index).step);
+    step = OutermostStep(program, program.PlanOf(subject.work()).script, program.PlanOf(subject.work()).step);
   } else {
     const GroupPlan& group =
         program.groups[subject.kind == SubjectKind::kGroup ? subject.index : subject.owner];
@@ -141,9 +144,9 @@ std::vector<bool> StepsOfACopy(const Program& program) {
 absl::StatusOr<std::vector<Scenario>> KillEachNode(Scenario scenario) {
   PGSIM_ASSIGN_OR_RETURN(const auto program, Compile(scenario));
   const Symmetry symmetry(*program, false);
-  std::set<NodeId> already_killed;
+  std::set<int32_t> already_killed;
   for (const Instruction& instruction : program->scripts[kRootScript].instructions) {
-    if (instruction.op == Op::kKillNode)
+    if (instruction.Is(Action::kKillNode))
       already_killed.insert(instruction.members.begin(), instruction.members.end());
   }
   PGSIM_ASSIGN_OR_RETURN(const std::set<NodeId> growth, GrowthOf(*program));
@@ -197,10 +200,8 @@ absl::StatusOr<Scenario> WithCopies(Scenario scenario, int copies) {
     (is_copied[position] ? copied : copied.empty() ? before : after).push_back(std::move(step));
   }
   if (copied.empty()) return scenario.location.Error("there is no job to copy");
-  WorkStep job{.kind = WorkKind::kJob,
-               .name = "copy",
-               .count = copies,
-               .steps = AsJobSteps(std::move(copied), scenario.location)};
+  WorkStep job = JobStep("copy", AsJobSteps(std::move(copied), scenario.location));
+  job.count = copies;
   scenario.steps = std::move(before);
   scenario.steps.push_back({.action = std::move(job), .location = scenario.location, .generated = true});
   std::move(after.begin(), after.end(), std::back_inserter(scenario.steps));

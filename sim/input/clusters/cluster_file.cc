@@ -61,7 +61,7 @@ absl::Status ApplyClusterOverrides(Import& import) {
   for (const NodeGroup& group : cluster.groups) workers += group.count;
   if (workers <= *most) return absl::OkStatus();
   return SourceLocation{SetFlag("", "max_workers", absl::StrCat(*most))}.Error("the cluster starts with " +
-                                                                      CountOf(workers, "worker"));
+                                                                               CountOf(workers, "worker"));
 }
 
 absl::Status ReadSurveyed(const Survey& survey, const std::string& cluster_name, Import& import) {

@@ -65,7 +65,8 @@ void CheckContainerAmounts(const ContainerAmounts& limits, const ContainerAmount
   bool has_gpu_limit = false;
   for (const auto& [key, amount] : limits) {
     if (IsGpuKey(key)) {
-      if (has_gpu_limit) import.Note(amount.location(), "ignored: only the first GPU limit in key order counts");
+      if (has_gpu_limit)
+        import.Note(amount.location(), "ignored: only the first GPU limit in key order counts");
       has_gpu_limit = true;
     } else if (IsExtendedKey(key) && key != kTpuKey && key != kNeuronCoreKey) {
       import.Note(amount.location(), "KubeRay makes no Ray resource of this limit");

@@ -75,7 +75,8 @@ void GroupBuilder::Offer(const std::string& resource, const MaybeInput& amount, 
   }
 }
 
-void GroupBuilder::OfferLabel(const std::string& key, const std::string& value, const SourceLocation& location) {
+void GroupBuilder::OfferLabel(const std::string& key, const std::string& value,
+                              const SourceLocation& location) {
   model_label_is_offered_ = model_label_is_offered_ || key == kGpuModelLabel;
   if (group_.labels.contains(key)) return;
   const std::optional<std::string> fault = LabelFault(key, value);
@@ -194,7 +195,7 @@ absl::Status GroupBuilder::SetSize(const SizeFields& size) {
     if (is_head_ && *nodes == 0) return location.Error("this group holds the head, so it needs a node");
     if (*nodes % group_.nodes_per_replica != 0) {
       return location.Error(absl::StrCat("this counts nodes, and the group has ", group_.nodes_per_replica,
-                                      " in each replica"));
+                                         " in each replica"));
     }
   }
   // A variable here is the one to report, since overriding the count also settles the limits.
@@ -216,10 +217,10 @@ absl::Status GroupBuilder::SetLimits(const SizeFields& size) {
   if (overrides_.max && !overrides_.min) least = std::min(least, most);
   if (least > most) {
     const SourceLocation location = overrides_.min ? SourceLocation{Flag("min", absl::StrCat(least))}
-                        : size.min     ? size.min->location()
-                                       : group_.location;
+                                    : size.min     ? size.min->location()
+                                                   : group_.location;
     return location.Error(absl::StrCat("the minimum of ", CountOf(least, "node"), " is above the maximum of ",
-                                    most, "; change one, or give ", Flag("max")));
+                                       most, "; change one, or give ", Flag("max")));
   }
   group_.min_count = Saturated(least);
   group_.max_count = Saturated(most);
@@ -238,8 +239,9 @@ absl::Status GroupBuilder::SetCount(const SizeFields& size) {
     return SourceLocation{Flag("count", absl::StrCat(wanted))}.Error(
         absl::StrCat("the ", limit, " is set to ", group_.count));
   }
-  import_.Note(size.replicas->location(), absl::StrCat(Quoted(group_.name), " starts with its ", limit, " of ",
-                                                    CountOf(group_.count, "node"), ", not with ", wanted));
+  import_.Note(size.replicas->location(),
+               absl::StrCat(Quoted(group_.name), " starts with its ", limit, " of ",
+                            CountOf(group_.count, "node"), ", not with ", wanted));
   return absl::OkStatus();
 }
 
@@ -281,8 +283,9 @@ void GroupBuilder::Finish(const std::string& why_open) {
   if (!open.empty()) {
     std::vector<std::string> flags;
     for (const std::string& resource : open) flags.push_back(SuggestedOverride(group_, resource));
-    import_.Note(group_.location, absl::StrCat(Quoted(group_.name), " leaves ", ListOf(open), " open: ",
-                                            why_open, "; if it matters, give ", absl::StrJoin(flags, " ")));
+    import_.Note(group_.location,
+                 absl::StrCat(Quoted(group_.name), " leaves ", ListOf(open), " open: ", why_open,
+                              "; if it matters, give ", absl::StrJoin(flags, " ")));
   }
   import_.cluster.groups.push_back(std::move(group_));
 }

@@ -196,9 +196,9 @@ void ResolveNodes(const NodeNames& names, DumpedGroup& group, Import& import) {
   }
   if (lost.empty()) return;
   import.Note(group.location, absl::StrCat(Quoted(group.name), " is ", group.state,
-                                        ", but no live node of a node dump holds ",
-                                        lost.size() == 1 ? "its bundle " : "its bundles ", RangesOf(lost),
-                                        "; read as not placed"));
+                                           ", but no live node of a node dump holds ",
+                                           lost.size() == 1 ? "its bundle " : "its bundles ", RangesOf(lost),
+                                           "; read as not placed"));
 }
 
 void NoteWhatDumpsLack(const std::vector<GroupRecord>& records, Import& import) {

@@ -12,8 +12,8 @@ namespace pgsim::sim {
 
 void Import::Refuse(const SourceLocation& location, const std::string& field, const std::string& cause) {
   if (overrides.Ignores(field)) return Note(location, "ignored as asked: " + cause);
-  cluster.refusals.push_back(
-      {location, absl::StrCat(cause, "; for a verdict that ignores this, give ", SetFlag("", "ignore", field))});
+  cluster.refusals.push_back({location, absl::StrCat(cause, "; for a verdict that ignores this, give ",
+                                                     SetFlag("", "ignore", field))});
 }
 
 absl::StatusOr<std::vector<std::string>> Import::DeclareGroups(

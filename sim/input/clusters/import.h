@@ -16,7 +16,9 @@ struct Import {
   Overrides overrides;
   ImportedCluster cluster;
 
-  void Note(const SourceLocation& location, std::string text) { cluster.notes.push_back({location, std::move(text)}); }
+  void Note(const SourceLocation& location, std::string text) {
+    cluster.notes.push_back({location, std::move(text)});
+  }
   // Withholds every verdict, unless the user has said `--set ignore=FIELD`.
   void Refuse(const SourceLocation& location, const std::string& field, const std::string& cause);
 

@@ -38,7 +38,8 @@ void CheckAutoscalerChoice(const AutoscalerChoice& choice, Import& import) {
   } else if (choice.version && TextOf(choice.version) == "v1") {
     RefuseAutoscalerV1(choice.version->location(), "autoscalerOptions.version", import);
   } else if (choice.version && !choice.VersionIsV2()) {
-    import.Refuse(choice.version->location(), "autoscalerOptions.version", "KubeRay takes only v1 or v2 here");
+    import.Refuse(choice.version->location(), "autoscalerOptions.version",
+                  "KubeRay takes only v1 or v2 here");
   } else if (variable && !IsSwitchedOn(*variable)) {
     RefuseAutoscalerV1(variable->location, kAutoscalerV2Variable, import);
   }

@@ -183,15 +183,17 @@ class LauncherReader {
     const MaybeInput stated = Child(config_, "min_workers");
     const bool is_variable = stated && !VariableIn(stated->value().text).empty();
     const int least = stated && !is_variable ? ReadCount(*stated, "") : is_managed ? 0 : machines;
-    if (stated && least > most) import_.Note(stated->location(), "there can be only " + CountOf(most, "worker"));
+    if (stated && least > most)
+      import_.Note(stated->location(), "there can be only " + CountOf(most, "worker"));
     const std::vector<std::string> ips = LocalAddresses(Child(provider, "head_ip"), ItemsOf(addresses));
-    return {{.name = "head", .location = provider->location(), .node = {provider_}, .addresses = {ips.front()}},
-            {.name = "worker",
-             .location = (addresses ? addresses : provider)->location(),
-             .node = {provider_},
-             .size = {.min = is_variable ? stated : std::nullopt, .default_min = std::min(least, most)},
-             .position = 1,
-             .addresses = std::vector(ips.begin() + 1, ips.end())}};
+    return {
+        {.name = "head", .location = provider->location(), .node = {provider_}, .addresses = {ips.front()}},
+        {.name = "worker",
+         .location = (addresses ? addresses : provider)->location(),
+         .node = {provider_},
+         .size = {.min = is_variable ? stated : std::nullopt, .default_min = std::min(least, most)},
+         .position = 1,
+         .addresses = std::vector(ips.begin() + 1, ips.end())}};
   }
 
   absl::Status Build(LauncherType type, const std::string& name) {
@@ -254,11 +256,11 @@ class LauncherReader {
     const SourceLocation location = Child(config_, "max_workers").value_or(config_).location();
     if (!is_resized_) {
       return location.Error(absl::StrCat("the min_workers add up to ", workers, ", but max_workers is ", most,
-                                      ", which Ray refuses; raise it, or give ",
-                                      SetFlag("", "max_workers", absl::StrCat(workers))));
+                                         ", which Ray refuses; raise it, or give ",
+                                         SetFlag("", "max_workers", absl::StrCat(workers))));
     }
     import_.Note(location, absl::StrCat("raised max_workers from ", most, " to ", workers,
-                                     ", to hold what --set asks for"));
+                                        ", to hold what --set asks for"));
     most = static_cast<int>(std::min<int64_t>(workers, kNoMaximum));
     return absl::OkStatus();
   }
@@ -299,7 +301,7 @@ absl::Status ReadLauncherConfig(const Input& config, Import& import) {
     if (!hint.empty() || !std::ranges::all_of(type, absl::ascii_isgraph))
       return provider->location().Error(absl::StrCat("Ray has no provider ", Quoted(type), hint));
     import.Note(provider->location(), absl::StrCat("nothing is known about the machines of ", Quoted(type),
-                                                " but what the file states"));
+                                                   " but what the file states"));
   }
   return LauncherReader(config, import).Read();
 }

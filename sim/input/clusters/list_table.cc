@@ -35,11 +35,15 @@ std::vector<TableColumn> ColumnsOf(absl::string_view header) {
 
 Value TextCell(absl::string_view text, const SourceLocation& location) {
   if (text.size() >= 2 && text.front() == '\'' && text.back() == '\'') text = text.substr(1, text.size() - 2);
-  return {.kind = Value::Kind::kText, .text = std::string(text), .line = location.line, .column = location.column};
+  return {.kind = Value::Kind::kText,
+          .text = std::string(text),
+          .line = location.line,
+          .column = location.column};
 }
 
 // A map takes one line of its cell for each entry.
-absl::Status AddToCell(const TableColumn& column, absl::string_view text, const SourceLocation& location, Value& cell) {
+absl::Status AddToCell(const TableColumn& column, absl::string_view text, const SourceLocation& location,
+                       Value& cell) {
   if (text.empty() || text == "{}") return absl::OkStatus();
   if (column.key != "resources_total" && column.key != "labels") {
     if (cell.kind == Value::Kind::kNull) cell = TextCell(text, location);
@@ -47,7 +51,8 @@ absl::Status AddToCell(const TableColumn& column, absl::string_view text, const 
   }
   const size_t colon = text.find(": ");
   if (colon == text.npos) {
-    return location.Error("expected `name: value` in this column; if the lines were wrapped, use --format json");
+    return location.Error(
+        "expected `name: value` in this column; if the lines were wrapped, use --format json");
   }
   if (cell.kind == Value::Kind::kNull)
     cell = {.kind = Value::Kind::kMap, .line = location.line, .column = location.column};
@@ -56,8 +61,8 @@ absl::Status AddToCell(const TableColumn& column, absl::string_view text, const 
   return absl::OkStatus();
 }
 
-absl::Status AddTableLine(const std::vector<TableColumn>& columns, absl::string_view line, SourceLocation location,
-                          Value& row) {
+absl::Status AddTableLine(const std::vector<TableColumn>& columns, absl::string_view line,
+                          SourceLocation location, Value& row) {
   for (size_t index = 0; index < columns.size() && columns[index].start < line.size(); ++index) {
     const size_t start = columns[index].start;
     const size_t end = index + 1 < columns.size() ? columns[index + 1].start : line.size();
@@ -97,7 +102,8 @@ absl::StatusOr<Value> ParseListTable(const std::string& file, const std::string&
           "expected a numbered row of the table; if the lines were wrapped, use --format json");
     }
     if (!number.empty()) {
-      Value& row = rows.items.emplace_back(Value{.kind = Value::Kind::kMap, .line = location.line, .column = 1});
+      Value& row =
+          rows.items.emplace_back(Value{.kind = Value::Kind::kMap, .line = location.line, .column = 1});
       for (const TableColumn& column : columns) row.keys.push_back({column.key, location.line, 1});
       row.items.resize(columns.size());
     }

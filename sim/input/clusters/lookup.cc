@@ -7,8 +7,8 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "sim/base/limits.h"
-#include "sim/base/words.h"
 #include "sim/base/quantity.h"
+#include "sim/base/words.h"
 #include "sim/input/documents/yaml.h"
 
 namespace pgsim::sim {

@@ -61,7 +61,8 @@ std::vector<std::pair<std::string, SourceLocation>> NameNodes(const std::vector<
   for (const DumpedNode& node : nodes) {
     const std::string start = node.id.substr(0, kShortIdLength);
     names.emplace_back(
-        names.empty() && node.is_head ? "head" : "node-" + (uses[start] == 1 ? start : node.id), node.location);
+        names.empty() && node.is_head ? "head" : "node-" + (uses[start] == 1 ? start : node.id),
+        node.location);
   }
   return names;
 }

@@ -8,10 +8,10 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "sim/base/fields.h"
 #include "sim/base/limits.h"
 #include "sim/base/status.h"
 #include "sim/base/words.h"
-#include "sim/base/fields.h"
 #include "sim/ray/cluster/bundles.h"
 
 namespace pgsim::sim {
@@ -170,7 +170,8 @@ absl::Status Overrides::BindGroups(const std::vector<std::string>& names) {
 absl::Status Overrides::BindPlacementGroups(const std::vector<std::string>& names) {
   for (const auto& [name, strategy] : strategies_) {
     if (std::find(names.begin(), names.end(), name) != names.end()) continue;
-    return SourceLocation{SetFlag(name, "strategy", strategy)}.Error(UnknownName("placement group", name, names));
+    return SourceLocation{SetFlag(name, "strategy", strategy)}.Error(
+        UnknownName("placement group", name, names));
   }
   return absl::OkStatus();
 }

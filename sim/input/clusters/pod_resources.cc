@@ -95,7 +95,9 @@ class PodReader {
   }
 
  private:
-  void Note(const SourceLocation& location, std::string text) { builder_.import().Note(location, std::move(text)); }
+  void Note(const SourceLocation& location, std::string text) {
+    builder_.import().Note(location, std::move(text));
+  }
 
   void OfferGroupResources() {
     const auto entries = EntriesOf(pod_.group_resources);
@@ -124,7 +126,8 @@ class PodReader {
     }
     for (const auto& [param, value] : EntriesOf(pod_.start_params)) {
       RefuseMisspeltStartFlag(param, value.location(), builder_.import());
-      if (param == "system-config") RefuseSystemConfig(value.value().text, value.location(), builder_.import());
+      if (param == "system-config")
+        RefuseSystemConfig(value.value().text, value.location(), builder_.import());
       if (param == "labels-file") builder_.LeaveOpen(kOpenLabels);
     }
   }
@@ -135,7 +138,7 @@ class PodReader {
     const std::optional<double> known = FromEnvironment(amount->value().text);
     if (known && !builder_.Has(resource)) {
       Note(amount->location(), absl::StrCat("took ", amount->value().text, " to be ", Decimal(*known),
-                                         ", from the container's environment"));
+                                            ", from the container's environment"));
       builder_.Offer(resource, *known);
     }
     builder_.Offer(resource, amount, AmountSyntax::kRay);

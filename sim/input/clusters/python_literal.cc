@@ -31,7 +31,8 @@ class PythonParser {
 
   void Fail(const std::string& cause) {
     if (status_.ok())
-      status_ = SourceLocation{file_, position_.line(), position_.column()}.Error("not a Python literal: " + cause);
+      status_ =
+          SourceLocation{file_, position_.line(), position_.column()}.Error("not a Python literal: " + cause);
     rest_ = {};
   }
 

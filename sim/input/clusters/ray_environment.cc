@@ -66,11 +66,13 @@ void AddContainerVariables(const MaybeInput& env, StartVariables& variables) {
     const MaybeInput value = entry.Find("value");
     if (name == nullptr) continue;
     variables[name->text] = {
-        entry.Find("valueFrom") ? std::nullopt : IfLiteral(value ? value->value().text : ""), entry.location()};
+        entry.Find("valueFrom") ? std::nullopt : IfLiteral(value ? value->value().text : ""),
+        entry.location()};
   }
 }
 
-void AddScriptVariables(const std::string& script, const SourceLocation& location, StartVariables& variables) {
+void AddScriptVariables(const std::string& script, const SourceLocation& location,
+                        StartVariables& variables) {
   for (const ShellCommand& command : ShellCommands(script)) {
     for (const std::string& word : command) {
       // Docker's `--env=NAME=VALUE` is an assignment too.

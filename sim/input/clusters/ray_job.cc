@@ -33,7 +33,8 @@ Quantities EntrypointResources(const MaybeInput& written, Import& import) {
     if (amount.number > 0) resources[json->keys[entry].text] = amount.number;
   }
   if (is_readable) return resources;
-  import.Refuse(written->location(), "entrypointResources", R"(expected JSON in quotes, such as '{"name": 1}')");
+  import.Refuse(written->location(), "entrypointResources",
+                R"(expected JSON in quotes, such as '{"name": 1}')");
   return {};
 }
 
@@ -47,7 +48,8 @@ void CheckJobRules(const Input& job, Import& import) {
   for (const std::string field : {"suspend", "ttlSecondsAfterFinished"}) {
     const MaybeInput value = job.Find(field);
     if (IsWrittenTrue(value) || AmountIfReadable(value) > 0.0)
-      import.Refuse(value->location(), field, "KubeRay refuses " + field + " without shutdownAfterJobFinishes");
+      import.Refuse(value->location(), field,
+                    "KubeRay refuses " + field + " without shutdownAfterJobFinishes");
   }
 }
 

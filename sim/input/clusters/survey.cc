@@ -64,7 +64,8 @@ void SurveyRayObject(const Input& object, const std::string& kind, Survey& surve
     survey.dead_ends.push_back(
         {object.location(), absl::StrCat("this ", kind, " has no ", field, ", and so no nodes")});
   } else if (spec->Find("podTypes")) {
-    survey.dead_ends.push_back({spec->location(), "this is for the operator of Ray 1, which is not supported"});
+    survey.dead_ends.push_back(
+        {spec->location(), "this is for the operator of Ray 1, which is not supported"});
   } else {
     AddKubeRay(object, *spec, survey);
   }
@@ -204,8 +205,8 @@ absl::StatusOr<FoundCluster> ChooseCluster(const std::vector<FoundCluster>& clus
   const std::vector<std::string> names = DistinctNames(matches.empty() ? clusters : matches);
   if (matches.empty()) {
     const std::string hint = DidYouMean(name, names);
-    return SourceLocation{"--cluster-name " + name}.Error("no cluster has this name" +
-                                                 (hint.empty() ? "; there is " + ListOf(names, 12) : hint));
+    return SourceLocation{"--cluster-name " + name}.Error(
+        "no cluster has this name" + (hint.empty() ? "; there is " + ListOf(names, 12) : hint));
   }
   return matches[1].owner.location().Error(absl::StrCat(
       "found ", matches.size(), " clusters; choose with --cluster-name ", ListOf(names, 12, "or")));

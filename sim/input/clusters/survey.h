@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "sim/input/clusters/cluster_file.h"
 #include "sim/base/fields.h"
+#include "sim/input/clusters/cluster_file.h"
 
 namespace pgsim::sim {
 

@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "sim/input/clusters/cluster_file.h"
 #include "sim/base/value.h"
+#include "sim/input/clusters/cluster_file.h"
 
 namespace pgsim::sim {
 

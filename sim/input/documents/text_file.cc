@@ -25,7 +25,9 @@
 namespace pgsim::sim {
 namespace {
 
-absl::Status FileError(const std::string& path, const std::string& cause) { return SourceLocation{path}.Error(cause); }
+absl::Status FileError(const std::string& path, const std::string& cause) {
+  return SourceLocation{path}.Error(cause);
+}
 
 absl::Status CannotRead(const std::string& path) {
   return FileError(path, "cannot read it: " + std::generic_category().message(errno));

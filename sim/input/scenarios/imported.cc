@@ -34,10 +34,9 @@ NodeSpec SpecOf(const NodeGroup& group) {
 }
 
 Step StepOf(const DumpedGroup& dumped) {
-  GroupStep group{.name = dumped.name,
-                  .strategy = dumped.strategy,
-                  .seen_waiting = dumped.seen_waiting,
-                  .strategy_unknown = !dumped.has_strategy && dumped.bundles.size() > 1};
+  GroupStep group{{.name = dumped.name, .strategy = dumped.strategy}};
+  group.seen_waiting = dumped.seen_waiting;
+  group.strategy_unknown = !dumped.has_strategy && dumped.bundles.size() > 1;
   std::vector<Labels> selectors;
   for (const DumpedBundle& bundle : dumped.bundles) {
     group.bundles.push_back({bundle.resources});
@@ -68,13 +67,13 @@ std::string UnusedName(std::string name, const std::vector<Step>& steps) {
 
 // Ray runs it in an actor that holds what the job states, and no CPU unless it says so.
 Step StepOf(const Entrypoint& entrypoint, const std::string& name) {
-  return {.action = WorkStep{.kind = WorkKind::kActor,
-                             .name = name,
-                             .num_cpus = entrypoint.cpus,
-                             .num_gpus = entrypoint.gpus,
-                             .resources = entrypoint.resources,
-                             .is_entrypoint = true},
-          .location = entrypoint.location};
+  WorkStep actor{{.kind = WorkKind::kActor,
+                  .name = name,
+                  .num_cpus = entrypoint.cpus,
+                  .num_gpus = entrypoint.gpus,
+                  .resources = entrypoint.resources}};
+  actor.is_entrypoint = true;
+  return {.action = std::move(actor), .location = entrypoint.location};
 }
 
 }  // namespace

@@ -8,9 +8,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "sim/base/fields.h"
 #include "sim/base/limits.h"
 #include "sim/base/words.h"
-#include "sim/base/fields.h"
 
 namespace pgsim::sim {
 namespace {

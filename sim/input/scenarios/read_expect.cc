@@ -52,13 +52,25 @@ void ReadProperty(const Input& input, AssertionSpec& assertion) {
     case AssertionKind::kExitCode:
       assertion.number = input.Integer(0, 255);
       break;
-    default:
+    case AssertionKind::kMaxNodes:
+    case AssertionKind::kSameNodeBlocks:
       assertion.number = input.Integer(1, kMaxWork);
+      break;
+    case AssertionKind::kSameNode:  // A relation's value is its subjects.
+    case AssertionKind::kDistinctNodes:
+    case AssertionKind::kSameLabel:
+    case AssertionKind::kDistinctLabels:
+    case AssertionKind::kSameGpu:
+    case AssertionKind::kDistinctGpus:
+    case AssertionKind::kDistinctDevices:
+    case AssertionKind::kLocalRanks:
+      break;
   }
 }
 
 bool AppliesToNodes(AssertionKind kind) {
-  return kind == AssertionKind::kState || kind == AssertionKind::kNodeResources || kind == AssertionKind::kNodeFree;
+  return kind == AssertionKind::kState || kind == AssertionKind::kNodeResources ||
+         kind == AssertionKind::kNodeFree;
 }
 
 }  // namespace

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "sim/input/clusters/cluster_file.h"
 #include "sim/base/value.h"
+#include "sim/input/clusters/cluster_file.h"
 #include "sim/input/scenarios/scenario_files.h"
 #include "sim/scenario/scenario.h"
 

@@ -12,19 +12,19 @@
 namespace pgsim::sim {
 namespace {
 
-using Action = decltype(Step::action);
+using StepBody = decltype(Step::action);
 
 struct OpReader {
   std::string op;
   std::vector<std::string> fields;
-  std::function<Action(const Fields&, const ReadOptions&)> read;
+  std::function<StepBody(const Fields&, const ReadOptions&)> read;
   std::vector<std::string> unmodelled = {};  // Options that Ray or the framework has.
 };
 
-Action ReadGroup(const Fields& fields, const ReadOptions& /*options*/) {
-  GroupStep group{.name = fields.Name(),
-                  .strategy = fields.TextOr("strategy", "PACK"),
-                  .ray_name = fields.TextOr("ray_name", "")};
+StepBody ReadGroup(const Fields& fields, const ReadOptions& /*options*/) {
+  GroupStep group{{.name = fields.Name(),
+                   .strategy = fields.TextOr("strategy", "PACK"),
+                   .ray_name = fields.TextOr("ray_name", "")}};
   ReadBundles(fields.Required("bundles"), group);
   if (const auto selectors = fields["bundle_label_selector"]) group.selectors = ReadSelectors(*selectors);
   if (const auto lifetime = fields["lifetime"]) group.lifetime = lifetime->Text();
@@ -35,18 +35,18 @@ Action ReadGroup(const Fields& fields, const ReadOptions& /*options*/) {
   return group;
 }
 
-Action ReadDrain(const Fields& fields, const ReadOptions& /*options*/) {
-  DrainNodeStep drain{ReadRef(fields.Required("name"))};
-  if (const auto reason = fields["reason"]) {
-    drain.only_if_idle = reason
-                             ->OneOf({"PREEMPTION", "IDLE_TERMINATION", "DRAIN_NODE_REASON_PREEMPTION",
-                                      "DRAIN_NODE_REASON_IDLE_TERMINATION"})
-                             .ends_with("IDLE_TERMINATION");
-  }
-  return drain;
+StepBody ReadDrain(const Fields& fields, const ReadOptions& /*options*/) {
+  const auto reason = fields["reason"];
+  const bool only_if_idle =
+      reason && reason
+                    ->OneOf({"PREEMPTION", "IDLE_TERMINATION", "DRAIN_NODE_REASON_PREEMPTION",
+                             "DRAIN_NODE_REASON_IDLE_TERMINATION"})
+                    .ends_with("IDLE_TERMINATION");
+  return ActionStep{only_if_idle ? Action::kDrainIdleNode : Action::kDrainNode,
+                    ReadRef(fields.Required("name"))};
 }
 
-Action ReadWait(const Fields& fields, const ReadOptions& /*options*/) {
+StepBody ReadWait(const Fields& fields, const ReadOptions& /*options*/) {
   const auto form = fields["using"];
   return WaitStep{ReadRefs(fields.Required("for")), form && form->OneOf({"ready", "wait"}) == "wait"};
 }
@@ -97,22 +97,25 @@ std::vector<OpReader> MakeOpReaders() {
       WorkReader(WorkKind::kJob),
       {"remove_placement_group",
        {"name"},
-       [=](const Fields& f, const ReadOptions&) { return RemoveGroupStep{named(f)}; }},
+       [=](const Fields& f, const ReadOptions&) { return ActionStep{Action::kRemoveGroup, named(f)}; }},
       {"kill_actor",
        {"name", "no_restart"},
        [=](const Fields& f, const ReadOptions&) {
-         return KillActorStep{named(f), f.FlagOr("no_restart", true)};
+         return ActionStep{f.FlagOr("no_restart", true) ? Action::kKillActor : Action::kRestartActor,
+                           named(f)};
        }},
       AddNodeReader(),
-      {"kill_node", {"name"}, [=](const Fields& f, const ReadOptions&) { return KillNodeStep{named(f)}; }},
+      {"kill_node",
+       {"name"},
+       [=](const Fields& f, const ReadOptions&) { return ActionStep{Action::kKillNode, named(f)}; }},
       {"drain_node", {"name", "reason"}, ReadDrain},
       {"start_host_job", HostJobFields(), [](const Fields& f, const ReadOptions&) { return ReadHostJob(f); }},
       {"end_host_job",
        {"name"},
-       [=](const Fields& f, const ReadOptions&) { return StopHostJobStep{named(f)}; }},
+       [=](const Fields& f, const ReadOptions&) { return ActionStep{Action::kEndHostJob, named(f)}; }},
       {"crash_host_job",
        {"name"},
-       [=](const Fields& f, const ReadOptions&) { return StopHostJobStep{named(f), true}; }},
+       [=](const Fields& f, const ReadOptions&) { return ActionStep{Action::kCrashHostJob, named(f)}; }},
       {"wait", {"for", "using"}, ReadWait},
       {"concurrent",
        {"steps"},

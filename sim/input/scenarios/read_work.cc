@@ -62,9 +62,9 @@ void ReadStrategy(const Input& input, WorkStep& work) {
     if (const auto soft = fields["soft"]) scheduling.soft = soft->Texts();
   } else {
     const Fields fields(input, {"node_id", "soft", "_spill_on_unavailable", "_fail_on_unavailable"});
+    work.target.node = ReadRef(fields.Required("node_id"));
     work.scheduling = {
         .policy = WorkPolicy::kAffinity,
-        .node = ReadRef(fields.Required("node_id")),
         .affinity = {fields.Required("soft").Flag(), fields.FlagOr("_spill_on_unavailable", false),
                      fields.FlagOr("_fail_on_unavailable", false)}};
   }
@@ -101,7 +101,7 @@ std::vector<std::string> WorkFields(WorkKind kind) {
 }
 
 WorkStep ReadWork(WorkKind kind, const Fields& fields, const ReadOptions& options) {
-  WorkStep work{.kind = kind, .name = fields.Name(), .function = fields.TextOr("function", "")};
+  WorkStep work{{.kind = kind, .name = fields.Name(), .function = fields.TextOr("function", "")}};
   if (const auto count = fields["count"]) work.count = count->Integer(0, kMaxWork);
   ReadRequest(fields, work);
   ReadGroupOptions(fields, "", work);

@@ -8,9 +8,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "sim/base/quantity.h"
 #include "sim/base/status.h"
 #include "sim/base/words.h"
-#include "sim/base/quantity.h"
 #include "sim/input/documents/text_file.h"
 
 namespace pgsim::sim {
@@ -67,7 +67,7 @@ class Titles {
       const size_t column = ColumnOf(cell);
       if (column != kAbsent && std::exchange(positions[column], position) != kAbsent)
         return SourceLocation{layout.file, cell.line, cell.column}.Error("a second column for " +
-                                                                layout.columns[column].name);
+                                                                         layout.columns[column].name);
     }
     return positions;
   }
@@ -258,7 +258,8 @@ absl::Status ReadTable(const std::string& file, std::string bytes, std::span<con
     fault = take(row);
     return fault.ok();
   }));
-  if (fault.ok() && rows == 0) return SourceLocation{file, header_line, 1}.Error("there are no rows below the header");
+  if (fault.ok() && rows == 0)
+    return SourceLocation{file, header_line, 1}.Error("there are no rows below the header");
   return fault;
 }
 

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "sim/input/tables/table_reader.h"
 #include "sim/ray/cluster/labels.h"
 #include "sim/ray/cluster/resources.h"
-#include "sim/input/tables/table_reader.h"
 
 namespace pgsim::sim {
 

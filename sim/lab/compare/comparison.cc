@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "sim/base/parallel.h"
 #include "sim/check/judge/audit.h"
 #include "sim/check/judge/run.h"
-#include "sim/base/parallel.h"
 #include "sim/lab/compare/meter.h"
 #include "sim/lab/policies/registry.h"
 #include "sim/scenario/compile.h"

@@ -8,35 +8,16 @@ namespace pgsim::sim {
 
 Meter::Meter(const Program& program, Time period_end)
     : period_end_(period_end), nodes_(program.topology.node_count()), changed_nodes_(nodes_.size()) {
-  std::iota(changed_nodes_.begin(), changed_nodes_.end(), 0);
+  std::iota(changed_nodes_.begin(), changed_nodes_.end(), NodeId());
 }
 
-void Meter::OnTrace(const World& world, const TraceEvent& traced) {
-  switch (traced.kind) {
-    case TraceKind::kGroupRejected:
-    case TraceKind::kGroupPlaced:
-    case TraceKind::kGroupFailed:
-    case TraceKind::kGroupRefused:
-    case TraceKind::kGroupInfeasible:
-    case TraceKind::kGroupBlocked:
-    case TraceKind::kGroupLostBundles:
-    case TraceKind::kGroupRemoved:
-      return NoteGroup(world, traced);
-    case TraceKind::kWorkStarted:
-    case TraceKind::kWorkLost:
-    case TraceKind::kWorkEnded:
-      return changed_nodes_.push_back(world.work[traced.subject].node);
-    case TraceKind::kNodeJoined:
-    case TraceKind::kNodeDied:
-    case TraceKind::kNodeIdledOut:
-      return changed_nodes_.push_back(traced.subject);
-    default:
-      return;
-  }
+void Meter::OnNotice(const World& world, const Notice& notice) {
+  changed_nodes_.push_back(notice.node);
+  if (notice.group != kNone && notice.kind != NoticeKind::kEnding) NoteGroup(world, notice);
 }
 
-void Meter::NoteGroup(const World& world, const TraceEvent& traced) {
-  const GroupId id = traced.subject;
+void Meter::NoteGroup(const World& world, const Notice& notice) {
+  const GroupId id = notice.group;
   stages_.resize(world.groups.size());
   if (stages_[id] == Stage::kUnseen) {
     // No policy chose the nodes of a group that the cluster starts with.
@@ -46,14 +27,12 @@ void Meter::NoteGroup(const World& world, const TraceEvent& traced) {
     has_new_request_ = true;
     BeginWaiting(world, id);
   }
-  if (traced.kind == TraceKind::kGroupFailed || traced.kind == TraceKind::kGroupRefused)
-    ++failed_attempts_;
-  if (traced.kind == TraceKind::kGroupLostBundles) BeginWaiting(world, id);
-  if (traced.kind == TraceKind::kGroupPlaced || traced.kind == TraceKind::kGroupRemoved) {
+  if (notice.kind == NoticeKind::kGroupFailed || notice.kind == NoticeKind::kGroupRefused) ++failed_attempts_;
+  if (notice.kind == NoticeKind::kGroupLostBundles) BeginWaiting(world, id);
+  if (notice.kind == NoticeKind::kGroupPlaced || notice.kind == NoticeKind::kGroupRemoved) {
     for (const Bundle& bundle : world.groups[id].bundles) changed_nodes_.push_back(bundle.node);
   }
-  if (traced.kind == TraceKind::kGroupPlaced && stages_[id] != Stage::kPlaced)
-    NotePlacement(world, id);
+  if (notice.kind == NoticeKind::kGroupPlaced && stages_[id] != Stage::kPlaced) NotePlacement(world, id);
 }
 
 void Meter::NotePlacement(const World& world, GroupId id) {
@@ -147,8 +126,8 @@ Figures Meter::Finish(const World& world) {
 
 std::vector<GroupId> Meter::NeverPlaced(const World& world) const {
   std::vector<GroupId> plans;
-  for (GroupId id = 0; id < std::ssize(stages_); ++id) {
-    if (stages_[id] == Stage::kAskedFor) plans.push_back(world.groups[id].plan);
+  for (GroupId id{0}; id < std::ssize(stages_); ++id) {
+    if (stages_[id] == Stage::kAskedFor) plans.push_back(world.groups[id].origin);
   }
   std::sort(plans.begin(), plans.end());
   plans.erase(std::unique(plans.begin(), plans.end()), plans.end());

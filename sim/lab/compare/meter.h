@@ -21,7 +21,7 @@ class Meter final : public Observer {
   // Means over time stop at `period_end`, or with the run.
   explicit Meter(const Program& program, Time period_end = kNever);
 
-  void OnTrace(const World& world, const TraceEvent& traced) override;
+  void OnNotice(const World& world, const Notice& notice) override;
   void OnRest(const World& world) override;
 
   // Once the run is over.
@@ -46,7 +46,7 @@ class Meter final : public Observer {
     double gpus = 0;  // Of its unplaced bundles.
   };
 
-  void NoteGroup(const World& world, const TraceEvent& traced);
+  void NoteGroup(const World& world, const Notice& notice);
   void NotePlacement(const World& world, GroupId id);
   void BeginWaiting(const World& world, GroupId id);
   void CountChangedNodes(const Cluster& cluster);

@@ -29,11 +29,11 @@ double LoadOverSpan(const Trace& trace, double gpus, double span) {
 Step JobFor(const TraceGroup& group, size_t position) {
   // Names in a trace may repeat, or hold what a scenario's may not.
   const std::string name = absl::StrCat("arrival-", position);
-  GroupStep request{.name = name, .bundles = {group.bundles}, .strategy = NameOf(group.strategy)};
+  GroupStep request{{.name = name, .bundles = {group.bundles}, .strategy = NameOf(group.strategy)}};
   if (!group.selector.empty()) request.selectors.emplace(group.bundles.count, group.selector);
   Step create{std::move(request), group.location, group.name};
   if (!group.duration) return create;
-  WorkStep job{.kind = WorkKind::kJob, .name = name + "-job"};
+  WorkStep job{{.kind = WorkKind::kJob, .name = name + "-job"}};
   job.steps.reserve(3);
   job.steps.push_back(std::move(create));
   job.steps.push_back({.action = WaitStep{{{name, group.location}}, true}, .location = group.location});

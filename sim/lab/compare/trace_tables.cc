@@ -123,8 +123,8 @@ absl::StatusOr<Trace> ReadTraceTable(const std::string& file, std::string bytes,
   for (TraceGroup& group : trace) group.arrival -= start;
   if (trace.back().arrival <= kMaxSeconds) return trace;
   return trace.back().location.Error(absl::StrCat("more than the limit of ", Decimal(kMaxSeconds),
-                                               " seconds after the first arrival, on ",
-                                               trace.front().location.Line()));
+                                                  " seconds after the first arrival, on ",
+                                                  trace.front().location.Line()));
 }
 
 absl::StatusOr<std::vector<NodeSpec>> ReadNodeTable(const std::string& file, std::string bytes) {

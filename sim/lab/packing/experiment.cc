@@ -4,8 +4,9 @@
 #include <utility>
 
 #include "sim/base/hash.h"
-#include "sim/ray/placement/bundle_order.h"
 #include "sim/lab/policies/score_cache.h"
+#include "sim/ray/core/placing.h"
+#include "sim/ray/placement/bundle_order.h"
 
 namespace pgsim::sim {
 namespace {
@@ -18,7 +19,7 @@ class PackingDraws {
   PackingDraws(uint64_t seed, DrawPurpose purpose) : draws_(DigestOf(seed, purpose).low) {}
 
   size_t Below(size_t count) { return draws_.Next() % count; }
-  void Shuffle(std::vector<int32_t>& items) {
+  void Shuffle(auto& items) {
     for (size_t left = items.size(); left > 1; --left) std::swap(items[left - 1], items[Below(left)]);
   }
 
@@ -94,7 +95,7 @@ AllocationCurve CurveRecorder::Finish() const {
 PackingRun RunPacking(const PackingWorkload& workload, const Policy& policy, uint64_t seed, Scores scores) {
   const Topology topology = RankNodes(workload.topology, seed);
   Cluster cluster(topology);
-  for (NodeId node = 0; node < cluster.node_count(); ++node) cluster.SetState(node, NodeState::kAlive);
+  for (NodeId node{0}; node < cluster.node_count(); ++node) cluster.SetState(node, NodeState::kAlive);
   std::vector<GpuClasses> classes(cluster.node_count());
   ScoreCache cache;
   const Situation situation{cluster, classes, scores == Scores::kCached ? &cache : nullptr};
@@ -105,16 +106,17 @@ PackingRun RunPacking(const PackingWorkload& workload, const Policy& policy, uin
   std::vector<GroupRequest> groups;
   for (const MixEntry& entry : workload.mix) groups.push_back({Strategy::kPack, {entry.shape}, {0}});
 
+  std::vector<Bundle> reserved;
   const auto place = [&](const GroupRequest& group) {
-    Placement placement = policy.Place(situation, {0, &group, {kNone}, resource_ranks}, chooser);
-    if (placement.attempt.status != AttemptStatus::kPlaced) return false;
-    const NodeId node = placement.attempt.nodes[0];
-    const Demand& demand = group.bundle(0).demand;
+    const Placement placement =
+        policy.Place(situation, {GroupId(), &group, {kNone}, resource_ranks}, chooser);
     // Ray is blind to single GPUs, so the node that it picks may refuse. It would pick that node again.
-    if (placement.shares.empty() && !cluster.Pick(node, demand, placement.shares.emplace_back()))
+    reserved.assign(1, Bundle());
+    if (placement.attempt.status != AttemptStatus::kPlaced ||
+        ReserveBundles(cluster, group, placement, reserved) != kNone)
       return false;
-    for (const Share& share : placement.shares[0]) cluster.Take(node, share);
-    classes[node] |= GpuClassOf(demand);
+    const NodeId node = reserved[0].node;
+    classes[node] |= GpuClassOf(group.bundle(0).demand);
     cache.NoteChange(node);
     return true;
   };

@@ -57,7 +57,7 @@ std::vector<std::string> NotesOnTasks(const std::vector<TraceNode>& nodes, const
   int64_t homeless = 0;
   for (const auto& [shape, count] : workload.mix) {
     bool has_home = false;
-    for (TypeId type = 0; type < std::ssize(topology.types) && !has_home; ++type)
+    for (TypeId type{0}; type < std::ssize(topology.types) && !has_home; ++type)
       has_home = topology.AdmitsType(shape.filter, type) && topology.types[type].Covers(shape.demand);
     if (!has_home) homeless += count;
   }
@@ -96,9 +96,9 @@ absl::StatusOr<PackingWorkload> MakePackingWorkload(const std::string& file,
   AddTraceNodes(nodes, workload.topology);
   for (const TraceNode& node : nodes) workload.gpus += node.gpus * kUnit;
   if (std::ssize(workload.topology.types) * std::ssize(tasks.counts) > kMaxTypesTimesShapes) {
-    return SourceLocation{file}.Error(absl::StrCat(tasks.counts.size(), " shapes of task times ",
-                                          workload.topology.types.size(),
-                                          " types of node is above the limit of ", kMaxTypesTimesShapes));
+    return SourceLocation{file}.Error(
+        absl::StrCat(tasks.counts.size(), " shapes of task times ", workload.topology.types.size(),
+                     " types of node is above the limit of ", kMaxTypesTimesShapes));
   }
   workload.mix = MixOfTasks(tasks, workload.topology);
 
@@ -111,7 +111,8 @@ absl::StatusOr<PackingWorkload> MakePackingWorkload(const std::string& file,
   if (demand == 0) return SourceLocation{file}.Error("no task asks for a GPU, and load is measured in GPUs");
   if (static_cast<double>(workload.gpus) * kFinalLoad / 100 / demand * size > kMaxBundles) {
     return SourceLocation{file}.Error(absl::StrCat("these tasks ask for so little GPU that ", kFinalLoad,
-                                          "% load takes more than the limit of ", kMaxBundles, " of them"));
+                                                   "% load takes more than the limit of ", kMaxBundles,
+                                                   " of them"));
   }
   workload.notes = NotesOnTasks(nodes, tasks, workload);
   for (std::string& note : workload.notes) note = Printable(absl::StrCat(file, ": ", note));

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "sim/ray/placement/policy.h"
 #include "sim/input/tables/trace_rows.h"
+#include "sim/ray/placement/policy.h"
 
 namespace pgsim::sim {
 

@@ -20,7 +20,7 @@ class FgdScorer final : public Scorer {
       return std::tuple{-a.per_gpu, a.gpus, a.cpu} < std::tuple{-b.per_gpu, b.gpus, b.cpu};
     });
     for (const TypicalShape& shape : typical) all_ += shape.count;
-    for (TypeId type = 0; type < std::ssize(topology.types); ++type) {
+    for (TypeId type{0}; type < std::ssize(topology.types); ++type) {
       std::vector<SameShare>& admitted = admitted_.emplace_back();
       for (const TypicalShape& shape : typical) {
         if (shape.gpus == 0 || !topology.AdmitsType(shape.filter, type)) continue;

@@ -58,7 +58,7 @@ class LookaheadScorer final : public Scorer {
     std::vector<double> counts(topology.types.size());
     for (const NodeInfo& node : topology.nodes) ++counts[node.type];
     std::map<std::vector<bool>, int32_t> kind_by_admitted;
-    for (TypeId type = 0; type < std::ssize(topology.types); ++type) {
+    for (TypeId type{0}; type < std::ssize(topology.types); ++type) {
       std::vector<bool> admitted;
       for (const GridShape& shape : grid_.shapes())
         admitted.push_back(!heeds_selectors || topology.AdmitsType(shape.filter, type));

@@ -95,7 +95,7 @@ void ScoreCache::MeetNodes(const Situation& situation) {
   nodes_.resize(count);
   last_change_.resize(count, kNeverChanged);
   absl::flat_hash_map<NodeSketch, NodeId> first_in_state;
-  for (NodeId node = 0; node < count; ++node) {
+  for (NodeId node{0}; node < count; ++node) {
     const bool is_usable = situation.cluster.IsUsable(node);
     first_alike_.push_back(
         is_usable ? first_in_state.try_emplace(NodeSketch(situation, node), node).first->second : node);
@@ -108,7 +108,7 @@ void ScoreCache::Start(const Scorer& scorer, const Situation& situation, const B
   column.scores.assign(column.blocks.size() * ScoreColumn::kBlockSize, kNoRoom);
   // Nodes that started alike and never changed are scored once.
   std::vector<NodeId> scored(nodes_.size(), kNone);
-  for (NodeId node = 0; node < std::ssize(nodes_); ++node) {
+  for (NodeId node{0}; node < std::ssize(nodes_); ++node) {
     const NodeId alike =
         last_change_[node] == kNeverChanged ? std::exchange(scored[first_alike_[node]], node) : kNone;
     column.scores[node] = alike != kNone ? column.scores[alike] : ScoreOf(scorer, situation, shape, node);
@@ -127,7 +127,7 @@ BestNodes ScoreCache::Find(const Scorer& scorer, const Situation& situation, con
     // The column of a rare shape has left the processor's cache, and waiting for it would be most of the
     // cost.
     for (; unseen != changes_.begin() && unseen[-1].number >= column.changes_seen; --unseen)
-      __builtin_prefetch(&column.scores[std::max(unseen[-1].node, 0)]);
+      __builtin_prefetch(&column.scores[std::max(unseen[-1].node, kHead)]);
     for (const Change& change : std::span(unseen, changes_.end())) {
       if (change.node != kNone && situation.cluster.topology().Admits(shape.filter, change.node))
         SetScore(column, change.node, ScoreOf(scorer, situation, shape, change.node));

@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
+#include "sim/lab/policies/score_cache.h"
 #include "sim/ray/cluster/order.h"
 #include "sim/ray/placement/bundle_order.h"
-#include "sim/lab/policies/score_cache.h"
 
 namespace pgsim::sim {
 namespace {
@@ -68,7 +68,7 @@ class ScoringPass {
       return option(chooser_.Choose({ChoiceKind::kBundleTie, id_, kNone, count, option, attempt_.nodes}));
     std::vector<NodeId> tied(count);
     for (size_t position = 0; position < count; ++position) tied[position] = option(position);
-    return Order(ChoiceKind::kNodeOrder).Nth(tied, 0, chooser_);
+    return Order<NodeId>(ChoiceKind::kNodeOrder).Nth(tied, 0, chooser_);
   }
 
   // A lone bundle may take any of the best GPUs. In company it takes the tightest of them, so that those
@@ -126,7 +126,7 @@ class ScoringPass {
     if (among == Among::kUsedNodes) {
       for (const auto& [node, sketch] : used_) consider(node, sketch);
     } else {
-      for (NodeId node = 0; node < cluster_.node_count(); ++node) {
+      for (NodeId node{0}; node < cluster_.node_count(); ++node) {
         if (cluster_.IsUsable(node) && cluster_.IsAvailable(node, first.demand, first.filter) &&
             !used_.contains(node)) {
           consider(node, NodeSketch(situation_, node));
@@ -206,7 +206,7 @@ class ScoringPolicy final : public Policy {
   Placement Place(const Situation& situation, AttemptRequest request, Chooser& chooser) const override {
     const Situation seen{situation.cluster,
                          reads_gpu_classes() ? situation.gpu_classes : std::span<const GpuClasses>(),
-situation.keeps_scores ? ScoreCacheOf(situation.cluster) : situation.cache};
+                         situation.keeps_scores ? ScoreCacheOf(situation.cluster) : situation.cache};
     Placement placement = ScoringPass(*scorer_, seen, request, chooser).Run();
     if (placement.attempt.status == AttemptStatus::kPlaced) return placement;
     // Which groups the totals rule out is a rule of Ray's queue, whatever places the bundles.

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "sim/ray/placement/policy.h"
 #include "sim/lab/policies/scorer.h"
+#include "sim/ray/placement/policy.h"
 
 namespace pgsim::sim {
 

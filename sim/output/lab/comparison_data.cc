@@ -3,10 +3,10 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "sim/output/lab/comparison_report.h"
 #include "sim/lab/compare/cost.h"
 #include "sim/output/csv_writer.h"
 #include "sim/output/json_writer.h"
+#include "sim/output/lab/comparison_report.h"
 #include "sim/output/line_plot.h"
 
 namespace pgsim::sim {

@@ -4,8 +4,8 @@
 #include "absl/strings/str_format.h"
 #include "sim/base/characters.h"
 #include "sim/base/words.h"
-#include "sim/output/lab/comparison_report.h"
 #include "sim/lab/compare/cost.h"
+#include "sim/output/lab/comparison_report.h"
 
 namespace pgsim::sim {
 namespace {

@@ -3,9 +3,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "sim/input/tables/trace_rows.h"
+#include "sim/lab/compare/trace_tables.h"
 #include "sim/output/csv_writer.h"
 #include "sim/output/lab/comparison_report.h"
-#include "sim/lab/compare/trace_tables.h"
 
 namespace pgsim::sim {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "sim/check/judge/ending.h"
 #include "sim/check/judge/facts.h"
-#include "sim/scenario/interpreter/device_ids.h"
 #include "sim/output/narration.h"
+#include "sim/scenario/interpreter/device_ids.h"
 
 namespace pgsim::sim {
 namespace {
@@ -22,8 +22,8 @@ void WriteShare(const Share& share, JsonWriter& json) {
   json.List([&] { json.Put(share.resource).Put(share.device).Put(ToDouble(share.amount)); });
 }
 
-void AddObstacle(Digest& digest, const std::optional<TraceEvent>& obstacle) {
-  if (obstacle) digest.Add(obstacle->kind).Add(obstacle->detail);
+void AddObstacle(Digest& digest, const std::optional<Notice>& obstacle) {
+  if (obstacle) digest.Add(obstacle->kind).Add(obstacle->node).Add(obstacle->bundle);
 }
 
 // For each of its pools: the ids that its machine has for the devices, if the node was given a list.
@@ -48,23 +48,14 @@ ChangeWriter::ChangeWriter(const Program& program)
       work_(program.work_count()),
       rankings_(program.rankings.size()) {}
 
-void ChangeWriter::Hear(const TraceEvent& traced) {
-  switch (traced.kind) {
-    case TraceKind::kGroupFailed:
-    case TraceKind::kGroupRefused:
-    case TraceKind::kGroupInfeasible:
-    case TraceKind::kGroupBlocked:
-    case TraceKind::kGroupLostBundles:
-      if (traced.subject >= std::ssize(groups_)) groups_.resize(traced.subject + 1);
-      groups_[traced.subject].obstacle = traced;
-      break;
-    case TraceKind::kWorkQueued:
-    case TraceKind::kWorkLost:
-      work_[traced.subject].obstacle = traced;
-      break;
-    default:
-      break;
-  }
+void ChangeWriter::Hear(const Notice& notice) {
+  if (notice.kind == NoticeKind::kWorkQueued || notice.kind == NoticeKind::kWorkLost)
+    work_[notice.work].obstacle = notice;
+  if (notice.attempt == nullptr && notice.kind != NoticeKind::kGroupBlocked &&
+      notice.kind != NoticeKind::kGroupLostBundles)
+    return;
+  if (notice.group >= std::ssize(groups_)) groups_.resize(notice.group + 1);
+  groups_[notice.group].obstacle = notice;
 }
 
 void ChangeWriter::Write(const World& world, JsonWriter& json) {
@@ -79,7 +70,7 @@ void ChangeWriter::Write(const World& world, JsonWriter& json) {
 
 void ChangeWriter::WriteNodes(const World& world, JsonWriter& json) {
   const Cluster& cluster = world.cluster;
-  for (NodeId node = 0; node < cluster.node_count(); ++node) {
+  for (NodeId node{0}; node < cluster.node_count(); ++node) {
     const Demand& totals = cluster.topology().TypeOf(node).totals();
     const bool is_booting = !world.scaled.empty() && world.scaled[node].is_booting;
     Digest digest;
@@ -100,7 +91,7 @@ void ChangeWriter::WriteNodes(const World& world, JsonWriter& json) {
 }
 
 void ChangeWriter::WriteGroups(const World& world, JsonWriter& json) {
-  for (GroupId id = 0; id < std::ssize(world.groups); ++id) {
+  for (GroupId id{0}; id < std::ssize(world.groups); ++id) {
     const Group& group = world.groups[id];
     if (group.state == GroupState::kNotSubmitted) continue;
     Shown& shown = groups_[id];
@@ -110,13 +101,13 @@ void ChangeWriter::WriteGroups(const World& world, JsonWriter& json) {
     if (!Renew(shown.digest, digest)) continue;
     json.Map([&] {
       json.Field("id", id).Field("state", NameOf(group.state));
-      if (shown.obstacle) json.Field("why", DescribeTraceEvent(world, *shown.obstacle));
+      if (shown.obstacle) json.Field("why", DescribeNotice(world, *shown.obstacle));
     });
   }
 }
 
 void ChangeWriter::WriteBundles(const World& world, JsonWriter& json) {
-  for (GroupId id = 0; id < std::ssize(world.groups); ++id) {
+  for (GroupId id{0}; id < std::ssize(world.groups); ++id) {
     const Group& group = world.groups[id];
     bundles_[id].resize(group.bundles.size());
     for (int32_t index = 0; index < std::ssize(group.bundles); ++index) {
@@ -140,7 +131,7 @@ void ChangeWriter::WriteBundles(const World& world, JsonWriter& json) {
 }
 
 void ChangeWriter::WriteWork(const World& world, JsonWriter& json) {
-  for (WorkId id = 0; id < std::ssize(world.work); ++id) {
+  for (WorkId id{0}; id < std::ssize(world.work); ++id) {
     const Work& work = world.work[id];
     if (work.state == WorkState::kNotSubmitted) continue;
     Shown& shown = work_[id];
@@ -158,7 +149,7 @@ void ChangeWriter::WriteWork(const World& world, JsonWriter& json) {
           if (charge.share.device != kNone) WriteShare(charge.share, json);
         }
       });
-      if (shown.obstacle) json.Field("why", DescribeTraceEvent(world, *shown.obstacle));
+      if (shown.obstacle) json.Field("why", DescribeNotice(world, *shown.obstacle));
       if (work.state == WorkState::kDead) json.Field("why", Describe(work.cause));
       if (work.blocked > 0) json.Field("blocked", true);
     });

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "sim/base/hash.h"
-#include "sim/scenario/interpreter/advance.h"
 #include "sim/output/json_writer.h"
+#include "sim/scenario/interpreter/advance.h"
 
 namespace pgsim::sim {
 
@@ -17,14 +17,14 @@ class ChangeWriter {
   explicit ChangeWriter(const Program& program);
 
   // Keeps the engine's last word on why something waits.
-  void Hear(const TraceEvent& traced);
+  void Hear(const Notice& notice);
   // The fields `nodes`, `groups`, `bundles`, `work` and `ranks`.
   void Write(const World& world, JsonWriter& json);
 
  private:
   struct Shown {
     Digest digest;
-    std::optional<TraceEvent> obstacle;
+    std::optional<Notice> obstacle;
   };
 
   void WriteNodes(const World& world, JsonWriter& json);

@@ -11,23 +11,12 @@ namespace {
 
 enum class Activity : uint8_t { kNothing, kReserving, kStarting, kEnding, kExpecting, kHostDeed };
 
-Activity ActivityOf(TraceKind kind) {
-  switch (kind) {
-    case TraceKind::kGroupPlaced:
-      return Activity::kReserving;
-    case TraceKind::kWorkQueued:
-    case TraceKind::kWorkStarted:
-      return Activity::kStarting;
-    case TraceKind::kGroupRemoved:
-    case TraceKind::kWorkEnded:
-    case TraceKind::kWorkLost:
-    case TraceKind::kNodeDied:
-      return Activity::kEnding;
-    case TraceKind::kHostDeed:
-      return Activity::kHostDeed;
-    default:
-      return Activity::kNothing;
-  }
+Activity ActivityOf(NoticeKind kind) {
+  if (kind == NoticeKind::kGroupPlaced) return Activity::kReserving;
+  if (kind == NoticeKind::kWorkQueued || kind == NoticeKind::kWorkStarted) return Activity::kStarting;
+  const bool ends = kind == NoticeKind::kGroupRemoved || kind == NoticeKind::kWorkEnded ||
+                    kind == NoticeKind::kWorkLost || kind == NoticeKind::kNodeDied;
+  return ends ? Activity::kEnding : Activity::kNothing;
 }
 
 struct TurnFinder final : Observer {
@@ -38,8 +27,9 @@ struct TurnFinder final : Observer {
   }
   void OnExpectation(const World& /*world*/, int32_t /*expectation*/) override { Note(Activity::kExpecting); }
   void OnTrace(const World& /*world*/, const TraceEvent& traced) override {
-    Note(ActivityOf(traced.kind));
+    if (traced.kind == TraceKind::kHostDeed) Note(Activity::kHostDeed);
   }
+  void OnNotice(const World& /*world*/, const Notice& notice) override { Note(ActivityOf(notice.kind)); }
 
   void Note(Activity next) {
     if (next == Activity::kNothing) return;

@@ -9,10 +9,10 @@
 
 #include "sim/check/judge/facts.h"
 #include "sim/check/judge/run.h"
+#include "sim/output/narration.h"
 #include "sim/output/page/changes.h"
 #include "sim/output/page/frame_ends.h"
 #include "sim/output/page/host_changes.h"
-#include "sim/output/narration.h"
 
 namespace pgsim::sim {
 namespace {
@@ -28,16 +28,13 @@ class FrameRecorder final : public Observer {
 
   Evidence& evidence() { return evidence_; }
 
+  void OnNotice(const World& world, const Notice& notice) override {
+    changes_.Hear(notice);
+    Say(notice.kind == NoticeKind::kClock, DescribeNotice(world, notice));
+  }
   void OnTrace(const World& world, const TraceEvent& traced) override {
-    changes_.Hear(traced);
-    if (traced.kind == TraceKind::kRootStep) step_ = traced.subject + 1;
-    if (traced.kind == TraceKind::kRootStep || traced.kind == TraceKind::kClock) {
-      title_ = DescribeTraceEvent(world, traced);
-    } else if (lines_.size() < kMostLinesInFrame) {
-      lines_.push_back(DescribeTraceEvent(world, traced));
-    } else {
-      ++unlisted_;
-    }
+    if (traced.kind == TraceKind::kRootStep) step_ = traced.subject.index + 1;
+    Say(traced.kind == TraceKind::kRootStep, DescribeTraceEvent(world, traced));
   }
 
   // The judge has just added to the evidence if this one did not hold.
@@ -82,6 +79,14 @@ class FrameRecorder final : public Observer {
     std::set<NodeId> nodes;
   };
 
+  void Say(bool is_title, std::string text) {
+    if (is_title) {
+      title_ = std::move(text);
+    } else if (!text.empty()) {
+      lines_.size() < kMostLinesInFrame ? lines_.push_back(std::move(text)) : void(++unlisted_);
+    }
+  }
+
   ChangeWriter changes_;
   HostChangeWriter host_changes_;
   Evidence evidence_;
@@ -96,7 +101,7 @@ class FrameRecorder final : public Observer {
 
 void WriteTopology(const Topology& topology, JsonWriter& json) {
   json.Key("resources").List([&] {
-    for (ResourceId id = 0; id < topology.resources.size(); ++id) {
+    for (ResourceId id{0}; id < topology.resources.size(); ++id) {
       const std::string& name = topology.resources.name(id);
       json.Map([&] {
         json.Field("name", name).Field("is_device", topology.resources.is_device(id));
@@ -119,21 +124,21 @@ void WriteTopology(const Topology& topology, JsonWriter& json) {
 
 void WriteRequests(const World& world, JsonWriter& json) {
   const Program& program = *world.program;
-  GroupId id = 0;
+  GroupId id{0};
   json.Maps("groups", world.groups, [&](const Group& group) {
-    const GroupPlan& plan = program.groups[group.plan];
+    const GroupPlan& plan = program.groups[group.origin];
     json.Field("name", GroupName(world, id++)).Field("strategy", plan.spec().strategy);
     json.Field("shape_of", plan.request.shape_of).Key("shapes").List([&] {
       for (const Quantities& shape : plan.written) json.Put(FormatQuantities(shape));
     });
   });
-  PlanId plan_id = 0;
+  PlanId plan_id{0};
   json.Maps("plans", program.plans, [&](const WorkPlan& plan) {
     json.Field("id", plan_id++).Field("name", plan.name).Field("kind", NameOf(plan.kind));
     json.Field("first", plan.first).Field("numbered", plan.numbered);
     json.Field("asks", program.topology.Describe(plan.held));
   });
-  json.Field("plan_of", program.plan_of);
+  json.Field("plan_of", program.declaration_of);
 }
 
 }  // namespace

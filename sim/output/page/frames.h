@@ -12,7 +12,7 @@ namespace pgsim::sim {
 int64_t MostFramesFor(const Program& program);
 
 // The fields `frames` and `skips_steps`, and what frames refer to by position: `resources`, `types`,
-// `nodes`, `groups`, `plans` and `plan_of`. The route must be one that has run to its end before.
+// `nodes`, `groups`, `plans` and `declaration_of`. The route must be one that has run to its end before.
 void WriteFrames(const Program& program, const Route& route, int64_t most_frames, JsonWriter& json);
 
 }  // namespace pgsim::sim

@@ -45,7 +45,7 @@ std::string HostRecord(const World& world, HostId host) {
 void HostChangeWriter::Write(const World& world, JsonWriter& json) {
   shown_.resize(world.hosts.size());
   json.Key("hosts").List([&] {
-    for (HostId host = 0; host < std::ssize(shown_); ++host) {
+    for (HostId host{0}; host < std::ssize(shown_); ++host) {
       std::string record = HostRecord(world, host);
       if (record == shown_[host]) continue;
       json.Raw(record);

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "sim/scenario/interpreter/world.h"
 #include "sim/output/json_writer.h"
+#include "sim/scenario/interpreter/world.h"
 
 namespace pgsim::sim {
 

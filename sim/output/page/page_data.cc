@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "sim/output/page/frames.h"
 #include "sim/output/diagnosis_report.h"
+#include "sim/output/page/frames.h"
 
 namespace pgsim::sim {
 namespace {

@@ -103,8 +103,9 @@ Trial Try(const PlannedNode& bin, int copies, const Backlog& backlog) {
 }
 
 bool StillHolds(const Trial& trial, const Backlog& backlog) {
-  return std::all_of(trial.shares.begin(), trial.shares.end(),
-                     [&](const TypeShare& share) { return share.count <= backlog.batches[share.batch].left; });
+  return std::all_of(trial.shares.begin(), trial.shares.end(), [&](const TypeShare& share) {
+    return share.count <= backlog.batches[share.batch].left;
+  });
 }
 
 }  // namespace pgsim::sim::packing

@@ -14,8 +14,8 @@ namespace pgsim::sim {
 namespace {
 
 using packing::Backlog;
-using packing::RequestBatch;
 using packing::PlannedNode;
+using packing::RequestBatch;
 using packing::Trial;
 
 // Numbers every resource name of a problem, in alphabetical order.
@@ -206,7 +206,8 @@ class Auction {
     Bid& best = bids_[*std::max_element(open_.begin(), open_.end(), [&](int a, int b) {
       return bids_[a].trial.score < bids_[b].trial.score;
     })];
-    for (const packing::TypeShare& share : best.trial.shares) backlog_.batches[share.batch].left -= share.count;
+    for (const packing::TypeShare& share : best.trial.shares)
+      backlog_.batches[share.batch].left -= share.count;
     Award award{best.bidder, std::move(best.trial.filled)};
     --best.copies;
     best.trial.shares.clear();

@@ -2,13 +2,6 @@
 
 namespace pgsim::sim {
 
-int32_t ChooseAmong(Chooser& chooser, ChoiceKind kind, int32_t subject, std::span<const int32_t> options,
-                    int32_t detail) {
-  if (options.size() == 1) return options[0];
-  const auto option = [&](size_t position) { return options[position]; };
-  return options[chooser.Choose({kind, subject, detail, options.size(), option})];
-}
-
 size_t ChoosePosition(Chooser& chooser, ChoiceKind kind, int32_t subject, size_t count) {
   if (count == 1) return 0;
   const auto option = [](size_t position) { return static_cast<int32_t>(position); };

@@ -64,8 +64,13 @@ class Chooser {
   virtual bool forgets_orders() const { return false; }
 };
 
-int32_t ChooseAmong(Chooser& chooser, ChoiceKind kind, int32_t subject, std::span<const int32_t> options,
-                    int32_t detail = kNone);
+template <typename Options>
+auto ChooseAmong(Chooser& chooser, ChoiceKind kind, int32_t subject, const Options& options,
+                 int32_t detail = kNone) {
+  if (options.size() == 1) return options[0];
+  const auto option = [&](size_t position) -> int32_t { return options[position]; };
+  return options[chooser.Choose({kind, subject, detail, options.size(), option})];
+}
 size_t ChoosePosition(Chooser& chooser, ChoiceKind kind, int32_t subject, size_t count);
 
 // For asking what would happen, where any answer will do.

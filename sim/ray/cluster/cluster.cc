@@ -18,15 +18,17 @@ const char* NameOf(NodeState state) {
   return "DEAD";
 }
 
-Cluster::Cluster(const Topology& topology)
-    : topology_(&topology),
-      states_(topology.nodes.size(), NodeState::kNotJoined),
-      usable_by_type_(topology.types.size()),
-      indexes_(topology.node_count()) {
-  for (const NodeInfo& node : topology.nodes) {
+Cluster::Cluster(const Topology& topology) : topology_(&topology), indexes_(NodeId()) { Grow(topology); }
+
+void Cluster::Grow(const Topology& topology) {
+  topology_ = &topology;
+  indexes_ = NodeIndexes(topology.node_count());
+  for (const NodeInfo& node : std::span(topology.nodes).subspan(nodes_.states.size())) {
     const std::vector<Amount>& row = topology.types[node.type].idle_row();
-    free_.insert(free_.end(), row.begin(), row.end());
+    nodes_.free.insert(nodes_.free.end(), row.begin(), row.end());
   }
+  nodes_.states.resize(topology.nodes.size(), NodeState::kNotJoined);
+  usable_by_type_.resize(topology.types.size());
 }
 
 void Cluster::SetState(NodeId node, NodeState state) {
@@ -36,12 +38,12 @@ void Cluster::SetState(NodeId node, NodeState state) {
   departures_ += gain < 0 ? 1 : 0;
   indexes_.NoteChange(node);
   up_count_ -= IsUp(node) ? 1 : 0;
-  states_[node] = state;
+  nodes_.states[node] = state;
   up_count_ += IsUp(node) ? 1 : 0;
 }
 
 std::span<const Amount> Cluster::Row(NodeId node) const {
-  return {free_.data() + topology_->nodes[node].row, topology_->TypeOf(node).idle_row().size()};
+  return {nodes_.free.data() + topology_->nodes[node].row, topology_->TypeOf(node).idle_row().size()};
 }
 
 std::span<const Amount> Cluster::FreeByDevice(NodeId node, ResourceId resource) const {
@@ -72,7 +74,7 @@ bool Cluster::Pick(NodeId node, const Demand& demand, Shares& shares) const {
 void Cluster::Change(NodeId node, const Share& share, Amount by) {
   const NodeType& type = topology_->TypeOf(node);
   const int32_t slot = type.SlotOf(share.resource);
-  Amount* row = free_.data() + topology_->nodes[node].row;
+  Amount* row = nodes_.free.data() + topology_->nodes[node].row;
   row[slot] += by;
   indexes_.NoteChange(node);
   if (share.device != kNone) row[type.first_device_slot(slot) + share.device] += by;

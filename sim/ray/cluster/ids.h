@@ -2,18 +2,21 @@
 
 #include <cstdint>
 
+#include "sim/base/id.h"
+
 namespace pgsim::sim {
 
 // Names are interned at the edge; inside, everything is an index.
-using ResourceId = int32_t;
-using NodeId = int32_t;
-using TypeId = int32_t;
-using FilterId = int32_t;
-using GroupId = int32_t;
-using WorkId = int32_t;
+using ResourceId = Id<struct ResourceTag>;
+using NodeId = Id<struct NodeTag>;
+using TypeId = Id<struct TypeTag>;
+using FilterId = Id<struct FilterTag>;
+using GroupId = Id<struct GroupTag>;
+using WorkId = Id<struct WorkTag>;
+// A line of control in a driver or a worker, which waits for one thing at a time. Clients number them.
+using ThreadId = Id<struct ThreadTag>;
 
-inline constexpr int32_t kNone = -1;
-inline constexpr NodeId kHead = 0;
+inline constexpr NodeId kHead{0};
 
 // Simulated time in microseconds.
 using Time = int64_t;

@@ -23,16 +23,18 @@ void UniteBits(Bits& bits, const Bits& more) {
   for (size_t word = 0; word < more.size(); ++word) bits[word] |= more[word];
 }
 
-Bits BitsOf(std::span<const int32_t> elements) {
+template <typename Element>
+Bits BitsOf(std::span<const Element> elements) {
   Bits bits;
   for (const int32_t element : elements) SetBit(bits, element);
   return bits;
 }
 
 // All that is known to come after one of `elements`.
-Bits KnownLater(const std::vector<Order::Fact>& facts, const Bits& elements) {
+template <typename Fact>
+Bits KnownLater(const std::vector<Fact>& facts, const Bits& elements) {
   Bits later;
-  for (const Order::Fact& fact : facts) {
+  for (const Fact& fact : facts) {
     if (HasBit(elements, fact.element)) UniteBits(later, fact.later);
   }
   return later;
@@ -40,30 +42,42 @@ Bits KnownLater(const std::vector<Order::Fact>& facts, const Bits& elements) {
 
 }  // namespace
 
-bool Order::Fact::Precedes(int32_t other) const { return HasBit(later, other); }
-
-uint64_t Order::Salt(uint64_t seed) const { return DigestOf(seed, kind_, subject_, detail_).low; }
-
-uint64_t Order::DrawnKey(uint64_t seed, int32_t element) const { return Scramble(Salt(seed) + element); }
-
-auto Order::DrawnLess(uint64_t seed) const {
-  return [salt = Salt(seed)](int32_t a, int32_t b) { return Scramble(salt + a) < Scramble(salt + b); };
+template <typename Element>
+bool Order<Element>::Fact::Precedes(Element other) const {
+  return HasBit(later, other);
 }
 
-void Order::SortFront(std::span<int32_t> elements, size_t count, Chooser& chooser) {
+template <typename Element>
+uint64_t Order<Element>::Salt(uint64_t seed) const {
+  return DigestOf(seed, kind_, subject_, detail_).low;
+}
+
+template <typename Element>
+uint64_t Order<Element>::DrawnKey(uint64_t seed, Element element) const {
+  return Scramble(Salt(seed) + element);
+}
+
+template <typename Element>
+auto Order<Element>::DrawnLess(uint64_t seed) const {
+  return [salt = Salt(seed)](Element a, Element b) { return Scramble(salt + a) < Scramble(salt + b); };
+}
+
+template <typename Element>
+void Order<Element>::SortFront(std::span<Element> elements, size_t count, Chooser& chooser) {
   if (const std::optional<uint64_t> seed = chooser.order_seed()) {
     std::partial_sort(elements.begin(), elements.begin() + static_cast<ptrdiff_t>(count), elements.end(),
                       DrawnLess(*seed));
     return;
   }
   for (size_t done = 0; done < count; ++done) {
-    const std::span<int32_t> rest = elements.subspan(done);
+    const std::span<Element> rest = elements.subspan(done);
     const auto first = std::find(rest.begin(), rest.end(), DecideFirst(rest, chooser));
     std::rotate(rest.begin(), first, first + 1);
   }
 }
 
-int32_t Order::Nth(std::span<int32_t> elements, size_t position, Chooser& chooser) {
+template <typename Element>
+Element Order<Element>::Nth(std::span<Element> elements, size_t position, Chooser& chooser) {
   if (chooser.forgets_orders()) return ChooseAmong(chooser, kind_, subject_, elements, detail_);
   if (const std::optional<uint64_t> seed = chooser.order_seed()) {
     std::nth_element(elements.begin(), elements.begin() + static_cast<ptrdiff_t>(position), elements.end(),
@@ -74,19 +88,21 @@ int32_t Order::Nth(std::span<int32_t> elements, size_t position, Chooser& choose
   return elements[position];
 }
 
-int32_t Order::DecideFirst(std::span<const int32_t> elements, Chooser& chooser) {
+template <typename Element>
+Element Order<Element>::DecideFirst(std::span<const Element> elements, Chooser& chooser) {
   if (elements.size() == 1) return elements[0];
   const Bits beaten = KnownLater(facts_, BitsOf(elements));
-  std::vector<int32_t> open;
-  for (const int32_t element : elements) {
+  std::vector<Element> open;
+  for (const Element element : elements) {
     if (!HasBit(beaten, element)) open.push_back(element);
   }
-  const int32_t first = ChooseAmong(chooser, kind_, subject_, open, detail_);
+  const Element first = ChooseAmong(chooser, kind_, subject_, open, detail_);
   if (open.size() > 1) Learn(first, open);
   return first;
 }
 
-void Order::Learn(int32_t first, std::span<const int32_t> elements) {
+template <typename Element>
+void Order<Element>::Learn(Element first, std::span<const Element> elements) {
   Bits later = BitsOf(elements);
   UniteBits(later, KnownLater(facts_, later));
   later[first / 64] &= ~MaskOf(first);
@@ -98,11 +114,15 @@ void Order::Learn(int32_t first, std::span<const int32_t> elements) {
   if (!known) facts_.push_back({first, std::move(later)});
 }
 
-void Order::Forget(int32_t element) {
+template <typename Element>
+void Order<Element>::Forget(Element element) {
   std::erase_if(facts_, [&](const Fact& fact) { return fact.element == element; });
   for (Fact& fact : facts_) {
     if (fact.Precedes(element)) fact.later[element / 64] &= ~MaskOf(element);
   }
 }
+
+template class Order<NodeId>;
+template class Order<int32_t>;  // Of bundles.
 
 }  // namespace pgsim::sim

@@ -12,11 +12,11 @@
 namespace pgsim::sim {
 
 // Ray's predefined resources. Every other name is custom.
-inline constexpr ResourceId kCpu = 0;
-inline constexpr ResourceId kGpu = 1;
-inline constexpr ResourceId kMemory = 2;
-inline constexpr ResourceId kObjectStore = 3;
-inline constexpr ResourceId kFirstCustom = 4;
+inline constexpr ResourceId kCpu{0};
+inline constexpr ResourceId kGpu{1};
+inline constexpr ResourceId kMemory{2};
+inline constexpr ResourceId kObjectStore{3};
+inline constexpr ResourceId kFirstCustom{4};
 
 // Amounts as the user wrote them, before Ray's truncation.
 using Quantities = std::map<std::string, double>;

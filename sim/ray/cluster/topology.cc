@@ -1,13 +1,14 @@
 #include "sim/ray/cluster/topology.h"
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 namespace pgsim::sim {
 
 NodeType::NodeType(const ResourceTable& table, const Demand& totals, Labels labels)
     : totals_(totals), labels_(std::move(labels)) {
-  for (ResourceId resource = 0; resource < kFirstCustom; ++resource) pools_.push_back({resource});
+  for (ResourceId resource{0}; resource < kFirstCustom; ++resource) pools_.push_back({resource});
   for (const Need& total : totals) {
     if (total.resource >= kFirstCustom) pools_.push_back({total.resource});
   }
@@ -40,8 +41,7 @@ NodeId Topology::AddNode(std::string name, std::string ip, TypeId type) {
 void Topology::MatchFilters() {
   if (filters.empty()) filters.emplace_back();
   for (NodeFilter& filter : filters) {
-    filter.admits.clear();
-    for (const NodeType& type : types) {
+    for (const NodeType& type : std::span(types).subspan(filter.admits.size())) {
       filter.admits.push_back(
           std::all_of(filter.selector.begin(), filter.selector.end(),
                       [&](const LabelConstraint& constraint) { return constraint.Matches(type.labels()); }));

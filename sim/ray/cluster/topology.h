@@ -62,7 +62,7 @@ struct NodeFilter {
   std::vector<bool> admits;
 };
 
-inline constexpr FilterId kAnyNode = 0;
+inline constexpr FilterId kAnyNode{0};
 
 struct Topology {
   ResourceTable resources;
@@ -85,7 +85,7 @@ struct Topology {
   }
 
   NodeId AddNode(std::string name, std::string ip, TypeId type);
-  // Call it once all types are known.
+  // Call it after adding types or filters.
   void MatchFilters();
 };
 

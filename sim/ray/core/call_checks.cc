@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "sim/base/words.h"
+#include "sim/ray/devices/vendors.h"
 
 namespace pgsim::sim {
 namespace {
@@ -28,7 +29,7 @@ std::optional<Rejection> CheckLifetime(const std::optional<std::string>& lifetim
                 DidYouMean(*lifetime, {"detached"}));
 }
 
-std::optional<Rejection> CheckBundles(const GroupStep& group) {
+std::optional<Rejection> CheckBundles(const GroupOptions& group) {
   int64_t size = 0;
   for (const BundleSpec& bundle : group.bundles) {
     const auto is_zero = [](const auto& entry) { return entry.second == 0; };
@@ -71,7 +72,7 @@ std::optional<Rejection> CheckQuantity(const std::string& resource, double quant
   return std::nullopt;
 }
 
-std::optional<Rejection> CheckQuantities(const WorkStep& work) {
+std::optional<Rejection> CheckQuantities(const WorkOptions& work) {
   for (const auto& [name, option] :
        {std::pair{"CPU", "num_cpus"}, {"GPU", "num_gpus"}, {"memory", "memory"}}) {
     if (work.resources.contains(name)) {
@@ -91,10 +92,10 @@ std::optional<Rejection> CheckQuantities(const WorkStep& work) {
   return std::nullopt;
 }
 
-std::optional<Rejection> CheckScheduling(const WorkStep& work) {
+std::optional<Rejection> CheckScheduling(const WorkOptions& work, bool names_a_group) {
   if (!work.scheduling) return std::nullopt;
   const SchedulingSpec& scheduling = *work.scheduling;
-  if (work.group) {
+  if (names_a_group) {
     return Reject("scheduling-strategy",
                   "placement_group cannot be combined with another scheduling_strategy");
   }
@@ -111,7 +112,7 @@ std::optional<Rejection> CheckScheduling(const WorkStep& work) {
   return CheckSelector(scheduling.soft);
 }
 
-bool FitsSomeBundle(const Quantities& request, const GroupPlan& group) {
+bool FitsSomeBundle(const Quantities& request, const GroupDeclaration& group) {
   return std::any_of(group.written.begin(), group.written.end(), [&](const Quantities& bundle) {
     return std::all_of(request.begin(), request.end(), [&](const auto& asked) {
       const auto offered = bundle.find(asked.first);
@@ -120,7 +121,7 @@ bool FitsSomeBundle(const Quantities& request, const GroupPlan& group) {
   });
 }
 
-std::string DescribeShapes(const GroupPlan& group) {
+std::string DescribeShapes(const GroupDeclaration& group) {
   std::vector<std::string> shapes;
   shapes.reserve(group.written.size());
   for (const Quantities& shape : group.written) shapes.push_back(FormatQuantities(shape));
@@ -129,8 +130,8 @@ std::string DescribeShapes(const GroupPlan& group) {
 
 }  // namespace
 
-std::optional<Rejection> CheckGroupCall(const GroupStep& group) {
-  if (group.soft_target && group.strategy != "STRICT_PACK") {
+std::optional<Rejection> CheckGroupCall(const GroupOptions& group, bool has_soft_target) {
+  if (has_soft_target && group.strategy != "STRICT_PACK") {
     return Reject("soft-target", "_soft_target_node_id only works with STRICT_PACK, not ", group.strategy);
   }
   if (group.rejection) return group.rejection;
@@ -149,7 +150,7 @@ std::optional<Rejection> CheckGroupCall(const GroupStep& group) {
   return std::nullopt;
 }
 
-std::optional<Rejection> CheckWorkOptions(const WorkStep& work) {
+std::optional<Rejection> CheckWorkOptions(const WorkOptions& work, bool names_a_group) {
   if (work.rejection) return work.rejection;
   if (auto rejection = CheckQuantities(work)) return rejection;
   if (auto rejection = CheckSelector(work.selector)) return rejection;
@@ -161,10 +162,10 @@ std::optional<Rejection> CheckWorkOptions(const WorkStep& work) {
                   " must be -1 or more, not ", work.retries.value_or(0));
   }
   if (auto rejection = CheckLifetime(work.lifetime, true)) return rejection;
-  return CheckScheduling(work);
+  return CheckScheduling(work, names_a_group);
 }
 
-WorkRequests RequestsOf(const WorkStep& work) {
+WorkRequests RequestsOf(const WorkOptions& work) {
   if (work.kind == WorkKind::kJob) return {};
   Quantities held = work.resources;
   if (work.num_gpus) held["GPU"] = *work.num_gpus;
@@ -180,7 +181,7 @@ WorkRequests RequestsOf(const WorkStep& work) {
 }
 
 std::optional<Rejection> CheckWorkInGroup(const WorkRequests& requests, int bundle_index,
-                                          const GroupPlan* group) {
+                                          const GroupDeclaration* group) {
   if (group == nullptr) {
     if (bundle_index == kAnyBundle) return std::nullopt;
     return Reject("bundle-index", "without a placement group the bundle index must be -1, not ",

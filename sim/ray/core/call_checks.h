@@ -3,24 +3,24 @@
 
 #include <optional>
 
-#include "sim/scenario/program.h"
+#include "sim/ray/core/catalog.h"
 
 namespace pgsim::sim {
 
-std::optional<Rejection> CheckGroupCall(const GroupStep& group);
+std::optional<Rejection> CheckGroupCall(const GroupOptions& group, bool has_soft_target = false);
 
 // The checks that need no group.
-std::optional<Rejection> CheckWorkOptions(const WorkStep& work);
+std::optional<Rejection> CheckWorkOptions(const WorkOptions& work, bool names_a_group);
 
 struct WorkRequests {
   Quantities placement;
   Quantities held;
 };
 
-WorkRequests RequestsOf(const WorkStep& work);
+WorkRequests RequestsOf(const WorkOptions& work);
 
 // `group` is null for work outside any.
 std::optional<Rejection> CheckWorkInGroup(const WorkRequests& requests, int bundle_index,
-                                          const GroupPlan* group);
+                                          const GroupDeclaration* group);
 
 }  // namespace pgsim::sim

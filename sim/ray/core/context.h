@@ -1,19 +1,24 @@
 #pragma once
 
-#include "sim/scenario/interpreter/advance.h"
+#include "sim/ray/cluster/chooser.h"
+#include "sim/ray/core/notice.h"
 
 namespace pgsim::sim {
 
-// What every part of the engine works with during one event.
+// What the core works with during one call or event.
 struct Context {
-  const Program& program;
-  World& world;
+  Core& core;
   Chooser& chooser;
-  Observer& observer;
+  Listener& listener;
 
-  void Report(TraceKind kind, int32_t subject = kNone, int32_t detail = kNone) const {
-    observer.OnTrace(world, {kind, subject, detail});
+  void Tell(const Notice& notice) const { listener.OnNotice(notice); }
+  void Tell(NoticeKind kind, GroupId group, NodeId node = kNone) const {
+    Tell({.kind = kind, .group = group, .node = node});
   }
+  void Tell(NoticeKind kind, WorkId work, NodeId node = kNone) const {
+    Tell({.kind = kind, .work = work, .node = node});
+  }
+  void Tell(NoticeKind kind, NodeId node) const { Tell({.kind = kind, .node = node}); }
 };
 
 }  // namespace pgsim::sim

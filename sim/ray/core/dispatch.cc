@@ -2,90 +2,91 @@
 
 #include <algorithm>
 
-#include "sim/ray/core/ledger.h"
 #include "sim/ray/core/lease_queues.h"
+#include "sim/ray/core/ledger.h"
 #include "sim/ray/core/routing.h"
+#include "sim/ray/core/waits.h"
 #include "sim/ray/core/work.h"
 
 namespace pgsim::sim {
 namespace {
 
-Amount OwnCpuOf(const World& world, WorkId work) {
-  const WorkPlan& plan = world.program->PlanOf(work);
-  return plan.group == kNone ? AmountIn(plan.held, kCpu) : 0;
+Amount OwnCpuOf(const Core& core, WorkId work) {
+  const WorkDeclaration& declared = core.DeclarationOf(work);
+  return declared.group == kNone ? AmountIn(declared.held, kCpu) : 0;
 }
 
 // How many classes share the node's CPUs evenly: all that queue for them, once they ask for more than it has.
-int32_t CompetingClasses(const World& world, WorkId work, NodeId node) {
-  if (OwnCpuOf(world, work) == 0) return 0;
-  const bool arriving = world.work[work].queued_at != node;
-  AmountSum queued = arriving ? OwnCpuOf(world, work) : 0;
+int32_t CompetingClasses(const Core& core, WorkId work, NodeId node) {
+  if (OwnCpuOf(core, work) == 0) return 0;
+  const bool arriving = core.work[work].queued_at != node;
+  AmountSum queued = arriving ? OwnCpuOf(core, work) : 0;
   int32_t classes = arriving ? 1 : 0;
-  ForEachQueue(world, kNone, kAnyBundle, node, [&](const LeaseKey&, const LeaseQueue& line) {
-    queued += AmountSum(OwnCpuOf(world, line.head)) * line.size;
-    classes += OwnCpuOf(world, line.head) > 0 ? 1 : 0;
+  ForEachQueue(core, kNone, kAnyBundle, node, [&](const LeaseKey&, const LeaseQueue& queue) {
+    queued += AmountSum(OwnCpuOf(core, queue.head)) * queue.size;
+    classes += OwnCpuOf(core, queue.head) > 0 ? 1 : 0;
   });
-  return queued > world.cluster.Total(node, kCpu) ? classes : 0;
+  return queued > core.cluster.Total(node, kCpu) ? classes : 0;
 }
 
-bool CanStartOn(const World& world, WorkId work, NodeId node) {
-  return HasRoomFor(world, work, node) && !IsOverFairShare(world, work, node);
+bool CanStartOn(const Core& core, WorkId work, NodeId node) {
+  return HasRoomFor(core, work, node) && !IsOverFairShare(core, work, node);
 }
 
-void ScheduleMove(World& world, const LeaseKey& key, LeaseQueue& line) {
-  if (!std::exchange(line.move_is_due, true))
-    world.agenda.others.push_back({.kind = EventKind::kMove, .line = key});
+void ScheduleMove(Core& core, const LeaseKey& key, LeaseQueue& queue) {
+  if (!std::exchange(queue.move_is_due, true))
+    core.agenda.others.push_back({.kind = EventKind::kMove, .at = key});
 }
 
-void Review(World& world, const LeaseKey& key, LeaseQueue& line) {
-  if (key.node != kNone && CanStartOn(world, line.head, key.node)) {
-    if (!std::exchange(line.start_is_due, true))
-      world.agenda.starts.push_back({.kind = EventKind::kStart, .line = key});
-  } else if (key.node == kNone || !LooksAvailable(world, line.head, key.node)) {
-    ScheduleMove(world, key, line);
+void Review(Core& core, const LeaseKey& key, LeaseQueue& queue) {
+  if (key.node != kNone && CanStartOn(core, queue.head, key.node)) {
+    if (!std::exchange(queue.start_is_due, true))
+      core.agenda.starts.push_back({.kind = EventKind::kStart, .at = key});
+  } else if (key.node == kNone || !LooksAvailable(core, queue.head, key.node)) {
+    ScheduleMove(core, key, queue);
   }
 }
 
 void Enqueue(const Context& context, WorkId work, NodeId node) {
-  JoinQueue(context.world, work, node);
-  context.Report(TraceKind::kWorkQueued, work, node);
+  JoinQueue(context.core, work, node);
+  context.Tell(NoticeKind::kWorkQueued, work, node);
   // Even an arrival changes what a fair share is.
-  if (node != kNone && OwnCpuOf(context.world, work) > 0) ReviewQueues(context.world, kNone, kAnyBundle, node);
+  if (node != kNone && OwnCpuOf(context.core, work) > 0) ReviewQueues(context.core, kNone, kAnyBundle, node);
 }
 
 // A caller gives each worker that it is granted to its oldest task of that class, wherever that one queues.
-WorkId OldestOfSameCaller(const World& world, WorkId work) {
-  const Program& program = *world.program;
-  if (program.PlanOf(work).kind != WorkKind::kTask) return work;
-  const LeaseKey own = world.LeaseKeyOf(work, kNone);
+WorkId OldestOfSameCaller(const Core& core, WorkId work) {
+  if (core.DeclarationOf(work).kind != WorkKind::kTask) return work;
+  const LeaseKey own = core.LeaseKeyOf(work, kNone);
   WorkId oldest = work;
-  ForEachQueue(world, own.group, own.bundle, std::nullopt, [&](const LeaseKey& key, const LeaseQueue& line) {
-    if (key.work_class == own.work_class && world.work[line.head].ticket < world.work[oldest].ticket &&
-        program.OwnerOf(line.head) == program.OwnerOf(work)) {
-      oldest = line.head;
+  ForEachQueue(core, own.group, own.bundle, std::nullopt, [&](const LeaseKey& key, const LeaseQueue& queue) {
+    if (key.scheduling_class == own.scheduling_class &&
+        core.work[queue.head].ticket < core.work[oldest].ticket &&
+        core.work[queue.head].owner == core.work[work].owner) {
+      oldest = queue.head;
     }
   });
   return oldest;
 }
 
-// `work` is in no line.
+// `work` is in no queue.
 void Grant(const Context& context, WorkId work, NodeId node) {
-  World& world = context.world;
-  const WorkId oldest = OldestOfSameCaller(world, work);
+  Core& core = context.core;
+  const WorkId oldest = OldestOfSameCaller(core, work);
   if (oldest != work) {
-    JoinQueue(world, work, world.work[oldest].queued_at);
-    LeaveQueue(world, oldest);
+    JoinQueue(core, work, core.work[oldest].queued_at);
+    LeaveQueue(core, oldest);
   }
   StartWork(context, oldest, node);
 }
 
 void SendToNode(const Context& context, WorkId work) {
-  const World& world = context.world;
+  const Core& core = context.core;
   const NodeId node = ChooseNode(context, work);
-  if (node == kNone && IsUnschedulable(context.program.PlanOf(work), Prospect::kNoNode)) {
-    KillWork(context, work, Cause::kUnschedulable);
-  } else if (node != kNone && HeadOf(world, world.LeaseKeyOf(work, node)) == kNone &&
-             CanStartOn(world, work, node)) {
+  if (node == kNone && IsUnschedulable(core.DeclarationOf(work), Prospect::kNoNode)) {
+    EndWork(context, work, Cause::kUnschedulable);
+  } else if (node != kNone && HeadOf(core, core.LeaseKeyOf(work, node)) == kNone &&
+             CanStartOn(core, work, node)) {
     Grant(context, work, node);
   } else {
     Enqueue(context, work, node);
@@ -94,19 +95,19 @@ void SendToNode(const Context& context, WorkId work) {
 
 // A node that was sent actors by another hands them all back when room appears elsewhere. They return in any
 // order.
-void JostleActors(World& world, const LeaseKey& key) {
-  const LeaseQueue& line = world.leases[key];
-  const bool was_sent = key.node != kNone && key.node != CallerNode(world, line.head);
-  if (!was_sent || world.program->PlanOf(line.head).kind != WorkKind::kActor) return;
-  for (WorkId id = line.tail; id != kNone && !world.work[id].jostled; id = world.work[id].previous) {
-    world.work[id].jostled = true;
+void JostleActors(Core& core, const LeaseKey& key) {
+  const LeaseQueue& queue = core.leases[key];
+  const bool was_sent = key.node != kNone && key.node != core.NodeOfCaller(core.work[queue.head].owner);
+  if (!was_sent || core.DeclarationOf(queue.head).kind != WorkKind::kActor) return;
+  for (WorkId id = queue.tail; id != kNone && !core.work[id].jostled; id = core.work[id].previous) {
+    core.work[id].jostled = true;
   }
 }
 
 WorkId NextInQueue(const Context& context, WorkId head) {
   std::vector<WorkId> level = {head};
-  for (WorkId id = context.world.work[head].next; id != kNone && context.world.work[id].jostled;
-       id = context.world.work[id].next) {
+  for (WorkId id = context.core.work[head].next; id != kNone && context.core.work[id].jostled;
+       id = context.core.work[id].next) {
     level.push_back(id);
   }
   return ChooseAmong(context.chooser, ChoiceKind::kNextInQueue, kNone, level);
@@ -114,110 +115,114 @@ WorkId NextInQueue(const Context& context, WorkId head) {
 
 }  // namespace
 
-bool IsOverFairShare(const World& world, WorkId work, NodeId node) {
-  const auto own = world.running_tasks.find({node, world.program->PlanOf(work).work_class});
-  if (own == world.running_tasks.end()) return false;
-  const int32_t classes = CompetingClasses(world, work, node);
+bool IsOverFairShare(const Core& core, WorkId work, NodeId node) {
+  const auto own = core.cache.running_tasks.find({node, core.DeclarationOf(work).scheduling_class});
+  if (own == core.cache.running_tasks.end()) return false;
+  const int32_t classes = CompetingClasses(core, work, node);
   if (classes < 2) return false;
   int32_t running = 0;
-  for (auto entry = world.running_tasks.lower_bound({node, kNone});
-       entry != world.running_tasks.end() && entry->first.first == node; ++entry) {
+  for (auto entry = core.cache.running_tasks.lower_bound({node, kNone});
+       entry != core.cache.running_tasks.end() && entry->first.first == node; ++entry) {
     running += entry->second;
   }
   return own->second > running / classes;
 }
 
+Refusal WhyWaiting(const Core& core, WorkId id) {
+  const NodeId node = core.work[id].queued_at;
+  if (node == kNone || !core.cluster.IsUsable(node)) return {Refusal::kNoUsableNode};
+  if (const Refusal refusal = RefusalOn(core, id, node)) return refusal;
+  return {IsOverFairShare(core, id, node) ? Refusal::kOverFairShare : Refusal::kBehindOthers};
+}
+
 void RouteWork(const Context& context, WorkId work) {
-  if (HeadOf(context.world, context.world.LeaseKeyOf(work, kNone)) != kNone) {
+  if (HeadOf(context.core, context.core.LeaseKeyOf(work, kNone)) != kNone) {
     Enqueue(context, work, kNone);
   } else {
     SendToNode(context, work);
   }
 }
 
-void WithdrawWork(World& world, WorkId id) {
-  const Work& work = world.work[id];
-  if (!work.is_queued) {
-    std::erase_if(world.agenda.others, [&](const Event& event) {
-      return event.kind == EventKind::kResubmit && event.subject == id;
-    });
-    return;
-  }
-  const LeaseKey key = world.LeaseKeyOf(id, work.queued_at);
-  LeaveQueue(world, id);
-  ReviewQueues(world, key.group, key.bundle, key.node);
+void WithdrawWork(Core& core, WorkId id) {
+  const Work& work = core.work[id];
+  if (!work.is_queued) return Cancel(core, {EventKind::kResubmit, id});
+  const LeaseKey key = core.LeaseKeyOf(id, work.queued_at);
+  LeaveQueue(core, id);
+  ReviewQueues(core, key.group, key.bundle, key.node);
 }
 
-bool CanStartFromQueue(const World& world, const LeaseKey& key) {
-  const WorkId head = HeadOf(world, key);
-  return head != kNone && CanStartOn(world, head, key.node);
+bool CanStartFromQueue(const Core& core, const LeaseKey& key) {
+  const WorkId head = HeadOf(core, key);
+  return head != kNone && CanStartOn(core, head, key.node);
 }
 
 void StartFromQueue(const Context& context, const LeaseKey& key) {
-  World& world = context.world;
-  WorkId head = HeadOf(world, key);
+  Core& core = context.core;
+  WorkId head = HeadOf(core, key);
   if (head == kNone) return;
-  world.leases[key].start_is_due = false;
-  if (CanStartOn(world, head, key.node)) {
+  core.leases[key].start_is_due = false;
+  if (CanStartOn(core, head, key.node)) {
     // Ray tests a class's fair share once, and then starts all of it that fits.
-    const bool all_that_fit = CompetingClasses(world, head, key.node) > 1;
+    const bool all_that_fit = CompetingClasses(core, head, key.node) > 1;
     do {
       const WorkId next = NextInQueue(context, head);
-      LeaveQueue(world, next);
+      LeaveQueue(core, next);
       Grant(context, next, key.node);
-      head = HeadOf(world, key);
-    } while (all_that_fit && head != kNone && HasRoomFor(world, head, key.node));
+      head = HeadOf(core, key);
+    } while (all_that_fit && head != kNone && HasRoomFor(core, head, key.node));
   }
-  ReviewQueues(world, key.group, key.bundle, key.node);
+  ReviewQueues(core, key.group, key.bundle, key.node);
 }
 
-bool CanMoveFromQueue(const World& world, const LeaseKey& key) {
-  const WorkId head = HeadOf(world, key);
+bool CanMoveFromQueue(const Core& core, const LeaseKey& key) {
+  const WorkId head = HeadOf(core, key);
   if (head == kNone) return false;
-  if (key.node == kNone) return ProspectOf(world, head) != Prospect::kNoNode;
-  if (LooksAvailable(world, head, key.node) || IsOverFairShare(world, head, key.node)) return false;
-  const Prospect prospect = ProspectOf(world, head);
-  if (world.cluster.IsUsable(key.node)) return prospect == Prospect::kAvailable;
+  if (key.node == kNone) return ProspectOf(core, head) != Prospect::kNoNode;
+  if (LooksAvailable(core, head, key.node) || IsOverFairShare(core, head, key.node)) return false;
+  const Prospect prospect = ProspectOf(core, head);
+  if (core.cluster.IsUsable(key.node)) return prospect == Prospect::kAvailable;
   // A draining node passes its queue on if it can, and otherwise keeps it.
-  return prospect != Prospect::kNoNode || IsUnschedulable(world.program->PlanOf(head), prospect);
+  return prospect != Prospect::kNoNode || IsUnschedulable(core.DeclarationOf(head), prospect);
 }
 
 void MoveFromQueue(const Context& context, const LeaseKey& key) {
-  World& world = context.world;
-  const WorkId head = HeadOf(world, key);
+  Core& core = context.core;
+  const WorkId head = HeadOf(core, key);
   if (head == kNone) return;
-  world.leases[key].move_is_due = false;
-  if (!CanMoveFromQueue(world, key)) return;
-  JostleActors(world, key);
+  core.leases[key].move_is_due = false;
+  if (!CanMoveFromQueue(core, key)) return;
+  JostleActors(core, key);
   const WorkId next = NextInQueue(context, head);
-  WithdrawWork(world, next);
+  WithdrawWork(core, next);
   SendToNode(context, next);
 }
 
-void ReviewQueues(World& world, GroupId group, int32_t bundle, NodeId node) {
-  ForEachQueue(world, group, bundle, node, [&](const LeaseKey& key, LeaseQueue& line) { Review(world, key, line); });
+void ReviewQueues(Core& core, GroupId group, int32_t bundle, NodeId node) {
+  ForEachQueue(core, group, bundle, node,
+               [&](const LeaseKey& key, LeaseQueue& queue) { Review(core, key, queue); });
 }
 
-void ReviewAllQueues(World& world, GroupId group) {
-  for (auto line = world.leases.lower_bound({group, kAnyBundle, kNone, kNone});
-       line != world.leases.end() && line->first.group == group; ++line) {
-    Review(world, line->first, line->second);
+void ReviewAllQueues(Core& core, GroupId group) {
+  for (auto queue = core.leases.lower_bound({group, kAnyBundle, kNone, kNone});
+       queue != core.leases.end() && queue->first.group == group; ++queue) {
+    Review(core, queue->first, queue->second);
   }
 }
 
-void AnnounceFreedRoom(World& world) {
-  for (const std::pair<GroupId, NodeId>& freed : world.freed) {
-    // The copies of one step see a node alike, and often head thousands of lines.
-    PlanId asked = kNone;
+void AnnounceFreedRoom(Core& core) {
+  for (const std::pair<GroupId, NodeId>& freed : core.freed) {
+    // The copies of one step see a node alike, and often head thousands of queues.
+    DeclarationId asked = kNone;
     bool is_available = false;
-    ForEachQueue(world, freed.first, kAnyBundle, std::nullopt, [&](const LeaseKey& key, LeaseQueue& line) {
-      if (key.node == freed.second || line.move_is_due) return;
-      const PlanId plan = world.program->plan_of[line.head];
-      if (std::exchange(asked, plan) != plan) is_available = LooksAvailable(world, line.head, freed.second);
-      if (is_available) ScheduleMove(world, key, line);
+    ForEachQueue(core, freed.first, kAnyBundle, std::nullopt, [&](const LeaseKey& key, LeaseQueue& queue) {
+      if (key.node == freed.second || queue.move_is_due) return;
+      const DeclarationId declared = core.catalog->declaration_of[queue.head];
+      if (std::exchange(asked, declared) != declared)
+        is_available = LooksAvailable(core, queue.head, freed.second);
+      if (is_available) ScheduleMove(core, key, queue);
     });
   }
-  world.freed.clear();
+  core.freed.clear();
 }
 
 }  // namespace pgsim::sim

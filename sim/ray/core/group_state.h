@@ -1,7 +1,6 @@
 // What changes about placement groups during a run.
 #pragma once
 
-#include <map>
 #include <span>
 #include <vector>
 
@@ -35,19 +34,20 @@ enum class Queueing : uint8_t {
 };
 
 struct Group {
-  GroupId plan = kNone;
+  GroupId origin =
+      kNone;  // The id that it was declared with. Each time that it is made again, it gets a new one.
+  GroupId latest = kNone;  // Of those with this id as their origin.
+  WorkId creator = kNone;
   GroupState state = GroupState::kNotSubmitted;
   Queueing queueing = Queueing::kNo;
-  bool failed_precondition = false;
-  bool left_waiting = false;     // It was removed while it waited for room.
-  bool was_rescheduled = false;  // For explanations.
+  bool left_waiting = false;  // It was removed while it waited for room.
+  bool seen_waiting = false;  // On the live cluster that the run began as.
   // A retry on an unchanged cluster breaks ties as before, so it is not made.
   int64_t tried_at_version = kNone;
-  int32_t cohort = kNone;  // While it is backed off in a crowd.
-  Attempt last_failure;    // For explanations. If it is kPlaced, a node refused its `stuck_bundle`.
   std::vector<Bundle> bundles;
-  std::vector<int32_t> placed;       // Bundles that hold resources, by node and then index.
-  std::vector<Order> charge_orders;  // One for each resource that index -1 work has been charged for.
+  std::vector<int32_t> placed;  // Bundles that hold resources, by node and then index.
+  std::vector<Order<int32_t>>
+      charge_orders;  // One for each resource that index -1 work has been charged for.
   Time submitted_at = kNever;
   Time created_at = kNever;
 
@@ -57,26 +57,6 @@ struct Group {
   std::vector<NodeId> Nodes() const;
 };
 
-// Backed-off groups that ask for the same.
-struct Cohort {
-  const GroupRequest* request = nullptr;
-  std::vector<GroupId> members;
-  int32_t feasible_at = kNone;       // The cluster's departures when a member last failed for lack of room.
-  int64_t tried_at_version = kNone;  // The latest of any member.
-  GroupId sure_failure = kNone;      // A member that failed then, and met no tie.
-};
-
-struct RequestLess {
-  bool operator()(const GroupRequest* a, const GroupRequest* b) const;
-};
-
-// It only spares retries that would fail, so a search need not tell states apart by it.
-struct RetryFilter {
-  std::vector<Cohort> cohorts;
-  std::vector<int32_t> vacant;  // Cohorts without members.
-  std::map<const GroupRequest*, int32_t, RequestLess> cohort_of;
-};
-
 struct GroupQueue {
   std::vector<GroupId> fresh;
   std::vector<GroupId> backed_off;
@@ -84,13 +64,13 @@ struct GroupQueue {
   std::vector<GroupId> parked;
   std::vector<GroupId> lost_ties;  // Failed since the last change, after meeting a tie.
   int64_t version = 0;             // Counts changes to the nodes and their free amounts.
-  bool attempts_are_stale = false;
-  // With more backed off than this, they form a crowd until all have left. Fewer are cheap to try, and a
-  // trace then shows each retry as Ray makes it.
-  int32_t most_retried_blindly = 32;
-  RetryFilter retry_filter;
-
-  bool filters_retries() const { return !retry_filter.cohorts.empty(); }
 };
+
+const char* NameOf(GroupState state);
+inline bool IsWaiting(const Group& group) { return group.queueing != Queueing::kNo; }
+
+// In ascending order.
+std::vector<int> DeviceIndexesOf(const Bundle& bundle, ResourceId resource);
+inline std::vector<int> GpuIdsOf(const Bundle& bundle) { return DeviceIndexesOf(bundle, kGpu); }
 
 }  // namespace pgsim::sim

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 
-#include "sim/ray/core/retry_filter.h"
+#include "sim/base/words.h"
 #include "sim/ray/core/dispatch.h"
 #include "sim/ray/core/ledger.h"
-#include "sim/scenario/interpreter/node_loss.h"
 #include "sim/ray/core/placing.h"
-#include "sim/scenario/interpreter/scripts.h"
+#include "sim/ray/core/retry_filter.h"
+#include "sim/ray/core/waits.h"
 #include "sim/ray/core/work.h"
+#include "sim/ray/placement/bundle_order.h"
 
 namespace pgsim::sim {
 namespace {
@@ -30,14 +31,14 @@ std::vector<GroupId>* ListFor(GroupQueue& queue, Queueing queueing) {
   return nullptr;
 }
 
-void Requeue(World& world, GroupId id, Queueing queueing) {
-  Group& group = world.groups[id];
+void Requeue(Core& core, GroupId id, Queueing queueing) {
+  Group& group = core.groups[id];
   if (group.queueing == queueing) return;
-  if (auto* old = ListFor(world.queue, group.queueing)) old->erase(std::find(old->begin(), old->end(), id));
-  if (auto* list = ListFor(world.queue, queueing)) list->push_back(id);
+  if (auto* old = ListFor(core.queue, group.queueing)) old->erase(std::find(old->begin(), old->end(), id));
+  if (auto* list = ListFor(core.queue, queueing)) list->push_back(id);
   group.queueing = queueing;
-  queueing == Queueing::kBackedOff ? JoinRetryFilter(world, id) : LeaveRetryFilter(world, id);
-  world.queue.attempts_are_stale = true;
+  queueing == Queueing::kBackedOff ? JoinRetryFilter(core, id) : LeaveRetryFilter(core, id);
+  core.cache.attempts_are_stale = true;
 }
 
 void ListPlacedBundles(Group& group) {
@@ -55,46 +56,37 @@ bool IsLive(const Group& group) {
          group.state == GroupState::kRescheduling;
 }
 
-bool IsRayNameTaken(const World& world, const std::string& name) {
-  return !name.empty() && std::any_of(world.groups.begin(), world.groups.end(), [&](const Group& group) {
-    return IsLive(group) && world.program->groups[group.plan].spec().ray_name == name;
-  });
-}
-
-bool MeetsPrecondition(const World& world, const GroupPlan& plan) {
-  const Precondition* precondition = plan.precondition;
-  if (precondition == nullptr) return true;
-  const ResourceId resource = world.program->topology.resources.Find(precondition->resource);
-  const WorkId caller = world.program->scripts[plan.script].owner;
-  AmountSum free = 0;
-  for (NodeId node = 0; node < world.cluster.node_count(); ++node) {
-    const bool counts = !precondition->on_callers_node ||
-                        node == (caller == kNone ? world.DriverNode() : world.work[caller].node);
-    if (counts && world.cluster.IsUp(node)) free += world.cluster.Free(node, resource);
+// Empty if Ray accepts the call.
+std::optional<Rejection> RejectionOf(const Core& core, const call::CreateGroup& call) {
+  const GroupDeclaration& declared = core.DeclarationOf(call.group);
+  if (declared.rejection) return declared.rejection;
+  if (call.raises != nullptr) return *call.raises;
+  for (GroupId id{0}; !declared.ray_name.empty() && id < core.groups.next_id(); ++id) {
+    if (IsLive(core.groups[id]) && core.DeclarationOf(id).ray_name == declared.ray_name)
+      return Rejection{"name-taken", "a live group named " + Quoted(declared.ray_name) + " already exists"};
   }
-  return free >= ToAmount(precondition->quantity);
+  return std::nullopt;
 }
 
 void Commit(const Context& context, GroupId id) {
-  World& world = context.world;
-  Group& group = world.groups[id];
-  for (const int32_t bundle : group.placed) CountBundle(world, id, bundle, -1);
+  Core& core = context.core;
+  Group& group = core.groups[id];
+  for (const int32_t bundle : group.placed) CountBundle(core, id, bundle, -1);
   ListPlacedBundles(group);
   NodeId last = kNone;
   for (const int32_t bundle : group.placed) {
     const NodeId node = group.bundles[bundle].node;
-    CountBundle(world, id, bundle, 1);
-    NoteArrival(world, world.GroupPlanOf(id).step, node);
-    if (node != std::exchange(last, node)) ReviewQueues(world, kNone, kAnyBundle, node);
+    CountBundle(core, id, bundle, 1);
+    if (node != std::exchange(last, node)) ReviewQueues(core, kNone, kAnyBundle, node);
   }
   group.state = GroupState::kCreated;
-  group.created_at = world.now;
-  group.last_failure = {};
-  Requeue(world, id, Queueing::kNo);
-  NoteClusterChange(world);
-  context.Report(TraceKind::kGroupPlaced, id);
-  ReviewAllQueues(world, id);
-  AnswerGroup(world, id);
+  group.created_at = core.now;
+  group.seen_waiting = false;
+  Requeue(core, id, Queueing::kNo);
+  NoteClusterChange(core);
+  context.Tell(NoticeKind::kGroupPlaced, id);
+  ReviewAllQueues(core, id);
+  AnswerGroup(context, id);
 }
 
 bool CanReserve(Cluster cluster, const GroupRequest& request, const Placement& placement,
@@ -103,159 +95,175 @@ bool CanReserve(Cluster cluster, const GroupRequest& request, const Placement& p
 }
 
 void EndWorkIn(const Context& context, GroupId id) {
-  for (const PlanId user : context.world.GroupPlanOf(id).users) {
-    const WorkPlan& plan = context.program.plans[user];
-    for (WorkId member = plan.first; member < plan.first + plan.count; ++member) {
-      const Work& work = context.world.work[member];
+  const Catalog& catalog = *context.core.catalog;
+  for (const DeclarationId user : catalog.users[context.core.groups[id].origin]) {
+    const WorkDeclaration& declared = *catalog.declared_work[user];
+    for (WorkId member = declared.first; member < declared.first + declared.count; ++member) {
+      const Work& work = context.core.work[member];
       if (work.group != id) continue;
       // Work that has reached none of the group's nodes hears nothing, and waits for ever; so does a retry.
       if (work.state == WorkState::kRunning) {
         LoseWorker(context, member, Cause::kGroupRemoved);
       } else if (work.state == WorkState::kPending && work.queued_at != kNone) {
-        KillWork(context, member, Cause::kGroupRemoved);
+        EndWork(context, member, Cause::kGroupRemoved);
       }
     }
   }
 }
 
+// Each new resource has its place in the order of bundles decided when a group is next tried.
+void RankNewResources(const Context& context) {
+  const Catalog& catalog = *context.core.catalog;
+  if (std::ssize(context.core.resource_ranks) < catalog.topology.resources.size())
+    context.core.resource_ranks =
+        RankResources(catalog.topology.resources, catalog.unknown_addresses, context.chooser);
+}
+
 }  // namespace
 
-void CreateGroup(const Context& context, GroupId plan_id) {
-  World& world = context.world;
-  const GroupPlan& plan = context.program.groups[plan_id];
-  if (!plan.starts_on.empty()) return;
-  if (world.groups[world.latest_group[plan_id]].state != GroupState::kNotSubmitted) {
-    world.latest_group[plan_id] = static_cast<GroupId>(world.groups.size());
-    world.groups.push_back({.plan = plan_id, .bundles = std::vector<Bundle>(plan.request.size())});
+bool CreateGroup(const Context& context, WorkId caller, const call::CreateGroup& call) {
+  Core& core = context.core;
+  if (core.groups[core.LatestOf(call.group)].state != GroupState::kNotSubmitted) {
+    core.groups[call.group].latest = core.groups.next_id();
+    core.groups.push_back({.origin = call.group,
+                           .bundles = std::vector<Bundle>(core.DeclarationOf(call.group).request.size())});
   }
-  const GroupId id = world.latest_group[plan_id];
-  Group& group = world.groups[id];
-  group.submitted_at = world.now;
-  group.failed_precondition = !plan.rejection && !MeetsPrecondition(world, plan);
-  if (plan.rejection || group.failed_precondition || IsRayNameTaken(world, plan.spec().ray_name)) {
+  const GroupId id = core.LatestOf(call.group);
+  Group& group = core.groups[id];
+  group.creator = caller;
+  group.submitted_at = core.now;
+  if (const std::optional<Rejection> rejection = RejectionOf(core, call)) {
     group.state = GroupState::kRejected;
-    context.Report(TraceKind::kGroupRejected, id);
-    return AnswerGroup(world, id);
+    context.Tell({.kind = NoticeKind::kGroupRejected, .group = id, .rejection = &*rejection});
+    AnswerGroup(context, id);
+    return true;
   }
+  if (caller != kNone) core.cache.groups_by_creator.emplace(caller, id);
+  core.is_as_dumped |= group.seen_waiting = call.seen_waiting;
   group.state = GroupState::kPending;
-  ReopenTies(world);
-  Requeue(world, id, Queueing::kFresh);
-  while (group.queueing == Queueing::kFresh && world.queue.spinning.empty()) {
-    AttemptGroup(context, world.queue.fresh.front());
-  }
-  if (group.queueing == Queueing::kFresh) context.Report(TraceKind::kGroupBlocked, id);
+  ReopenTies(core);
+  Requeue(core, id, Queueing::kFresh);
+  while (group.queueing == Queueing::kFresh && core.queue.spinning.empty())
+    AttemptGroup(context, core.queue.fresh.front());
+  if (group.queueing == Queueing::kFresh) context.Tell(NoticeKind::kGroupBlocked, id);
+  return true;
 }
 
-void PlaceStartingGroups(const Context& context) {
-  World& world = context.world;
-  for (GroupId id = 0; id < std::ssize(world.groups); ++id) {
-    const GroupPlan& plan = context.program.groups[id];
-    if (plan.starts_on.empty()) continue;
-    Group& group = world.groups[id];
-    group.submitted_at = 0;
-    ReserveBundles(world.cluster, plan.request, {{.nodes = plan.starts_on}}, group.bundles);
-    Commit(context, id);
-    if (group.placed.size() == group.bundles.size()) continue;
+bool RestoreGroup(const Context& context, const call::RestoreGroup& call) {
+  Core& core = context.core;
+  Group& group = core.groups[call.group];
+  const GroupRequest& request = core.DeclarationOf(call.group).request;
+  if (group.state != GroupState::kNotSubmitted ||
+      ReserveBundles(core.cluster, request, {{.nodes = call.nodes}}, group.bundles) != kNone)
+    return false;
+  group.submitted_at = core.now;
+  RankNewResources(context);
+  Commit(context, call.group);
+  core.is_as_dumped |= group.seen_waiting = call.seen_waiting;
+  if (group.placed.size() < group.bundles.size()) {
     group.state = GroupState::kRescheduling;
-    Requeue(world, id, Queueing::kSpinning);
+    Requeue(core, call.group, Queueing::kSpinning);
   }
+  return true;
 }
 
+// GcsPlacementGroupManager::SchedulePendingPlacementGroups, and OnPlacementGroupCreationFailed.
 void AttemptGroup(const Context& context, GroupId id) {
-  World& world = context.world;
-  Group& group = world.groups[id];
-  Placement placement = PlaceByPolicy(world, id, context.chooser);
+  Core& core = context.core;
+  Group& group = core.groups[id];
+  const GroupRequest& request = core.DeclarationOf(id).request;
+  RankNewResources(context);
+  Placement placement = PlaceByPolicy(core, id, context.chooser);
   Attempt& attempt = placement.attempt;
-  if (attempt.status == AttemptStatus::kPlaced && world.GroupPlanOf(id).spec().seen_waiting &&
-      world.scripts[kRootScript].next <= context.program.dumped_steps &&
-      CanReserve(world.cluster, world.GroupPlanOf(id).request, placement, group.bundles)) {
-    group.last_failure = std::move(attempt);
-    context.Report(TraceKind::kGroupHeldUnseen, id);
-    return Requeue(world, id, Queueing::kHeldUnseen);
-  }
+  Notice notice{.kind = NoticeKind::kGroupFailed, .group = id, .attempt = &attempt};
+  if (attempt.status == AttemptStatus::kInfeasible) notice.kind = NoticeKind::kGroupInfeasible;
   if (attempt.status == AttemptStatus::kPlaced) {
-    attempt.stuck_bundle =
-        ReserveBundles(world.cluster, world.GroupPlanOf(id).request, placement, group.bundles);
+    if (group.seen_waiting && core.is_as_dumped &&
+        CanReserve(core.cluster, request, placement, group.bundles)) {
+      notice.kind = NoticeKind::kGroupHeldUnseen;
+      context.Tell(notice);
+      return Requeue(core, id, Queueing::kHeldUnseen);
+    }
+    attempt.stuck_bundle = ReserveBundles(core.cluster, request, placement, group.bundles);
     if (attempt.stuck_bundle == kNone) return Commit(context, id);
-    context.Report(TraceKind::kGroupRefused, id, attempt.nodes[attempt.stuck_bundle]);
-  } else {
-    const bool failed = attempt.status == AttemptStatus::kFailed;
-    context.Report(failed ? TraceKind::kGroupFailed : TraceKind::kGroupInfeasible, id,
-                   attempt.stuck_bundle);
+    notice.kind = NoticeKind::kGroupRefused;
+    notice.node = attempt.nodes[attempt.stuck_bundle];
   }
-  group.tried_at_version = world.queue.version;
-  if (attempt.met_tie) world.queue.lost_ties.push_back(id);
-  group.last_failure = std::move(attempt);
-  if (group.last_failure.status == AttemptStatus::kInfeasible) return Requeue(world, id, Queueing::kParked);
-  Requeue(world, id, group.state == GroupState::kRescheduling ? Queueing::kSpinning : Queueing::kBackedOff);
-  NoteFailureInRetryFilter(world, id);
+  notice.bundle = attempt.stuck_bundle;
+  context.Tell(notice);
+  group.tried_at_version = core.queue.version;
+  if (attempt.met_tie) core.queue.lost_ties.push_back(id);
+  if (attempt.status == AttemptStatus::kInfeasible) return Requeue(core, id, Queueing::kParked);
+  Requeue(core, id, group.state == GroupState::kRescheduling ? Queueing::kSpinning : Queueing::kBackedOff);
+  NoteFailureInRetryFilter(core, id, attempt.met_tie);
 }
 
 bool RemoveGroup(const Context& context, GroupId id) {
-  World& world = context.world;
-  Group& group = world.groups[id];
+  Core& core = context.core;
+  Group& group = core.groups[id];
   if (!IsLive(group)) return false;
-  context.observer.BeforeEnd(world, {.group = id});
+  context.Tell(NoticeKind::kEnding, id);
+  core.cache.groups_by_creator.erase({group.creator, id});
+  core.is_as_dumped = false;
   group.left_waiting = group.state != GroupState::kCreated;
   group.state = GroupState::kRemoved;
-  ReopenTies(world);
-  context.Report(TraceKind::kGroupRemoved, id);
-  Requeue(world, id, Queueing::kNo);
+  ReopenTies(core);
+  context.Tell(NoticeKind::kGroupRemoved, id);
+  Requeue(core, id, Queueing::kNo);
   EndWorkIn(context, id);
   const std::vector<int32_t> placed = std::exchange(group.placed, {});
   group.charge_orders.clear();
   for (const int32_t bundle : placed) {
-    ReturnBundle(world.cluster, group.bundles[bundle]);
-    CountBundle(world, id, bundle, -1);
+    ReturnBundle(core.cluster, group.bundles[bundle]);
+    CountBundle(core, id, bundle, -1);
   }
   NodeId last = kNone;
   for (const int32_t bundle : placed) {
     if (group.bundles[bundle].node == last) continue;
     last = group.bundles[bundle].node;
-    NoteClusterChange(world);
-    ReviewQueues(world, kNone, kAnyBundle, last);
-    world.freed.emplace_back(kNone, last);
+    NoteClusterChange(core);
+    ReviewQueues(core, kNone, kAnyBundle, last);
+    core.freed.emplace_back(kNone, last);
   }
-  AnswerGroup(world, id);
+  AnswerGroup(context, id);
   return true;
 }
 
 void LoseBundlesOn(const Context& context, NodeId node) {
-  World& world = context.world;
-  for (GroupId id = 0; id < std::ssize(world.groups); ++id) {
-    Group& group = world.groups[id];
+  Core& core = context.core;
+  for (GroupId id{0}; id < std::ssize(core.groups); ++id) {
+    Group& group = core.groups[id];
     const std::span<const int32_t> lost = group.PlacedOn(node);
     if (lost.empty()) continue;
     for (const int32_t bundle : lost) {
-      ReturnBundle(world.cluster, group.bundles[bundle]);
-      CountBundle(world, id, bundle, -1);
+      ReturnBundle(core.cluster, group.bundles[bundle]);
+      CountBundle(core, id, bundle, -1);
       group.bundles[bundle] = Bundle();
-      for (Order& order : group.charge_orders) order.Forget(bundle);
+      for (Order<int32_t>& order : group.charge_orders) order.Forget(bundle);
     }
     ListPlacedBundles(group);
-    group.was_rescheduled = true;
     // A group that was already rescheduling stays where it is in the queue, even if parked.
     if (std::exchange(group.state, GroupState::kRescheduling) == GroupState::kCreated) {
-      Requeue(world, id, Queueing::kSpinning);
+      Requeue(core, id, Queueing::kSpinning);
     }
-    context.Report(TraceKind::kGroupLostBundles, id, node);
+    context.Tell(NoticeKind::kGroupLostBundles, id, node);
   }
 }
 
-void WakeParkedGroups(World& world) {
-  while (!world.queue.parked.empty()) Requeue(world, world.queue.parked.front(), Queueing::kFresh);
+void WakeParkedGroups(Core& core) {
+  while (!core.queue.parked.empty()) Requeue(core, core.queue.parked.front(), Queueing::kFresh);
 }
 
-void ListAttempts(World& world) {
-  GroupQueue& queue = world.queue;
-  if (!std::exchange(queue.attempts_are_stale, false)) return;
-  std::vector<GroupId>& attempts = world.agenda.attempts;
+void ListAttempts(Core& core) {
+  GroupQueue& queue = core.queue;
+  if (!std::exchange(core.cache.attempts_are_stale, false)) return;
+  std::vector<GroupId>& attempts = core.cache.attempts;
   attempts.clear();
   const bool blocked = !queue.spinning.empty();
   if (!blocked && !queue.fresh.empty()) attempts.push_back(queue.fresh.front());
-  if (!blocked && queue.filters_retries()) return ListFilteredRetries(world);
+  if (!blocked && core.cache.retry_filter.is_on()) return ListFilteredRetries(core);
   for (const GroupId id : blocked ? queue.spinning : queue.backed_off) {
-    if (world.groups[id].tried_at_version != queue.version) attempts.push_back(id);
+    if (core.groups[id].tried_at_version != queue.version) attempts.push_back(id);
   }
 }
 

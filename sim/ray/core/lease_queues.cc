@@ -2,38 +2,39 @@
 
 namespace pgsim::sim {
 
-void JoinQueue(World& world, WorkId id, NodeId node) {
-  LeaseQueue& line = world.leases[world.LeaseKeyOf(id, node)];
-  Work& work = world.work[id];
+void JoinQueue(Core& core, WorkId id, NodeId node) {
+  LeaseQueue& queue = core.leases[core.LeaseKeyOf(id, node)];
+  Work& work = core.work[id];
   work.is_queued = true;
   work.queued_at = node;
-  work.previous = line.tail;
+  work.previous = queue.tail;
   work.next = kNone;
-  if (world.program->PlanOf(id).kind == WorkKind::kTask) {
-    while (work.previous != kNone && world.work[work.previous].ticket > work.ticket) {
+  if (core.DeclarationOf(id).kind == WorkKind::kTask) {
+    while (work.previous != kNone && core.work[work.previous].ticket > work.ticket) {
       work.next = work.previous;
-      work.previous = world.work[work.previous].previous;
+      work.previous = core.work[work.previous].previous;
     }
   }
-  (work.previous == kNone ? line.head : world.work[work.previous].next) = id;
-  (work.next == kNone ? line.tail : world.work[work.next].previous) = id;
-  ++line.size;
+  (work.previous == kNone ? queue.head : core.work[work.previous].next) = id;
+  (work.next == kNone ? queue.tail : core.work[work.next].previous) = id;
+  ++queue.size;
 }
 
-void LeaveQueue(World& world, WorkId id) {
-  Work& work = world.work[id];
-  const auto entry = world.leases.find(world.LeaseKeyOf(id, work.queued_at));
-  LeaseQueue& line = entry->second;
-  (work.previous == kNone ? line.head : world.work[work.previous].next) = work.next;
-  (work.next == kNone ? line.tail : world.work[work.next].previous) = work.previous;
-  if (--line.size == 0) world.leases.erase(entry);
+void LeaveQueue(Core& core, WorkId id) {
+  Work& work = core.work[id];
+  const auto entry = core.leases.find(core.LeaseKeyOf(id, work.queued_at));
+  LeaseQueue& queue = entry->second;
+  (work.previous == kNone ? queue.head : core.work[work.previous].next) = work.next;
+  (work.next == kNone ? queue.tail : core.work[work.next].previous) = work.previous;
+  if (--queue.size == 0) core.leases.erase(entry);
   work.is_queued = work.jostled = false;
-  work.queued_at = work.previous = work.next = kNone;
+  work.queued_at = kNone;
+  work.previous = work.next = kNone;
 }
 
-WorkId HeadOf(const World& world, const LeaseKey& key) {
-  const auto line = world.leases.find(key);
-  return line == world.leases.end() ? kNone : line->second.head;
+WorkId HeadOf(const Core& core, const LeaseKey& key) {
+  const auto queue = core.leases.find(key);
+  return queue == core.leases.end() ? kNone : queue->second.head;
 }
 
 }  // namespace pgsim::sim

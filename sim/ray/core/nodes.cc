@@ -4,85 +4,84 @@
 
 #include "sim/ray/core/dispatch.h"
 #include "sim/ray/core/groups.h"
-#include "sim/scenario/interpreter/host_jobs.h"
 #include "sim/ray/core/ledger.h"
 #include "sim/ray/core/work.h"
 
 namespace pgsim::sim {
 namespace {
 
-void ChangeState(World& world, NodeId node, NodeState state) {
-  if (state != NodeState::kDraining) world.keys.ring.clear();
-  world.cluster.SetState(node, state);
-  NoteClusterChange(world);
+void ChangeState(Core& core, NodeId node, NodeState state) {
+  if (state != NodeState::kDraining) core.keys.ring.clear();
+  core.cluster.SetState(node, state);
+  NoteClusterChange(core);
 }
 
 // Any queued work may now have a new place to go, or have lost the one that it waited for.
-void ReviewEveryQueue(World& world) {
-  for (GroupId group = kNone; group < std::ssize(world.groups); ++group) ReviewAllQueues(world, group);
+void ReviewEveryQueue(Core& core) {
+  for (GroupId group = kNone; group < std::ssize(core.groups); ++group) ReviewAllQueues(core, group);
 }
 
 }  // namespace
 
 bool JoinNode(const Context& context, NodeId node) {
-  World& world = context.world;
-  if (world.cluster.state(node) != NodeState::kNotJoined || !HasPlaceToRun(world, node)) return false;
-  ChangeState(world, node, NodeState::kAlive);
-  context.Report(TraceKind::kNodeJoined, node);
-  WatchHost(context, context.program.TenancyOf(node).host);
-  WakeParkedGroups(world);
-  ReviewAllQueues(world, kNone);
+  Core& core = context.core;
+  if (core.cluster.state(node) != NodeState::kNotJoined) return false;
+  ChangeState(core, node, NodeState::kAlive);
+  context.Tell(NoticeKind::kNodeJoined, node);
+  core.is_as_dumped = false;
+  WakeParkedGroups(core);
+  ReviewAllQueues(core, kNone);
   return true;
 }
 
 bool KillNode(const Context& context, NodeId node) {
-  World& world = context.world;
-  if (!world.cluster.IsUp(node)) return false;
-  const Cause cause = world.cluster.IsUsable(node) ? Cause::kNodeDied : Cause::kPreempted;
-  ChangeState(world, node, NodeState::kDead);
-  std::erase(world.draining, node);
-  world.keys.cursors.erase(node);
-  context.Report(TraceKind::kNodeDied, node);
+  Core& core = context.core;
+  if (!core.cluster.IsUp(node)) return false;
+  const Cause cause = core.cluster.IsUsable(node) ? Cause::kNodeDied : Cause::kPreempted;
+  ChangeState(core, node, NodeState::kDead);
+  std::erase(core.draining, node);
+  core.keys.cursors.erase(node);
+  context.Tell(NoticeKind::kNodeDied, node);
   // Owners come before their children, so a child that dies with its owner is not retried.
-  for (WorkId id = 0; id < context.program.work_count(); ++id) {
-    const Work& work = world.work[id];
+  for (WorkId id{0}; id < context.core.catalog->work_count(); ++id) {
+    const Work& work = core.work[id];
     if (work.state == WorkState::kRunning && work.node == node) {
       LoseWorker(context, id, cause);
     } else if (work.state == WorkState::kFinished && work.node == node) {
       KillChildren(context, id, Cause::kOwnerDied);
-    } else if (work.queued_at == node && context.program.PlanOf(id).kind == WorkKind::kActor) {
+    } else if (work.queued_at == node && core.DeclarationOf(id).kind == WorkKind::kActor) {
       // Ray counts an actor as lost with the node that it only queued on, preempted or not.
       LoseWorker(context, id, Cause::kNodeDied);
     } else if (work.queued_at == node) {
-      WithdrawWork(world, id);
-      world.agenda.others.push_back({EventKind::kResubmit, id});
+      WithdrawWork(core, id);
+      core.agenda.others.push_back({EventKind::kResubmit, id});
     }
   }
   LoseBundlesOn(context, node);
-  ReviewEveryQueue(world);
+  ReviewEveryQueue(core);
   return true;
 }
 
 bool DrainNode(const Context& context, NodeId node, bool only_if_idle) {
-  World& world = context.world;
-  if (!world.cluster.IsUsable(node)) return false;
-  if (only_if_idle && world.occupants[node] > 0) {
-    context.Report(TraceKind::kNodeRefusedDrain, node);
+  Core& core = context.core;
+  if (!core.cluster.IsUsable(node)) return false;
+  if (only_if_idle && core.cache.occupants[node] > 0) {
+    context.Tell(NoticeKind::kNodeRefusedDrain, node);
     return true;
   }
-  ChangeState(world, node, NodeState::kDraining);
-  world.draining.push_back(node);
-  context.Report(TraceKind::kNodeDraining, node);
-  ReviewEveryQueue(world);
+  ChangeState(core, node, NodeState::kDraining);
+  core.draining.push_back(node);
+  context.Tell(NoticeKind::kNodeDraining, node);
+  ReviewEveryQueue(core);
   return true;
 }
 
 void RetireDrainedNodes(const Context& context) {
-  const World& world = context.world;
+  const Core& core = context.core;
   while (true) {
-    const auto idle = std::find_if(world.draining.begin(), world.draining.end(),
-                                   [&](NodeId node) { return world.occupants[node] == 0; });
-    if (idle == world.draining.end()) return;
+    const auto idle = std::find_if(core.draining.begin(), core.draining.end(),
+                                   [&](NodeId node) { return core.cache.occupants[node] == 0; });
+    if (idle == core.draining.end()) return;
     KillNode(context, *idle);
   }
 }

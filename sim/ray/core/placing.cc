@@ -1,17 +1,16 @@
 #include "sim/ray/core/placing.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
-
 
 namespace pgsim::sim {
 
-Placement PlaceByPolicy(const World& world, GroupId id, Chooser& chooser) {
-  AttemptRequest request{id, &world.GroupPlanOf(id).request, world.groups[id].Nodes(), world.resource_ranks};
-  const Policy* policy = world.program->policy.get();
-  if (policy == nullptr) return {AttemptPlacement(world.cluster, std::move(request), chooser)};
-  return policy->Place({world.cluster, world.gpu_classes, nullptr, true}, std::move(request),
-                       chooser);
+Placement PlaceByPolicy(const Core& core, GroupId id, Chooser& chooser) {
+  AttemptRequest request{id, &core.DeclarationOf(id).request, core.groups[id].Nodes(), core.resource_ranks};
+  const Policy* policy = core.catalog->policy.get();
+  if (policy == nullptr) return {AttemptPlacement(core.cluster, std::move(request), chooser)};
+  return policy->Place({core.cluster, core.cache.gpu_classes, nullptr, true}, std::move(request), chooser);
 }
 
 int32_t ReserveBundles(Cluster& cluster, const GroupRequest& request, const Placement& placement,
@@ -50,22 +49,38 @@ void ReturnBundle(Cluster& cluster, const Bundle& bundle) {
   for (const Stock& stock : bundle.stock) cluster.Give(bundle.node, stock.reserved);
 }
 
-void CountBundle(World& world, GroupId id, int32_t bundle, int32_t by) {
-  const NodeId node = world.groups[id].bundles[bundle].node;
-  if (by > 0) {
-    world.Occupy(node);
-  } else {
-    --world.occupants[node];
+bool ExceedsAllFreeRoom(const Core& core, GroupId id) {
+  const GroupRequest& request = core.DeclarationOf(id).request;
+  std::map<ResourceId, AmountSum> missing;
+  for (int32_t bundle = 0; bundle < request.size(); ++bundle) {
+    if (core.groups[id].bundles[bundle].node != kNone) continue;
+    for (const Need& need : request.bundle(bundle).demand) missing[need.resource] += need.amount;
   }
-  const Policy* policy = world.program->policy.get();
+  for (auto& [resource, amount] : missing) {
+    for (NodeId node{0}; node < core.cluster.node_count(); ++node) {
+      if (core.cluster.IsUsable(node)) amount -= std::max<Amount>(0, core.cluster.Free(node, resource));
+    }
+    if (amount > 0) return true;
+  }
+  return false;
+}
+
+void CountBundle(Core& core, GroupId id, int32_t bundle, int32_t by) {
+  const NodeId node = core.groups[id].bundles[bundle].node;
+  if (by > 0) {
+    core.Occupy(node);
+  } else {
+    --core.cache.occupants[node];
+  }
+  const Policy* policy = core.catalog->policy.get();
   if (policy == nullptr || !policy->reads_gpu_classes()) return;
-  const GpuClasses own = GpuClassOf(world.GroupPlanOf(id).request.bundle(bundle).demand);
-  world.gpu_classes.resize(world.cluster.node_count());
-  world.gpu_classes[node] |= own;
-  const int32_t count = world.gpu_class_counts[{node, own}] += by;
+  const GpuClasses own = GpuClassOf(core.DeclarationOf(id).request.bundle(bundle).demand);
+  core.cache.gpu_classes.resize(core.cluster.node_count());
+  core.cache.gpu_classes[node] |= own;
+  const int32_t count = core.cache.gpu_class_counts[{node, own}] += by;
   if (count > 0) return;
-  world.gpu_class_counts.erase({node, own});
-  world.gpu_classes[node] &= ~own;
+  core.cache.gpu_class_counts.erase({node, own});
+  core.cache.gpu_classes[node] &= ~own;
 }
 
 }  // namespace pgsim::sim

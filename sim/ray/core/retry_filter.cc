@@ -10,9 +10,14 @@
 namespace pgsim::sim {
 namespace {
 
-void JoinCohort(World& world, GroupId id) {
-  RetryFilter& retry_filter = world.queue.retry_filter;
-  const GroupRequest* request = &world.GroupPlanOf(id).request;
+int32_t SlotOf(const Core& core, GroupId id) {
+  const std::vector<int32_t>& slots = core.cache.retry_filter.slot_of;
+  return id < std::ssize(slots) ? slots[id] : kNone;
+}
+
+void JoinCohort(Core& core, GroupId id) {
+  RetryFilter& retry_filter = core.cache.retry_filter;
+  const GroupRequest* request = &core.DeclarationOf(id).request;
   const auto [entry, is_new] = retry_filter.cohort_of.try_emplace(request, std::ssize(retry_filter.cohorts));
   if (is_new && retry_filter.vacant.empty()) {
     retry_filter.cohorts.push_back({request});
@@ -23,13 +28,14 @@ void JoinCohort(World& world, GroupId id) {
   }
   Cohort& cohort = retry_filter.cohorts[entry->second];
   cohort.members.push_back(id);
-  cohort.tried_at_version = std::max(cohort.tried_at_version, world.groups[id].tried_at_version);
-  world.groups[id].cohort = entry->second;
+  cohort.tried_at_version = std::max(cohort.tried_at_version, core.groups[id].tried_at_version);
+  retry_filter.slot_of.resize(core.groups.size(), kNone);
+  retry_filter.slot_of[id] = entry->second;
 }
 
 // Without a tie, a pass depends only on the request and the cluster.
-bool HasSurelyFailed(const World& world, const Cohort& cohort) {
-  return cohort.sure_failure != kNone && cohort.tried_at_version == world.queue.version;
+bool HasSurelyFailed(const Core& core, const Cohort& cohort) {
+  return cohort.sure_failure != kNone && cohort.tried_at_version == core.queue.version;
 }
 
 }  // namespace
@@ -46,63 +52,63 @@ bool RequestLess::operator()(const GroupRequest* a, const GroupRequest* b) const
                                       });
 }
 
-void JoinRetryFilter(World& world, GroupId id) {
-  const GroupQueue& queue = world.queue;
-  if (queue.filters_retries()) return JoinCohort(world, id);
-  if (std::ssize(queue.backed_off) <= queue.most_retried_blindly) return;
-  for (const GroupId waiting : queue.backed_off) JoinCohort(world, waiting);
+void JoinRetryFilter(Core& core, GroupId id) {
+  const GroupQueue& queue = core.queue;
+  if (core.cache.retry_filter.is_on()) return JoinCohort(core, id);
+  if (std::ssize(queue.backed_off) <= core.cache.most_retried_blindly) return;
+  for (const GroupId waiting : queue.backed_off) JoinCohort(core, waiting);
 }
 
-void LeaveRetryFilter(World& world, GroupId id) {
-  const int32_t slot = std::exchange(world.groups[id].cohort, kNone);
+void LeaveRetryFilter(Core& core, GroupId id) {
+  const int32_t slot = SlotOf(core, id);
   if (slot == kNone) return;
-  RetryFilter& retry_filter = world.queue.retry_filter;
+  RetryFilter& retry_filter = core.cache.retry_filter;
+  retry_filter.slot_of[id] = kNone;
   std::vector<GroupId>& members = retry_filter.cohorts[slot].members;
   *std::find(members.begin(), members.end(), id) = members.back();
   members.pop_back();
   if (!members.empty()) return;
-  RoomWatch::Of(world.cluster).Forget(slot);
+  RoomWatch::Of(core.cluster).Forget(slot);
   retry_filter.cohort_of.erase(retry_filter.cohorts[slot].request);
   retry_filter.vacant.push_back(slot);
   if (retry_filter.cohort_of.empty()) retry_filter = {};
 }
 
-void NoteFailureInRetryFilter(World& world, GroupId id) {
-  const Group& group = world.groups[id];
-  if (group.cohort == kNone) return;
-  Cohort& cohort = world.queue.retry_filter.cohorts[group.cohort];
-  const bool is_news = cohort.feasible_at != world.cluster.departures() || !group.last_failure.met_tie;
-  world.queue.attempts_are_stale |= is_news && cohort.members.size() > 1;
-  cohort.feasible_at = world.cluster.departures();
-  cohort.tried_at_version = world.queue.version;
-  cohort.sure_failure = group.last_failure.met_tie ? kNone : id;
+void NoteFailureInRetryFilter(Core& core, GroupId id, bool met_tie) {
+  if (SlotOf(core, id) == kNone) return;
+  Cohort& cohort = core.cache.retry_filter.cohorts[SlotOf(core, id)];
+  const bool is_news = cohort.feasible_at != core.cluster.departures() || !met_tie;
+  core.cache.attempts_are_stale |= is_news && cohort.members.size() > 1;
+  cohort.feasible_at = core.cluster.departures();
+  cohort.tried_at_version = core.queue.version;
+  cohort.sure_failure = met_tie ? kNone : id;
 }
 
-void ListFilteredRetries(World& world) {
-  const GroupQueue& queue = world.queue;
-  std::vector<GroupId>& attempts = world.agenda.attempts;
-  RoomWatch& watch = RoomWatch::Of(world.cluster);
-  for (size_t slot = 0; slot < queue.retry_filter.cohorts.size(); ++slot) {
-    const Cohort& cohort = queue.retry_filter.cohorts[slot];
-    if (cohort.members.empty() || HasSurelyFailed(world, cohort)) continue;
+void ListFilteredRetries(Core& core) {
+  const GroupQueue& queue = core.queue;
+  std::vector<GroupId>& attempts = core.cache.attempts;
+  RoomWatch& watch = RoomWatch::Of(core.cluster);
+  for (size_t slot = 0; slot < core.cache.retry_filter.cohorts.size(); ++slot) {
+    const Cohort& cohort = core.cache.retry_filter.cohorts[slot];
+    if (cohort.members.empty() || HasSurelyFailed(core, cohort)) continue;
     // After a node has gone, a retry may park the group, which changes when it is next tried.
-    const bool is_feasible = cohort.feasible_at == world.cluster.departures();
-    if (is_feasible && !watch.MightFit(world.cluster, slot, *cohort.request)) continue;
+    const bool is_feasible = cohort.feasible_at == core.cluster.departures();
+    if (is_feasible && !watch.MightFit(core.cluster, slot, *cohort.request)) continue;
     const bool none_was_tried = cohort.tried_at_version != queue.version;
     for (const GroupId id : cohort.members) {
-      if (none_was_tried || world.groups[id].tried_at_version != queue.version) attempts.push_back(id);
+      if (none_was_tried || core.groups[id].tried_at_version != queue.version) attempts.push_back(id);
     }
   }
 }
 
-std::optional<Attempt> SkippedFailure(const World& world, GroupId id) {
-  const Group& group = world.groups[id];
-  if (group.cohort == kNone || group.tried_at_version == world.queue.version || !world.queue.spinning.empty())
+std::optional<Attempt> SkippedFailure(const Core& core, const History& history, GroupId id) {
+  if (SlotOf(core, id) == kNone || core.groups[id].tried_at_version == core.queue.version ||
+      !core.queue.spinning.empty())
     return std::nullopt;
-  const Cohort& cohort = world.queue.retry_filter.cohorts[group.cohort];
-  if (HasSurelyFailed(world, cohort)) return world.groups[cohort.sure_failure].last_failure;
+  const Cohort& cohort = core.cache.retry_filter.cohorts[SlotOf(core, id)];
+  if (HasSurelyFailed(core, cohort)) return history.Of(cohort.sure_failure).last_failure;
   FirstChooser chooser;
-  return PlaceByPolicy(world, id, chooser).attempt;
+  return PlaceByPolicy(core, id, chooser).attempt;
 }
 
 }  // namespace pgsim::sim

@@ -4,21 +4,21 @@
 
 #include <optional>
 
-#include "sim/scenario/interpreter/world.h"
+#include "sim/ray/core/notice.h"
 
 namespace pgsim::sim {
 
 // Call them after the group has been added to, or taken from, those that are backed off.
-void JoinRetryFilter(World& world, GroupId group);
-void LeaveRetryFilter(World& world, GroupId group);
+void JoinRetryFilter(Core& core, GroupId group);
+void LeaveRetryFilter(Core& core, GroupId group);
 
-// A backed-off group has just failed, as its `last_failure` says.
-void NoteFailureInRetryFilter(World& world, GroupId group);
+// A backed-off group has just failed.
+void NoteFailureInRetryFilter(Core& core, GroupId group, bool met_tie);
 
 // Appends to the agenda's attempts.
-void ListFilteredRetries(World& world);
+void ListFilteredRetries(Core& core);
 
 // At rest: how the group would fail now, if its retry was skipped.
-std::optional<Attempt> SkippedFailure(const World& world, GroupId group);
+std::optional<Attempt> SkippedFailure(const Core& core, const History& history, GroupId group);
 
 }  // namespace pgsim::sim

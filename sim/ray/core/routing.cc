@@ -38,26 +38,26 @@ struct Method {
   std::optional<uint64_t> seed;
 };
 
-Method MethodOf(const WorkPlan& plan, const Chooser& chooser) {
+Method MethodOf(const WorkDeclaration& declared, const Chooser& chooser) {
   // In a group, work changes no score, so without a lasting order little is lost by allowing every node.
-  if (Scatters(plan) || (chooser.forgets_orders() && plan.group != kNone)) return {};
-  if (plan.policy == WorkPolicy::kLabels) return {.preferred = plan.preferred};
-  if (plan.policy == WorkPolicy::kSpread)
+  if (Scatters(declared) || (chooser.forgets_orders() && declared.group != kNone)) return {};
+  if (declared.policy == WorkPolicy::kLabels) return {.preferred = declared.preferred};
+  if (declared.policy == WorkPolicy::kSpread)
     return {.picking = Picking::kRoundRobin, .seed = chooser.order_seed()};
   // Work in a group asks for its bundle's GPUs under another name, so it too avoids GPU nodes.
   return {.picking = Picking::kHybrid,
-          .asks_for_gpu = plan.group == kNone && AmountIn(plan.placement, kGpu) > 0,
+          .asks_for_gpu = declared.group == kNone && AmountIn(declared.placement, kGpu) > 0,
           .seed = chooser.order_seed()};
 }
 
 // Visits, in ascending order, the nodes of the group; without one, all nodes.
 template <typename Visitor>
-void ForEachNodeOf(const World& world, GroupId id, const Visitor& visit) {
+void ForEachNodeOf(const Core& core, GroupId id, const Visitor& visit) {
   if (id == kNone) {
-    for (NodeId node = 0; node < world.cluster.node_count(); ++node) visit(node);
+    for (NodeId node{0}; node < core.cluster.node_count(); ++node) visit(node);
     return;
   }
-  const Group& group = world.groups[id];
+  const Group& group = core.groups[id];
   NodeId last = kNone;
   for (const int32_t bundle : group.placed) {
     if (group.bundles[bundle].node != last) visit(last = group.bundles[bundle].node);
@@ -66,21 +66,21 @@ void ForEachNodeOf(const World& world, GroupId id, const Visitor& visit) {
 
 // Null while scans are cheaper.
 template <typename StandingOf>
-const NodeRanking* RankingOf(const World& world, const IndexKey& key, GroupId group,
+const NodeRanking* RankingOf(const Core& core, const IndexKey& key, GroupId group,
                              const StandingOf& standing_of) {
-  NodeRanking* ranking = world.cluster.indexes().Find(key, [&] {
+  NodeRanking* ranking = core.cluster.indexes().Find(key, [&] {
     auto made = std::make_unique<NodeRanking>();
-    ForEachNodeOf(world, group, [&](NodeId node) { made->Update(node, standing_of(node)); });
+    ForEachNodeOf(core, group, [&](NodeId node) { made->Update(node, standing_of(node)); });
     return made;
   });
   if (ranking != nullptr) ranking->CatchUp([&](NodeId node) { ranking->Update(node, standing_of(node)); });
   return ranking;
 }
 
-const NodeRanking* RankCandidates(const World& world, WorkId id, FilterId filter, const Method& method) {
-  const GroupId group = world.work[id].group;
-  const bool is_long = group == kNone ? world.cluster.indexes().IsLongScan(world.cluster.node_count())
-                                      : HasRankedNodes(world, world.groups[group]);
+const NodeRanking* RankCandidates(const Core& core, WorkId id, FilterId filter, const Method& method) {
+  const GroupId group = core.work[id].group;
+  const bool is_long = group == kNone ? core.cluster.indexes().IsLongScan(core.cluster.node_count())
+                                      : HasRankedNodes(core, core.groups[group]);
   if (!is_long || (method.picking != Picking::kAtRandom && !method.seed)) return nullptr;
   IndexKey key = {static_cast<int64_t>(IndexKind::kWorkNodes),
                   group,
@@ -89,16 +89,16 @@ const NodeRanking* RankCandidates(const World& world, WorkId id, FilterId filter
                   method.preferred,
                   method.asks_for_gpu ? 1 : 0,
                   static_cast<int64_t>(method.seed.value_or(0))};
-  for (const Need& need : world.program->PlanOf(id).placement)
+  for (const Need& need : core.DeclarationOf(id).placement)
     key.insert(key.end(), {need.resource, need.amount});
-  return RankingOf(world, key, group, [&](NodeId node) -> std::optional<Standing> {
-    const std::optional<Candidate> candidate = ViewOf(world, id, node, filter);
+  return RankingOf(core, key, group, [&](NodeId node) -> std::optional<Standing> {
+    const std::optional<Candidate> candidate = ViewOf(core, id, node, filter);
     if (!candidate) return std::nullopt;
     if (method.picking == Picking::kAtRandom)
-      return RandomStanding(world.cluster, *candidate, method.preferred);
-    const uint64_t drawn_key = world.keys.order.DrawnKey(*method.seed, node);
+      return RandomStanding(core.cluster, *candidate, method.preferred);
+    const uint64_t drawn_key = core.keys.order.DrawnKey(*method.seed, node);
     if (method.picking == Picking::kRoundRobin) return RoundRobinStanding(*candidate, drawn_key);
-    return HybridStanding(world.cluster, *candidate, drawn_key, method.asks_for_gpu);
+    return HybridStanding(core.cluster, *candidate, drawn_key, method.asks_for_gpu);
   });
 }
 
@@ -117,43 +117,42 @@ struct Candidates {
   }
 };
 
-Candidates CandidatesFor(const World& world, WorkId id, FilterId filter, const Method& method) {
-  const WorkPlan& plan = world.program->PlanOf(id);
+Candidates CandidatesFor(const Core& core, WorkId id, FilterId filter, const Method& method) {
+  const WorkDeclaration& declared = core.DeclarationOf(id);
   Candidates candidates;
   std::vector<Candidate>& list = candidates.list;
   const auto consider = [&](NodeId node) {
     if (node == kNone) return;
-    if (const std::optional<Candidate> candidate = ViewOf(world, id, node, filter))
-      list.push_back(*candidate);
+    if (const std::optional<Candidate> candidate = ViewOf(core, id, node, filter)) list.push_back(*candidate);
   };
-  if (plan.policy == WorkPolicy::kAffinity && !Scatters(plan)) {
-    consider(AffinityTarget(world, id));
-    const bool impatient = plan.affinity.spill_on_unavailable || plan.affinity.fail_on_unavailable;
+  if (declared.policy == WorkPolicy::kAffinity && !Scatters(declared)) {
+    consider(core.work[id].target);
+    const bool impatient = declared.affinity.spill_on_unavailable || declared.affinity.fail_on_unavailable;
     if (impatient && !list.empty() && !list[0].available) list.clear();
-    if (!list.empty() || !plan.affinity.soft) return candidates;
+    if (!list.empty() || !declared.affinity.soft) return candidates;
   }
-  const GroupId group = world.work[id].group;
-  if (group != kNone && plan.BundleOf(id) != kAnyBundle) {
-    consider(world.groups[group].bundles[plan.BundleOf(id)].node);
+  const GroupId group = core.work[id].group;
+  if (group != kNone && declared.BundleOf(id) != kAnyBundle) {
+    consider(core.groups[group].bundles[declared.BundleOf(id)].node);
     return candidates;
   }
-  candidates.ranking = RankCandidates(world, id, filter, method);
-  if (candidates.ranking == nullptr) ForEachNodeOf(world, group, consider);
+  candidates.ranking = RankCandidates(core, id, filter, method);
+  if (candidates.ranking == nullptr) ForEachNodeOf(core, group, consider);
   return candidates;
 }
 
 NodeId AnyNodeThatIsUp(const Context& context, WorkId id) {
-  const Cluster& cluster = context.world.cluster;
+  const Cluster& cluster = context.core.cluster;
   if (cluster.indexes().IsLongScan(cluster.node_count())) {
     const NodeRanking* ranking =
-        RankingOf(context.world, {static_cast<int64_t>(IndexKind::kUpNodes)}, kNone, [&](NodeId node) {
+        RankingOf(context.core, {static_cast<int64_t>(IndexKind::kUpNodes)}, kNone, [&](NodeId node) {
           return cluster.IsUp(node) ? std::optional(RandomStanding(cluster, {node, true}, kAnyNode))
                                     : std::nullopt;
         });
     if (ranking != nullptr) return PickAtRandom(context.chooser, ChoiceKind::kDecidingNode, id, *ranking);
   }
   std::vector<NodeId> nodes;
-  for (NodeId node = 0; node < cluster.node_count(); ++node) {
+  for (NodeId node{0}; node < cluster.node_count(); ++node) {
     if (cluster.IsUp(node)) nodes.push_back(node);
   }
   return ChooseAmong(context.chooser, ChoiceKind::kDecidingNode, id, nodes);
@@ -161,21 +160,21 @@ NodeId AnyNodeThatIsUp(const Context& context, WorkId id) {
 
 // The node whose scheduler is asked, and which prefers itself.
 NodeId DeciderOf(const Context& context, WorkId id) {
-  const World& world = context.world;
-  const WorkPlan& plan = context.program.PlanOf(id);
-  if (plan.kind == WorkKind::kActor && plan.held.empty() && plan.group == kNone)
+  const Core& core = context.core;
+  const WorkDeclaration& declared = core.DeclarationOf(id);
+  if (declared.kind == WorkKind::kActor && declared.held.empty() && declared.group == kNone)
     return AnyNodeThatIsUp(context, id);
-  if (plan.kind == WorkKind::kTask && plan.target != kNone && world.cluster.IsUp(plan.target))
-    return plan.target;
-  const NodeId node = CallerNode(world, id);
-  return world.cluster.IsUp(node) ? node : kHead;
+  if (declared.kind == WorkKind::kTask && declared.target != kNone && core.cluster.IsUp(declared.target))
+    return declared.target;
+  const NodeId node = core.NodeOfCaller(core.work[id].owner);
+  return core.cluster.IsUp(node) ? node : kHead;
 }
 
 NodeId PickAmong(const Context& context, WorkId id, const Candidates& candidates, const Method& method) {
   const auto& [ranking, list] = candidates;
-  if (candidates.size() == 1 && context.program.PlanOf(id).policy != WorkPolicy::kSpread)
+  if (candidates.size() == 1 && context.core.DeclarationOf(id).policy != WorkPolicy::kSpread)
     return ranking != nullptr ? (*ranking)[0].node : list[0].node;
-  WorkChoice choice{context.world.cluster, context.world.keys, context.chooser, id, kNone};
+  WorkChoice choice{context.core.cluster, context.core.keys, context.chooser, id, kNone};
   if (method.picking == Picking::kAtRandom) {
     return ranking != nullptr ? PickAtRandom(context.chooser, ChoiceKind::kRandomNode, id, *ranking)
                               : PickAtRandom(choice, list, method.preferred).node;
@@ -189,71 +188,59 @@ NodeId PickAmong(const Context& context, WorkId id, const Candidates& candidates
 
 }  // namespace
 
-bool Scatters(const WorkPlan& plan) {
-  return plan.kind == WorkKind::kActor && plan.placement.empty() && plan.group == kNone &&
-         !plan.HasHardAffinity();
+bool Scatters(const WorkDeclaration& declared) {
+  return declared.kind == WorkKind::kActor && declared.placement.empty() && declared.group == kNone &&
+         !declared.HasHardAffinity();
 }
 
-NodeId AffinityTarget(const World& world, WorkId id) {
-  const WorkPlan& plan = world.program->PlanOf(id);
-  if (!plan.beside_rank) return plan.beside_caller ? CallerNode(world, id) : plan.target;
-  const std::vector<Rank>& ranks = world.rankings[plan.beside_rank->owner];
-  return ranks.empty() ? kNone : world.work[ranks[plan.beside_rank->index].work].node;
-}
-
-NodeId CallerNode(const World& world, WorkId id) {
-  const WorkId owner = world.program->OwnerOf(id);
-  return owner == kNone ? world.DriverNode() : world.work[owner].node;
-}
-
-std::optional<Candidate> ViewOf(const World& world, WorkId id, NodeId node, FilterId filter) {
-  const WorkPlan& plan = world.program->PlanOf(id);
-  const Cluster& cluster = world.cluster;
+std::optional<Candidate> ViewOf(const Core& core, WorkId id, NodeId node, FilterId filter) {
+  const WorkDeclaration& declared = core.DeclarationOf(id);
+  const Cluster& cluster = core.cluster;
   if (!cluster.IsUsable(node) || !cluster.topology().Admits(filter, node)) return std::nullopt;
-  if (world.work[id].group == kNone) {
-    if (!cluster.IsFeasible(node, plan.placement, kAnyNode)) return std::nullopt;
-    return Candidate{node, cluster.IsAvailable(node, plan.placement, kAnyNode)};
+  if (core.work[id].group == kNone) {
+    if (!cluster.IsFeasible(node, declared.placement, kAnyNode)) return std::nullopt;
+    return Candidate{node, cluster.IsAvailable(node, declared.placement, kAnyNode)};
   }
-  const Group& group = world.groups[world.work[id].group];
-  const int32_t index = plan.BundleOf(id);
-  if (index == kAnyBundle) return ViewOfBundles(group, group.PlacedOn(node), node, plan.placement);
+  const Group& group = core.groups[core.work[id].group];
+  const int32_t index = declared.BundleOf(id);
+  if (index == kAnyBundle) return ViewOfBundles(group, group.PlacedOn(node), node, declared.placement);
   if (group.placed.empty() || group.bundles[index].node != node) return std::nullopt;
-  return ViewOfBundles(group, {&index, 1}, node, plan.placement);
+  return ViewOfBundles(group, {&index, 1}, node, declared.placement);
 }
 
-bool LooksAvailable(const World& world, WorkId id, NodeId node) {
-  const std::vector<FilterId>& filters = world.program->PlanOf(id).filters;
+bool LooksAvailable(const Core& core, WorkId id, NodeId node) {
+  const std::vector<FilterId>& filters = core.DeclarationOf(id).filters;
   return std::any_of(filters.begin(), filters.end(), [&](FilterId filter) {
-    return ViewOf(world, id, node, filter).value_or(Candidate()).available;
+    return ViewOf(core, id, node, filter).value_or(Candidate()).available;
   });
 }
 
-bool HasRankedNodes(const World& world, const Group& group) {
-  return world.cluster.indexes().IsLongScan(std::ssize(group.bundles));
+bool HasRankedNodes(const Core& core, const Group& group) {
+  return core.cluster.indexes().IsLongScan(std::ssize(group.bundles));
 }
 
-Prospect ProspectOf(const World& world, WorkId id) {
+Prospect ProspectOf(const Core& core, WorkId id) {
   Prospect best = Prospect::kNoNode;
-  for (const FilterId filter : world.program->PlanOf(id).filters) {
-    best = std::max(best, CandidatesFor(world, id, filter, {}).prospect());
+  for (const FilterId filter : core.DeclarationOf(id).filters) {
+    best = std::max(best, CandidatesFor(core, id, filter, {}).prospect());
   }
   return best;
 }
 
-bool IsUnschedulable(const WorkPlan& plan, Prospect prospect) {
-  return prospect == Prospect::kNoNode && (plan.HasHardAffinity() || plan.pinned_by_label);
+bool IsUnschedulable(const WorkDeclaration& declared, Prospect prospect) {
+  return prospect == Prospect::kNoNode && (declared.HasHardAffinity() || declared.pinned_by_label);
 }
 
 NodeId ChooseNode(const Context& context, WorkId id) {
-  const WorkPlan& plan = context.program.PlanOf(id);
-  const Method method = MethodOf(plan, context.chooser);
+  const WorkDeclaration& declared = context.core.DeclarationOf(id);
+  const Method method = MethodOf(declared, context.chooser);
   std::optional<FilterId> busy;
-  for (const FilterId filter : plan.filters) {
-    const Candidates candidates = CandidatesFor(context.world, id, filter, method);
+  for (const FilterId filter : declared.filters) {
+    const Candidates candidates = CandidatesFor(context.core, id, filter, method);
     if (candidates.prospect() == Prospect::kAvailable) return PickAmong(context, id, candidates, method);
     if (!busy && candidates.size() > 0) busy = filter;
   }
-  return busy ? PickAmong(context, id, CandidatesFor(context.world, id, *busy, method), method) : kNone;
+  return busy ? PickAmong(context, id, CandidatesFor(context.core, id, *busy, method), method) : kNone;
 }
 
 }  // namespace pgsim::sim

@@ -10,28 +10,22 @@
 namespace pgsim::sim {
 
 // An actor that asks for nothing goes anywhere, whatever its strategy prefers.
-bool Scatters(const WorkPlan& plan);
-
-// Where the driver or parent that submitted the work runs.
-NodeId CallerNode(const World& world, WorkId work);
-
-// kNone if it has no affinity, or the node is unknown.
-NodeId AffinityTarget(const World& world, WorkId work);
+bool Scatters(const WorkDeclaration& declared);
 
 // Empty if the node is not feasible for the work under this selector.
-std::optional<Candidate> ViewOf(const World& world, WorkId work, NodeId node, FilterId filter);
+std::optional<Candidate> ViewOf(const Core& core, WorkId work, NodeId node, FilterId filter);
 // Under any of its selectors.
-bool LooksAvailable(const World& world, WorkId work, NodeId node);
+bool LooksAvailable(const Core& core, WorkId work, NodeId node);
 
 // Whether routing keeps an index of the group's nodes, which must then hear of changes to their stock.
-bool HasRankedNodes(const World& world, const Group& group);
+bool HasRankedNodes(const Core& core, const Group& group);
 
 // What routing would find now, without making its choices.
 enum class Prospect : uint8_t { kNoNode, kOnlyBusy, kAvailable };
-Prospect ProspectOf(const World& world, WorkId work);
+Prospect ProspectOf(const Core& core, WorkId work);
 
 // Whether Ray gives up on the work instead of letting it wait.
-bool IsUnschedulable(const WorkPlan& plan, Prospect prospect);
+bool IsUnschedulable(const WorkDeclaration& declared, Prospect prospect);
 
 // kNone if no node is feasible.
 NodeId ChooseNode(const Context& context, WorkId work);

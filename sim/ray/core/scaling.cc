@@ -2,10 +2,7 @@
 
 #include <algorithm>
 
-#include "sim/scenario/interpreter/occupy_gpus.h"
 #include "sim/ray/core/nodes.h"
-#include "sim/scenario/interpreter/scripts.h"
-#include "sim/scenario/node_table.h"
 
 namespace pgsim::sim {
 namespace {
@@ -17,10 +14,10 @@ std::vector<Selector> SelectorsOf(const Topology& topology, const std::vector<Fi
   return selectors;
 }
 
-KnownNode DescribeNode(const World& world, NodeId id, const std::vector<ScalableType>& types) {
-  const Topology& topology = world.program->topology;
-  const int type = world.program->pool_of[id];
-  if (world.scaled[id].is_booting) {
+KnownNode DescribeNode(const Core& core, NodeId id, const std::vector<ScalableType>& types) {
+  const Topology& topology = core.catalog->topology;
+  const int type = core.catalog->pool_of[id];
+  if (core.scaled[id].is_booting) {
     return {.type = type,
             .total = types[type].resources,
             .free = types[type].resources,
@@ -30,10 +27,10 @@ KnownNode DescribeNode(const World& world, NodeId id, const std::vector<Scalable
   KnownNode node{.type = type,
                  .total = ToQuantities(topology.resources, topology.TypeOf(id).totals()),
                  .labels = topology.TypeOf(id).labels(),
-                 .takes_work = world.cluster.IsUsable(id)};
+                 .takes_work = core.cluster.IsUsable(id)};
   for (const Need& total : topology.TypeOf(id).totals()) {
     node.free[topology.resources.name(total.resource)] =
-        ToDouble(std::max<Amount>(0, world.cluster.Free(id, total.resource)));
+        ToDouble(std::max<Amount>(0, core.cluster.Free(id, total.resource)));
   }
   // Every resource counts in the autoscaler's score, the unused address too.
   const std::string address = AddressResource(topology.nodes[id].name, topology.nodes[id].ip);
@@ -42,11 +39,11 @@ KnownNode DescribeNode(const World& world, NodeId id, const std::vector<Scalable
   return node;
 }
 
-void AddGroups(const World& world, ScalingView& view) {
-  for (GroupId id = 0; id < std::ssize(world.groups); ++id) {
-    const Group& group = world.groups[id];
+void AddGroups(const Core& core, ScalingView& view) {
+  for (GroupId id{0}; id < std::ssize(core.groups); ++id) {
+    const Group& group = core.groups[id];
     if (group.queueing == Queueing::kNo) continue;
-    const GroupPlan& plan = world.GroupPlanOf(id);
+    const GroupDeclaration& plan = core.DeclarationOf(id);
     GangRequest gang{plan.request.strategy};
     int32_t last_shape = kNone;
     for (int32_t bundle = 0; bundle < plan.request.size(); ++bundle) {
@@ -61,7 +58,7 @@ void AddGroups(const World& world, ScalingView& view) {
         ++gang.bundles.back().count;
       } else {
         gang.bundles.push_back(
-            {plan.written[shape], SelectorsOf(world.program->topology, {plan.request.shapes[shape].filter})});
+            {plan.written[shape], SelectorsOf(core.catalog->topology, {plan.request.shapes[shape].filter})});
       }
     }
     view.groups.push_back(id);
@@ -69,80 +66,72 @@ void AddGroups(const World& world, ScalingView& view) {
   }
 }
 
-void AddWork(const World& world, ScalingView& view) {
-  const Topology& topology = world.program->topology;
-  for (const auto& [key, line] : world.leases) {
+void AddWork(const Core& core, ScalingView& view) {
+  const Topology& topology = core.catalog->topology;
+  for (const auto& [key, queue] : core.leases) {
     if (key.group != kNone) break;
-    const WorkPlan& plan = world.program->PlanOf(line.head);
+    const WorkDeclaration& plan = core.DeclarationOf(queue.head);
     if (plan.HasHardAffinity()) continue;
-    view.work.push_back(line.head);
+    int count = queue.size;
+    for (WorkId id = queue.head; id != kNone && plan.kind == WorkKind::kActor; id = core.work[id].next)
+      count += core.work[id].abandoned;
+    view.work.push_back(queue.head);
     view.problem.work.push_back(
-        {ToQuantities(topology.resources, plan.placement), SelectorsOf(topology, plan.filters), line.size});
-  }
-  // Requests that have timed out still wait on Ray.
-  for (const PlanId loop : world.program->loops) {
-    const WorkPlan& plan = world.program->plans[loop];
-    const WorkId request = WaitingRequest(world, loop);
-    const int64_t abandoned =
-        request == kNone ? 0 : std::min<int64_t>(TimeoutsOf(world, request), plan.count);
-    if (abandoned == 0) continue;
-    view.work.push_back(request);
-    view.problem.work.push_back(
-        {ToQuantities(topology.resources, plan.placement), {}, static_cast<int>(abandoned)});
+        {ToQuantities(topology.resources, plan.placement), SelectorsOf(topology, plan.filters), count});
   }
 }
 
-Time IdleDeadlineOf(const World& world, NodeId node) {
-  const Time since = world.scaled[node].idle_since;
+Time IdleDeadlineOf(const Core& core, NodeId node) {
+  const Time since = core.scaled[node].idle_since;
   return since == kNever ? kNever
-                         : since + std::min(world.program->pools[world.program->pool_of[node]].idle_timeout,
+                         : since + std::min(core.catalog->pools[core.catalog->pool_of[node]].idle_timeout,
                                             kNever - since);
 }
 
 // Returns whether some pool is short of its minimum, or some node has idled long enough.
-bool NoteIdleNodes(World& world) {
-  const Program& program = *world.program;
-  std::vector<int> counts(program.pools.size());
+bool NoteIdleNodes(Core& core) {
+  const Catalog& catalog = *core.catalog;
+  std::vector<int> counts(catalog.pools.size());
   bool is_due = false;
-  for (NodeId node = 0; node < world.cluster.node_count(); ++node) {
-    if (program.pool_of[node] == kNone) continue;
-    ScaledNode& scaled = world.scaled[node];
-    counts[program.pool_of[node]] += world.cluster.IsUp(node) || scaled.is_booting ? 1 : 0;
-    const bool is_idle = node != kHead && world.cluster.IsUsable(node) && world.occupants[node] == 0;
-    scaled.idle_since = is_idle ? std::min(scaled.idle_since, world.now) : kNever;
-    is_due = is_due || IdleDeadlineOf(world, node) <= world.now;
+  for (NodeId node{0}; node < core.cluster.node_count(); ++node) {
+    if (catalog.pool_of[node] == kNone) continue;
+    ScaledNode& scaled = core.scaled[node];
+    counts[catalog.pool_of[node]] += core.cluster.IsUp(node) || scaled.is_booting ? 1 : 0;
+    const bool is_idle = node != kHead && core.cluster.IsUsable(node) && core.cache.occupants[node] == 0;
+    scaled.idle_since = is_idle ? std::min(scaled.idle_since, core.now) : kNever;
+    is_due = is_due || IdleDeadlineOf(core, node) <= core.now;
   }
   for (size_t pool = 0; pool < counts.size(); ++pool)
-    is_due = is_due || counts[pool] < program.pools[pool].spec->min_count.value_or(0);
+    is_due = is_due || counts[pool] < catalog.pools[pool].type.min_count;
   return is_due;
 }
 
 // A name that has not been used if there is one, and otherwise that of a node that has gone.
-NodeId SpareNode(const World& world, const Pool& pool) {
+NodeId SpareNode(const Core& core, const Pool& pool) {
   for (const NodeState state : {NodeState::kNotJoined, NodeState::kDead}) {
     for (const NodeId node : pool.nodes) {
-      if (world.cluster.state(node) == state && !world.scaled[node].is_booting) return node;
+      if (core.cluster.state(node) == state && !core.scaled[node].is_booting) return node;
     }
   }
   return kNone;
 }
 
 bool Launch(const Context& context, const ScalingView& view, const ScalingPlan& plan) {
-  World& world = context.world;
+  Core& core = context.core;
   std::vector<int> types = plan.launches;
   // KubeRay starts the hosts of a replica together.
-  for (int type = 0; type < std::ssize(context.program.pools); ++type) {
-    const int per_replica = context.program.pools[type].spec->nodes_per_replica;
+  for (int type = 0; type < std::ssize(context.core.catalog->pools); ++type) {
+    const int per_replica = context.core.catalog->pools[type].nodes_per_replica;
     while (std::count(types.begin(), types.end(), type) % per_replica != 0) types.push_back(type);
   }
-  ScaleUp record{.at = world.now};
+  ScaleUp record{.at = core.now};
   for (const int type : types) {
-    const Pool& pool = context.program.pools[type];
-    const NodeId node = SpareNode(world, pool);
+    const Pool& pool = context.core.catalog->pools[type];
+    const NodeId node = SpareNode(core, pool);
     if (node == kNone) continue;
-    world.scaled[node] = {.is_booting = true};
-    world.timers.insert({TimeAfter(world, pool.boot_time), EventKind::kBoot, node});
-    context.Report(TraceKind::kNodeLaunched, node);
+    core.scaled[node] = {.is_booting = true};
+    core.timers.insert({core.TimeAfter(pool.boot_time), {.kind = EventKind::kBoot, .at = {.node = node}}});
+    context.Tell(NoticeKind::kNodeLaunched, node);
     record.nodes.push_back(node);
   }
   if (record.nodes.empty()) return false;
@@ -152,14 +141,14 @@ bool Launch(const Context& context, const ScalingView& view, const ScalingPlan& 
   for (size_t i = 0; i < view.work.size(); ++i) {
     if (plan.work_fits[i]) record.work.push_back(view.work[i]);
   }
-  world.scale_ups.push_back(std::move(record));
+  context.Tell({.kind = NoticeKind::kScaledUp, .scale_up = &record});
   return true;
 }
 
 // One at a time, so that which of several equally idle nodes stays for the minimum is a choice.
 bool StopAnIdleNode(const Context& context, const ScalingView& view, const ScalingPlan& plan) {
-  const World& world = context.world;
-  std::vector<int> counts(context.program.pools.size());
+  const Core& core = context.core;
+  std::vector<int> counts(context.core.catalog->pools.size());
   for (const KnownNode& node : view.problem.nodes) {
     if (node.type != kNone) ++counts[node.type];
   }
@@ -168,16 +157,16 @@ bool StopAnIdleNode(const Context& context, const ScalingView& view, const Scali
     const int type = view.problem.nodes[i].type;
     const bool is_spare =
         type != kNone && !plan.node_is_wanted[i] && counts[type] > view.problem.types[type].min_count;
-    if (is_spare && IdleDeadlineOf(world, view.nodes[i]) <= world.now &&
-        (idle.empty() || context.program.pool_of[idle[0]] == type))
+    if (is_spare && IdleDeadlineOf(core, view.nodes[i]) <= core.now &&
+        (idle.empty() || context.core.catalog->pool_of[idle[0]] == type))
       idle.push_back(view.nodes[i]);
   }
   if (idle.empty()) return false;
-  const int type = context.program.pool_of[idle[0]];
+  const int type = context.core.catalog->pool_of[idle[0]];
   if (std::ssize(idle) > counts[type] - view.problem.types[type].min_count)
     idle = {ChooseAmong(context.chooser, ChoiceKind::kIdleNode, kNone, idle)};
   for (const NodeId node : idle) {
-    context.Report(TraceKind::kNodeIdledOut, node);
+    context.Tell(NoticeKind::kNodeIdledOut, node);
     KillNode(context, node);
   }
   return true;
@@ -185,51 +174,44 @@ bool StopAnIdleNode(const Context& context, const ScalingView& view, const Scali
 
 }  // namespace
 
-ScalingView ViewForScaling(const World& world) {
-  const Program& program = *world.program;
+ScalingView ViewForScaling(const Core& core) {
   ScalingView view;
-  const std::optional<int> max_workers = program.scenario->max_workers;
-  view.problem.max_nodes = max_workers ? *max_workers + 1 : INT32_MAX;
-  for (const Pool& pool : program.pools) {
-    const NodeSpec& spec = *pool.spec;
-    view.problem.types.push_back({spec.autoscaler_resources.value_or(spec.resources),
-                                  spec.autoscaler_labels.value_or(spec.labels), spec.min_count.value_or(0),
-                                  spec.max_count.value_or(0)});
-  }
-  for (NodeId node = 0; node < world.cluster.node_count(); ++node) {
-    if (!world.cluster.IsUp(node) && !world.scaled[node].is_booting) continue;
+  view.problem.max_nodes = core.catalog->max_nodes;
+  for (const Pool& pool : core.catalog->pools) view.problem.types.push_back(pool.type);
+  for (NodeId node{0}; node < core.cluster.node_count(); ++node) {
+    if (!core.cluster.IsUp(node) && !core.scaled[node].is_booting) continue;
     view.nodes.push_back(node);
-    view.problem.nodes.push_back(DescribeNode(world, node, view.problem.types));
+    view.problem.nodes.push_back(DescribeNode(core, node, view.problem.types));
   }
-  AddGroups(world, view);
-  AddWork(world, view);
+  AddGroups(core, view);
+  AddWork(core, view);
   return view;
 }
 
 bool RunAutoscaler(const Context& context, bool may_stop) {
-  World& world = context.world;
-  if (context.program.pools.empty()) return false;
-  const GroupQueue& queue = world.queue;
-  const bool has_demand = !world.leases.empty() || !queue.fresh.empty() || !queue.backed_off.empty() ||
+  Core& core = context.core;
+  if (context.core.catalog->pools.empty()) return false;
+  const GroupQueue& queue = core.queue;
+  const bool has_demand = !core.leases.empty() || !queue.fresh.empty() || !queue.backed_off.empty() ||
                           !queue.spinning.empty() || !queue.parked.empty();
-  if (!NoteIdleNodes(world) && !has_demand) return false;
-  const ScalingView view = ViewForScaling(world);
+  if (!NoteIdleNodes(core) && !has_demand) return false;
+  const ScalingView view = ViewForScaling(core);
   const ScalingPlan plan = PlanScaling(view.problem);
   return Launch(context, view, plan) || (may_stop && StopAnIdleNode(context, view, plan));
 }
 
 void FinishBoot(const Context& context, NodeId node) {
-  context.world.scaled[node].is_booting = false;
+  context.core.scaled[node].is_booting = false;
   // It may bear the name of a node that has gone, but it has a new id.
-  context.world.cluster.SetState(node, NodeState::kNotJoined);
-  context.world.keys.order.Forget(node);
+  context.core.cluster.SetState(node, NodeState::kNotJoined);
+  context.core.keys.order.Forget(node);
   JoinNode(context, node);
 }
 
-Time NextIdleDeadline(const World& world) {
+Time NextIdleDeadline(const Core& core) {
   Time next = kNever;
-  for (NodeId node = 0; node < std::ssize(world.scaled); ++node) {
-    if (const Time deadline = IdleDeadlineOf(world, node); deadline > world.now)
+  for (NodeId node{0}; node < std::ssize(core.scaled); ++node) {
+    if (const Time deadline = IdleDeadlineOf(core, node); deadline > core.now)
       next = std::min(next, deadline);
   }
   return next;

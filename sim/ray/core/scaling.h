@@ -13,16 +13,16 @@ struct ScalingView {
   ScalingProblem problem;
   std::vector<NodeId> nodes;
   std::vector<GroupId> groups;
-  std::vector<WorkId> work;  // The first of each line.
+  std::vector<WorkId> work;  // The first of each queue.
 };
 
-ScalingView ViewForScaling(const World& world);
+ScalingView ViewForScaling(const Core& core);
 
 // One round, at the present time. Returns whether it did anything. Unless `may_stop`, idle nodes stay.
 bool RunAutoscaler(const Context& context, bool may_stop);
 void FinishBoot(const Context& context, NodeId node);
 
 // The next moment at which some node will have idled long enough to be stopped; kNever if there is none.
-Time NextIdleDeadline(const World& world);
+Time NextIdleDeadline(const Core& core);
 
 }  // namespace pgsim::sim

@@ -5,212 +5,224 @@
 #include "sim/ray/core/dispatch.h"
 #include "sim/ray/core/groups.h"
 #include "sim/ray/core/ledger.h"
-#include "sim/scenario/interpreter/node_loss.h"
-#include "sim/scenario/interpreter/scripts.h"
+#include "sim/ray/core/waits.h"
 
 namespace pgsim::sim {
 namespace {
 
-// Visits the instructions of a script and of its strands.
-template <typename Visitor>
-void ForEachInstruction(const Program& program, ScriptId script, const Visitor& visit) {
-  if (script == kNone) return;
-  for (const Instruction& instruction : program.scripts[script].instructions) {
-    visit(instruction);
-    if (instruction.op != Op::kFork) continue;
-    for (const ScriptId strand : instruction.members) ForEachInstruction(program, strand, visit);
+void Adopt(Core& core, WorkId owner, WorkId child) {
+  IdVector<WorkId, Kin>& kin = core.cache.kin;
+  kin.resize(core.work.size());
+  kin[child].older_sibling = std::exchange(kin[owner].last_child, child);
+}
+
+// In ascending order, so that nothing depends on which was submitted first.
+std::vector<WorkId> ChildrenOf(const Core& core, WorkId owner) {
+  const IdVector<WorkId, Kin>& kin = core.cache.kin;
+  std::vector<WorkId> children;
+  for (WorkId child = owner < kin.next_id() ? kin[owner].last_child : kNone; child != kNone;
+       child = kin[child].older_sibling)
+    children.push_back(child);
+  std::sort(children.begin(), children.end());
+  return children;
+}
+
+std::vector<GroupId> LiveGroupsOf(const Core& core, WorkId creator) {
+  const auto& all = core.cache.groups_by_creator;
+  std::vector<GroupId> groups;
+  for (auto entry = all.lower_bound({creator, kNone}); entry != all.end() && entry->first == creator; ++entry)
+    groups.push_back(entry->second);
+  return groups;
+}
+
+void CountRunningTask(Core& core, WorkId id, NodeId node, int32_t by) {
+  const WorkDeclaration& declared = core.DeclarationOf(id);
+  if (declared.kind != WorkKind::kTask || declared.group != kNone || AmountIn(declared.held, kCpu) == 0)
+    return;
+  const std::pair key{node, declared.scheduling_class};
+  if ((core.cache.running_tasks[key] += by) == 0) core.cache.running_tasks.erase(key);
+}
+
+// Frees whatever active work holds or waits in. Returns the node that it ran on, if it did.
+NodeId Vacate(Core& core, WorkId id) {
+  Work& work = core.work[id];
+  if (work.state == WorkState::kPending) {
+    WithdrawWork(core, id);
+    return kNone;
   }
-}
-
-template <typename Visitor>
-void ForEachMade(const Program& program, WorkId owner, Op op, const Visitor& visit) {
-  ForEachInstruction(program, program.PlanOf(owner).BodyOf(owner), [&](const Instruction& instruction) {
-    if (instruction.op != op) return;
-    for (const int32_t member : instruction.members) visit(member);
-  });
-}
-
-bool DiesWithOwner(const WorkPlan& plan) { return !plan.detached && plan.kind != WorkKind::kJob; }
-
-void CountRunningTask(World& world, WorkId id, NodeId node, int32_t by) {
-  const WorkPlan& plan = world.program->PlanOf(id);
-  if (plan.kind != WorkKind::kTask || plan.group != kNone || AmountIn(plan.held, kCpu) == 0) return;
-  const std::pair key{node, plan.work_class};
-  world.running_tasks[key] += by;
-  if (world.running_tasks[key] == 0) world.running_tasks.erase(key);
-}
-
-// Frees whatever active work holds or waits in. `finishing` says that its own end is the current event.
-void Release(const Context& context, WorkId id, bool finishing) {
-  World& world = context.world;
-  Work& work = world.work[id];
-  const WorkPlan& plan = context.program.PlanOf(id);
-  if (work.state == WorkState::kPending) return WithdrawWork(world, id);
-  CountRunningTask(world, id, work.node, -1);
-  RefundWork(world, id);
+  CountRunningTask(core, id, work.node, -1);
+  RefundWork(core, id);
   work.blocked = 0;
   work.woke = false;
-  --world.occupants[work.node];
-  StopScript(world, plan.BodyOf(id));
-  if (plan.IsInstant()) NoteInstantEnded(world, plan.script);
-  if (!finishing && work.ends_at != kNever &&
-      world.timers.erase({work.ends_at, EventKind::kFinish, id}) == 0) {
-    std::erase_if(world.agenda.others, [&](const Event& event) {
-      return event.kind == EventKind::kFinish && event.subject == id;
-    });
-  }
-  work.ends_at = kNever;
+  --core.cache.occupants[work.node];
+  DropWaitsOf(core, id);
+  if (work.ends_at != kNever) Cancel(core, {EventKind::kFinish, id}, std::exchange(work.ends_at, kNever));
+  return work.node;
 }
 
 // A job's end also reaches the children of tasks that finished long ago.
 void KillDescendants(const Context& context, WorkId owner) {
-  ForEachMade(context.program, owner, Op::kSubmit, [&](WorkId child) {
-    if (!DiesWithOwner(context.program.PlanOf(child))) return;
+  for (const WorkId child : ChildrenOf(context.core, owner)) {
+    if (!context.core.DeclarationOf(child).DiesWithOwner()) continue;
     KillDescendants(context, child);
-    if (context.world.work[child].IsActive()) KillWork(context, child, Cause::kJobEnded);
-  });
+    if (context.core.work[child].IsActive()) EndWork(context, child, Cause::kJobEnded);
+  }
 }
 
+// GcsPlacementGroupManager::CleanPlacementGroupIfNeededWhenJobDead, and WhenActorDead.
 void RemoveGroupsEndingWith(const Context& context, WorkId ended, WorkId creator) {
-  World& world = context.world;
-  const Program& program = context.program;
-  ForEachMade(program, creator, Op::kCreateGroup, [&](GroupId plan) {
-    if (program.groups[plan].ends_with != ended) return;
-    RemoveGroup(context, plan);
-    for (auto again = static_cast<GroupId>(program.groups.size()); again < std::ssize(world.groups);
-         ++again) {
-      if (world.groups[again].plan == plan) RemoveGroup(context, again);
-    }
-  });
-  ForEachMade(program, creator, Op::kSubmit,
-              [&](WorkId child) { RemoveGroupsEndingWith(context, ended, child); });
+  const Core& core = context.core;
+  for (const GroupId group : LiveGroupsOf(core, creator)) {
+    const WorkId owner =
+        LifetimeOwner(*core.catalog, creator, [&](WorkId work) { return core.work[work].owner; });
+    if (owner == ended && !core.DeclarationOf(group).detached) RemoveGroup(context, group);
+  }
+  for (const WorkId child : ChildrenOf(core, creator)) RemoveGroupsEndingWith(context, ended, child);
 }
 
 Cause CauseForChildren(Cause cause) {
   return cause == Cause::kNone || IsOnPurpose(cause) ? Cause::kOwnerEnded : Cause::kOwnerDied;
 }
 
-void End(const Context& context, WorkId id, WorkState state, Cause cause) {
-  const WorkPlan& plan = context.program.PlanOf(id);
-  Work& work = context.world.work[id];
-  context.observer.BeforeEnd(context.world, {.work = id});
-  // A retry that waits only because its group was removed has had its turn.
-  work.left_waiting = work.state == WorkState::kPending && work.cause != Cause::kGroupRemoved;
-  Release(context, id, state == WorkState::kFinished);
-  work.state = state;
-  work.cause = cause;
-  context.Report(TraceKind::kWorkEnded, id);
-  if (plan.kind == WorkKind::kJob) {
-    KillDescendants(context, id);
-  } else if (plan.kind == WorkKind::kActor || state == WorkState::kDead) {
-    KillChildren(context, id, CauseForChildren(cause));
-  }
-  if (!DiesWithOwner(plan)) RemoveGroupsEndingWith(context, id, id);
-  AnswerWork(context.world, id);
-}
-
-void BecomePending(World& world, Work& work) {
+void BecomePending(Core& core, Work& work) {
   work.state = WorkState::kPending;
   work.answered = false;
-  work.ticket = world.next_ticket++;
-  work.submitted_at = world.now;
+  work.ticket = core.next_ticket++;
+  work.submitted_at = core.now;
   work.started_at = kNever;
 }
 
 }  // namespace
 
-void SubmitWork(const Context& context, WorkId id) {
-  World& world = context.world;
-  const WorkPlan& plan = context.program.PlanOf(id);
-  Work& work = world.work[id];
-  // A restarted parent finds the child that outlived it, as with `get_if_exists`.
-  if (work.IsActive()) return;
-  work = Work();
-  if (plan.group != kNone) work.group = world.latest_group[plan.group];
-  BecomePending(world, work);
-  if (plan.rejection || (work.group != kNone && world.groups[work.group].state == GroupState::kRejected)) {
+bool SubmitWork(const Context& context, WorkId caller, const call::SubmitWork& call) {
+  Core& core = context.core;
+  const WorkId id = call.work;
+  const WorkDeclaration& declared = core.DeclarationOf(id);
+  Work& work = core.work[id];
+  if (work.IsActive()) return true;
+  // It keeps its first owner.
+  const bool is_new = work.state == WorkState::kNotSubmitted;
+  if (is_new && caller != kNone) Adopt(core, caller, id);
+  work = {.owner = is_new ? caller : work.owner,
+          .group = declared.group == kNone ? kNone : core.LatestOf(declared.group),
+          .target = declared.target == kNone ? call.target : declared.target};
+  BecomePending(core, work);
+  if (declared.rejection || (work.group != kNone && core.groups[work.group].state == GroupState::kRejected)) {
     work.state = WorkState::kRejected;
-    context.Report(TraceKind::kWorkRejected, id);
-    AnswerWork(world, id);
-  } else if (plan.kind == WorkKind::kJob) {
-    StartWork(context, id, world.DriverNode());
+    context.Tell(NoticeKind::kWorkRejected, id);
+    AnswerWork(context, id);
+  } else if (declared.kind == WorkKind::kJob) {
+    StartWork(context, id, core.driver_node);
   } else {
     RouteWork(context, id);
   }
+  return true;
+}
+
+bool AskAnew(const Context& context, const call::AskAnew& call) {
+  Work& work = context.core.work[call.work];
+  if (work.state != WorkState::kPending) return false;
+  WithdrawWork(context.core, call.work);
+  work.ticket = context.core.next_ticket++;
+  work.abandoned = call.abandoned;
+  RouteWork(context, call.work);
+  return true;
+}
+
+bool AnswerActor(const Context& context, WorkId actor) {
+  if (context.core.work[actor].state != WorkState::kRunning) return false;
+  AnswerWork(context, actor);
+  return true;
+}
+
+bool FinishWork(const Context& context, const call::Finish& call) {
+  Core& core = context.core;
+  Work& work = core.work[call.work];
+  if (work.state != WorkState::kRunning || work.ends_at != kNever) return false;
+  if (!call.after) {
+    EndWork(context, call.work, Cause::kNone);
+    return true;
+  }
+  const Event finish{EventKind::kFinish, call.work};
+  work.ends_at = core.TimeAfter(*call.after);
+  if (work.ends_at > core.now) core.timers.insert({work.ends_at, finish});
+  if (work.ends_at == core.now) core.agenda.others.push_back(finish);
+  return true;
+}
+
+bool KillOnRequest(const Context& context, const call::Kill& call) {
+  if (!context.core.work[call.work].IsActive()) return false;
+  (call.may_restart ? LoseWorker : EndWork)(context, call.work, call.cause);
+  return true;
 }
 
 void StartWork(const Context& context, WorkId id, NodeId node) {
-  World& world = context.world;
-  const WorkPlan& plan = context.program.PlanOf(id);
-  CountRunningTask(world, id, node, 1);
+  Core& core = context.core;
+  CountRunningTask(core, id, node, 1);
   ChargeWork(context, id, node);
-  world.work[id].state = WorkState::kRunning;
-  world.work[id].started_at = world.now;
-  world.Occupy(node);
-  NoteArrival(world, plan.step, node);
-  if (plan.IsInstant()) ++world.scripts[plan.script].instants;
-  context.Report(TraceKind::kWorkStarted, id);
-  if (plan.bodies.empty()) {
-    ContinueAfterSteps(context, id);
-  } else {
-    StartScript(world, plan.BodyOf(id));
-  }
+  core.work[id].state = WorkState::kRunning;
+  core.work[id].started_at = core.now;
+  core.work[id].abandoned = 0;
+  core.Occupy(node);
+  context.Tell(NoticeKind::kWorkStarted, id, node);
 }
 
-void ContinueAfterSteps(const Context& context, WorkId id) {
-  World& world = context.world;
-  const WorkPlan& plan = context.program.PlanOf(id);
-  if (plan.kind == WorkKind::kActor && !plan.duration) return AnswerWork(world, id);
-  const Time ends_at = world.work[id].ends_at = TimeAfter(world, plan.duration.value_or(0));
-  if (ends_at > world.now) {
-    world.timers.insert({ends_at, EventKind::kFinish, id});
-  } else if (plan.bodies.empty()) {
-    // An event of its own, so that concurrent tasks overlap as they do on Ray.
-    world.agenda.others.push_back({EventKind::kFinish, id});
-  } else {
-    FinishWork(context, id);
+void EndWork(const Context& context, WorkId id, Cause cause) {
+  const WorkDeclaration& declared = context.core.DeclarationOf(id);
+  Work& work = context.core.work[id];
+  context.Tell(NoticeKind::kEnding, id);
+  // A retry that waits only because its group was removed has had its turn.
+  work.left_waiting = work.state == WorkState::kPending && work.cause != Cause::kGroupRemoved;
+  // Its own end is no longer on the agenda.
+  if (cause == Cause::kNone) work.ends_at = kNever;
+  const NodeId ran_on = Vacate(context.core, id);
+  work.state = cause == Cause::kNone ? WorkState::kFinished : WorkState::kDead;
+  work.cause = cause;
+  context.Tell(NoticeKind::kWorkEnded, id, ran_on);
+  if (declared.kind == WorkKind::kJob) {
+    KillDescendants(context, id);
+  } else if (declared.kind == WorkKind::kActor || work.state == WorkState::kDead) {
+    KillChildren(context, id, CauseForChildren(cause));
   }
+  if (!declared.DiesWithOwner()) RemoveGroupsEndingWith(context, id, id);
+  AnswerWork(context, id);
 }
 
-void FinishWork(const Context& context, WorkId id) { End(context, id, WorkState::kFinished, Cause::kNone); }
-
-void KillWork(const Context& context, WorkId id, Cause cause) { End(context, id, WorkState::kDead, cause); }
-
+// GcsActorManager::RestartActor, and TaskManager::RetryTaskIfPossible.
 void LoseWorker(const Context& context, WorkId id, Cause cause) {
-  World& world = context.world;
-  Work& work = world.work[id];
-  const WorkPlan& plan = context.program.PlanOf(id);
+  Core& core = context.core;
+  Work& work = core.work[id];
+  const WorkDeclaration& declared = core.DeclarationOf(id);
   // Ray does not count a preemption against an actor that may restart at all.
-  const bool is_free = cause == Cause::kPreempted && plan.kind == WorkKind::kActor && plan.retries != 0;
-  if (!is_free && plan.retries != kUnlimited && work.retries_used >= plan.retries)
-    return KillWork(context, id, cause);
+  const bool is_free =
+      cause == Cause::kPreempted && declared.kind == WorkKind::kActor && declared.retries != 0;
+  if (!is_free && declared.retries != kUnlimited && work.retries_used >= declared.retries)
+    return EndWork(context, id, cause);
   work.retries_used += is_free ? 0 : 1;
-  Release(context, id, false);
-  BecomePending(world, work);
+  const NodeId ran_on = Vacate(core, id);
+  BecomePending(core, work);
   ++work.losses;
   work.cause = cause;
-  context.Report(TraceKind::kWorkLost, id);
-  world.agenda.others.push_back({EventKind::kResubmit, id});
+  context.Tell(NoticeKind::kWorkLost, id, ran_on);
+  core.agenda.others.push_back({EventKind::kResubmit, id});
   KillChildren(context, id, CauseForChildren(cause));
 }
 
-bool OwnsWhatWaits(const World& world, WorkId owner) {
-  bool found = false;
-  ForEachMade(*world.program, owner, Op::kCreateGroup, [&](GroupId plan) {
-    found = found || world.groups[world.latest_group[plan]].queueing != Queueing::kNo;
-  });
-  ForEachMade(*world.program, owner, Op::kSubmit, [&](WorkId child) {
-    found = found || world.work[child].state == WorkState::kPending || OwnsWhatWaits(world, child);
-  });
-  return found;
+void KillChildren(const Context& context, WorkId owner, Cause cause) {
+  for (const WorkId child : ChildrenOf(context.core, owner)) {
+    if (context.core.work[child].IsActive() && context.core.DeclarationOf(child).DiesWithOwner())
+      EndWork(context, child, cause);
+  }
 }
 
-void KillChildren(const Context& context, WorkId owner, Cause cause) {
-  ForEachMade(context.program, owner, Op::kSubmit, [&](WorkId child) {
-    if (context.world.work[child].IsActive() && DiesWithOwner(context.program.PlanOf(child))) {
-      KillWork(context, child, cause);
-    }
-  });
+bool OwnsWhatWaits(const Core& core, WorkId owner) {
+  const std::vector<GroupId> groups = LiveGroupsOf(core, owner);
+  const std::vector<WorkId> children = ChildrenOf(core, owner);
+  return std::any_of(groups.begin(), groups.end(),
+                     [&](GroupId group) { return IsWaiting(core.groups[group]); }) ||
+         std::any_of(children.begin(), children.end(), [&](WorkId child) {
+           return IsWaiting(core, {.work = child}) || OwnsWhatWaits(core, child);
+         });
 }
 
 }  // namespace pgsim::sim

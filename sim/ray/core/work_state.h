@@ -5,7 +5,7 @@
 
 #include "absl/container/inlined_vector.h"
 #include "sim/ray/cluster/device_shares.h"
-#include "sim/scenario/program.h"
+#include "sim/ray/core/options.h"
 
 namespace pgsim::sim {
 
@@ -39,12 +39,15 @@ struct Work {
   bool answered = false;  // Whether a wait for it would return.
   bool is_queued = false;
   bool left_waiting = false;  // It was ended while it waited for room.
-  bool jostled = false;       // It has lost its turn among the jostled work at the front of its line.
-  int32_t blocked = 0;        // Its scripts that are waiting. A blocked task has given its CPU back.
+  bool jostled = false;       // It has lost its turn among the jostled work at the front of its queue.
+  int32_t blocked = 0;        // Its threads that are waiting. A blocked task has given its CPU back.
   int32_t losses = 0;
   int32_t retries_used = 0;
-  bool woke = false;  // Whether it has taken its CPU back since it started.
+  bool woke = false;      // Whether it has taken its CPU back since it started.
+  int32_t abandoned = 0;  // Equal requests that its caller has given up on, which still wait on Ray.
+  WorkId owner = kNone;   // kNone: the first driver.
   GroupId group = kNone;
+  NodeId target = kNone;     // Of its affinity.
   NodeId node = kNone;       // Where it runs, or last ran.
   NodeId queued_at = kNone;  // kNone while no node is feasible.
   WorkId previous = kNone;
@@ -63,7 +66,7 @@ struct LeaseKey {
   GroupId group = kNone;
   int32_t bundle = kAnyBundle;
   NodeId node = kNone;
-  int32_t work_class = kNone;
+  int32_t scheduling_class = kNone;
 
   friend auto operator<=>(const LeaseKey&, const LeaseKey&) = default;
 };
@@ -75,5 +78,13 @@ struct LeaseQueue {
   bool start_is_due = false;
   bool move_is_due = false;
 };
+
+const char* NameOf(WorkState state);
+// As a clause: "its node died".
+const char* Describe(Cause cause);
+
+// In ascending order.
+std::vector<int> DeviceIndexesOf(const Work& work, ResourceId resource);
+inline std::vector<int> GpuIdsOf(const Work& work) { return DeviceIndexesOf(work, kGpu); }
 
 }  // namespace pgsim::sim

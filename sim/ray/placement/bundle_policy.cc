@@ -73,7 +73,7 @@ class GreedyPass {
  private:
   bool HasFeasibleNode(const NodeQuery& query) const {
     const Topology& topology = cluster_.topology();
-    for (TypeId type = 0; type < std::ssize(topology.types); ++type) {
+    for (TypeId type{0}; type < std::ssize(topology.types); ++type) {
       if (cluster_.usable_count(type) == 0 || !query.Admits(topology, type) ||
           !topology.types[type].Covers(query.demand))
         continue;
@@ -104,7 +104,7 @@ class GreedyPass {
     }
     is_used_.resize(cluster_.node_count());
     for (; marked_ < used_.size(); ++marked_) is_used_[used_[marked_]] = true;
-    for (NodeId node = 0; node < cluster_.node_count(); ++node) {
+    for (NodeId node{0}; node < cluster_.node_count(); ++node) {
       if (!is_used_[node]) tied_.Offer(node, ScoreOf(cluster_, query, node));
     }
     return BreakTie();

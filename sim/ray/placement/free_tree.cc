@@ -18,7 +18,7 @@ int BitsIn(Amount amount) { return static_cast<int>(std::bit_width(static_cast<u
 class FreeIndex final : public NodeIndex {
  public:
   FreeIndex(const Cluster& cluster, const NodeQuery& query) : tree_(cluster.topology(), query) {
-    for (NodeId node = 0; node < cluster.node_count(); ++node) tree_.Update(cluster, node);
+    for (NodeId node{0}; node < cluster.node_count(); ++node) tree_.Update(cluster, node);
   }
 
   const FreeTree& Without(const Cluster& cluster, std::span<const NodeId> hidden, int64_t token) {

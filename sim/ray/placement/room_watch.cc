@@ -28,7 +28,7 @@ int64_t PlacesInCluster(const Cluster& cluster, const NodeQuery& query, int64_t 
     });
     return places;
   }
-  for (NodeId node = 0; node < cluster.node_count(); ++node) {
+  for (NodeId node{0}; node < cluster.node_count(); ++node) {
     if (!query.MayUse(cluster, node)) continue;
     places += PlacesIn(query.demand, most_per_node,
                        [&](size_t i) { return cluster.Free(node, query.demand[i].resource); });
@@ -48,7 +48,7 @@ RoomWatch& RoomWatch::Of(const Cluster& cluster) {
 RoomWatch::RoomWatch(const Cluster& cluster) : free_(cluster.topology().resources.size()) {
   const NodeId last = cluster.node_count() - 1;
   counted_.resize(cluster.topology().nodes[last].row + cluster.Row(last).size());
-  for (NodeId node = 0; node <= last; ++node) Update(cluster, node);
+  for (NodeId node{0}; node <= last; ++node) Update(cluster, node);
 }
 
 bool RoomWatch::MightFit(const Cluster& cluster, size_t slot, const GroupRequest& request) {

@@ -35,8 +35,8 @@ NodeId TiedNodes::operator[](size_t position) const {
   if (offers_.size() == 1) return (*offers_[0].set)[position];
   if (!merged_.empty()) return merged_[position];
   // The last id that has no more than `position` of the nodes below it.
-  NodeId low = 0;
-  NodeId high = 0;
+  NodeId low{0};
+  NodeId high{0};
   for (const Entry& entry : offers_) high = std::max(high, (*entry.set)[entry.set->size() - 1]);
   while (low < high) {
     const NodeId middle = high - (high - low) / 2;

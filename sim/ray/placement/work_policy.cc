@@ -57,7 +57,7 @@ void FillRing(const WorkChoice& choice) {
   NodeKeys& keys = choice.keys;
   if (!keys.ring.empty()) return;
   keys.ring_sorted = 0;
-  for (NodeId node = 0; node < choice.cluster.node_count(); ++node) {
+  for (NodeId node{0}; node < choice.cluster.node_count(); ++node) {
     if (choice.cluster.IsUp(node)) keys.ring.push_back(node);
   }
 }

@@ -19,7 +19,7 @@ struct Candidate {
 
 // The order of node ids, which all nodes share, and where each one's round-robin stands in it.
 struct NodeKeys {
-  Order order{ChoiceKind::kNodeOrder};
+  Order<NodeId> order{ChoiceKind::kNodeOrder};
   // The nodes that are up, of which the first `ring_sorted` are in order. Empty after a node comes or goes.
   std::vector<NodeId> ring;
   size_t ring_sorted = 0;

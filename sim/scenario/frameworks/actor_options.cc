@@ -11,10 +11,10 @@ WorkStep ReadActorOptions(const Input& input, const std::vector<std::string>& mo
   keys.insert(keys.end(), more_keys.begin(), more_keys.end());
   RefuseUnmodelled(input, {"label_selector", "fallback_strategy", "runtime_env", "object_store_memory"});
   const Fields options(input, keys);
-  WorkStep actor{.kind = WorkKind::kActor,
-                 .num_cpus = options.QuantityIfSet("num_cpus"),
-                 .num_gpus = options.QuantityIfSet("num_gpus"),
-                 .memory = options.QuantityIfSet("memory")};
+  WorkStep actor{{.kind = WorkKind::kActor,
+                  .num_cpus = options.QuantityIfSet("num_cpus"),
+                  .num_gpus = options.QuantityIfSet("num_gpus"),
+                  .memory = options.QuantityIfSet("memory")}};
   if (const auto custom = options["resources"]) actor.resources = custom->Quantities();
   if (const auto type = options["accelerator_type"]) actor.accelerator_type = type->Text();
   return actor;

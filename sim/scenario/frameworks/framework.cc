@@ -36,11 +36,14 @@ Recipe::Recipe(const Fields& settings, const Bugs& bugs)
       has_invariants_(settings.FlagOr("invariants", true)) {}
 
 Step Recipe::Make(decltype(Step::action) action, std::string reason) const {
-  return {.action = std::move(action), .location = location_, .description = std::move(reason), .generated = true};
+  return {.action = std::move(action),
+          .location = location_,
+          .description = std::move(reason),
+          .generated = true};
 }
 
 WorkStep Recipe::Actor(const std::string& part, const Quantities& shape, const std::string& group) const {
-  WorkStep actor{.kind = WorkKind::kActor, .name = NameOf(part), .num_cpus = 0};
+  WorkStep actor{{.kind = WorkKind::kActor, .name = NameOf(part), .num_cpus = 0}};
   if (!group.empty()) actor.group = RefTo(group);
   for (const auto& [resource, quantity] : shape) {
     if (resource == "CPU") {
@@ -86,9 +89,9 @@ void Recipe::AddInvariant(std::vector<Step>& steps, AssertionKind kind, const st
                           const std::string& reason, int number) const {
   if (!has_invariants_) return;
   AssertionSpec assertion{.kind = kind,
-                  .location = location_,
-                  .number = number,
-                  .allows_forced_splits = kind == AssertionKind::kSameNodeBlocks};
+                          .location = location_,
+                          .number = number,
+                          .allows_forced_splits = kind == AssertionKind::kSameNodeBlocks};
   for (const std::string& part : parts) assertion.subjects.push_back(RefTo(part));
   steps.push_back(Make(ExpectStep{{std::move(assertion)}, true}, reason));
 }
@@ -117,21 +120,15 @@ void Recipe::AddColocation(std::vector<Step>& steps, const std::vector<Members>&
 std::vector<Step> Recipe::ForDuration(std::vector<Step> steps) const {
   if (!duration()) return steps;
   std::vector<Step> outer;
-  AddAndWait(outer,
-             WorkStep{.kind = WorkKind::kJob,
-                      .name = NameOf("driver"),
-                      .duration = duration(),
-                      .steps = std::move(steps)},
+  AddAndWait(outer, JobStep(NameOf("driver"), std::move(steps), duration()),
              "the driver, which ends after duration");
   return outer;
 }
 
 std::vector<Step> Recipe::Refuse(Rejection rejection, std::vector<Step> steps) const {
-  return {Make(WorkStep{.kind = WorkKind::kJob,
-                        .name = NameOf("driver"),
-                        .steps = std::move(steps),
-                        .rejection = std::move(rejection)},
-               "the driver, which raises at these settings")};
+  WorkStep driver = JobStep(NameOf("driver"), std::move(steps));
+  driver.rejection = std::move(rejection);
+  return {Make(std::move(driver), "the driver, which raises at these settings")};
 }
 
 bool Recipe::AllowsWorkers(int64_t workers) const {

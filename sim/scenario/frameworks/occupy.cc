@@ -9,10 +9,8 @@ namespace {
 constexpr double kDefaultRequestSeconds = 3;
 
 std::vector<Step> OccupySteps(const Recipe& recipe) {
-  WorkStep holders{.kind = WorkKind::kActor,
-                   .name = recipe.NameOf("holder"),
-                   .request_timeout = kDefaultRequestSeconds,
-                   .num_gpus = 1};
+  WorkStep holders{{.kind = WorkKind::kActor, .name = recipe.NameOf("holder"), .num_gpus = 1}};
+  holders.request_timeout = kDefaultRequestSeconds;
   if (const auto timeout = recipe.settings()["timeout"]) {
     holders.request_timeout = timeout->Seconds();
     if (holders.request_timeout < 0.001) timeout->FailType("at least 0.001 seconds");

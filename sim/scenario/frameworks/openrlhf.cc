@@ -87,7 +87,7 @@ class PpoLauncher {
     if (has_critic) AddRole(critic, shared);
     if (has_reward) AddRole(reward, shared);
     FinishSharing(shared);
-    recipe_.AddAndWait(steps_, WorkStep{.kind = WorkKind::kActor, .name = recipe_.NameOf("trainer")},
+    recipe_.AddAndWait(steps_, WorkStep{{.kind = WorkKind::kActor, .name = recipe_.NameOf("trainer")}},
                        "the PPO trainer, outside the groups; holds nothing");
     return rejection_ ? recipe_.Refuse(*rejection_, std::move(steps_))
                       : recipe_.ForDuration(std::move(steps_));
@@ -113,7 +113,7 @@ class PpoLauncher {
   GpuGroup AddGroup(const std::string& part, int size, const std::string& sized_by,
                     const std::string& shared_by = "") {
     recipe_.AddAndWait(
-        steps_, GroupStep{.name = recipe_.NameOf(part), .bundles = {{{{"CPU", 1}, {"GPU", 1}}, size}}},
+        steps_, GroupStep{{.name = recipe_.NameOf(part), .bundles = {{{{"CPU", 1}, {"GPU", 1}}, size}}}},
         absl::StrCat(sized_by, " bundles", shared_by.empty() ? "" : ", shared because of ", shared_by));
     return {part, size, shared_by};
   }
@@ -183,8 +183,8 @@ class PpoLauncher {
     recipe_.AddRanks(steps_, std::move(ranks), false);
     for (int index = 0; width > 1 && index < engines; ++index) {
       WorkStep engine = recipe_.Actor(Numbered("vllm.engine", index), {}, "");
-      engine.scheduling = {.policy = WorkPolicy::kAffinity,
-                           .beside_rank = recipe_.RefTo(absl::StrCat("vllm.rank[", index * width, "]"))};
+      engine.scheduling = {.policy = WorkPolicy::kAffinity};
+      engine.target.beside_rank = recipe_.RefTo(absl::StrCat("vllm.rank[", index * width, "]"));
       recipe_.AddAndWait(steps_, std::move(engine),
                          "one of vllm.num_engines, beside its first worker; takes nothing");
     }

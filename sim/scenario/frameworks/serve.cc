@@ -3,12 +3,12 @@
 
 #include "absl/strings/str_cat.h"
 #include "sim/base/words.h"
-#include "sim/scenario/node_table.h"
 #include "sim/ray/core/call_checks.h"
 #include "sim/scenario/frameworks/actor_options.h"
 #include "sim/scenario/frameworks/amounts.h"
 #include "sim/scenario/frameworks/framework.h"
 #include "sim/scenario/frameworks/vllm.h"
+#include "sim/scenario/node_table.h"
 
 namespace pgsim::sim {
 namespace {
@@ -53,7 +53,7 @@ void ReadLlmGroup(const Fields& settings, Deployment& deployment) {
 
 Deployment ReadDeployment(const Fields& settings) {
   Deployment deployment{.replicas = settings.IntegerOr("num_replicas", 1, 1, kMaxFrameworkCount),
-                        .replica = {.kind = WorkKind::kActor}};
+                        .replica = {{.kind = WorkKind::kActor}}};
   if (const auto options = settings["ray_actor_options"]) deployment.replica = ReadActorOptions(*options);
   deployment.replica.num_cpus = deployment.replica.num_cpus.value_or(1);
   if (const auto engine = settings["engine_kwargs"]) {
@@ -66,7 +66,7 @@ Deployment ReadDeployment(const Fields& settings) {
     if (const auto field = settings[key]) field->Fail("only Serve LLM takes this; give engine_kwargs too");
   }
   if (const auto bundles = settings["placement_group_bundles"]) {
-    deployment.group = GroupStep{.strategy = settings.TextOr("placement_group_strategy", "PACK")};
+    deployment.group = GroupStep{{.strategy = settings.TextOr("placement_group_strategy", "PACK")}};
     deployment.group_reason = "placement_group_bundles, for one of num_replicas";
     ReadBundles(*bundles, *deployment.group);
     std::erase_if(deployment.group->bundles, [](const BundleSpec& bundle) { return bundle.count == 0; });

@@ -22,7 +22,8 @@ void ShareIfAsked(Scaling& scaling, const char* resource, const char* variable) 
 Scaling ReadScaling(const Recipe& recipe) {
   const Fields& settings = recipe.settings();
   Scaling scaling{.workers = settings.IntegerOr("num_workers", 1, 1, kMaxWork)};
-  scaling.group = {.name = recipe.NameOf("pg"), .strategy = settings.TextOr("placement_strategy", "PACK")};
+  scaling.group.name = recipe.NameOf("pg");
+  scaling.group.strategy = settings.TextOr("placement_strategy", "PACK");
   if (!recipe.AllowsWorkers(scaling.workers)) scaling.workers = 1;
   const bool use_gpu = settings.FlagOr("use_gpu", false);
   if (const auto given = settings["resources_per_worker"]) {
@@ -42,7 +43,7 @@ Scaling ReadScaling(const Recipe& recipe) {
 
 void AddEnding(const Recipe& recipe, const std::string& coordinator, std::vector<Step>& steps) {
   steps.push_back(recipe.WaitFor(coordinator));
-  if (recipe.duration()) steps.push_back(recipe.Make(RemoveGroupStep{recipe.RefTo("pg")}));
+  if (recipe.duration()) steps.push_back(recipe.Make(ActionStep{Action::kRemoveGroup, recipe.RefTo("pg")}));
 }
 
 std::vector<Step> TrainV1(const Recipe& recipe, Scaling scaling) {
@@ -101,7 +102,8 @@ std::vector<Step> TrainV2(const Recipe& recipe, Scaling scaling) {
   WorkStep workers = recipe.Actor("worker", scaling.worker, "pg");
   workers.each_bundle = true;
   WorkStep controller = recipe.Actor("controller", {}, "");
-  controller.scheduling = {.policy = WorkPolicy::kAffinity, .beside_caller = true};
+  controller.scheduling = {.policy = WorkPolicy::kAffinity};
+  controller.target.beside_caller = true;
   controller.duration = recipe.duration();
   controller.steps = {
       recipe.Make(std::move(scaling.group), "num_workers bundles of resources_per_worker and use_gpu"),

@@ -31,7 +31,7 @@ Quantities ReadTrialResources(const Input& input) {
 // The group of a trial, and what its actor takes of bundle 0.
 std::pair<GroupStep, Quantities> ReadFactory(const Recipe& recipe) {
   const Fields& settings = recipe.settings();
-  GroupStep group{.name = recipe.NameOf("pg"), .strategy = settings.TextOr("strategy", "PACK")};
+  GroupStep group{{.name = recipe.NameOf("pg"), .strategy = settings.TextOr("strategy", "PACK")}};
   const std::optional<Input> given = settings.Either("resources_per_trial", "bundles");
   if (given && (given->is_list() || settings["bundles"])) {
     ReadBundles(*given, group);
@@ -59,9 +59,9 @@ std::vector<Step> TuneSteps(const Recipe& recipe) {
   trainable.duration = recipe.duration().value_or(kDefaultTrialSeconds);
   AddChildren(recipe, "child", trainable);
 
-  WorkStep trials{.kind = WorkKind::kJob,
-                  .name = recipe.NameOf("trial"),
-                  .count = recipe.settings().IntegerOr("num_samples", 1, 1, kMaxFrameworkCount)};
+  WorkStep trials{{.kind = WorkKind::kJob,
+                   .name = recipe.NameOf("trial"),
+                   .count = recipe.settings().IntegerOr("num_samples", 1, 1, kMaxFrameworkCount)}};
   if (!recipe.AllowsWorkers(int64_t{trials.count.value_or(1)} * ChildrenOfEach(recipe))) return {};
   recipe.AddAndWait(trials.steps, std::move(group), "the trial's resources_per_trial or bundles");
   recipe.AddAndWait(trials.steps, std::move(trainable),

@@ -74,11 +74,12 @@ void AddPool(const Recipe& recipe, const ResourcePool& pool, std::optional<Preco
              std::vector<Step>& steps) {
   WaitStep all_ready;
   for (int index = 0; index < pool.groups; ++index) {
+    GroupStep group{{.name = recipe.NameOf(pool.GroupPart(index)),
+                     .bundles = {{pool.bundle, pool.gpus_per_group}},
+                     .strategy = "STRICT_PACK"}};
+    group.precondition = std::exchange(test, std::nullopt);
     steps.push_back(recipe.Make(
-        GroupStep{.name = recipe.NameOf(pool.GroupPart(index)),
-                  .bundles = {{pool.bundle, pool.gpus_per_group}},
-                  .strategy = "STRICT_PACK",
-                  .precondition = std::exchange(test, std::nullopt)},
+        std::move(group),
         absl::StrCat("one of ", pool.section,
                      ".nnodes groups of n_gpus_per_node bundles, each with max_colocate_count CPUs")));
     all_ready.targets.push_back(recipe.RefTo(pool.GroupPart(index)));

@@ -21,15 +21,14 @@ std::vector<Step> VllmSteps(const Recipe& recipe) {
   const Fields& settings = recipe.settings();
   const VllmExecutor executor{.parallelism = ReadParallelism(settings),
                               .gpus_per_worker = ReadGpusPerWorker(settings)};
-  const GroupStep group{
-      .name = recipe.NameOf("pg"),
-      .bundles = {{{{"GPU", 1}, {kDriverAddress, 0.001}}},
-                  {{{"GPU", 1}}, executor.parallelism.workers() - 1}},
-      .precondition = Precondition{
-          .resource = "GPU",
-          .quantity = 1,
-          .on_callers_node = true,
-          .rejection = FrameworkError("vLLM needs a free GPU on the driver's node, and there is none")}};
+  GroupStep group{{.name = recipe.NameOf("pg"),
+                   .bundles = {{{{"GPU", 1}, {kDriverAddress, 0.001}}},
+                               {{{"GPU", 1}}, executor.parallelism.workers() - 1}}}};
+  group.precondition = {
+      .resource = "GPU",
+      .quantity = 1,
+      .on_callers_node = true,
+      .rejection = FrameworkError("vLLM needs a free GPU on the driver's node, and there is none")};
 
   std::vector<Step> steps;
   recipe.AddAndWait(

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "sim/scenario/hosts/host.h"
 #include "sim/ray/cluster/chooser.h"
+#include "sim/scenario/hosts/host.h"
 
 namespace pgsim::sim {
 

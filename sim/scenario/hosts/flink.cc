@@ -30,7 +30,7 @@ bool LooksAbandoned(const HostCall& call, const std::vector<Ownership>& lines) {
   if (call.setup.is_corrected) return true;
   const std::optional<std::string>& pid = call.tenants[lines[0].owner].id;
   if (lines.size() > 1 || pid == "") return false;
-  for (HostJobId other = 0; pid && other < std::ssize(call.tenants); ++other) {
+  for (HostJobId other{0}; pid && other < std::ssize(call.tenants); ++other) {
     if (call.tenants[other].id == pid && call.host.jobs[other].IsAlive()) return false;
   }
   return true;
@@ -106,7 +106,11 @@ class Coordinated final : public Allocator {
         return LockAndTakeFree(call);
       case Phase::kReclaim:
         return ReclaimNext(call);
-      default:
+      case Phase::kWrite:
+      case Phase::kIdle:  // It never has these.
+      case Phase::kTest:
+      case Phase::kFindOwn:
+      case Phase::kDelete:
         return AppendLines(call);
     }
   }

@@ -129,7 +129,10 @@ class GridEngine final : public Allocator {
         return WriteLock(call);
       case Phase::kFindOwn:
         return FindOwnLocks(call);
-      default:
+      case Phase::kDelete:
+      case Phase::kIdle:  // It never has these.
+      case Phase::kOpen:
+      case Phase::kReclaim:
         return DeleteLocks(call);
     }
   }

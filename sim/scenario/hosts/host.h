@@ -11,9 +11,9 @@
 
 namespace pgsim::sim {
 
-using HostId = int32_t;
+using HostId = Id<struct HostTag>;
 // Counted on each host by itself.
-using HostJobId = int32_t;
+using HostJobId = Id<struct HostJobTag>;
 
 inline constexpr int kMaxHostGpus = 64;
 inline constexpr int kMaxHostJobs = 1000;  // On one host.
@@ -75,7 +75,7 @@ struct HostJob {
   std::vector<int32_t> tested;
   std::vector<int32_t> taken;    // In order; its grant, if it starts.
   std::vector<int32_t> in_hand;  // The GPUs whose lock it is about to write or delete.
-  int32_t caller = kNone;        // Whoever waits for the script.
+  ThreadId caller = kNone;       // Whoever waits for the script.
 
   bool IsAlive() const { return state == HostJobState::kStarting || state == HostJobState::kRunning; }
   bool WasGranted() const { return exit_code == 0; }

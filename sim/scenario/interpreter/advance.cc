@@ -2,84 +2,66 @@
 
 #include <algorithm>
 
-#include "sim/ray/core/context.h"
-#include "sim/ray/core/dispatch.h"
-#include "sim/ray/core/groups.h"
-#include "sim/scenario/interpreter/host_jobs.h"
-#include "sim/scenario/interpreter/occupy_gpus.h"
-#include "sim/scenario/interpreter/node_loss.h"
-#include "sim/ray/core/nodes.h"
 #include "sim/ray/core/scaling.h"
+#include "sim/scenario/interpreter/host_jobs.h"
+#include "sim/scenario/interpreter/node_loss.h"
+#include "sim/scenario/interpreter/occupy_gpus.h"
 #include "sim/scenario/interpreter/scripts.h"
-#include "sim/ray/core/work.h"
-#include "sim/ray/placement/bundle_order.h"
 
 namespace pgsim::sim {
 namespace {
 
-void Apply(const Context& context, const Event& event) {
-  switch (event.kind) {
-    case EventKind::kStep:
-      return TakeStep(context, event.subject);
-    case EventKind::kMember:
-      return ActOnMember(context, event.subject, event.member);
-    case EventKind::kFinish:
-      return FinishWork(context, event.subject);
-    case EventKind::kResubmit:
-      return RouteWork(context, event.subject);
-    case EventKind::kRequest:
-      return TakeLoopTurn(context, event.subject);
-    case EventKind::kTimeout:
-      return TimeOut(context, event.subject);
-    case EventKind::kHostStep:
-      return TakeHostStep(context, event.subject, event.member);
-    case EventKind::kAttempt:
-      return AttemptGroup(context, event.subject);
-    case EventKind::kBoot:
-      return FinishBoot(context, event.subject);
-    case EventKind::kStart:
-      return StartFromQueue(context, event.line);
-    case EventKind::kMove:
-      return MoveFromQueue(context, event.line);
+void Begin(Driver& driver) {
+  ChooseLossMoment(driver);
+  for (GroupId id{0}; id < std::ssize(driver.program.groups); ++id) {
+    const GroupPlan& plan = driver.program.groups[id];
+    if (!plan.starts_on.empty())
+      driver.Submit(kRootScript, call::RestoreGroup{id, plan.starts_on, plan.spec().seen_waiting});
+  }
+  for (HostId host{0}; host < std::ssize(driver.world.hosts); ++host) WatchHost(driver, host);
+}
+
+void TakeTurn(Driver& driver, const Turn& turn) {
+  switch (turn.kind) {
+    case TurnKind::kStep:
+      return TakeStep(driver, turn.script);
+    case TurnKind::kMember:
+      return ActOnMember(driver, turn.script, turn.subject.index);
+    case TurnKind::kHostStep:
+      return TakeHostStep(driver, turn.subject);
+    case TurnKind::kRequest:
+      return TakeLoopTurn(driver, turn.subject.work());
   }
 }
 
-Time NextTimer(const World& world) { return world.timers.empty() ? kNever : world.timers.begin()->at; }
-
-void MoveClock(const Context& context, Time to) {
-  World& world = context.world;
-  world.now = to;
-  context.Report(TraceKind::kClock);
-  while (!world.timers.empty() && world.timers.begin()->at == world.now) {
-    const Timer timer = *world.timers.begin();
-    world.timers.erase(world.timers.begin());
-    if (timer.kind == EventKind::kStep) {
-      ResumeScript(world, timer.subject);
-    } else {
-      world.agenda.others.push_back({timer.kind, timer.subject});
-    }
+void LetHappen(Driver& driver, size_t position) {
+  World& world = driver.world;
+  if (const int64_t at = world.TurnAt(position); at != kNone) {
+    const Turn turn = std::exchange(world.turns[at], world.turns.back());
+    world.turns.pop_back();
+    return TakeTurn(driver, turn);
   }
+  driver.WithRay([&](const Context& ray) { return Apply(ray, world.EventAt(position)), true; });
 }
 
 // Lets time pass up to the next thing that it brings, if that is by `limit`. The autoscaler looks first. Idle
 // and request timeouts alone keep the clock going only `within_advance`.
-bool PassTime(const Context& context, Time limit, bool within_advance) {
-  World& world = context.world;
-  if (LoseNodeIfDue(context, Exposure::kBeforeTimePasses)) return true;
-  Time idle = kNever;
-  if (!context.program.pools.empty()) {
+bool PassTime(Driver& driver, Time limit, bool within_advance) {
+  World& world = driver.world;
+  if (LoseNodeIfDue(driver, Exposure::kBeforeTimePasses)) return true;
+  Time next = NextTimer(world);
+  if (!driver.program.pools.empty()) {
     const bool has_future =
-        within_advance || std::any_of(world.timers.begin(), world.timers.end(),
-                                      [](const Timer& t) { return t.kind != EventKind::kBoot; });
-    if (RunAutoscaler(context, has_future)) return true;
-    if (has_future) idle = NextIdleDeadline(world);
+        within_advance || std::any_of(world.timers.begin(), world.timers.end(), [](const Timer& timer) {
+          return timer.event.kind != EventKind::kBoot;
+        });
+    if (driver.WithRay([&](const Context& ray) { return Autoscale(ray, has_future); })) return true;
+    if (has_future) next = std::min(next, NextIdleDeadline(world));
   }
   if (within_advance || !world.timers.empty())
-    ScheduleTimeouts(world, std::min({NextTimer(world), idle, limit}));
-  const Time next = std::min(NextTimer(world), idle);
+    next = std::min(next, ScheduleTimeouts(world, std::min(next, limit)));
   if (next == kNever || next > limit) return false;
-  MoveClock(context, next);
-  return true;
+  return driver.WithRay([&](const Context& ray) { return MoveClock(ray, next), true; });
 }
 
 bool AwaitsEntrypoint(const World& world) {
@@ -89,58 +71,40 @@ bool AwaitsEntrypoint(const World& world) {
 }
 
 // The scenario's own steps and the clock go on only from rest.
-bool LeaveRest(const Context& context) {
-  World& world = context.world;
-  context.observer.OnRest(world);
-  Script& root = world.scripts[kRootScript];
+bool LeaveRest(Driver& driver) {
+  World& world = driver.world;
+  driver.observer.OnRest(world);
+  const Script& root = world.scripts[kRootScript];
   if (root.state == ScriptState::kSleeping) {
-    if (PassTime(context, root.wakes_at, true)) return true;
-    if (world.now != root.wakes_at) {
-      world.now = root.wakes_at;
-      context.Report(TraceKind::kClock);
-    }
+    if (PassTime(driver, world.root_wakes_at, true)) return true;
+    const Time wakes_at = std::exchange(world.root_wakes_at, kNever);
+    if (world.now != wakes_at)
+      driver.WithRay([&](const Context& ray) { return MoveClock(ray, wakes_at), true; });
     ResumeScript(world, kRootScript);
   }
-  if (root.next < std::ssize(context.program.scripts[kRootScript].instructions) && !AwaitsEntrypoint(world)) {
-    context.Report(TraceKind::kRootStep, root.next);
-    TakeStep(context, kRootScript);
+  if (root.next < std::ssize(driver.program.scripts[kRootScript].instructions) && !AwaitsEntrypoint(world)) {
+    driver.Report(TraceKind::kRootStep, {.index = root.next});
+    TakeStep(driver, kRootScript);
     return true;
   }
-  if (PassTime(context, context.program.horizon, false) || LoseNodeAtEnd(context)) return true;
+  if (PassTime(driver, driver.program.horizon, false) || LoseNodeAtEnd(driver)) return true;
   world.reached_horizon = !world.timers.empty();
-  if (world.reached_horizon) world.now = std::max(world.now, context.program.horizon);
+  if (world.reached_horizon) world.now = std::max(world.now, driver.program.horizon);
   return false;
 }
 
 }  // namespace
 
 bool Advance(World& world, Chooser& chooser, Observer& observer) {
-  const Context context{*world.program, world, chooser, observer};
-  if (!world.started) {
-    world.started = true;
-    world.resource_ranks =
-        RankResources(context.program.topology.resources, context.program.unknown_addresses, chooser);
-    ChooseLossMoment(context);
-    PlaceStartingGroups(context);
-    for (HostId host = 0; host < std::ssize(world.hosts); ++host) WatchHost(context, host);
-  } else if (LoseNodeIfDue(context, Exposure::kAtOnce)) {
-    // That was the event.
-  } else if (const size_t count = world.agenda.size(); count > 0) {
-    Apply(context, world.agenda.Take(ChoosePosition(chooser, ChoiceKind::kNextEvent, kNone, count)));
-  } else if (!LeaveRest(context)) {
-    return false;
-  }
-  if (world.agenda.starts.empty()) {
-    RetireDrainedNodes(context);
-    AnnounceFreedRoom(world);
-    ListAttempts(world);
+  Driver driver(world, chooser, observer);
+  if (!std::exchange(world.started, true)) {
+    Begin(driver);
+  } else if (!LoseNodeIfDue(driver, Exposure::kAtOnce)) {
+    const size_t count = world.occurrence_count();
+    if (count == 0) return LeaveRest(driver);
+    LetHappen(driver, ChoosePosition(chooser, ChoiceKind::kNextEvent, kNone, count));
   }
   return true;
-}
-
-bool IsMoot(const World& world, const Event& event) {
-  if (event.kind == EventKind::kStart) return !CanStartFromQueue(world, event.line);
-  return event.kind == EventKind::kMove && !CanMoveFromQueue(world, event.line);
 }
 
 }  // namespace pgsim::sim

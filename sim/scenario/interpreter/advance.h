@@ -1,51 +1,24 @@
-// The one engine behind every command. It does no I/O, and decides nothing arbitrary itself.
+// Plays a scenario on Ray's model, one occurrence at a time.
 #pragma once
 
 #include "sim/scenario/interpreter/world.h"
-#include "sim/ray/cluster/chooser.h"
 
 namespace pgsim::sim {
 
 enum class TraceKind : uint8_t {
-  kRootStep,  // `subject` is the position of one of the scenario's own steps.
-  kClock,
-  // `subject` is a group.
-  kGroupRejected,
-  kGroupPlaced,
-  kGroupFailed,   // At the bundle `detail`.
-  kGroupRefused,  // By the devices of the node `detail`.
-  kGroupInfeasible,
-  kGroupBlocked,
-  kGroupHeldUnseen,
-  kGroupLostBundles,
-  kGroupRemoved,
-  // `subject` is work.
-  kWorkRejected,
-  kWorkQueued,  // On the node `detail`, if any is feasible.
-  kWorkStarted,
-  kWorkBlocked,
-  kWorkWoke,
-  kWorkLost,
-  kWorkEnded,
-  // `subject` is a node.
-  kNodeLaunched,
-  kNodeIdledOut,
-  kNodeJoined,
-  kNodeDraining,
-  kNodeRefusedDrain,
-  kNodeDied,
-  // `subject` is a host, and `detail` one of its jobs.
+  kRootStep,  // The subject's index is the position of one of the scenario's own steps.
   kHostDeed,
   kHostJobChanged,
-  kTimedOut,  // `subject` is the work that a loop waits for.
-  kRanked,    // `subject` is a ranking.
-  kNoEffect,  // The current step of the script `subject` found nothing to act on.
+  kTimedOut,  // The subject is the work that a loop waits for.
+  kRanked,    // The subject is rank 0.
+  kNoEffect,  // The current step of the script found nothing to act on.
 };
 
+// What the scenario does, beside what Ray's notices tell.
 struct TraceEvent {
-  TraceKind kind = TraceKind::kClock;
-  int32_t subject = kNone;
-  int32_t detail = kNone;
+  TraceKind kind = TraceKind::kRootStep;
+  Subject subject;
+  ScriptId script = kNone;
 };
 
 class Observer {
@@ -56,15 +29,11 @@ class Observer {
   virtual void OnExpectation(const World& /*world*/, int32_t /*expectation*/) {}
   // Nothing more can happen until the scenario takes its next step or the clock moves.
   virtual void OnRest(const World& /*world*/) {}
-  // It is about to end or be removed, and with it what it owns.
-  virtual void BeforeEnd(const World& /*world*/, const Party& /*party*/) {}
+  virtual void OnNotice(const World& /*world*/, const Notice& /*notice*/) {}
   virtual void OnTrace(const World& /*world*/, const TraceEvent& /*traced*/) {}
 };
 
 // Lets one thing happen. Returns false, having changed nothing, once the run is over.
 bool Advance(World& world, Chooser& chooser, Observer& observer);
-
-// Whether an event on the agenda has been overtaken, so that taking it would change nothing.
-bool IsMoot(const World& world, const Event& event);
 
 }  // namespace pgsim::sim

@@ -2,25 +2,26 @@
 
 #include <utility>
 
-#include "sim/ray/core/nodes.h"
-#include "sim/scenario/interpreter/scripts.h"
 #include "sim/scenario/hosts/allocator.h"
+#include "sim/scenario/interpreter/scripts.h"
 
 namespace pgsim::sim {
 namespace {
 
-HostCall CallOf(const Context& context, HostId host, HostJobId job) {
-  const HostPlan& plan = context.program.hosts[host];
-  return {plan.spec->setup, plan.tenants, context.world.hosts[host], host, job, context.chooser};
+HostCall CallOf(Driver& driver, const Subject& job) {
+  const HostPlan& plan = driver.program.hosts[job.host()];
+  return {plan.spec->setup, plan.tenants,         driver.world.hosts[job.host()],
+          job.host(),       HostJobId(job.index), driver.chooser};
 }
 
 // Taking or freeing a file lock changes what every job of the host may do.
 void ListHostSteps(World& world, HostId host) {
-  std::erase_if(world.agenda.others, [&](const Event& event) {
-    return event.kind == EventKind::kHostStep && event.subject == host;
+  std::erase_if(world.turns, [&](const Turn& turn) {
+    return turn.kind == TurnKind::kHostStep && turn.subject.host() == host;
   });
-  for (HostJobId job = 0; job < std::ssize(world.hosts[host].jobs); ++job) {
-    if (CanStep(world.hosts[host], job)) world.agenda.others.push_back({EventKind::kHostStep, host, job});
+  for (HostJobId job{0}; job < std::ssize(world.hosts[host].jobs); ++job) {
+    if (CanStep(world.hosts[host], job))
+      world.turns.push_back({TurnKind::kHostStep, kNone, {SubjectKind::kHostJob, host, job}});
   }
 }
 
@@ -30,45 +31,45 @@ void SettleCall(World& world, const HostCall& call) {
   ListHostSteps(world, call.host_id);
 }
 
-void KillNodesInside(const Context& context, const HostCall& call) {
-  for (const NodeId node : context.program.hosts[call.host_id].nodes) {
-    if (context.program.TenancyOf(node).job == call.id) KillNode(context, node);
+void KillNodesInside(Driver& driver, const HostCall& call) {
+  for (const NodeId node : driver.program.hosts[call.host_id].nodes) {
+    if (driver.program.TenancyOf(node).job == call.id) driver.Submit(kRootScript, call::KillNode{node});
   }
 }
 
 }  // namespace
 
-bool ActOnHostJob(const Context& context, ScriptId script, HostJobId job) {
-  World& world = context.world;
-  const Instruction& instruction = world.CurrentInstruction(script);
-  const HostCall call = CallOf(context, instruction.host, job);
-  const auto* stop = std::get_if<StopHostJobStep>(&instruction.step->action);
-  if (!(stop == nullptr ? StartHostJob : stop->crashes ? CrashHostJob : EndHostJob)(call)) return false;
-  if (stop != nullptr) {
-    context.Report(TraceKind::kHostJobChanged, call.host_id, job);
-    KillNodesInside(context, call);
+bool ActOnHostJob(Driver& driver, ScriptId script, Action action, const Subject& job) {
+  World& world = driver.world;
+  const HostCall call = CallOf(driver, job);
+  const bool starts = action == Action::kStartHostJob;
+  if (!(starts ? StartHostJob : action == Action::kCrashHostJob ? CrashHostJob : EndHostJob)(call))
+    return false;
+  if (!starts) {
+    driver.Report(TraceKind::kHostJobChanged, job);
+    KillNodesInside(driver, call);
   }
   if (call.job().phase != Phase::kIdle) {
     call.job().caller = script;
     ++world.scripts[script].outstanding;
   }
   // Starting shows only in what its first step does, so the two need no event each.
-  if (stop == nullptr && CanStep(call.host, job)) {
-    TakeHostStep(context, call.host_id, job);
+  if (starts && CanStep(call.host, call.id)) {
+    TakeHostStep(driver, job);
   } else {
     SettleCall(world, call);
   }
   return true;
 }
 
-void TakeHostStep(const Context& context, HostId host, HostJobId job) {
-  const HostCall call = CallOf(context, host, job);
+void TakeHostStep(Driver& driver, const Subject& job) {
+  const HostCall call = CallOf(driver, job);
   const HostJobState before = call.job().state;
   StepHostJob(call);
-  if (call.host.last_deed.kind != DeedKind::kNothing) context.Report(TraceKind::kHostDeed, host, job);
-  if (call.job().state != before) context.Report(TraceKind::kHostJobChanged, host, job);
-  if (call.job().state == HostJobState::kRunning) WatchHost(context, host);
-  SettleCall(context.world, call);
+  if (call.host.last_deed.kind != DeedKind::kNothing) driver.Report(TraceKind::kHostDeed, job);
+  if (call.job().state != before) driver.Report(TraceKind::kHostJobChanged, job);
+  if (call.job().state == HostJobState::kRunning) WatchHost(driver, job.host());
+  SettleCall(driver.world, call);
 }
 
 bool HasPlaceToRun(const World& world, NodeId node) {
@@ -76,10 +77,10 @@ bool HasPlaceToRun(const World& world, NodeId node) {
   return tenancy.job == kNone || world.hosts[tenancy.host].jobs[tenancy.job].state == HostJobState::kRunning;
 }
 
-void WatchHost(const Context& context, HostId host) {
+void WatchHost(Driver& driver, HostId host) {
   if (host == kNone) return;
-  for (const int32_t expectation : context.program.hosts[host].watches)
-    context.observer.OnExpectation(context.world, expectation);
+  for (const int32_t expectation : driver.program.hosts[host].watches)
+    driver.observer.OnExpectation(driver.world, expectation);
 }
 
 }  // namespace pgsim::sim

@@ -1,38 +1,43 @@
 #include "sim/scenario/interpreter/node_loss.h"
 
-#include "sim/ray/core/nodes.h"
-
 namespace pgsim::sim {
+namespace {
 
-void ChooseLossMoment(const Context& context) {
-  const size_t count = context.program.loss_moments.size();
-  if (count > 0)
-    context.world.loss_moment = ChoosePosition(context.chooser, ChoiceKind::kLossMoment, kNone, count);
-}
-
-void NoteArrival(World& world, const Step* step, NodeId node) {
-  if (node == world.program->node_to_lose && world.loss_phase == LossPhase::kWatching &&
-      world.program->loss_moments[world.loss_moment] == step) {
-    world.loss_phase = LossPhase::kDue;
-  }
-}
-
-bool LoseNodeIfDue(const Context& context, Exposure exposure) {
-  World& world = context.world;
-  if (world.loss_phase != LossPhase::kDue ||
-      context.program.loss_moments[world.loss_moment]->exposure != exposure)
-    return false;
-  world.lost_node_early = true;
-  return LoseNodeAtEnd(context);
-}
-
-bool LoseNodeAtEnd(const Context& context) {
-  World& world = context.world;
-  if (world.loss_moment == kNone) return false;
-  world.loss_moment = kNone;
-  world.loss_phase = LossPhase::kOver;
-  KillNode(context, context.program.node_to_lose);
+bool LoseNode(Driver& driver, LossPhase phase) {
+  driver.world.loss_moment = kNone;
+  driver.world.loss_phase = phase;
+  driver.Submit(kRootScript, call::KillNode{driver.program.node_to_lose});
   return true;
+}
+
+}  // namespace
+
+void ChooseLossMoment(Driver& driver) {
+  const size_t count = driver.program.loss_moments.size();
+  if (count > 0)
+    driver.world.loss_moment = ChoosePosition(driver.chooser, ChoiceKind::kLossMoment, kNone, count);
+}
+
+void WatchForArrival(World& world, const Notice& notice) {
+  if (world.loss_moment == kNone) return;
+  const Program& program = *world.program;
+  const Step* step = program.loss_moments[world.loss_moment];
+  if ((notice.kind == NoticeKind::kWorkStarted && notice.node == program.node_to_lose &&
+       program.PlanOf(notice.work).step == step) ||
+      (notice.kind == NoticeKind::kGroupPlaced && world.GroupPlanOf(notice.group).step == step &&
+       !world.groups[notice.group].PlacedOn(program.node_to_lose).empty()))
+    world.loss_phase = LossPhase::kDue;
+}
+
+bool LoseNodeIfDue(Driver& driver, Exposure exposure) {
+  const World& world = driver.world;
+  return world.loss_phase == LossPhase::kDue &&
+         driver.program.loss_moments[world.loss_moment]->exposure == exposure &&
+         LoseNode(driver, LossPhase::kOverEarly);
+}
+
+bool LoseNodeAtEnd(Driver& driver) {
+  return driver.world.loss_moment != kNone && LoseNode(driver, LossPhase::kOver);
 }
 
 }  // namespace pgsim::sim

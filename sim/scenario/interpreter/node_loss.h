@@ -1,16 +1,16 @@
 // The loss of one node at a moment that the chooser picks, for asking which losses a job survives.
 #pragma once
 
-#include "sim/ray/core/context.h"
+#include "sim/scenario/interpreter/driver.h"
 
 namespace pgsim::sim {
 
-void ChooseLossMoment(const Context& context);
-// Something that the step made is now on the node.
-void NoteArrival(World& world, const Step* step, NodeId node);
+void ChooseLossMoment(Driver& driver);
+// Looks for something of the chosen step on the node.
+void WatchForArrival(World& world, const Notice& notice);
 
 // These return whether the node was lost.
-bool LoseNodeIfDue(const Context& context, Exposure exposure);
-bool LoseNodeAtEnd(const Context& context);
+bool LoseNodeIfDue(Driver& driver, Exposure exposure);
+bool LoseNodeAtEnd(Driver& driver);
 
 }  // namespace pgsim::sim

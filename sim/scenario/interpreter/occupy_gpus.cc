@@ -2,89 +2,87 @@
 
 #include <algorithm>
 
-#include "sim/ray/core/dispatch.h"
-#include "sim/ray/core/work.h"
-
 namespace pgsim::sim {
 namespace {
 
+Time TimeoutOf(const World& world, WorkId request) {
+  return std::max<Time>(1, ToTime(world.program->PlanOf(request).spec().request_timeout.value_or(0)));
+}
+
 // On a cluster at rest, each timeout only sends the request to the back of its queue, so the last one stands
 // for them all. An autoscaler also counts them, until there are more than GPUs that it could add.
-Time NextTimeout(const World& world, WorkId request, Time until) {
-  const WorkPlan& plan = world.program->PlanOf(request);
-  const Time since = world.work[request].submitted_at;
-  const int64_t past = TimeoutsOf(world, request);
-  const int64_t last = (until - since) / *plan.request_timeout;
+Time NextTimeout(const World& world, const LoopRequest& request, Time until) {
+  const Time timeout = TimeoutOf(world, request.work);
+  const int64_t past = TimeoutsOf(world, request.work);
+  const int64_t last = (until - request.since) / timeout;
   if (last <= past) return kNever;
-  const bool is_counted = !world.program->pools.empty() && past < plan.count;
-  return since + (is_counted ? past + 1 : last) * *plan.request_timeout;
+  const bool is_counted = !world.program->pools.empty() && past < world.program->PlanOf(request.work).count;
+  return request.since + (is_counted ? past + 1 : last) * timeout;
 }
 
 }  // namespace
 
-void NoteLoopAnswer(World& world, WorkId id) {
-  const WorkPlan& plan = world.program->PlanOf(id);
-  const Work& work = world.work[id];
+void GiveLoopATurn(World& world, WorkId request) {
+  world.turns.push_back({.kind = TurnKind::kRequest, .subject = {SubjectKind::kWork, kNone, request}});
+}
+
+void TakeLoopTurn(Driver& driver, WorkId id) {
+  World& world = driver.world;
+  const WorkPlan& plan = driver.program.PlanOf(id);
+  const WorkId job = driver.program.OwnerOf(id);
+  if (job != kNone && world.work[job].state != WorkState::kRunning) return;
+  if (world.work[id].state == WorkState::kPending) {
+    driver.Report(TraceKind::kTimedOut, {SubjectKind::kWork, kNone, id});
+    driver.Submit(
+        plan.script,
+        call::AskAnew{id, static_cast<int32_t>(std::min<int64_t>(TimeoutsOf(world, id), plan.count))});
+  } else if (world.work[id].state != WorkState::kNotSubmitted) {
+    // It was answered at the moment of its timeout.
+  } else if (id == plan.first || !world.work[id - 1].left_waiting) {
+    world.loop_requests.push_back({id, world.now});
+    driver.Submit(plan.script, call::SubmitWork{id});
+  } else {
+    for (WorkId kept = plan.first; kept < id; ++kept)
+      driver.Submit(plan.script, call::Kill{.work = kept, .cause = Cause::kOwnerEnded});
+  }
+}
+
+void NoteLoopAnswer(World& world, const Notice& notice) {
+  const WorkPlan& plan = world.program->PlanOf(notice.work);
   // The loop never looks at an actor again once it has kept it.
-  const bool was_awaited =
-      work.state == WorkState::kRunning || (work.node == kNone && !IsOnPurpose(work.cause));
-  if (was_awaited && id + 1 < plan.first + plan.count)
-    world.agenda.others.push_back({EventKind::kRequest, id + 1});
+  const bool was_awaited = std::erase_if(world.loop_requests, [&](const LoopRequest& request) {
+                             return request.work == notice.work;
+                           }) > 0;
+  if (was_awaited && !IsOnPurpose(world.work[notice.work].cause) && notice.work + 1 < plan.first + plan.count)
+    GiveLoopATurn(world, notice.work + 1);
 }
 
-void TakeLoopTurn(const Context& context, WorkId id) {
-  const World& world = context.world;
-  const WorkId driver = context.program.OwnerOf(id);
-  if (driver != kNone && world.work[driver].state != WorkState::kRunning) return;
-  const WorkId first = context.program.PlanOf(id).first;
-  if (id == first || world.work[id - 1].node != kNone) return SubmitWork(context, id);
-  for (WorkId kept = first; kept < id; ++kept) {
-    if (world.work[kept].IsActive()) KillWork(context, kept, Cause::kOwnerEnded);
+bool LoopsForEver(const Program& program, ScriptId id) {
+  const ScriptPlan& script = program.scripts[id];
+  if (program.PlanOf(script.owner).duration) return false;
+  return std::any_of(script.instructions.begin(), script.instructions.end(), [&](const Instruction& step) {
+    return step.Is(Action::kOccupyGpus) ||
+           (step.op == Op::kFork &&
+            std::any_of(step.members.begin(), step.members.end(),
+                        [&](int32_t strand) { return LoopsForEver(program, ScriptId(strand)); }));
+  });
+}
+
+int64_t TimeoutsOf(const World& world, WorkId id) {
+  for (const LoopRequest& request : world.loop_requests) {
+    if (request.work == id) return (world.now - request.since) / TimeoutOf(world, id);
   }
+  return 0;
 }
 
-bool LoopsForEver(const Program& program, WorkId job) {
-  return !program.PlanOf(job).duration &&
-         std::any_of(program.loops.begin(), program.loops.end(),
-                     [&](PlanId loop) { return program.scripts[program.plans[loop].script].owner == job; });
-}
-
-WorkId WaitingRequest(const World& world, PlanId loop) {
-  const WorkPlan& plan = world.program->plans[loop];
-  const auto first = world.work.begin() + plan.first;
-  const auto end = std::partition_point(
-      first, first + plan.count, [](const Work& work) { return work.state != WorkState::kNotSubmitted; });
-  return end != first && end[-1].state == WorkState::kPending
-             ? static_cast<WorkId>(end - world.work.begin()) - 1
-             : kNone;
-}
-
-int64_t TimeoutsOf(const World& world, WorkId request) {
-  const Work& work = world.work[request];
-  return (std::min(world.now, work.started_at) - work.submitted_at) /
-         *world.program->PlanOf(request).request_timeout;
-}
-
-void ScheduleTimeouts(World& world, Time until) {
-  std::vector<Timer> timers;
-  for (const PlanId loop : world.program->loops) {
-    const WorkId request = WaitingRequest(world, loop);
-    if (request != kNone)
-      timers.push_back({NextTimeout(world, request, until), EventKind::kTimeout, request});
+Time ScheduleTimeouts(World& world, Time until) {
+  Time first = kNever;
+  for (const LoopRequest& request : world.loop_requests)
+    first = std::min(first, NextTimeout(world, request, until));
+  for (const LoopRequest& request : world.loop_requests) {
+    if (first != kNever && NextTimeout(world, request, until) == first) GiveLoopATurn(world, request.work);
   }
-  std::sort(timers.begin(), timers.end());
-  for (const Timer& timer : timers) {
-    if (timer.at != kNever && timer.at == timers.front().at) world.timers.insert(timer);
-  }
-}
-
-void TimeOut(const Context& context, WorkId request) {
-  World& world = context.world;
-  if (world.work[request].state != WorkState::kPending) return;
-  context.Report(TraceKind::kTimedOut, request);
-  WithdrawWork(world, request);
-  world.work[request].ticket = world.next_ticket++;
-  RouteWork(context, request);
+  return first;
 }
 
 }  // namespace pgsim::sim

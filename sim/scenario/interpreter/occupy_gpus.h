@@ -1,27 +1,26 @@
-// A driver's loop that asks for one actor after another, and keeps each that answers in time.
+// A client of Ray's model in its own right: a driver's loop that asks for one actor after another, and keeps
+// each that answers in time.
 //
 // A request that times out stays in Ray's queue, but only to start and exit at once, so it holds nobody up.
 // One piece of work therefore stands for all the requests between two grants.
 #pragma once
 
-#include "sim/ray/core/context.h"
+#include "sim/scenario/interpreter/driver.h"
 
 namespace pgsim::sim {
 
+void GiveLoopATurn(World& world, WorkId request);
+// Asks for the work, or asks anew if it waits; or ends the loop, if the request before it raised.
+void TakeLoopTurn(Driver& driver, WorkId request);
 // For work of a loop that has just started or ended.
-void NoteLoopAnswer(World& world, WorkId work);
-// Asks for the work; or ends the loop, if the request before it raised.
-void TakeLoopTurn(const Context& context, WorkId work);
+void NoteLoopAnswer(World& world, const Notice& notice);
 
-// Whether the job has a loop and no duration, and so never ends.
-bool LoopsForEver(const Program& program, WorkId job);
+// Whether the script is the body of a job with a loop and no duration, which therefore never ends.
+bool LoopsForEver(const Program& program, ScriptId script);
 
-// kNone if the loop waits for nothing.
-WorkId WaitingRequest(const World& world, PlanId loop);
+// Of a request that waits.
 int64_t TimeoutsOf(const World& world, WorkId request);
-
-// Sets a timer for the next timeout that matters, if nothing else happens before `until`.
-void ScheduleTimeouts(World& world, Time until);
-void TimeOut(const Context& context, WorkId request);
+// The next timeout that matters, if nothing else happens before `until`. The clock must then move there.
+Time ScheduleTimeouts(World& world, Time until);
 
 }  // namespace pgsim::sim

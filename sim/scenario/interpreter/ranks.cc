@@ -18,9 +18,9 @@ void KeepLowest(std::vector<NodeId>& nodes, const Key& key) {
   std::erase_if(nodes, [&](NodeId node) { return key(node) != lowest; });
 }
 
-NodeId FirstByAddress(const Context& context, const std::vector<NodeId>& nodes) {
+NodeId FirstByAddress(Driver& driver, const std::vector<NodeId>& nodes) {
   const auto address = [&](NodeId node) -> const std::string& {
-    return context.program.topology.nodes[node].ip;
+    return driver.program.topology.nodes[node].ip;
   };
   std::vector<NodeId> open;
   NodeId lowest_known = kNone;
@@ -32,13 +32,12 @@ NodeId FirstByAddress(const Context& context, const std::vector<NodeId>& nodes) 
     }
   }
   if (lowest_known != kNone) open.push_back(lowest_known);
-  return context.world.addresses.Nth(open, 0, context.chooser);
+  return driver.world.addresses.Nth(open, 0, driver.chooser);
 }
 
-NodeId NextNode(const Context& context, int32_t ranking, const WorkersByNode& left, int32_t ranked) {
-  const RankingPlan& plan = context.program.rankings[ranking];
-  const NodeId anchor =
-      plan.anchor == kNone ? context.world.DriverNode() : context.world.work[plan.anchor].node;
+NodeId NextNode(Driver& driver, int32_t ranking, const WorkersByNode& left, int32_t ranked) {
+  const RankingPlan& plan = driver.program.rankings[ranking];
+  const NodeId anchor = plan.anchor == kNone ? driver.world.driver_node : driver.world.work[plan.anchor].node;
   std::vector<NodeId> nodes;
   nodes.reserve(left.size());
   for (const auto& [node, workers] : left) nodes.push_back(node);
@@ -54,9 +53,9 @@ NodeId NextNode(const Context& context, int32_t ranking, const WorkersByNode& le
         KeepLowest(nodes, [&](NodeId node) { return left.at(node).front(); });
         break;
       case RankKey::kAddressText:
-        return FirstByAddress(context, nodes);
+        return FirstByAddress(driver, nodes);
       case RankKey::kFirstCreated:
-        return ChooseAmong(context.chooser, ChoiceKind::kRankOrder, ranking, nodes, ranked);
+        return ChooseAmong(driver.chooser, ChoiceKind::kRankOrder, ranking, nodes, ranked);
     }
   }
   return nodes.front();
@@ -79,16 +78,16 @@ void SortByLowestGpu(const World& world, std::vector<WorkId>& workers) {
   });
 }
 
-std::vector<WorkId> InRankOrder(const Context& context, int32_t ranking) {
-  const World& world = context.world;
-  const RankingPlan& plan = context.program.rankings[ranking];
+std::vector<WorkId> InRankOrder(Driver& driver, int32_t ranking) {
+  const World& world = driver.world;
+  const RankingPlan& plan = driver.program.rankings[ranking];
   if (plan.spec->node_keys.empty()) return plan.workers;
   WorkersByNode left;
   for (const WorkId worker : plan.workers) left[world.work[worker].node].push_back(worker);
   std::vector<WorkId> ordered;
   while (!left.empty()) {
     std::vector<WorkId> workers = std::move(
-        left.extract(NextNode(context, ranking, left, static_cast<int32_t>(ordered.size()))).mapped());
+        left.extract(NextNode(driver, ranking, left, static_cast<int32_t>(ordered.size()))).mapped());
     if (plan.spec->by_gpu_within_node) SortByLowestGpu(world, workers);
     ordered.insert(ordered.end(), workers.begin(), workers.end());
   }
@@ -97,16 +96,16 @@ std::vector<WorkId> InRankOrder(const Context& context, int32_t ranking) {
 
 }  // namespace
 
-bool AssignRanks(const Context& context, int32_t ranking) {
-  World& world = context.world;
-  const RankingPlan& plan = context.program.rankings[ranking];
+bool AssignRanks(Driver& driver, int32_t ranking) {
+  World& world = driver.world;
+  const RankingPlan& plan = driver.program.rankings[ranking];
   world.rankings[ranking].clear();
   const auto has_node = [&](WorkId worker) { return world.work[worker].node != kNone; };
   if (!std::all_of(plan.workers.begin(), plan.workers.end(), has_node)) return false;
 
   std::map<std::string, Rank> next_on_machine;
-  for (const WorkId worker : InRankOrder(context, ranking)) {
-    const NodeInfo& node = context.program.topology.nodes[world.work[worker].node];
+  for (const WorkId worker : InRankOrder(driver, ranking)) {
+    const NodeInfo& node = driver.program.topology.nodes[world.work[worker].node];
     const LocalRanks local = plan.spec->local_ranks;
     const std::string machine =
         local == LocalRanks::kByAddress && !node.ip.empty() ? node.ip : "<" + node.name;
@@ -114,10 +113,10 @@ bool AssignRanks(const Context& context, int32_t ranking) {
     Rank& next = next_on_machine.try_emplace(machine, first).first->second;
     const int32_t position = next.local_rank++;
     world.rankings[ranking].push_back(
-        {worker, local == LocalRanks::kByBundle ? context.program.PlanOf(worker).BundleOf(worker) : position,
+        {worker, local == LocalRanks::kByBundle ? driver.program.PlanOf(worker).BundleOf(worker) : position,
          next.node_rank});
   }
-  context.Report(TraceKind::kRanked, ranking);
+  driver.Report(TraceKind::kRanked, {SubjectKind::kRank, ranking, 0});
   return true;
 }
 

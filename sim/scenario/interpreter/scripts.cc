@@ -2,163 +2,91 @@
 
 #include <algorithm>
 
-#include "sim/ray/core/groups.h"
-#include "sim/scenario/interpreter/host_jobs.h"
-#include "sim/ray/core/ledger.h"
+#include "sim/scenario/interpreter/act.h"
 #include "sim/scenario/interpreter/occupy_gpus.h"
-#include "sim/ray/core/nodes.h"
-#include "sim/scenario/interpreter/ranks.h"
-#include "sim/ray/core/work.h"
 
 namespace pgsim::sim {
 namespace {
 
-// The task that gives its CPU back during the script's current wait. Only a task does, and only in `ray.get`.
-WorkId LendingTask(const World& world, ScriptId script) {
-  const Instruction& wait = world.CurrentInstruction(script);
-  const WorkId owner = world.program->scripts[script].owner;
-  const bool is_get = std::any_of(wait.awaited.begin(), wait.awaited.end(), [&](const SubjectRange& range) {
-    return AwaitedKind(wait, range.first.kind) != Awaited::kWholeGroup;
-  });
-  return is_get && owner != kNone && world.program->PlanOf(owner).kind == WorkKind::kTask ? owner : kNone;
+void StartScript(World& world, ScriptId id) {
+  world.scripts[id].next = 0;
+  ResumeScript(world, id);
 }
 
-void ForgetWaits(World& world, ScriptId id) {
-  const Instruction& wait = world.CurrentInstruction(id);
-  for (const Subject& subject : Flatten(wait.awaited))
-    world.waits.erase({AwaitedKind(wait, subject.kind), subject.index, id});
-}
-
-// Whether waiting for it raises, which ends the wait for everything else too.
-bool Raises(const World& world, Awaited kind, int32_t target) {
-  if (kind == Awaited::kWork)
-    return world.work[target].state == WorkState::kDead || world.work[target].state == WorkState::kRejected;
-  const GroupState state = world.groups[world.latest_group[target]].state;
-  return state == GroupState::kRejected || (kind == Awaited::kWholeGroup && state == GroupState::kRemoved);
-}
-
-void EndWaits(World& world, Awaited kind, int32_t target) {
-  while (true) {
-    const auto wait = world.waits.lower_bound({kind, target, kNone});
-    if (wait == world.waits.end() || wait->kind != kind || wait->target != target) return;
-    const ScriptId script = wait->script;
-    world.waits.erase(wait);
-    if (Raises(world, kind, target)) {
-      ForgetWaits(world, script);
-      world.scripts[script].outstanding = 1;
-    }
-    CompleteOne(world, script);
-  }
-}
-
-void BeginWait(const Context& context, ScriptId id, const Instruction& instruction) {
-  World& world = context.world;
+// Its strands too. Ray has dropped its waits.
+void StopScript(World& world, ScriptId id) {
   Script& script = world.scripts[id];
-  const std::vector<Subject> subjects = Flatten(instruction.awaited);
-  const auto raises = [&](const Subject& s) {
-    return Raises(world, AwaitedKind(instruction, s.kind), s.index);
-  };
-  if (!context.program.scripts[id].may_block || std::any_of(subjects.begin(), subjects.end(), raises))
-    return ResumeScript(world, id);
-  for (const Subject& subject : subjects) {
-    const Awaited kind = AwaitedKind(instruction, subject.kind);
-    if (!IsAnswered(world, kind, subject.index) && world.waits.insert({kind, subject.index, id}).second)
-      ++script.outstanding;
+  if (script.state == ScriptState::kBusy && world.CurrentInstruction(id).op == Op::kFork) {
+    for (const int32_t strand : world.CurrentInstruction(id).members) StopScript(world, ScriptId(strand));
+  } else if (script.state == ScriptState::kBusy || script.state == ScriptState::kRunnable) {
+    std::erase_if(world.turns, [&](const Turn& turn) { return turn.script == id; });
   }
-  if (script.outstanding == 0) return ResumeScript(world, id);
-  script.state = ScriptState::kWaiting;
-  const WorkId task = LendingTask(world, id);
-  if (task != kNone && world.work[task].blocked++ == 0) {
-    LendCpu(world, task);
-    context.Report(TraceKind::kWorkBlocked, task);
+  script = {.next = script.next, .instants = script.instants};
+}
+
+// Its own steps are through, or it has none.
+void ContinueAfterSteps(Driver& driver, WorkId id) {
+  const WorkPlan& plan = driver.program.PlanOf(id);
+  if (plan.kind == WorkKind::kActor && !plan.duration) {
+    driver.Submit(plan.script, call::Answer{id});
+  } else {
+    // An end with no steps before it is an event of its own, so that concurrent tasks overlap as on Ray.
+    const Time duration = plan.duration.value_or(0);
+    driver.Submit(plan.script, call::Finish{id, duration > 0 || plan.bodies.empty() ? std::optional(duration)
+                                                                                    : std::nullopt});
   }
 }
 
-void Wake(const Context& context, ScriptId id) {
-  const WorkId task = LendingTask(context.world, id);
-  if (--context.world.work[task].blocked == 0) {
-    context.world.work[task].woke = true;
-    ReclaimCpu(context.world, task);
-    context.Report(TraceKind::kWorkWoke, task);
-  }
-  ResumeScript(context.world, id);
+void Block(Driver& driver, ScriptId id, ScriptState state, call::Block block) {
+  driver.world.scripts[id].state = state;
+  if (!driver.program.scripts[id].may_block || !driver.Submit(id, std::move(block)))
+    ResumeScript(driver.world, id);
 }
 
-void Sleep(World& world, ScriptId id, Time duration) {
-  Script& script = world.scripts[id];
-  script.wakes_at = TimeAfter(world, duration);
-  script.state = ScriptState::kSleeping;
-  if (id == kRootScript) return;
-  if (script.wakes_at == world.now) return ResumeScript(world, id);
-  world.timers.insert({script.wakes_at, EventKind::kStep, id});
+void BeginWait(Driver& driver, ScriptId id, const Instruction& instruction) {
+  const Awaited of_groups =
+      std::get<WaitStep>(instruction.step->action).whole_group ? Awaited::kWholeGroup : Awaited::kAnyBundle;
+  call::Block block{id};
+  for (const Subject& subject : Flatten(instruction.awaited)) {
+    block.targets.push_back(subject.kind == SubjectKind::kWork
+                                ? WaitTarget{Awaited::kWork, {.work = subject.work()}}
+                                : WaitTarget{of_groups, {.group = subject.group()}});
+  }
+  Block(driver, id, ScriptState::kWaiting, std::move(block));
+}
+
+void Sleep(Driver& driver, ScriptId id, Time duration) {
+  if (id != kRootScript)
+    return Block(driver, id, ScriptState::kSleeping, {.thread = id, .timeout = duration});
+  driver.world.scripts[id].state = ScriptState::kSleeping;
+  driver.world.root_wakes_at = driver.world.TimeAfter(duration);
 }
 
 void Fork(World& world, ScriptId id, const Instruction& instruction) {
-  for (const ScriptId strand : instruction.members) StartScript(world, strand);
+  for (const int32_t strand : instruction.members) StartScript(world, ScriptId(strand));
   if (!world.program->scripts[id].may_block || instruction.members.empty()) return ResumeScript(world, id);
   world.scripts[id].state = ScriptState::kBusy;
   world.scripts[id].outstanding = static_cast<int32_t>(instruction.members.size());
 }
 
-void EndScript(const Context& context, ScriptId id) {
-  const ScriptPlan& plan = context.program.scripts[id];
-  context.world.scripts[id].state = ScriptState::kIdle;
+void EndScript(Driver& driver, ScriptId id) {
+  const ScriptPlan& plan = driver.program.scripts[id];
+  driver.world.scripts[id].state = ScriptState::kIdle;
   if (plan.parent == kNone) {
-    if (!LoopsForEver(context.program, plan.owner)) ContinueAfterSteps(context, plan.owner);
-  } else if (context.program.scripts[plan.parent].may_block) {
-    CompleteOne(context.world, plan.parent);
+    if (!LoopsForEver(driver.program, id)) ContinueAfterSteps(driver, plan.owner);
+  } else if (driver.program.scripts[plan.parent].may_block) {
+    CompleteOne(driver.world, plan.parent);
   }
 }
 
-bool KillActor(const Context& context, WorkId actor, bool no_restart) {
-  if (!context.world.work[actor].IsActive()) return false;
-  (no_restart ? KillWork : LoseWorker)(context, actor, Cause::kKilled);
-  return true;
-}
-
-bool Act(const Context& context, ScriptId id, int32_t member) {
-  const Instruction& instruction = context.world.CurrentInstruction(id);
-  const auto& action = instruction.step->action;
-  switch (instruction.op) {
-    case Op::kSubmit:
-      SubmitWork(context, member);
-      return true;
-    case Op::kCreateGroup:
-      CreateGroup(context, member);
-      return true;
-    case Op::kRemoveGroup:
-      return RemoveGroup(context, context.world.latest_group[member]);
-    case Op::kKillActor:
-      return KillActor(context, member, std::get<KillActorStep>(action).no_restart);
-    case Op::kAddNode:
-      return JoinNode(context, member);
-    case Op::kKillNode:
-      return KillNode(context, member);
-    case Op::kDrainNode:
-      return DrainNode(context, member, std::get<DrainNodeStep>(action).only_if_idle);
-    case Op::kStartHostJob:
-    case Op::kStopHostJob:
-      return ActOnHostJob(context, id, member);
-    case Op::kRank:
-      return AssignRanks(context, member);
-    default:
-      context.observer.OnExpectation(context.world, member);
-      return true;
-  }
-}
-
-void BeginMembers(const Context& context, ScriptId id, const Instruction& instruction) {
-  World& world = context.world;
+void BeginMembers(Driver& driver, ScriptId id, const Instruction& instruction) {
+  World& world = driver.world;
   if (instruction.members.empty()) return ResumeScript(world, id);
-  if (instruction.op == Op::kSubmit && context.program.PlanOf(instruction.members[0]).request_timeout) {
-    world.agenda.others.push_back({EventKind::kRequest, instruction.members[0]});
-    return ResumeScript(world, id);
-  }
   world.scripts[id].state = ScriptState::kBusy;
   world.scripts[id].outstanding = static_cast<int32_t>(instruction.members.size());
-  if (instruction.members.size() == 1) return ActOnMember(context, id, instruction.members[0]);
+  if (instruction.members.size() == 1) return ActOnMember(driver, id, instruction.members[0]);
   for (const int32_t member : instruction.members)
-    world.agenda.others.push_back({EventKind::kMember, id, member});
+    world.turns.push_back({TurnKind::kMember, id, instruction.SubjectOf(member)});
 }
 
 // Steps that would cut an instant task short, or look at it, come after it.
@@ -169,117 +97,55 @@ bool FollowsInstants(const Instruction* instruction) {
 
 }  // namespace
 
-Time TimeAfter(const World& world, Time duration) {
-  return std::min(world.now, kNever - 1 - duration) + duration;
+void BeginBody(Driver& driver, WorkId id) {
+  const WorkPlan& plan = driver.program.PlanOf(id);
+  if (plan.IsInstant()) ++driver.world.scripts[plan.script].instants;
+  plan.bodies.empty() ? ContinueAfterSteps(driver, id) : StartScript(driver.world, plan.BodyOf(id));
 }
 
-void StartScript(World& world, ScriptId id) {
-  world.scripts[id].next = 0;
-  ResumeScript(world, id);
+void StopBody(World& world, WorkId id) {
+  const WorkPlan& plan = world.program->PlanOf(id);
+  if (!plan.bodies.empty()) StopScript(world, plan.BodyOf(id));
+  Script& caller = world.scripts[plan.script];
+  if (plan.IsInstant() && --caller.instants == 0 && caller.state == ScriptState::kSettling)
+    ResumeScript(world, plan.script);
 }
 
 void ResumeScript(World& world, ScriptId id) {
   world.scripts[id].state = ScriptState::kRunnable;
-  world.scripts[id].wakes_at = kNever;
-  if (id != kRootScript) world.agenda.others.push_back({EventKind::kStep, id});
+  if (id != kRootScript) world.turns.push_back({TurnKind::kStep, id});
 }
 
 void CompleteOne(World& world, ScriptId id) {
-  Script& script = world.scripts[id];
-  if (--script.outstanding > 0) return;
-  if (script.state != ScriptState::kWaiting || LendingTask(world, id) == kNone)
-    return ResumeScript(world, id);
-  script.state = ScriptState::kWaking;
-  world.agenda.wakes.push_back(id);
+  if (--world.scripts[id].outstanding == 0) ResumeScript(world, id);
 }
 
-void StopScript(World& world, ScriptId id) {
-  if (id == kNone || world.scripts[id].state == ScriptState::kIdle) return;
-  Script& script = world.scripts[id];
-  if (script.state == ScriptState::kWaiting) {
-    ForgetWaits(world, id);
-  } else if (script.state == ScriptState::kWaking) {
-    std::erase(world.agenda.wakes, id);
-  } else if (script.state == ScriptState::kSleeping) {
-    world.timers.erase({script.wakes_at, EventKind::kStep, id});
-  } else if (script.state == ScriptState::kBusy && world.CurrentInstruction(id).op == Op::kFork) {
-    for (const ScriptId strand : world.CurrentInstruction(id).members) StopScript(world, strand);
-  } else {
-    std::erase_if(world.agenda.others, [&](const Event& event) {
-      return event.subject == id && (event.kind == EventKind::kStep || event.kind == EventKind::kMember);
-    });
-  }
-  script = {.next = script.next, .instants = script.instants};
-}
-
-void TakeStep(const Context& context, ScriptId id) {
-  Script& script = context.world.scripts[id];
-  if (script.state == ScriptState::kWaking) return Wake(context, id);
-  const std::vector<Instruction>& instructions = context.program.scripts[id].instructions;
+void TakeStep(Driver& driver, ScriptId id) {
+  Script& script = driver.world.scripts[id];
+  const std::vector<Instruction>& instructions = driver.program.scripts[id].instructions;
   const Instruction* instruction =
       script.next < std::ssize(instructions) ? &instructions[script.next] : nullptr;
   if (script.instants > 0 && FollowsInstants(instruction)) {
     script.state = ScriptState::kSettling;
     return;
   }
-  if (instruction == nullptr) return EndScript(context, id);
+  if (instruction == nullptr) return EndScript(driver, id);
   ++script.next;
-  switch (instruction->op) {
-    case Op::kWait:
-      return BeginWait(context, id, *instruction);
-    case Op::kSleep:
-      return Sleep(context.world, id, instruction->duration);
-    case Op::kFork:
-      return Fork(context.world, id, *instruction);
-    default:
-      return BeginMembers(context, id, *instruction);
-  }
+  if (instruction->op == Op::kWait) return BeginWait(driver, id, *instruction);
+  if (instruction->op == Op::kSleep) return Sleep(driver, id, instruction->duration);
+  instruction->op == Op::kFork ? Fork(driver.world, id, *instruction)
+                               : BeginMembers(driver, id, *instruction);
 }
 
-void ActOnMember(const Context& context, ScriptId id, int32_t member) {
-  if (!Act(context, id, member)) context.Report(TraceKind::kNoEffect, id);
+void ActOnMember(Driver& driver, ScriptId id, int32_t member) {
+  const Outcome outcome = Act(driver, id, member);
+  if (outcome == Outcome::kNoEffect) driver.Report(TraceKind::kNoEffect, {}, id);
   // The step may have ended the very job or parent that took it.
-  Script& script = context.world.scripts[id];
+  Script& script = driver.world.scripts[id];
   if (script.state != ScriptState::kBusy) return;
-  // A framework that fails its own test raises, and goes no further.
-  const World& world = context.world;
-  const bool has_raised = world.CurrentInstruction(id).op == Op::kCreateGroup &&
-                          world.groups[world.latest_group[member]].failed_precondition;
-  CompleteOne(context.world, id);
-  if (has_raised) script.next = static_cast<int32_t>(context.program.scripts[id].instructions.size());
-}
-
-Awaited AwaitedKind(const Instruction& wait, SubjectKind subject) {
-  if (subject == SubjectKind::kWork) return Awaited::kWork;
-  return std::get<WaitStep>(wait.step->action).whole_group ? Awaited::kWholeGroup : Awaited::kAnyBundle;
-}
-
-bool IsAnswered(const World& world, Awaited kind, int32_t target) {
-  if (kind == Awaited::kWork) return world.work[target].answered;
-  const Group& group = world.groups[world.latest_group[target]];
-  if (Raises(world, kind, target)) return true;
-  if (kind == Awaited::kWholeGroup) return group.state == GroupState::kCreated;
-  // `pg.ready()` is a task that asks for nothing, in any bundle.
-  return std::any_of(group.placed.begin(), group.placed.end(),
-                     [&](int32_t bundle) { return world.cluster.IsUsable(group.bundles[bundle].node); });
-}
-
-void AnswerWork(World& world, WorkId work) {
-  world.work[work].answered = true;
-  EndWaits(world, Awaited::kWork, work);
-  if (world.program->PlanOf(work).request_timeout) NoteLoopAnswer(world, work);
-}
-
-void AnswerGroup(World& world, GroupId group) {
-  const GroupId plan = world.groups[group].plan;
-  for (const Awaited kind : {Awaited::kAnyBundle, Awaited::kWholeGroup}) {
-    if (IsAnswered(world, kind, plan)) EndWaits(world, kind, plan);
-  }
-}
-
-void NoteInstantEnded(World& world, ScriptId id) {
-  Script& script = world.scripts[id];
-  if (--script.instants == 0 && script.state == ScriptState::kSettling) ResumeScript(world, id);
+  CompleteOne(driver.world, id);
+  if (outcome == Outcome::kRaised)
+    script.next = static_cast<int32_t>(driver.program.scripts[id].instructions.size());
 }
 
 }  // namespace pgsim::sim

@@ -1,30 +1,19 @@
 // Runs the steps of the scenario, of jobs and of parents.
 #pragma once
 
-#include "sim/ray/core/context.h"
+#include "sim/scenario/interpreter/driver.h"
 
 namespace pgsim::sim {
 
-void StartScript(World& world, ScriptId script);
-// Its strands too. Does nothing for kNone.
-void StopScript(World& world, ScriptId script);
+// For work that has just got its worker, and for work that has just lost it or ended.
+void BeginBody(Driver& driver, WorkId work);
+void StopBody(World& world, WorkId work);
+
 void ResumeScript(World& world, ScriptId script);
-// One of the things that its current step waits for is through.
+// One of the things that its current step is busy with is through.
 void CompleteOne(World& world, ScriptId script);
 
-void TakeStep(const Context& context, ScriptId script);
-void ActOnMember(const Context& context, ScriptId script, int32_t member);
-
-// These end the waits that the work or group now satisfies.
-void AnswerWork(World& world, WorkId work);
-void AnswerGroup(World& world, GroupId group);
-void NoteInstantEnded(World& world, ScriptId script);
-
-// Whether a wait that began now would return at once.
-bool IsAnswered(const World& world, Awaited kind, int32_t target);
-Awaited AwaitedKind(const Instruction& wait, SubjectKind subject);
-
-// Never reaches kNever, however many long durations follow one another.
-Time TimeAfter(const World& world, Time duration);
+void TakeStep(Driver& driver, ScriptId script);
+void ActOnMember(Driver& driver, ScriptId script, int32_t member);
 
 }  // namespace pgsim::sim

@@ -28,7 +28,7 @@ int64_t SizeOf(const Picked& selection) {
 }
 
 // A bundle's greatest share of what the cluster has of any resource.
-double DominantShare(const Item& bundle, const std::vector<double>& supply) {
+double DominantShare(const BundleToPlace& bundle, const std::vector<double>& supply) {
   double share = 0;
   for (const ResourceAmount& amount : bundle.amounts) {
     share = std::max(share, static_cast<double>(amount.value) / (supply[amount.resource] + 1));
@@ -39,7 +39,8 @@ double DominantShare(const Item& bundle, const std::vector<double>& supply) {
 std::vector<double> SupplyOf(const Problem& problem) {
   std::vector<double> supply(problem.resources.size());
   for (const Node& node : problem.nodes) {
-    for (const ResourceAmount& amount : node.free) supply[amount.resource] += static_cast<double>(amount.value);
+    for (const ResourceAmount& amount : node.free)
+      supply[amount.resource] += static_cast<double>(amount.value);
     for (const Devices& devices : node.devices) {
       for (const int64_t free : devices.free) supply[devices.resource] += static_cast<double>(free);
     }
@@ -53,7 +54,7 @@ std::vector<BundleKind> KindsOf(const Problem& problem) {
   std::map<std::pair<std::vector<ResourceAmount>, int>, int> shapes;
   std::map<std::tuple<double, int, int>, std::vector<int>> members;
   for (int index = 0; index < std::ssize(problem.bundles); ++index) {
-    const Item& bundle = problem.bundles[index];
+    const BundleToPlace& bundle = problem.bundles[index];
     const int shape = shapes.try_emplace({bundle.amounts, bundle.node_set}, shapes.size()).first->second;
     const int strict_group = problem.groups[bundle.group] == Rule::kAny ? -1 : bundle.group;
     members[{-DominantShare(bundle, supply), shape, strict_group}].push_back(index);

@@ -42,14 +42,14 @@ struct Devices {
 
 // Lists each resource at most once, in any order, in either field. What is not listed is zero.
 struct Node {
-  std::vector<ResourceAmount> free{};      // For a per-device resource, kUnit times the number of idle devices.
-  std::vector<Devices> devices{};  // Per-device resources that are partly used.
+  std::vector<ResourceAmount> free{};  // For a per-device resource, kUnit times the number of idle devices.
+  std::vector<Devices> devices{};      // Per-device resources that are partly used.
 };
 
-struct Item {
-  int group = 0;                  // Index into Problem::groups.
+struct BundleToPlace {
+  int group = 0;                          // Index into Problem::groups.
   std::vector<ResourceAmount> amounts{};  // Each resource at most once, in any order.
-  int node_set = kAnyNode;        // Index into Problem::node_sets: the nodes that its labels allow.
+  int node_set = kAnyNode;                // Index into Problem::node_sets: the nodes that its labels allow.
 };
 
 struct Problem {
@@ -57,7 +57,7 @@ struct Problem {
   std::vector<Node> nodes{};
   std::vector<std::vector<int>> node_sets{};  // Node indices, ascending.
   std::vector<Rule> groups{};
-  std::vector<Item> bundles{};
+  std::vector<BundleToPlace> bundles{};
 };
 
 // Without `seconds`, the same problem and budget always give the same answer.

@@ -18,7 +18,8 @@ constexpr int kTuningRounds = 10;
 
 }  // namespace
 
-Knapsack::Result Knapsack::Solve(int type, std::span<const KnapsackItem> offers, int64_t to_beat, int64_t steps) {
+Knapsack::Result Knapsack::Solve(int type, std::span<const KnapsackItem> offers, int64_t to_beat,
+                                 int64_t steps) {
   bin_.Open(type);
   entries_.clear();
   rows_.clear();

@@ -16,7 +16,7 @@ std::vector<Limit> ConstraintsOn(const Problem& problem, const std::vector<int>&
   std::set<Limit> limits;
   std::vector<int> members(problem.groups.size());
   for (const int index : bundles) {
-    const Item& bundle = problem.bundles[index];
+    const BundleToPlace& bundle = problem.bundles[index];
     if (problem.groups[bundle.group] != Rule::kAny && ++members[bundle.group] == 2) {
       limits.insert({Limit::Kind::kRule, bundle.group});
     }
@@ -45,8 +45,9 @@ void PoolDevices(int resource, Problem& problem) {
 void Lift(const Limit& limit, Problem& problem) {
   switch (limit.kind) {
     case Limit::Kind::kResource:
-      for (Item& bundle : problem.bundles) {
-        std::erase_if(bundle.amounts, [&](const ResourceAmount& amount) { return amount.resource == limit.index; });
+      for (BundleToPlace& bundle : problem.bundles) {
+        std::erase_if(bundle.amounts,
+                      [&](const ResourceAmount& amount) { return amount.resource == limit.index; });
       }
       break;
     case Limit::Kind::kDevices:
@@ -56,7 +57,7 @@ void Lift(const Limit& limit, Problem& problem) {
       problem.groups[limit.index] = Rule::kAny;
       break;
     case Limit::Kind::kLabels:
-      for (Item& bundle : problem.bundles) {
+      for (BundleToPlace& bundle : problem.bundles) {
         if (bundle.node_set == limit.index) bundle.node_set = kAnyNode;
       }
       break;

@@ -66,7 +66,7 @@ class Reducer {
   Shape ShapeOf(std::span<const int> bundles) const {
     Shape shape;
     for (const int index : bundles) {
-      const Item& bundle = problem_.bundles[index];
+      const BundleToPlace& bundle = problem_.bundles[index];
       if (bundle.node_set != kAnyNode) shape.node_sets.push_back(bundle.node_set);
       for (const ResourceAmount& amount : bundle.amounts) {
         if (amount.value > 0) AddAmount(amount, shape);
@@ -129,7 +129,7 @@ class Reducer {
   }
 
   bool AllAlike(std::span<const int> bundles) const {
-    const Item& first = problem_.bundles[bundles[0]];
+    const BundleToPlace& first = problem_.bundles[bundles[0]];
     return std::all_of(bundles.begin(), bundles.end(), [&](int index) {
       return problem_.bundles[index].amounts == first.amounts &&
              problem_.bundles[index].node_set == first.node_set;

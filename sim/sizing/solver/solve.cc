@@ -56,7 +56,8 @@ class Pipeline {
     if (packing_.complete()) return {FitOutcome::kFits, Stage::kFirstFit};
     if (IsMatchingProblem(model_)) {
       packing_ = Packing(model_);
-      return {Match(model_, effort_, packing_) ? FitOutcome::kFits : FitOutcome::kDoesNotFit, Stage::kMatching};
+      return {Match(model_, effort_, packing_) ? FitOutcome::kFits : FitOutcome::kDoesNotFit,
+              Stage::kMatching};
     }
     const int64_t steps = std::max(kFirstRepairSteps, kFirstRepairStepsPerChoice * choices());
     if (Repair(model_, steps, effort_, packing_)) return {FitOutcome::kFits, Stage::kRepair};

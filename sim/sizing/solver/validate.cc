@@ -40,7 +40,7 @@ class Validator {
     return nullptr;
   }
 
-  const char* CheckBundle(const Item& bundle) {
+  const char* CheckBundle(const BundleToPlace& bundle) {
     if (bundle.group < 0 || bundle.group >= std::ssize(problem_.groups)) return "has an unknown group";
     if (bundle.node_set < kAnyNode || bundle.node_set >= std::ssize(problem_.node_sets))
       return "has an unknown node set";

@@ -17,7 +17,7 @@ class PlacementChecker {
   explicit PlacementChecker(const Problem& problem)
       : problem_(problem), node_of_group_(problem.groups.size(), -1) {}
 
-  const char* Check(const Item& bundle, const Assignment& assignment) {
+  const char* Check(const BundleToPlace& bundle, const Assignment& assignment) {
     const int node = assignment.node;
     if (node < 0 || node >= std::ssize(problem_.nodes)) return "is on an unknown node";
     if (bundle.node_set != kAnyNode) {

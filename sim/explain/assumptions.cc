@@ -1,21 +1,21 @@
-#include "sim/check/search/assumptions.h"
+#include "sim/explain/assumptions.h"
 
 #include <algorithm>
 #include <map>
 #include <set>
 
 #include "absl/strings/str_cat.h"
-#include "sim/scenario/hosts/allocator.h"
-#include "sim/ray/placement/bundle_order.h"
 #include "sim/check/search/symmetry.h"
+#include "sim/ray/placement/bundle_order.h"
+#include "sim/scenario/hosts/allocator.h"
 
 namespace pgsim::sim {
 namespace {
 
-bool UsesOp(const Program& program, Op op) {
+bool Takes(const Program& program, Action action) {
   return std::any_of(program.scripts.begin(), program.scripts.end(), [&](const ScriptPlan& script) {
     return std::any_of(script.instructions.begin(), script.instructions.end(),
-                       [&](const Instruction& i) { return i.op == op; });
+                       [&](const Instruction& i) { return i.Is(action); });
   });
 }
 
@@ -34,7 +34,7 @@ bool StepsShareAClass(const Program& program) {
   std::map<std::pair<int32_t, int32_t>, const Step*> first_of_class;
   return std::any_of(program.plans.begin(), program.plans.end(), [&](const WorkPlan& plan) {
     return plan.kind != WorkKind::kJob &&
-           first_of_class.try_emplace({plan.work_class, plan.bundle_index}, plan.step).first->second !=
+           first_of_class.try_emplace({plan.scheduling_class, plan.bundle_index}, plan.step).first->second !=
                plan.step;
   });
 }
@@ -88,18 +88,18 @@ std::vector<std::string> AssumptionsOf(const Program& program) {
   if (std::any_of(program.groups.begin(), program.groups.end(), DependsOnStandardLibrary)) {
     list.emplace_back("Ray is built with libstdc++, as on Linux, whose sort and hash order the bundles");
   }
-  if (UsesOp(program, Op::kKillNode) || program.node_to_lose != kNone)
+  if (Takes(program, Action::kKillNode) || program.node_to_lose != kNone)
     list.emplace_back("a node's death is noticed at once, and never during a reservation");
   if (!program.pools.empty()) {
     list.emplace_back(
         "autoscaler v2 sees all that waits before the clock moves, and every node that it asks for arrives");
-    if (std::any_of(program.pools.begin(), program.pools.end(),
-                    [](const Pool& pool) { return !pool.spec->boot_time; })) {
+    if (std::any_of(program.pool_specs.begin(), program.pool_specs.end(),
+                    [](const NodeSpec* spec) { return !spec->boot_time; })) {
       list.push_back(
           absl::StrCat("a node takes ", kDefaultBootSeconds, " s to boot, where no boot_time is given"));
     }
   }
-  if (!program.loops.empty())
+  if (Takes(program, Action::kOccupyGpus))
     list.emplace_back("an actor answers as soon as it has its GPU, well within the loop's timeout");
   AddHostAssumptions(program, list);
   return list;

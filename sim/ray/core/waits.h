@@ -1,0 +1,21 @@
+// Threads that block in `ray.get`, `ray.wait`, `pg.wait` or a sleep.
+#pragma once
+
+#include "sim/ray/core/calls.h"
+
+namespace pgsim::sim {
+
+bool BeginWait(const Context& context, WorkId caller, const call::Block& block);
+void EndWait(const Context& context, const Waiter& waiter, WaitEnd end);
+void Wake(const Context& context, const Waiter& waiter);
+// For work whose worker is gone.
+void DropWaitsOf(Core& core, WorkId caller);
+
+// These end the waits that the work or group now satisfies.
+void AnswerWork(const Context& context, WorkId work);
+void AnswerGroup(const Context& context, GroupId group);
+
+// Takes an event off the agenda, or off the timers where it is due `at` that time.
+void Cancel(Core& core, const Event& event, Time at = kNever);
+
+}  // namespace pgsim::sim
