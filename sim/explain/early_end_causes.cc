@@ -17,8 +17,8 @@ bool HasItsTurnToCome(const World& world, const Party& party) {
     return std::count(world.cache.attempts.begin(), world.cache.attempts.end(), party.group) > 0;
   const Work& work = world.work[party.work];
   if (!work.is_queued) return true;
-  const LeaseQueue& line = world.leases.at(world.LeaseKeyOf(party.work, work.queued_at));
-  return line.start_is_due || line.move_is_due;
+  const LeaseQueue& queue = world.leases.at(world.LeaseKeyOf(party.work, work.queued_at));
+  return queue.start_is_due || queue.move_is_due;
 }
 
 // The autoscaler looks only at a cluster at rest.
@@ -35,8 +35,12 @@ bool IsStuckFast(const World& world, const Party& party) {
 }
 
 std::string HowItWasGivenUp(const World& world, const Party& party) {
+  const WorkId maker = world.MakerOf(party);
+  const bool was_lost = party.group != kNone ? world.groups[party.group].created_at != kNever
+                                             : world.work[party.work].losses > 0;
   return absl::StrCat(
-      world.program->WorkName(world.MakerOf(party)), " ends without its ever getting room",
+      maker == kNone ? "it is withdrawn" : world.program->WorkName(maker) + " ends",
+      was_lost ? " before it gets room again" : " without its ever getting room",
       IsWaiting(world, party) ? "; it waited until " + Decimal(ToSeconds(world.now)) + " s" : "");
 }
 
@@ -47,7 +51,7 @@ Diagnosis DiagnoseEarlyEnd(const World& world, const Party& party) {
                       .state = party.group != kNone ? NameOf(world.groups[party.group].state)
                                                     : NameOf(world.work[party.work].state),
                       .summary = HowItWasGivenUp(world, party)};
-  diagnosis.culprits = {{.work = world.MakerOf(party)}};
+  if (world.MakerOf(party) != kNone) diagnosis.culprits = {{.work = world.MakerOf(party)}};
   if (IsWaiting(world, party) && MayYetGetNodes(world, party))
     diagnosis.notes.emplace_back("autoscaler", "no new node had joined by then");
   return diagnosis;

@@ -23,6 +23,7 @@ void AddAlternatives(const Program& program, const Step& step, std::vector<Edit>
 
 void AddWaitEdit(const World& world, const Party& party, std::vector<Edit>& edits) {
   const Program& program = *world.program;
+  if (world.MakerOf(party) == kNone) return;
   const WorkPlan& maker = program.PlanOf(world.MakerOf(party));
   if (maker.step->generated) return;
   const std::string& name = party.group != kNone ? world.GroupPlanOf(party.group).spec().name

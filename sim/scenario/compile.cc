@@ -230,6 +230,7 @@ class Compiler {
       }
     }
     const auto [source, added] = expect_sources_.try_emplace(instruction.step, expect_sources_.size());
+    program_.has_own_expectations |= script == kRootScript;
     if (added) program_.expect_steps.push_back(instruction.step);
     program_.expectations.push_back({source->second, script});
     return Become(Op::kExpect, instruction, {static_cast<int32_t>(program_.expectations.size() - 1)});

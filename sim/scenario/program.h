@@ -163,6 +163,7 @@ struct Program : Catalog {
   std::vector<Expectation> expectations;
   std::vector<const Step*> expect_steps;
   IdVector<ScriptId, ScriptPlan> scripts;
+  bool has_own_expectations = false;
   bool is_weightless = false;  // It asks for nothing, so no test of free room applies.
   WorkId entrypoint = kNone;   // The actor that stands for the driver, if that holds resources.
   NodeId node_to_lose = kNone;

@@ -37,6 +37,7 @@ FitProblem::FitProblem(const Program& program, GroupId group, const std::vector<
     // At index -1, Ray may take each resource from another bundle.
     for (int32_t copy = 0; copy < one.copies; ++copy) {
       for (const Need& need : plan.held) {
+        if (one.lends_cpu && need.resource == kCpu) continue;
         problem_.bundles.push_back(
             {position, {{need.resource, need.amount}}, plan.BundleOf(plan.first + copy)});
         bundle_indices_.push_back(copy);
@@ -113,7 +114,10 @@ void FitProblem::Add(const Program& program, const Occupant& occupant) {
     if (!is_admitted || is_pinned_elsewhere || is_too_small) unfit.push_back(node);
   }
   const size_t first = problem_.bundles.size();
-  AddGroup({.shapes = {{plan.held}}, .shape_of = std::vector<int32_t>(occupant.copies)});
+  Demand held;
+  std::copy_if(plan.held.begin(), plan.held.end(), std::back_inserter(held),
+               [&](const Need& need) { return !occupant.lends_cpu || need.resource != kCpu; });
+  AddGroup({.shapes = {{held}}, .shape_of = std::vector<int32_t>(occupant.copies)});
   const int node_set = NodeSet(kAnyNode, unfit);
   for (size_t bundle = first; bundle < problem_.bundles.size(); ++bundle)
     problem_.bundles[bundle].node_set = node_set;

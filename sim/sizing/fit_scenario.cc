@@ -32,7 +32,7 @@ class EndFitter {
           std::none_of(together.begin(), together.end(),
                        [&](const Occupant& one) { return unstarted_.contains(StepOf(program_, one)); }))
         continue;
-      ScenarioFit passing;
+      ScenarioFit passing{.items = InTheWayOf(together, staying.items)};
       for (const Occupant& one : together) passing.items.push_back({one, NameOf(one), true});
       PGSIM_RETURN_IF_ERROR(Solve(passing));
       PGSIM_RETURN_IF_ERROR(FillBundles(passing));
@@ -90,6 +90,32 @@ class EndFitter {
       if (copies > 0) items.push_back({{.plan = id, .copies = copies}, plan.name, copies > running});
     }
     return items;
+  }
+
+  // What passing work cannot outlast: the tasks that wait for it, and what its own callers made before it and
+  // keep.
+  std::vector<FitItem> InTheWayOf(const std::vector<Occupant>& together,
+                                  const std::vector<FitItem>& staying) const {
+    if (together.size() > 1 || together[0].plan == kNone) return {};
+    std::vector<FitItem> items;
+    for (const WorkPlan* plan = &program_.plans[together[0].plan];;) {
+      const ScriptPlan& script = program_.scripts[plan->script];
+      for (const Instruction& earlier : script.instructions) {
+        if (earlier.step == plan->step) break;
+        std::copy_if(staying.begin(), staying.end(), std::back_inserter(items), [&](const FitItem& item) {
+          const Occupant& one = item.occupant;
+          return StepOf(program_, one) == earlier.step &&
+                 plan->script == (one.group != kNone ? program_.groups[one.group].script
+                                                     : program_.plans[one.plan].script);
+        });
+      }
+      if (script.owner == kNone) return items;
+      plan = &program_.PlanOf(script.owner);
+      if (plan->kind != WorkKind::kJob && world_.work[script.owner].state == WorkState::kRunning)
+        items.push_back(
+            {{.plan = program_.declaration_of[script.owner], .lends_cpu = plan->kind == WorkKind::kTask},
+             plan->name});
+    }
   }
 
   void ListFaults(ScenarioFit& fit) const {

@@ -7,7 +7,7 @@
 namespace pgsim::sim {
 namespace {
 
-// Whether `full` saw something that `proof` assertions cannot happen.
+// Whether `full` saw something that `proof` says cannot happen.
 bool Refutes(const Seen& full, const Seen& proof) {
   return proof.is_complete && ((full.held && !proof.held) || (full.broke && !proof.broke));
 }
@@ -24,15 +24,15 @@ std::string Disagreement(const CheckResult& a, const CheckResult& b) {
   return "";
 }
 
-void ExpectTheVerdictsOfTheNaiveSearch(int cases, const ScenarioSize& size) {
+void ExpectTheVerdictsOfTheNaiveSearch(int cases, const ScenarioSize& size, int64_t budget = 1000) {
   int decided = 0;
   int open = 0;
   ForRandomScenarios(cases, size, [&](const std::string& text) {
     const auto program = CompileText(text);
-    const CheckResult naive = Must(Check(*program, {.budget = 1000, .reduce = false}));
+    const CheckResult naive = Must(Check(*program, {.budget = budget, .reduce = false}));
     decided += naive.verdict != Verdict::kUnknown ? 1 : 0;
     for (const Seen& seen : naive.expectations) open += seen.verdict() == Verdict::kSometimes ? 1 : 0;
-    return Disagreement(Must(Check(*program, {.budget = 1000})), naive);
+    return Disagreement(Must(Check(*program, {.budget = budget})), naive);
   });
   EXPECT_GT(decided, cases / 2);
   EXPECT_GT(open, 10);
@@ -44,6 +44,11 @@ TEST(ReducedSearch, GivesTheSameVerdictsAsTheNaiveOne) {
 
 TEST(ReducedSearch, GivesTheSameVerdictsOnHostsAndDevices) {
   ExpectTheVerdictsOfTheNaiveSearch(150, {.nodes = 2, .steps = 3, .has_devices = true});
+}
+
+// `tools/test --all` runs it.
+TEST(ReducedSearch, DISABLED_GivesTheSameVerdictsOnLargerScenarios) {
+  ExpectTheVerdictsOfTheNaiveSearch(1000, {.nodes = 4, .steps = 8}, 20000);
 }
 
 void ExpectNoRefutationBySeededRuns(int cases, const ScenarioSize& size) {

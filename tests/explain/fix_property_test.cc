@@ -48,8 +48,9 @@ TEST(Diagnoses, CoverEveryFailureAndNeverContradictFit) {
         const World& world = run.state.world;
         const std::vector<Diagnosis> diagnoses = Must(Explain(run, false)).diagnoses;
         if (diagnoses.empty() && !FindLooseEnds(world).empty()) return "something is stuck with no diagnosis";
-        const bool has_impossible = std::any_of(diagnoses.begin(), diagnoses.end(), [](const Diagnosis& d) {
-          return d.party.group != kNone && d.state == "PENDING" &&
+        const bool has_impossible = std::any_of(diagnoses.begin(), diagnoses.end(), [&](const Diagnosis& d) {
+          // Nodes may have joined since something was given up.
+          return d.world == &world && d.party.group != kNone && d.state == "PENDING" &&
                  (d.code == Code::kNeverFits || d.code == Code::kDoesNotFitTogether);
         });
         impossible += has_impossible ? 1 : 0;

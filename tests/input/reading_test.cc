@@ -58,7 +58,8 @@ TEST(Bytes, ThatAreNoTextAreRefusedAtTheirPlace) {
 }
 
 TEST(Bytes, InACommentNeedNotBeUtf8) {
-  const std::string scenario = R"({"nodes": [{"name": "a", "resources": {}}]})";
+  const std::string scenario =
+      R"({"nodes": [{"name": "a", "resources": {}}], "steps": [{"op": "job", "name": "j"}]})";
   EXPECT_EQ(Answer(Question::kRun, {{"t.json", "// gr\xf6sse\n" + scenario}}).at(0).verdict, "pass");
   EXPECT_EQ(Answer(Question::kRun, {{"t.yaml", "# gr\xf6sse\n" + scenario}}).at(0).verdict, "pass");
 }

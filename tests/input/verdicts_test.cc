@@ -265,7 +265,7 @@ TEST(ClusterVerdict, SurvivesTheImportToAScenario) {
   EXPECT_THAT(dumped, HasSubstr(R"("seen_waiting":true)"));
   const std::string job = ImportedJson(OwnedBy("RayJob", "entrypointNumGpus: 3"));
   EXPECT_THAT(job, HasSubstr(R"("entrypoint":true)"));
-  EXPECT_EQ(VerdictOrError(job), "never");
+  EXPECT_EQ(VerdictOrError(job, {.job = {"actor", "name=a", "num_cpus=0"}}), "never");
   EXPECT_THAT(VerdictOrError(ImportedJson(OwnedBy("RayService", "serveConfigV2: x"))),
               HasSubstr("serveConfigV2"));
   for (const std::string& scenario :

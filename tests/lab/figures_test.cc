@@ -135,7 +135,7 @@ class Recounter final : public Observer {
  public:
   explicit Recounter(const Program& program) : meter_(program) {}
 
-  void OnTrace(const World& world, const TraceEvent& traced) override { meter_.OnTrace(world, traced); }
+  void OnNotice(const World& world, const Notice& notice) override { meter_.OnNotice(world, notice); }
   void OnRest(const World& world) override {
     meter_.OnRest(world);
     double total = 0;

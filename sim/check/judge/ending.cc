@@ -90,8 +90,7 @@ std::vector<ScriptId> HungScripts(const World& world) {
 }  // namespace
 
 bool WasLeftWaiting(const World& world, const Party& party) {
-  const WorkId maker = world.MakerOf(party);
-  if (maker == kNone || world.work[maker].IsActive()) return false;
+  if (world.MakerOf(party) == kNone && world.program->has_own_expectations) return false;
   if (party.group != kNone) return world.groups[party.group].left_waiting;
   return world.work[party.work].left_waiting && IsOnPurpose(world.work[party.work].cause);
 }
@@ -109,12 +108,12 @@ std::vector<LooseEnd> FindBadEnds(const World& world) {
   for (GroupId id{0}; id < std::ssize(world.groups); ++id) {
     const Group& group = world.groups[id];
     if (group.state == GroupState::kRejected || (waits_count && IsWaiting(group)) ||
-        (group.left_waiting && WasLeftWaiting(world, {.group = id})))
+        WasLeftWaiting(world, {.group = id}))
       ends.push_back({.group = id});
   }
   for (WorkId id{0}; id < std::ssize(world.work); ++id) {
     const Work& work = world.work[id];
-    const bool is_bad = EndedBadly(work) || (work.left_waiting && WasLeftWaiting(world, {.work = id}));
+    const bool is_bad = EndedBadly(work) || WasLeftWaiting(world, {.work = id});
     if (is_bad && (waits_count || work.state != WorkState::kPending) && !CanBeDoneWithout(world, id))
       ends.push_back({.work = id});
   }

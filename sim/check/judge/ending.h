@@ -21,7 +21,8 @@ std::vector<LooseEnd> FindBadEnds(const World& world);
 // The step that made it, or in which it waits.
 const Step& StepOf(const World& world, const LooseEnd& end);
 
-// Whether a job or parent made it, and has ended without its ever getting room.
+// Whether it was withdrawn, or its maker ended, while it waited for room. A scenario with expectations of
+// its own has said what it is about, and may withdraw what it made.
 bool WasLeftWaiting(const World& world, const Party& party);
 
 // Whether a group, a piece of work or a script is still waiting for something.

@@ -8,26 +8,21 @@
 namespace pgsim::sim {
 namespace {
 
-// What one worker takes of a node: its bundle, if it has one. A pin to an address says where, not how much.
+// What one worker takes of a node: its bundle, if it has one.
 BundleShape FootprintOf(const World& world, WorkId work) {
   const WorkPlan& plan = world.program->PlanOf(work);
-  BundleShape shape{plan.held, plan.filters.front()};
-  if (plan.group != kNone && plan.BundleOf(work) != kAnyBundle)
-    shape = world.program->groups[plan.group].request.bundle(plan.BundleOf(work));
-  const auto is_pin = [&](const Need& need) {
-    return world.program->topology.resources.name(need.resource).starts_with("node:");
-  };
-  shape.demand.erase(std::remove_if(shape.demand.begin(), shape.demand.end(), is_pin), shape.demand.end());
-  return shape;
+  if (plan.group == kNone || plan.BundleOf(work) == kAnyBundle) return {plan.held, plan.filters.front()};
+  return world.program->groups[plan.group].request.bundle(plan.BundleOf(work));
 }
 
 // Each block takes the tightest node that holds what is left of it, after as many of the largest as it needs.
-int64_t FewestSpans(std::multiset<int64_t> room, int64_t workers, int64_t block_size) {
+// The first begins on a node with room for `pinned`, if that is not zero.
+int64_t FewestSpans(std::multiset<int64_t> room, int64_t pinned, int64_t workers, int64_t block_size) {
   int64_t spans = 0;
   for (; workers > 0; workers -= block_size) {
     for (int64_t left = std::min(workers, block_size); left > 0; ++spans) {
       if (room.empty()) return INT64_MAX;
-      const auto node = *room.rbegin() >= left ? room.lower_bound(left) : std::prev(room.end());
+      const auto node = room.lower_bound(spans == 0 && pinned > 0 ? pinned : std::min(left, *room.rbegin()));
       const int64_t spare = room.extract(node).value() - left;
       if (spare > 0) room.insert(spare);
       left = -spare;
@@ -47,7 +42,18 @@ bool AreSplitsForced(const World& world, const std::vector<Subject>& workers, in
   // The first bundle may also hold the framework's own actor.
   WorkId last = kNone;
   for (const Subject& worker : workers) last = std::max(last, WorkOf(world, worker));
-  const BundleShape shape = FootprintOf(world, last);
+  BundleShape shape = FootprintOf(world, last);
+  // A pin to an address says where, not how much.
+  const auto is_pin = [&](const Need& need) {
+    return world.program->topology.resources.name(need.resource).starts_with("node:");
+  };
+  shape.demand.erase(std::remove_if(shape.demand.begin(), shape.demand.end(), is_pin), shape.demand.end());
+  NodeId pin = kNone;
+  for (const Subject& worker : workers) {
+    const Demand demand = FootprintOf(world, WorkOf(world, worker)).demand;
+    if (std::any_of(demand.begin(), demand.end(), is_pin)) pin = NodeOf(world, worker);
+  }
+  int64_t pinned = 0;
   std::multiset<int64_t> room;
   for (NodeId node{0}; node < world.cluster.node_count(); ++node) {
     if (!world.cluster.IsUp(node) || !world.cluster.IsFeasible(node, shape.demand, shape.filter)) continue;
@@ -55,8 +61,9 @@ bool AreSplitsForced(const World& world, const std::vector<Subject>& workers, in
     for (const Need& need : shape.demand)
       places = std::min(places, world.cluster.Total(node, need.resource) / need.amount);
     room.insert(places);
+    if (node == pin) pinned = places;
   }
-  return std::ssize(spans) <= FewestSpans(std::move(room), std::ssize(workers), block_size);
+  return std::ssize(spans) <= FewestSpans(std::move(room), pinned, std::ssize(workers), block_size);
 }
 
 }  // namespace pgsim::sim

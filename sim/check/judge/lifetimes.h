@@ -13,6 +13,7 @@ struct Occupant {
   GroupId group = kNone;
   PlanId plan = kNone;
   int32_t copies = 1;
+  bool lends_cpu = false;
 };
 
 struct Lifetimes {

@@ -24,8 +24,7 @@ bool IsOvertakenByLoss(const World& world, int32_t expectation) {
 Failing FailingOf(const World& world, const LooseEnd& end) {
   if (end.script != kNone) return Failing::kWaitsForEver;
   if (end.group != kNone) {
-    return world.groups[end.group].state == GroupState::kRescheduling ? Failing::kDoesNotSurvive
-                                                                      : Failing::kDoesNotStart;
+    return world.groups[end.group].created_at != kNever ? Failing::kDoesNotSurvive : Failing::kDoesNotStart;
   }
   const Work& work = world.work[end.work];
   const bool was_lost = work.losses > 0 || (work.state == WorkState::kDead && !work.left_waiting);
@@ -92,8 +91,7 @@ void Judge::OnNotice(const World& world, const Notice& notice) {
   if (notice.kind != NoticeKind::kEnding || evidence_ == nullptr || has_kept_this_event_ ||
       evidence_->before_giving_up.size() == kMostKeptWorlds)
     return;
-  has_kept_this_event_ = IsWaiting(world, party) ? world.MakerOf(party) != kNone
-                                                 : party.work != kNone && OwnsWhatWaits(world, party.work);
+  has_kept_this_event_ = IsWaiting(world, party) || (party.work != kNone && OwnsWhatWaits(world, party.work));
   if (has_kept_this_event_) evidence_->before_giving_up.push_back(std::make_shared<World>(world));
 }
 

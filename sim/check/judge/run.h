@@ -42,7 +42,7 @@ struct BrokenAssertion {
 // What a run keeps for explaining itself.
 struct Evidence {
   std::vector<BrokenAssertion> broken;
-  // From just before a job or parent gave up on something that waited; the first few only.
+  // From just before something that waited was given up; the first few only.
   std::vector<std::shared_ptr<const World>> before_giving_up;
 };
 

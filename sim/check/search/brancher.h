@@ -11,7 +11,7 @@ namespace pgsim::sim {
 // played again from a snapshot for each. Options that nothing tells apart count as one.
 class Brancher final : public Chooser {
  public:
-  // Without `relevance`, every option counts: the slow twin.
+  // Without `symmetry`, every option counts: the slow twin.
   explicit Brancher(const Symmetry* symmetry, bool forgets_orders = false)
       : symmetry_(symmetry), forgets_orders_(forgets_orders) {}
 

@@ -35,7 +35,7 @@ class Visitor {
   virtual bool ForgetsOrders() const { return false; }
 };
 
-// Returns whether the walk covered all that the visitor wanted. Without `relevance` it reduces and merges
+// Returns whether the walk covered all that the visitor wanted. Without `symmetry` it reduces and merges
 // nothing. Fails only if the audit does.
 absl::StatusOr<bool> Walk(const Program& program, const Symmetry* symmetry, Visitor& visitor,
                           Allowance& allowance);

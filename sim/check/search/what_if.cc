@@ -9,6 +9,7 @@
 #include "sim/base/limits.h"
 #include "sim/check/judge/lifetimes.h"
 #include "sim/check/judge/run.h"
+#include "sim/check/search/check.h"
 #include "sim/check/search/symmetry.h"
 #include "sim/scenario/compile.h"
 
@@ -78,7 +79,20 @@ absl::StatusOr<std::set<NodeId>> GrowthOf(const Program& program) {
   return nodes;
 }
 
-// Marks the steps whose work would be gone by the end. Returns whether the end is worth a loss too.
+// Those of the scenario's own expectations that may break as it stands.
+absl::StatusOr<std::set<const Step*>> DoubtfulExpectations(const Program& program) {
+  std::set<const Step*> doubtful;
+  if (!program.has_own_expectations) return doubtful;
+  PGSIM_ASSIGN_OR_RETURN(const CheckResult alone, Check(program));
+  for (const Expectation& expectation : program.expectations) {
+    if (expectation.script == kRootScript &&
+        alone.expectations[expectation.source].verdict() != Verdict::kAlways)
+      doubtful.insert(program.expect_steps[expectation.source]);
+  }
+  return doubtful;
+}
+
+// Marks the steps whose work would be gone by the end. Returns whether anything is left then.
 bool ExposeWhatPasses(const Program& program, Scenario& scenario) {
   const Lifetimes lifetimes = LifetimesOf(program);
   std::vector<Exposure> exposures;
@@ -88,9 +102,7 @@ bool ExposeWhatPasses(const Program& program, Scenario& scenario) {
   });
   size_t position = 0;
   ForEachStep(scenario.steps, [&](Step& step) { step.exposure = exposures[position++]; });
-  // An early loss overtakes the scenario's own expectations, so some run must reach them.
-  return !lifetimes.staying.empty() || HasLoops(program) ||
-         std::any_of(scenario.steps.begin(), scenario.steps.end(), Is<ExpectStep>);
+  return !lifetimes.staying.empty() || HasLoops(program);
 }
 
 // The one of the scenario's own steps that the script stands in.
@@ -167,7 +179,9 @@ absl::StatusOr<std::vector<Scenario>> KillEachNode(Scenario scenario) {
     return scenario.location.Error(
         absl::StrCat("more than the limit of ", kMaxMatrixCases, " different nodes to lose"));
   }
-  const bool may_wait_for_the_end = ExposeWhatPasses(*program, scenario);
+  // An early loss overtakes the scenario's own expectations, so some run must reach those that may break.
+  PGSIM_ASSIGN_OR_RETURN(const std::set<const Step*> doubtful, DoubtfulExpectations(*program));
+  const bool may_wait_for_the_end = ExposeWhatPasses(*program, scenario) || !doubtful.empty();
   std::vector<Scenario> variants;
   for (const std::vector<NodeId>& kind : kinds) {
     Scenario& variant = variants.emplace_back(scenario);
@@ -183,6 +197,7 @@ absl::StatusOr<std::vector<Scenario>> KillEachNode(Scenario scenario) {
 absl::StatusOr<Scenario> WithCopies(Scenario scenario, int copies) {
   PGSIM_ASSIGN_OR_RETURN(const auto program, Compile(scenario));
   const std::vector<bool> is_copied = StepsOfACopy(*program);
+  PGSIM_ASSIGN_OR_RETURN(const std::set<const Step*> doubtful, DoubtfulExpectations(*program));
   std::vector<Step> before;
   std::vector<Step> copied;
   std::vector<Step> after;
@@ -195,7 +210,9 @@ absl::StatusOr<Scenario> WithCopies(Scenario scenario, int copies) {
             "expect "
             "what follows the loss; take this step out, or give the job a \"count\" instead");
       }
-      for (AssertionSpec& assertion : expect->assertions) assertion.is_patient = true;
+      // Only a delay that other copies cause is forgiven.
+      for (AssertionSpec& assertion : expect->assertions)
+        assertion.is_patient = !doubtful.contains(&program->scenario->steps[position]);
     }
     (is_copied[position] ? copied : copied.empty() ? before : after).push_back(std::move(step));
   }

@@ -44,7 +44,7 @@ std::optional<Difference> DifferenceIn(const Criterion& criterion, const PolicyR
   return difference;
 }
 
-// Higher is a stronger assertion to be the rival: a clear gain, in a more important figure, and a larger one.
+// Higher is a stronger claim to be the rival: a clear gain, in a more important figure, and a larger one.
 using RivalAssertion = std::tuple<bool, int, double>;
 
 std::optional<RivalAssertion> AssertionOf(const PolicyRuns& own, const PolicyRuns& rival) {
