@@ -28,9 +28,8 @@ target_compile_features(pgsim_api PUBLIC cxx_std_20)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS tools/cli/*.cc)
 add_executable(pgsim_cli ${cli_sources})
-target_link_libraries(pgsim_cli PRIVATE pgsim pgsim_api_examples CLI11::CLI11)
+target_link_libraries(pgsim_cli PRIVATE pgsim pgsim_api_examples CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_target_properties(pgsim_cli PROPERTIES OUTPUT_NAME pgsim)
-pgsim_embed(pgsim_cli SchemaFiles "${PROJECT_SOURCE_DIR}/schema" "${PROJECT_SOURCE_DIR}/schema/scenario.schema.json")
 
 if(PGSIM_INSTALL)
   include(cmake/Install.cmake)

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <stdexcept>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "sim/base/limits.h"
 #include "sim/base/quantity.h"
 #include "sim/base/words.h"
@@ -43,6 +45,23 @@ std::optional<double> PlainNumber(const Value& value) {
   if (value.kind == Value::Kind::kText && absl::SimpleAtod(value.text, &number) && std::isfinite(number))
     return number;
   return std::nullopt;
+}
+
+void CheckWords(const Input& input, const FieldType& type) {
+  if (type.form == Form::kList && type.parts.front().form == Form::kWord) {
+    for (const Input& item : input.Items()) item.OneOf(type.parts.front().words);
+  } else if (type.form == Form::kWord ||
+             (type.form == Form::kWordOfAnyCase &&
+              std::ranges::count(type.words, absl::AsciiStrToLower(input.Text())) == 0)) {
+    input.OneOf(type.words);
+  }
+}
+
+const FieldTable* FindRecord(const FieldType& type, const std::string& name) {
+  for (const FieldType& part : type.parts) {
+    if (const FieldTable* found = FindRecord(part, name)) return found;
+  }
+  return type.name == name ? &type.fields : nullptr;
 }
 
 }  // namespace
@@ -196,24 +215,102 @@ std::map<std::string, std::string> Input::Texts() const {
   return texts;
 }
 
-Fields::Fields(Input input, const std::vector<std::string>& known) : input_(std::move(input)) {
+FieldType Words(std::vector<std::string> words, Form form) {
+  FieldType type(form);
+  type.words = std::move(words);
+  return type;
+}
+
+FieldType AnyOf(std::vector<FieldType> alternatives) {
+  FieldType type(Form::kAnyOf);
+  type.parts = std::move(alternatives);
+  return type;
+}
+
+FieldType Many(FieldType item) {
+  FieldType type(Form::kList);
+  type.parts = {std::move(item)};
+  return type;
+}
+
+FieldType MapOf(FieldType item, FieldTable well_known) {
+  FieldType type(Form::kMap);
+  type.parts = {std::move(item)};
+  type.fields = std::move(well_known);
+  return type;
+}
+
+FieldType Record(std::string name, FieldTable fields) {
+  FieldType type(Form::kRecord);
+  type.name = std::move(name);
+  type.fields = std::move(fields);
+  return type;
+}
+
+FieldType Within(FieldType type, double least, std::optional<double> most) {
+  type.least = least;
+  type.most = most;
+  return type;
+}
+
+Field::Field(const std::string& names, FieldType its_type, std::string its_meaning, const std::string& unset)
+    : spellings(absl::StrSplit(names, '|')),
+      type(std::move(its_type)),
+      meaning(std::move(its_meaning)),
+      is_required(unset == kRequired) {
+  if (!is_required && !unset.empty()) fallback = {.kind = Value::Kind::kText, .text = unset};
+}
+
+FieldTable operator+(FieldTable table, const FieldTable& more) {
+  for (const Field& field : more) {
+    std::erase_if(table, [&](const Field& old) { return old.name() == field.name(); });
+    table.push_back(field);
+  }
+  return table;
+}
+
+std::vector<std::string> KeysOf(const FieldTable& table) {
+  std::vector<std::string> keys;
+  for (const Field& field : table) {
+    const std::string section = field.name().substr(0, field.name().find('.'));
+    if (section != field.name() && std::ranges::count(keys, section) == 0) keys.push_back(section);
+    keys.insert(keys.end(), field.spellings.begin(), field.spellings.end());
+  }
+  return keys;
+}
+
+Fields::Fields(Input input, const FieldTable& table) : input_(std::move(input)), table_(&table) {
   if (!input_.is_map()) input_.FailType("a map");
   const std::vector<Value::Key>& keys = input_.value().keys;
   for (size_t position = 0; position < keys.size() && input_.ok(); ++position) {
     const std::string& key = keys[position].text;
-    if (std::find(known.begin(), known.end(), key) != known.end()) continue;
-    const std::string hint = DidYouMean(key, known);
-    input_.FailAtKey(position,
-                     absl::StrCat("unknown field ", Quoted(key),
-                                  hint.empty() ? "; the fields here are " + ListOf(known, 40) : hint));
+    if (const auto field = std::ranges::find(table, key, &Field::name); field != table.end()) {
+      if (const std::optional<Input> given = input_.Find(key)) CheckWords(*given, field->type);
+    } else if (const std::vector<std::string> known = KeysOf(table); std::ranges::count(known, key) == 0) {
+      const std::string hint = DidYouMean(key, known);
+      input_.FailAtKey(position,
+                       absl::StrCat("unknown field ", Quoted(key),
+                                    hint.empty() ? "; the fields here are " + ListOf(known, 40) : hint));
+    }
+  }
+  for (const Field& field : table) {
+    if (field.is_required) Get(field.name());
   }
 }
 
-Input Fields::Required(const std::string& key) const {
+Input Fields::Get(const std::string& key) const {
   if (std::optional<Input> found = input_.Find(key)) return *std::move(found);
-  input_.Fail(absl::StrCat("the field ", Quoted(key), " is missing"));
-  static const Value* const kAbsent = new Value();
-  return {*kAbsent, *input_.reading_};
+  const auto field = std::ranges::find(*table_, key, &Field::name);
+  if (field == table_->end()) throw std::logic_error("no row for the field " + key);
+  if (field->fallback.text.empty()) input_.Fail(absl::StrCat("the field ", Quoted(key), " is missing"));
+  return {field->fallback, *input_.reading_};
+}
+
+const FieldTable& Fields::TableOf(const std::string& name) const {
+  for (const Field& field : *table_) {
+    if (const FieldTable* found = FindRecord(field.type, name)) return *found;
+  }
+  throw std::logic_error("no record named " + name);
 }
 
 std::optional<Input> Fields::Either(const std::string& key, const std::string& other) const {
@@ -223,19 +320,9 @@ std::optional<Input> Fields::Either(const std::string& key, const std::string& o
   return first ? first : second;
 }
 
-std::string Fields::TextOr(const std::string& key, const std::string& fallback) const {
+std::string Fields::TextIfSet(const std::string& key) const {
   const std::optional<Input> field = input_.Find(key);
-  return field ? field->Text() : fallback;
-}
-
-bool Fields::FlagOr(const std::string& key, bool fallback) const {
-  const std::optional<Input> field = input_.Find(key);
-  return field ? field->Flag() : fallback;
-}
-
-int Fields::IntegerOr(const std::string& key, int fallback, int64_t least, int64_t most) const {
-  const std::optional<Input> field = input_.Find(key);
-  return field ? field->Integer(least, most) : fallback;
+  return field ? field->Text() : "";
 }
 
 std::optional<double> Fields::QuantityIfSet(const std::string& key) const {
@@ -244,7 +331,7 @@ std::optional<double> Fields::QuantityIfSet(const std::string& key) const {
 }
 
 std::string Fields::Name() const {
-  const Input field = Required("name");
+  const Input field = Get("name");
   std::string name = field.Text();
   if (name.empty() || name.find_first_of("[]") != std::string::npos) {
     field.Fail("a name cannot be empty or hold a square bracket");

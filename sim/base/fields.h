@@ -71,26 +71,98 @@ class Input {
   std::string path_;
 };
 
-// A map whose keys are all known.
+enum class Form : uint8_t {
+  kAnything,
+  kText,
+  kName,
+  kFlag,
+  kInteger,
+  kCount,     // From 0.
+  kPositive,  // From 1.
+  kSeconds,
+  kAmount,
+  kOneOrMore,  // Of texts.
+  kResources,
+  kBundles,
+  kStep,
+  kMatrix,
+  kWord,
+  kWordOfAnyCase,
+  kRayWord,   // Ray raises at other words, which a scenario may expect.
+  kLateWord,  // It is judged elsewhere, by code that can say more.
+  kList,
+  kMap,
+  kRecord,
+  kAnyOf,
+};
+
+struct Field;
+using FieldTable = std::vector<Field>;
+
+struct FieldType {
+  FieldType(Form plain) : form(plain) {}  // NOLINT(google-explicit-constructor): rows name a plain form.
+
+  Form form;
+  std::vector<std::string> words;
+  std::vector<FieldType> parts;  // The items of a list or a map, or the alternatives.
+  std::string name;              // Of a record.
+  FieldTable fields;             // All of a record's, or the well-known keys of a map.
+  // For editors: bounds on a number, or the fewest entries of a map.
+  std::optional<double> least;
+  std::optional<double> most;
+};
+
+FieldType Words(std::vector<std::string> words, Form form = Form::kWord);
+FieldType Many(FieldType item);
+FieldType MapOf(FieldType item, FieldTable well_known = {});
+FieldType Record(std::string name, FieldTable fields);
+FieldType AnyOf(std::vector<FieldType> alternatives);
+FieldType Within(FieldType type, double least, std::optional<double> most = std::nullopt);
+
+// Stands in a row in place of a default.
+inline constexpr const char* kRequired = "(required)";
+
+// One row of a table of fields. The meaning is Markdown.
+struct Field {
+  // A bar parts the name from each alias.
+  Field(const std::string& names, FieldType its_type, std::string its_meaning, const std::string& unset = "");
+
+  const std::string& name() const { return spellings.front(); }
+
+  std::vector<std::string> spellings;
+  FieldType type;
+  std::string meaning;
+  bool is_required;
+  Value fallback;  // Null if there is no default.
+};
+
+// The rows of both, where a row of `more` replaces one of the same name.
+FieldTable operator+(FieldTable table, const FieldTable& more);
+// Every spelling, and the first section of each dotted name.
+std::vector<std::string> KeysOf(const FieldTable& table);
+
+// A map whose keys, required fields and words have been checked against a table, which must outlive it.
 class Fields {
  public:
-  Fields(Input input, const std::vector<std::string>& known);
+  Fields(Input input, const FieldTable& table);
 
   const Input& input() const { return input_; }
   std::optional<Input> operator[](const std::string& key) const { return input_.Find(key); }
-  Input Required(const std::string& key) const;
+  // As given, or else the table's default. Fails if there is neither.
+  Input Get(const std::string& key) const;
   // For a field with two spellings, of which at most one may be used.
   std::optional<Input> Either(const std::string& key, const std::string& other) const;
+  // The fields of the record `name`, which is the type of one of these fields or a part of that type.
+  const FieldTable& TableOf(const std::string& name) const;
 
-  std::string TextOr(const std::string& key, const std::string& fallback) const;
-  bool FlagOr(const std::string& key, bool fallback) const;
-  int IntegerOr(const std::string& key, int fallback, int64_t least, int64_t most) const;
+  std::string TextIfSet(const std::string& key) const;
   std::optional<double> QuantityIfSet(const std::string& key) const;
   // The field `name`, which references must be able to spell.
   std::string Name() const;
 
  private:
   Input input_;
+  const FieldTable* table_;
 };
 
 }  // namespace pgsim::sim

@@ -39,28 +39,6 @@ enum class AssertionKind : uint8_t {
   kLocalRanks,
 };
 
-// The field that makes each kind of assertion.
-inline constexpr const char* kAssertionFields[] = {"state",
-                                                   "node",
-                                                   "nodes",
-                                                   "gpu_ids",
-                                                   "node_resources",
-                                                   "node_free",
-                                                   "max_nodes",
-                                                   "same_node_blocks",
-                                                   "started_at",
-                                                   "waited",
-                                                   "env",
-                                                   "exit_code",
-                                                   "same_node",
-                                                   "distinct_nodes",
-                                                   "same_label",
-                                                   "distinct_labels",
-                                                   "same_gpu",
-                                                   "distinct_gpus",
-                                                   "distinct_devices",
-                                                   "local_rank_is_device_index"};
-
 // A relation lists its own subjects; the other assertions are about `of`.
 constexpr bool IsRelation(AssertionKind kind) { return kind >= AssertionKind::kSameNode; }
 

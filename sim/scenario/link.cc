@@ -8,7 +8,6 @@
 #include "sim/base/words.h"
 
 namespace pgsim::sim {
-namespace {
 
 std::vector<std::string> StatesOf(SubjectKind kind) {
   if (kind == SubjectKind::kNode) return {"ALIVE", "DRAINING", "DEAD", "NOT_JOINED"};
@@ -18,6 +17,8 @@ std::vector<std::string> StatesOf(SubjectKind kind) {
   }
   return {"PENDING", "RUNNING", "FINISHED", "DEAD", "REJECTED", "NOT_SUBMITTED"};
 }
+
+namespace {
 
 // Why the assertion cannot be made of this kind of thing; empty if it can.
 std::string Misfit(AssertionKind assertion, SubjectKind subject) {

@@ -9,6 +9,8 @@
 
 namespace pgsim::sim {
 
+std::vector<std::string> StatesOf(SubjectKind kind);
+
 struct Symbols {
   NameTable names;
   NodeTable nodes;

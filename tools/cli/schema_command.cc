@@ -1,16 +1,7 @@
-#include <span>
-#include <string>
-
 #include "pgsim/pgsim.h"
-#include "sim/base/embedded.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/output.h"
-
-namespace pgsim::sim {
-
-std::span<const EmbeddedFile> SchemaFiles();
-
-}  // namespace pgsim::sim
+#include "tools/cli/scenario_schema.h"
 
 namespace pgsim::cli {
 
@@ -22,7 +13,7 @@ void AddSchemaCommand(CLI::App& app, int& exit_code) {
           "and then, in a scenario:\n"
           "  \"$schema\": \"./scenario.schema.json\"")
       ->callback([&exit_code] {
-        const bool is_written = WriteToStandardOutput(std::string(sim::SchemaFiles().front().content));
+        const bool is_written = WriteToStandardOutput(ScenarioSchema());
         exit_code = static_cast<int>(is_written ? Status::kPassed : Status::kBadInput);
       });
 }

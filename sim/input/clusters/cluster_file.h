@@ -19,6 +19,9 @@ namespace pgsim::sim {
 // The maximum of a group, or of a cluster, whose file sets none.
 inline constexpr int kNoMaximum = INT32_MAX;
 
+// On the head, it says which Ray Train a driver imports.
+inline constexpr const char* kTrainV2Variable = "RAY_TRAIN_V2_ENABLED";
+
 // Nodes of one shape. What the engine adds to every node (`node:<ip>`, `node:__internal_head__` and the label
 // `ray.io/node-id`) is left out.
 struct NodeGroup {

@@ -22,18 +22,12 @@ const Vendor* VendorByResources(const NodeSpec& node) {
 }
 
 const Vendor* ReadVendor(const Input& input, const NodeSpec& node) {
-  const std::string name = absl::AsciiStrToLower(input.Text());
-  std::vector<std::string> names;
-  for (const Vendor& vendor : Vendors()) {
-    names.emplace_back(vendor.name);
-    if (name != vendor.name) continue;
-    if (const Vendor* other = VendorByResources(node); other != nullptr && !HasDevicesOf(node, vendor))
-      input.Fail(absl::StrCat("this vendor's resource is ", vendor.resource, ", but the node has ",
-                              other->resource));
-    return &vendor;
-  }
-  input.OneOf(names);
-  return node.vendor;
+  const auto vendor = std::ranges::find(Vendors(), absl::AsciiStrToLower(input.Text()), &Vendor::name);
+  if (vendor == Vendors().end()) return node.vendor;
+  if (const Vendor* other = VendorByResources(node); other != nullptr && !HasDevicesOf(node, *vendor))
+    input.Fail(
+        absl::StrCat("this vendor's resource is ", vendor->resource, ", but the node has ", other->resource));
+  return &*vendor;
 }
 
 // By its resources, or else by a list that only one vendor reads.
@@ -71,7 +65,7 @@ void FitTotalToList(const Input& env, const Vendor& manager, bool is_stated, Nod
 }
 
 void ReadNodeEnvironment(const Fields& fields, const Input& env, NodeSpec& node) {
-  for (auto& [variable, value] : ReadVariables(env)) {
+  for (auto& [variable, value] : ReadVariables(Fields(env, fields.TableOf("variables")))) {
     if (value) node.environment[variable] = *std::move(value);
   }
   const std::optional<Input> stated = fields["resources"];
@@ -84,10 +78,9 @@ void ReadNodeEnvironment(const Fields& fields, const Input& env, NodeSpec& node)
 
 }  // namespace
 
-std::map<std::string, std::optional<std::string>> ReadVariables(const Input& input) {
-  const Fields known(input, DeviceVariables());
+std::map<std::string, std::optional<std::string>> ReadVariables(const Fields& known) {
   std::map<std::string, std::optional<std::string>> variables;
-  for (const auto& [variable, value] : input.Entries())
+  for (const auto& [variable, value] : known.input().Entries())
     variables[variable] = value.is_null() ? std::nullopt : std::optional(value.Text());
   return variables;
 }

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "sim/base/limits.h"
@@ -8,10 +7,11 @@
 namespace pgsim::sim {
 namespace {
 
-void ReadBounds(const Input& input, const std::string& resource, std::vector<Bound>& bounds) {
+void ReadBounds(const Fields& step, const Input& input, const std::string& resource,
+                std::vector<Bound>& bounds) {
   const auto read = [&](const Input& value) { return resource.empty() ? value.Seconds() : value.Quantity(); };
   if (!input.is_map()) return bounds.push_back({resource, Comparison::kEqual, read(input)});
-  const Fields fields(input, {std::begin(kComparisonSigns), std::end(kComparisonSigns)});
+  const Fields fields(input, step.TableOf(resource.empty() ? "time_bound" : "amount_bound"));
   const size_t before = bounds.size();
   for (size_t sign = 0; sign < std::size(kComparisonSigns); ++sign) {
     if (const auto value = fields[kComparisonSigns[sign]])
@@ -21,7 +21,7 @@ void ReadBounds(const Input& input, const std::string& resource, std::vector<Bou
 }
 
 // The assertions that are made about `of` or `of_node`.
-void ReadProperty(const Input& input, AssertionSpec& assertion) {
+void ReadProperty(const Fields& step, const Input& input, AssertionSpec& assertion) {
   switch (assertion.kind) {
     case AssertionKind::kState:
       assertion.word = input.Text();
@@ -38,15 +38,16 @@ void ReadProperty(const Input& input, AssertionSpec& assertion) {
       break;
     case AssertionKind::kNodeResources:
     case AssertionKind::kNodeFree:
-      for (const auto& [resource, bound] : input.Entries()) ReadBounds(bound, resource, assertion.bounds);
+      for (const auto& [resource, bound] : input.Entries())
+        ReadBounds(step, bound, resource, assertion.bounds);
       if (assertion.bounds.empty()) input.Fail("name at least one resource");
       break;
     case AssertionKind::kStartedAt:
     case AssertionKind::kWaited:
-      ReadBounds(input, "", assertion.bounds);
+      ReadBounds(step, input, "", assertion.bounds);
       break;
     case AssertionKind::kEnvironment:
-      assertion.variables = ReadVariables(input);
+      assertion.variables = ReadVariables(Fields(input, step.TableOf("variables")));
       if (assertion.variables.empty()) input.Fail("name at least one variable");
       break;
     case AssertionKind::kExitCode:
@@ -75,13 +76,7 @@ bool AppliesToNodes(AssertionKind kind) {
 
 }  // namespace
 
-std::vector<std::string> ExpectFields() {
-  std::vector<std::string> fields = {"of", "of_node", "label"};
-  fields.insert(fields.end(), std::begin(kAssertionFields), std::end(kAssertionFields));
-  return fields;
-}
-
-ExpectStep ReadExpect(const Fields& fields) {
+StepBody ReadExpect(const Fields& fields, const ReadOptions& /*options*/) {
   const std::optional<Input> of = fields["of"];
   const std::optional<Input> of_node = fields["of_node"];
   if (of && of_node) of_node->Fail("give \"of\" or \"of_node\", not both");
@@ -89,10 +84,10 @@ ExpectStep ReadExpect(const Fields& fields) {
   ExpectStep expect;
   bool used_subjects = false;
   bool used_label = false;
-  for (size_t kind = 0; kind < std::size(kAssertionFields); ++kind) {
-    const std::optional<Input> field = fields[kAssertionFields[kind]];
+  for (const AssertionRow& row : AssertionRows()) {
+    const std::optional<Input> field = fields[row.field.name()];
     if (!field) continue;
-    AssertionSpec assertion{.kind = static_cast<AssertionKind>(kind), .location = field->location()};
+    AssertionSpec assertion{.kind = row.kind, .location = field->location()};
     if (IsRelation(assertion.kind)) {
       assertion.subjects = ReadRefs(*field);
     } else if (!subjects) {
@@ -103,11 +98,11 @@ ExpectStep ReadExpect(const Fields& fields) {
       assertion.about_nodes = of_node.has_value();
       if (of_node && !AppliesToNodes(assertion.kind))
         field->Fail("of a node, expect state, node_resources or node_free");
-      ReadProperty(*field, assertion);
+      ReadProperty(fields, *field, assertion);
     }
     if (assertion.kind == AssertionKind::kSameLabel || assertion.kind == AssertionKind::kDistinctLabels) {
       used_label = true;
-      assertion.word = fields.Required("label").Text();
+      assertion.word = fields.Get("label").Text();
     }
     expect.assertions.push_back(std::move(assertion));
   }

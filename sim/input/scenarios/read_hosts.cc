@@ -8,16 +8,6 @@
 namespace pgsim::sim {
 namespace {
 
-const Allocator* ReadAllocator(const Input& input) {
-  std::vector<std::string> names;
-  for (const Allocator* allocator : Allocators()) {
-    if (input.Text() == allocator->name()) return allocator;
-    names.emplace_back(allocator->name());
-  }
-  input.OneOf(names);
-  return nullptr;
-}
-
 void ReadFormerOwners(const Input& input, HostSpec& host) {
   for (const auto& [key, owner] : input.Entries()) {
     const int gpu = IndexOf(key).value_or(kNone);
@@ -29,17 +19,18 @@ void ReadFormerOwners(const Input& input, HostSpec& host) {
             [](const FormerOwner& a, const FormerOwner& b) { return a.gpu < b.gpu; });
 }
 
-HostSpec ReadHost(const Input& input) {
-  const Fields fields(input, {"name", "gpus", "allocator", "corrected", "owners", "shuffle", "nvidia_smi",
-                              "unwritable_locks", "invariants"});
-  HostSpec host{
-      .name = fields.Name(), .is_watched = fields.FlagOr("invariants", true), .location = input.location()};
+HostSpec ReadHost(const Fields& fields) {
+  HostSpec host{.name = fields.Name(),
+                .is_watched = fields.Get("invariants").Flag(),
+                .location = fields.input().location()};
   HostSetup& setup = host.setup;
-  setup.gpus = fields.Required("gpus").Integer(0, kMaxHostGpus);
-  if (const auto allocator = fields["allocator"]) setup.allocator = ReadAllocator(*allocator);
-  setup.is_corrected = fields.FlagOr("corrected", false);
-  setup.shuffles = fields.FlagOr("shuffle", true);
-  setup.has_nvidia_smi = fields.FlagOr("nvidia_smi", true);
+  setup.gpus = fields.Get("gpus").Integer(0, kMaxHostGpus);
+  for (const Allocator* allocator : Allocators()) {
+    if (fields.TextIfSet("allocator") == allocator->name()) setup.allocator = allocator;
+  }
+  setup.is_corrected = fields.Get("corrected").Flag();
+  setup.shuffles = fields.Get("shuffle").Flag();
+  setup.has_nvidia_smi = fields.Get("nvidia_smi").Flag();
   if (const auto owners = fields["owners"]) ReadFormerOwners(*owners, host);
   if (const auto locks = fields["unwritable_locks"]) {
     if (setup.gpus == 0) locks->Fail("the host has no GPU");
@@ -47,7 +38,7 @@ HostSpec ReadHost(const Input& input) {
   }
   if ((setup.is_corrected || !host.owners.empty()) &&
       (setup.allocator == nullptr || !setup.allocator->keeps_owners()))
-    fields.Required(setup.is_corrected ? "corrected" : "owners")
+    fields.Get(setup.is_corrected ? "corrected" : "owners")
         .Fail("this is for the allocators grid_engine and flink_coordinated");
   for (const char* key : {"shuffle", "nvidia_smi", "unwritable_locks"}) {
     if (const auto field = fields[key];
@@ -59,12 +50,12 @@ HostSpec ReadHost(const Input& input) {
 
 }  // namespace
 
-std::vector<HostSpec> ReadHosts(const Input& input) {
+std::vector<HostSpec> ReadHosts(const Input& input, const FieldTable& table) {
   const std::vector<Input> items = input.Items();
   if (std::ssize(items) > kMaxHosts) input.Fail(absl::StrCat("more than the limit of ", kMaxHosts, " hosts"));
   std::vector<HostSpec> hosts;
   for (const Input& item : items) {
-    if (input.ok()) hosts.push_back(ReadHost(item));
+    if (input.ok()) hosts.push_back(ReadHost(Fields(item, table)));
   }
   return hosts;
 }
@@ -82,15 +73,11 @@ void DetectHostGpus(Scenario& scenario) {
   });
 }
 
-std::vector<std::string> HostJobFields() {
-  return {"name", "host", "gpus", "id", "count", "environment_file"};
-}
-
-StartHostJobStep ReadHostJob(const Fields& fields) {
+StepBody ReadHostJob(const Fields& fields, const ReadOptions& /*options*/) {
   StartHostJobStep step{.tenant = {.name = fields.Name(),
-                                   .gpus = fields.Required("gpus").Integer(INT32_MIN, INT32_MAX),
-                                   .has_environment_file = fields.FlagOr("environment_file", true)},
-                        .host = ReadRef(fields.Required("host"))};
+                                   .gpus = fields.Get("gpus").Integer(INT32_MIN, INT32_MAX),
+                                   .has_environment_file = fields.Get("environment_file").Flag()},
+                        .host = ReadRef(fields.Get("host"))};
   if (const auto id = fields["id"]) {
     step.tenant.id = id->Text();
     if (step.tenant.id->empty()) id->Fail("an id cannot be empty");

@@ -65,14 +65,10 @@ std::map<std::string, double> MemoryOfPlacedBundles(const Scenario& scenario) {
 
 }  // namespace
 
-std::vector<std::string> NodeFields() {
-  return {"name", "resources", "labels", "ip", "count", "instance_type", "vendor", "env", "host"};
-}
-
 NodeSpec ReadNode(const Fields& fields, const InstanceTypes& instance_types) {
-  NodeSpec node{.name = fields.Name(), .ip = fields.TextOr("ip", ""), .location = fields.input().location()};
+  NodeSpec node{.name = fields.Name(), .ip = fields.TextIfSet("ip"), .location = fields.input().location()};
   const std::optional<Input> type = fields["instance_type"];
-  if (!type || fields["resources"]) node.resources = ReadTotals(fields.Required("resources"));
+  if (!type || fields["resources"]) node.resources = ReadTotals(fields.Get("resources"));
   if (const auto labels = fields["labels"]) node.labels = ReadLabels(*labels);
   if (type) {
     absl::StatusOr<NodeShape> shape = instance_types.ShapeOf(type->Text());
@@ -90,29 +86,23 @@ NodeSpec ReadNode(const Fields& fields, const InstanceTypes& instance_types) {
   return node;
 }
 
-NodeSpec ReadNodeGroup(const Input& input, const InstanceTypes& instance_types) {
-  const std::vector<std::string> scaling = {
-      "min_count",        "boot_time", "idle_timeout", "nodes_per_replica", "autoscaler_resources",
-      "autoscaler_labels"};
-  std::vector<std::string> known = NodeFields();
-  known.insert(known.end(), {"max_count", "price", "open", "ips"});
-  known.insert(known.end(), scaling.begin(), scaling.end());
-  const Fields fields(input, known);
+NodeSpec ReadNodeGroup(const Fields& fields, const InstanceTypes& instance_types) {
   NodeSpec node = ReadNode(fields, instance_types);
   if (const auto least = fields["min_count"]) node.min_count = least->Integer(0, kMaxNodes);
   if (const auto most = fields["max_count"])
     node.max_count = most->Integer(std::max(node.min_count.value_or(0), node.count.value_or(0)), kMaxNodes);
-  for (const std::string& key : scaling) {
+  for (const char* key : {"min_count", "boot_time", "idle_timeout", "nodes_per_replica",
+                          "autoscaler_resources", "autoscaler_labels"}) {
     if (const auto field = fields[key]; field && !node.max_count) field->Fail("this needs a max_count");
   }
   if (node.max_count && !node.count) node.count = node.min_count.value_or(0);
   if (const auto time = fields["boot_time"]) node.boot_time = time->Seconds();
   if (const auto time = fields["idle_timeout"]) node.idle_timeout = time->Seconds();
-  node.nodes_per_replica = fields.IntegerOr("nodes_per_replica", 1, 1, kMaxDevicesPerNode);
+  node.nodes_per_replica = fields.Get("nodes_per_replica").Integer(1, kMaxDevicesPerNode);
   if (const auto believed = fields["autoscaler_resources"]) node.autoscaler_resources = ReadTotals(*believed);
   if (const auto believed = fields["autoscaler_labels"]) node.autoscaler_labels = ReadLabels(*believed);
   node.price = fields.QuantityIfSet("price");
-  if (node.price.value_or(0) < 0) fields.Required("price").Fail("a price cannot be negative");
+  if (node.price.value_or(0) < 0) fields.Get("price").Fail("a price cannot be negative");
   if (const auto open = fields["open"]) {
     for (const Input& resource : open->Items()) {
       if (!node.resources.contains(resource.Text())) node.open[resource.Text()] = HowToState(resource.Text());

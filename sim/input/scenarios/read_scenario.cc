@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "sim/base/limits.h"
 #include "sim/base/status.h"
+#include "sim/input/clusters/ray_environment.h"
 #include "sim/input/documents/text_file.h"
 #include "sim/input/scenarios/imported.h"
 #include "sim/input/scenarios/job_words.h"
@@ -38,8 +39,9 @@ absl::Status ReadCluster(const std::string& file, const Fields& fields, const Re
   if (!fields["nodes"] && !named && !is_replaced && !scenario.hosts.empty()) {
     scenario.nodes.push_back({.name = "head", .location = scenario.location});
   } else if (fields["nodes"] || (!named && !is_replaced)) {
-    for (const Input& node : fields.Required("nodes").Items())
-      scenario.nodes.push_back(ReadNodeGroup(node, options.import.instance_types));
+    for (const Input& node : fields.Get("nodes").Items())
+      scenario.nodes.push_back(
+          ReadNodeGroup(Fields(node, fields.TableOf("node")), options.import.instance_types));
   }
   // The head is there from the start.
   if (!scenario.nodes.empty() && scenario.nodes[0].max_count > 0)
@@ -58,9 +60,15 @@ absl::Status ReadCluster(const std::string& file, const Fields& fields, const Re
   if (!named && !options.cluster && !options.import.overrides.empty()) {
     return scenario.location.Error("--set changes a cluster file, and this scenario uses none");
   }
-  scenario.autoscaling = fields.FlagOr("autoscaling", scenario.autoscaling);
+  if (const auto autoscaling = fields["autoscaling"]) scenario.autoscaling = autoscaling->Flag();
   if (const auto most = fields["max_workers"]) scenario.max_workers = most->Integer(0, kMaxNodes);
   return absl::OkStatus();
+}
+
+bool IsTrainV2Off(const Scenario& scenario) {
+  if (scenario.nodes.empty()) return false;
+  const auto& variables = scenario.nodes.front().environment;
+  return variables.contains(kTrainV2Variable) && !IsSwitchedOn({variables.at(kTrainV2Variable)});
 }
 
 }  // namespace
@@ -75,15 +83,13 @@ absl::StatusOr<Scenario> ReadScenario(const std::string& file, const Value& docu
     version->Fail(absl::StrCat("this pgsim reads format version ", kFormatVersion,
                                "; a newer file needs a newer pgsim"));
   }
-  const Fields fields(
-      input, {"name", "description", "version", "nodes", "steps", "matrix", "horizon", "waive", "cluster",
-              "autoscaling", "max_workers", "hosts", "unmodelled", "$schema"});
-  Scenario scenario{.name = fields.TextOr("name", ""),
+  const Fields fields(input, ScenarioFields());
+  Scenario scenario{.name = fields.TextIfSet("name"),
                     .description = ReadDescription(fields),
                     .location = input.location(),
                     .bugs = options.bugs};
 
-  if (const auto hosts = fields["hosts"]) scenario.hosts = ReadHosts(*hosts);
+  if (const auto hosts = fields["hosts"]) scenario.hosts = ReadHosts(*hosts, fields.TableOf("host"));
   if (const auto steps = fields["steps"]) scenario.steps = ReadSteps(*steps, options);
   if (options.job) {
     Reading words{kJobSource};
@@ -91,6 +97,12 @@ absl::StatusOr<Scenario> ReadScenario(const std::string& file, const Value& docu
     PGSIM_RETURN_IF_ERROR(words.status);
   }
   PGSIM_RETURN_IF_ERROR(ReadCluster(file, fields, options, scenario));
+  // Frameworks were spelled out before the cluster was known.
+  if (!options.is_train_v2_off && IsTrainV2Off(scenario) && input.ok()) {
+    ReadOptions with_v1 = options;
+    with_v1.is_train_v2_off = true;
+    return ReadScenario(file, document, with_v1);
+  }
   if (const auto unmodelled = fields["unmodelled"]) {
     for (const Input& entry : unmodelled->Items())
       entry.Fail("there is no verdict until this entry is deleted; the import said: " + entry.Text());
@@ -100,8 +112,7 @@ absl::StatusOr<Scenario> ReadScenario(const std::string& file, const Value& docu
   RaiseMemoryToPlacedBundles(scenario);
   if (const auto horizon = fields["horizon"]) scenario.horizon = horizon->Seconds();
   if (const auto waive = fields["waive"]) {
-    for (const Input& code : waive->Items())
-      scenario.waived.push_back(code.OneOf({std::begin(kWarningCodes), std::end(kWarningCodes)}));
+    for (const Input& code : waive->Items()) scenario.waived.push_back(code.Text());
   }
   if (!reading.status.ok()) return reading.status;
   if (!scenario.unmodelled.empty()) return absl::InvalidArgumentError(scenario.unmodelled.front());

@@ -19,6 +19,7 @@ struct ReadOptions {
   ImportOptions import;
   std::optional<ImportedCluster> cluster;  // It takes the place of the scenario's own.
   std::optional<Value> job;                // One more step, after the scenario's.
+  bool is_train_v2_off = false;            // As the head's environment says, once that is known.
 };
 
 absl::StatusOr<Scenario> ReadScenario(const std::string& file, const Value& document,

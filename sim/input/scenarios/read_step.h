@@ -6,36 +6,39 @@
 #include <string>
 #include <vector>
 
-#include "sim/base/fields.h"
-#include "sim/input/scenarios/read_scenario.h"
+#include "sim/input/scenarios/ops.h"
+#include "sim/scenario/frameworks/framework.h"
 
 namespace pgsim::sim {
 
 Step ReadStep(const Input& input, const ReadOptions& options);
 std::vector<Step> ReadSteps(const Input& input, const ReadOptions& options);
 
-std::vector<std::string> NodeFields();
 NodeSpec ReadNode(const Fields& fields, const InstanceTypes& instance_types);
 // An entry of `nodes`, which may also have limits.
-NodeSpec ReadNodeGroup(const Input& input, const InstanceTypes& instance_types);
+NodeSpec ReadNodeGroup(const Fields& fields, const InstanceTypes& instance_types);
 // A machine has at least the memory that bundles are known to hold on it, whatever the safe estimate.
 void RaiseMemoryToPlacedBundles(Scenario& scenario);
 
 void ReadNodeDevices(const Fields& fields, NodeSpec& node);
 // Those that decide which devices a process sees. One without a value is unset.
-std::map<std::string, std::optional<std::string>> ReadVariables(const Input& input);
+std::map<std::string, std::optional<std::string>> ReadVariables(const Fields& known);
 
-std::vector<HostSpec> ReadHosts(const Input& input);
+std::vector<HostSpec> ReadHosts(const Input& input, const FieldTable& table);
 // Gives a node on a host, if it has neither a total nor a list, all the host's GPUs.
 void DetectHostGpus(Scenario& scenario);
-std::vector<std::string> HostJobFields();
-StartHostJobStep ReadHostJob(const Fields& fields);
 
-std::vector<std::string> WorkFields(WorkKind kind);
-WorkStep ReadWork(WorkKind kind, const Fields& fields, const ReadOptions& options);
-
-std::vector<std::string> ExpectFields();
-ExpectStep ReadExpect(const Fields& fields);
+StepBody ReadGroup(const Fields& fields, const ReadOptions& options);
+StepBody ReadKill(const Fields& fields, const ReadOptions& options);
+StepBody ReadAddNode(const Fields& fields, const ReadOptions& options);
+StepBody ReadDrain(const Fields& fields, const ReadOptions& options);
+StepBody ReadHostJob(const Fields& fields, const ReadOptions& options);
+StepBody ReadWait(const Fields& fields, const ReadOptions& options);
+StepBody ReadConcurrent(const Fields& fields, const ReadOptions& options);
+StepBody ReadAdvance(const Fields& fields, const ReadOptions& options);
+StepBody ReadExpect(const Fields& fields, const ReadOptions& options);
+StepBody ReadWork(WorkKind kind, const Fields& fields, const ReadOptions& options);
+StepBody ReadFramework(const Framework& framework, const Fields& fields, const ReadOptions& options);
 
 std::string ReadDescription(const Fields& fields);
 Ref ReadRef(const Input& input);

@@ -6,18 +6,33 @@
 
 namespace pgsim::sim {
 
-WorkStep ReadActorOptions(const Input& input, const std::vector<std::string>& more_keys) {
-  std::vector<std::string> keys = {"num_cpus", "num_gpus", "memory", "resources", "accelerator_type"};
-  keys.insert(keys.end(), more_keys.begin(), more_keys.end());
+FieldTable RequestFields() {
+  return {{"num_cpus", Form::kAmount, "CPUs, with Ray's default."},
+          {"num_gpus", Form::kAmount, "GPUs, or a fraction of one."},
+          {"memory", Form::kAmount, "Bytes, or an amount with a unit."},
+          {"resources", MapOf(Form::kAmount), "Custom resources."},
+          {"accelerator_type", Form::kText, "A model, such as `A100`."}};
+}
+
+void ReadRequest(const Fields& options, WorkStep& work) {
+  work.num_cpus = options.QuantityIfSet("num_cpus");
+  work.num_gpus = options.QuantityIfSet("num_gpus");
+  work.memory = options.QuantityIfSet("memory");
+  if (const auto resources = options["resources"]) work.resources = resources->Quantities();
+  if (const auto type = options["accelerator_type"]) work.accelerator_type = type->Text();
+}
+
+WorkStep ReadActorOptions(const Input& input, const FieldTable& table) {
   RefuseUnmodelled(input, {"label_selector", "fallback_strategy", "runtime_env", "object_store_memory"});
-  const Fields options(input, keys);
-  WorkStep actor{{.kind = WorkKind::kActor,
-                  .num_cpus = options.QuantityIfSet("num_cpus"),
-                  .num_gpus = options.QuantityIfSet("num_gpus"),
-                  .memory = options.QuantityIfSet("memory")}};
-  if (const auto custom = options["resources"]) actor.resources = custom->Quantities();
-  if (const auto type = options["accelerator_type"]) actor.accelerator_type = type->Text();
+  WorkStep actor{{.kind = WorkKind::kActor}};
+  ReadRequest(Fields(input, table), actor);
   return actor;
+}
+
+Field ChildrenField() {
+  const FieldTable count = {{"count", Form::kPositive, "How many actors.", "1"}};
+  return {"children", Record("children", RequestFields() + count),
+          "pgsim's own: actors that each one starts."};
 }
 
 int ChildrenOfEach(const Recipe& recipe) {
@@ -30,7 +45,7 @@ int ChildrenOfEach(const Recipe& recipe) {
 void AddChildren(const Recipe& recipe, const std::string& part, WorkStep& parent) {
   const std::optional<Input> given = recipe.settings()["children"];
   if (!given) return;
-  WorkStep children = ReadActorOptions(*given, {"count"});
+  WorkStep children = ReadActorOptions(*given, recipe.settings().TableOf("children"));
   children.name = recipe.NameOf(part);
   children.count = ChildrenOfEach(recipe);
   recipe.AddAndWait(parent.steps, std::move(children),

@@ -2,15 +2,17 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "sim/scenario/frameworks/framework.h"
 
 namespace pgsim::sim {
 
-// Reads `num_cpus`, `num_gpus`, `memory`, `resources` and `accelerator_type`, and allows `more_keys`.
-WorkStep ReadActorOptions(const Input& input, const std::vector<std::string>& more_keys = {});
+// The options that say what a task or actor asks for.
+FieldTable RequestFields();
+void ReadRequest(const Fields& options, WorkStep& work);
+WorkStep ReadActorOptions(const Input& input, const FieldTable& table);
 
+Field ChildrenField();
 // Has `parent` start the actors of the setting `children`, if any, and wait for them.
 void AddChildren(const Recipe& recipe, const std::string& part, WorkStep& parent);
 // How many children each trial or replica starts.

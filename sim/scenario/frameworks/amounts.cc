@@ -4,6 +4,15 @@
 
 namespace pgsim::sim {
 
+FieldType StrategyType() { return Words(StrategyNames(), Form::kRayWord); }
+
+const FieldTable& RepeatedBundleFields() {
+  static const auto* const kFields =
+      new FieldTable{{"count", Form::kCount, "How many equal bundles.", "1"},
+                     {"resources", Form::kResources, "What each reserves.", kRequired}};
+  return *kFields;
+}
+
 double ReadBundleAmount(const std::string& resource, const Input& field) {
   const double quantity = field.Quantity();
   if (quantity < 0)
@@ -36,9 +45,9 @@ void ReadBundles(const Input& input, GroupStep& group) {
     } else if (item.value().Find("resources") == nullptr && item.value().Find("count") == nullptr) {
       group.bundles.push_back({ReadBundle(item)});
     } else {
-      const Fields repeated(item, {"count", "resources"});
+      const Fields repeated(item, RepeatedBundleFields());
       group.bundles.push_back(
-          {ReadBundle(repeated.Required("resources")), repeated.IntegerOr("count", 1, 0, kMaxBundles)});
+          {ReadBundle(repeated.Get("resources")), repeated.Get("count").Integer(0, kMaxBundles)});
     }
   }
 }

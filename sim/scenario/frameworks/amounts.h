@@ -10,6 +10,9 @@
 
 namespace pgsim::sim {
 
+FieldType StrategyType();
+const FieldTable& RepeatedBundleFields();
+
 // These refuse what Ray accepts in a bundle only by accident.
 double ReadBundleAmount(const std::string& resource, const Input& field);
 Quantities ReadBundle(const Input& input);

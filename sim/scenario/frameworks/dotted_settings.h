@@ -3,34 +3,27 @@
 
 #include <map>
 #include <optional>
-#include <span>
 #include <string>
-#include <vector>
 
 #include "sim/base/fields.h"
 
 namespace pgsim::sim {
 
-struct Spelling {
-  std::string path;
-  std::vector<std::string> aliases;
-};
-
 // A path may be written as nested maps, as one key with dots, or as one of its aliases.
 class DottedSettings {
  public:
-  // The keys under which these settings can stand in a step.
-  static std::vector<std::string> Keys(std::span<const Spelling> spellings);
-
-  DottedSettings(const Fields& step, std::span<const Spelling> spellings);
+  DottedSettings(const Fields& step, const FieldTable& settings);
 
   std::optional<Input> operator[](const std::string& path) const;
-  bool FlagOr(const std::string& path, bool fallback) const;
-  int IntegerOr(const std::string& path, int fallback, int least, int most) const;
+  // As given, or else the default.
+  Input Get(const std::string& path) const {
+    return values_.contains(path) ? values_.at(path) : step_.Get(path);
+  }
 
  private:
-  void Read(const std::string& key, const Input& value, std::span<const Spelling> spellings);
+  void Read(const std::string& key, const Input& value, const FieldTable& settings);
 
+  const Fields& step_;
   std::map<std::string, Input> values_;
 };
 

@@ -28,12 +28,13 @@ std::vector<int> FirstIndices(int count) {
   return indices;
 }
 
-Recipe::Recipe(const Fields& settings, const Bugs& bugs)
+Recipe::Recipe(const Fields& settings, const Bugs& bugs, bool is_train_v2_off)
     : settings_(settings),
       bugs_(bugs),
       name_(settings.Name()),
       location_(settings.input().location()),
-      has_invariants_(settings.FlagOr("invariants", true)) {}
+      has_invariants_(settings.Get("invariants").Flag()),
+      is_train_v2_off_(is_train_v2_off) {}
 
 Step Recipe::Make(decltype(Step::action) action, std::string reason) const {
   return {.action = std::move(action),
@@ -148,8 +149,6 @@ void RefuseUnmodelled(const Input& settings, const std::vector<std::string>& pat
       value->Fail(absl::StrCat(path, " is a real setting, but pgsim does not model it"));
   }
 }
-
-std::vector<std::string> CommonSettings() { return {"name", "duration", "invariants"}; }
 
 std::vector<Framework> Frameworks() {
   return {TrainFramework(), TuneFramework(),     ServeFramework(), VllmFramework(),

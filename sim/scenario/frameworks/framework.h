@@ -33,10 +33,11 @@ struct Members {
 // Collects the steps of one framework job, whose parts are named `<job>.<part>`.
 class Recipe {
  public:
-  Recipe(const Fields& settings, const Bugs& bugs);
+  Recipe(const Fields& settings, const Bugs& bugs, bool is_train_v2_off);
 
   const Fields& settings() const { return settings_; }
   const Bugs& bugs() const { return bugs_; }
+  bool is_train_v2_off() const { return is_train_v2_off_; }
   std::string NameOf(const std::string& part) const { return name_ + "." + part; }
   Ref RefTo(const std::string& part) const { return {NameOf(part), location_}; }
 
@@ -87,11 +88,13 @@ class Recipe {
   std::string name_;
   SourceLocation location_;
   bool has_invariants_;
+  bool is_train_v2_off_;
 };
 
 struct Framework {
   const char* op;
-  std::vector<std::string> settings;
+  const char* meaning;
+  FieldTable settings;  // Beside `name`, `duration` and `invariants`.
   std::vector<Step> (*steps)(const Recipe& recipe);
   // Settings that the framework has, and pgsim does not model.
   std::vector<std::string> unmodelled = {};
@@ -102,9 +105,6 @@ std::vector<Framework> Frameworks();
 
 // Fails the input at the first of these settings, so that no near name is suggested for a real setting.
 void RefuseUnmodelled(const Input& settings, const std::vector<std::string>& paths);
-
-// The settings that every framework takes, beside its own.
-std::vector<std::string> CommonSettings();
 
 Framework TrainFramework();
 Framework TuneFramework();

@@ -6,21 +6,22 @@
 namespace pgsim::sim {
 namespace {
 
-constexpr double kDefaultRequestSeconds = 3;
-
 std::vector<Step> OccupySteps(const Recipe& recipe) {
   WorkStep holders{{.kind = WorkKind::kActor, .name = recipe.NameOf("holder"), .num_gpus = 1}};
-  holders.request_timeout = kDefaultRequestSeconds;
-  if (const auto timeout = recipe.settings()["timeout"]) {
-    holders.request_timeout = timeout->Seconds();
-    if (holders.request_timeout < 0.001) timeout->FailType("at least 0.001 seconds");
-  }
+  const Input timeout = recipe.settings().Get("timeout");
+  holders.request_timeout = timeout.Seconds();
+  if (holders.request_timeout < 0.001) timeout.FailType("at least 0.001 seconds");
   return recipe.ForDuration(
       {recipe.Make(std::move(holders), "one after another, for as long as the loop runs")});
 }
 
 }  // namespace
 
-Framework OccupyFramework() { return {"occupy_gpus", {"timeout"}, OccupySteps}; }
+Framework OccupyFramework() {
+  const Field timeout = {"timeout", Within(Form::kSeconds, 0.001),
+                         "Seconds after which it abandons a request and asks anew, at the back of the queue.",
+                         "3"};
+  return {"occupy_gpus", "A loop that takes every GPU that it can get.", {timeout}, OccupySteps};
+}
 
 }  // namespace pgsim::sim

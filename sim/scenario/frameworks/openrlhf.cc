@@ -12,22 +12,25 @@ namespace {
 constexpr double kColocatedShare = 0.2;
 
 // The aliases include the flags of earlier versions.
-std::vector<Spelling> OpenRlhfSpellings() {
-  std::vector<Spelling> spellings = {{"train.colocate_actor_ref", {"colocate_actor_ref"}},
-                                     {"train.colocate_critic_reward", {"colocate_critic_reward"}},
-                                     {"train.colocate_all", {"colocate_all", "colocate_all_models"}},
-                                     {"train.async_enable", {"async_train"}},
-                                     {"vllm.num_engines", {"vllm_num_engines"}},
-                                     {"vllm.tensor_parallel_size", {"vllm_tensor_parallel_size"}},
-                                     {"ds.tensor_parallel_size", {"ds_tensor_parallel_size"}},
-                                     {"algo.kl.init_coef", {"init_kl_coef"}},
-                                     {"algo.advantage.estimator", {"advantage_estimator"}},
-                                     {"reward.remote_url", {"remote_rm_url"}}};
+FieldTable OpenRlhfSettings() {
+  using enum Form;
+  FieldTable settings = {
+      {"train.colocate_actor_ref|colocate_actor_ref", kFlag, "These two roles share a group.", "false"},
+      {"train.colocate_critic_reward|colocate_critic_reward", kFlag, "These two share a group.", "false"},
+      {"train.colocate_all|colocate_all|colocate_all_models", kFlag, "All share a group.", "false"},
+      {"train.async_enable|async_train", kFlag, "Keeps the engines out of the shared group.", "false"},
+      {"vllm.num_engines|vllm_num_engines", kCount, "vLLM's engines.", "0"},
+      {"vllm.tensor_parallel_size|vllm_tensor_parallel_size", kPositive, "TP: the GPUs of an engine.", "1"},
+      {"ds.tensor_parallel_size|ds_tensor_parallel_size", kPositive, "Used only for the invariant.", "1"},
+      {"algo.kl.init_coef|init_kl_coef", kAmount, "With 0 there is no `ref`; it is above 0 by default."},
+      {"algo.advantage.estimator|advantage_estimator", kText, "Only `gae` has a `critic`.", "gae"},
+      {"reward.remote_url|remote_rm_url", kText, "With one there is no `reward`."}};
   for (const char* role : {"actor", "ref", "critic", "reward"}) {
-    for (const char* size : {"num_nodes", "num_gpus_per_node"})
-      spellings.push_back({absl::StrCat(role, ".", size), {absl::StrCat(role, "_", size)}});
+    const auto names = [&](const char* size) { return absl::StrCat(role, ".", size, "|", role, "_", size); };
+    settings.emplace_back(names("num_nodes"), kPositive, "Nodes of this role.", "1");
+    settings.emplace_back(names("num_gpus_per_node"), kPositive, "GPUs of this role on each node.", "8");
   }
-  return spellings;
+  return settings;
 }
 
 struct ModelRole {
@@ -52,34 +55,33 @@ struct GpuGroup {
 class PpoLauncher {
  public:
   explicit PpoLauncher(const Recipe& recipe)
-      : recipe_(recipe), settings_(recipe.settings(), OpenRlhfSpellings()) {}
+      : recipe_(recipe), settings_(recipe.settings(), OpenRlhfSettings()) {}
 
   std::vector<Step> Launch() && {
     const ModelRole actor = ReadRole("actor");
     const ModelRole ref = ReadRole("ref");
     const ModelRole critic = ReadRole("critic");
     const ModelRole reward = ReadRole("reward");
-    const int engine_workers = settings_.IntegerOr("vllm.num_engines", 0, 0, kMaxFrameworkCount) *
-                               settings_.IntegerOr("vllm.tensor_parallel_size", 1, 1, kMaxFrameworkWidth);
+    const int engine_workers = settings_.Get("vllm.num_engines").Integer(0, kMaxFrameworkCount) *
+                               settings_.Get("vllm.tensor_parallel_size").Integer(1, kMaxFrameworkWidth);
     if (!recipe_.AllowsWorkers(actor.size() + ref.size() + critic.size() + reward.size() + engine_workers))
       return {};
     const bool has_ref = !settings_["algo.kl.init_coef"] || settings_["algo.kl.init_coef"]->Quantity() > 0;
-    const bool has_critic =
-        !settings_["algo.advantage.estimator"] || settings_["algo.advantage.estimator"]->Text() == "gae";
+    const bool has_critic = settings_.Get("algo.advantage.estimator").Text() == "gae";
     const bool has_reward = !settings_["reward.remote_url"] || settings_["reward.remote_url"]->Text().empty();
-    const bool colocate_all = settings_.FlagOr("train.colocate_all", false);
+    const bool colocate_all = settings_.Get("train.colocate_all").Flag();
 
     std::optional<GpuGroup> shared;
-    if (settings_.FlagOr("train.colocate_actor_ref", false) || colocate_all) {
+    if (settings_.Get("train.colocate_actor_ref").Flag() || colocate_all) {
       if (has_ref) RequireEqualSizes(actor, ref);
       shared = AddGroup("actor.pg", actor.size(), actor.SizeSettings(),
                         colocate_all ? "colocate_all" : "colocate_actor_ref");
     }
-    AddEngines(!settings_.FlagOr("train.async_enable", false) && colocate_all ? &*shared : nullptr);
+    AddEngines(!settings_.Get("train.async_enable").Flag() && colocate_all ? &*shared : nullptr);
     AddRole(actor, shared);
     if (has_ref) AddRole(ref, shared);
     if (!colocate_all) FinishSharing(shared);
-    if (settings_.FlagOr("train.colocate_critic_reward", false) && has_critic) {
+    if (settings_.Get("train.colocate_critic_reward").Flag() && has_critic) {
       FinishSharing(shared);
       RequireEqualSizes(critic, reward);
       shared = AddGroup("critic.pg", critic.size(), critic.SizeSettings(), "colocate_critic_reward");
@@ -95,8 +97,8 @@ class PpoLauncher {
 
  private:
   ModelRole ReadRole(const std::string& name) const {
-    return {name, settings_.IntegerOr(name + ".num_nodes", 1, 1, kMaxFrameworkCount),
-            settings_.IntegerOr(name + ".num_gpus_per_node", 8, 1, kMaxFrameworkWidth)};
+    return {name, settings_.Get(name + ".num_nodes").Integer(1, kMaxFrameworkCount),
+            settings_.Get(name + ".num_gpus_per_node").Integer(1, kMaxFrameworkWidth)};
   }
 
   void Raise(Rejection rejection) {
@@ -158,13 +160,13 @@ class PpoLauncher {
     }
     recipe_.AddRanks(steps_, std::move(ranks), role.name == "actor");
     recipe_.AddTensorGroups(steps_, {ranking},
-                            settings_.IntegerOr("ds.tensor_parallel_size", 1, 1, kMaxFrameworkWidth),
+                            settings_.Get("ds.tensor_parallel_size").Integer(1, kMaxFrameworkWidth),
                             "ds.tensor_parallel_size");
   }
 
   void AddEngines(GpuGroup* shared) {
-    const int engines = settings_.IntegerOr("vllm.num_engines", 0, 0, kMaxFrameworkCount);
-    const int width = settings_.IntegerOr("vllm.tensor_parallel_size", 1, 1, kMaxFrameworkWidth);
+    const int engines = settings_.Get("vllm.num_engines").Integer(0, kMaxFrameworkCount);
+    const int width = settings_.Get("vllm.tensor_parallel_size").Integer(1, kMaxFrameworkWidth);
     const int size = engines * width;
     if (engines == 0) return;
     const std::string sized_by = "vllm.num_engines x vllm.tensor_parallel_size";
@@ -201,7 +203,8 @@ class PpoLauncher {
 
 Framework OpenRlhfFramework() {
   return {"openrlhf",
-          DottedSettings::Keys(OpenRlhfSpellings()),
+          "OpenRLHF's PPO launcher.",
+          OpenRlhfSettings(),
           [](const Recipe& recipe) { return PpoLauncher(recipe).Launch(); },
           {"train.agent_func_path", "agent_func_path", "ds.ring_attn_size", "ring_attn_size"}};
 }

@@ -35,10 +35,10 @@ void ReadLlmGroup(const Fields& settings, Deployment& deployment) {
   group.bundles = {{{{"GPU", 1}}, deployment.llm->workers()}};
   deployment.group_reason = "tensor_parallel_size x pipeline_parallel_size bundles";
   if (const auto given = settings["placement_group_config"]) {
-    const Fields config(*given, {"bundles", "strategy"});
-    group.strategy = config.TextOr("strategy", "PACK");
+    const Fields config(*given, settings.TableOf("llm_group"));
+    group.strategy = config.Get("strategy").Text();
     group.bundles.clear();
-    ReadBundles(config.Required("bundles"), group);
+    ReadBundles(config.Get("bundles"), group);
     deployment.group_reason = "placement_group_config";
   }
   deployment.group_reason += "; the first also holds ray_actor_options";
@@ -52,13 +52,14 @@ void ReadLlmGroup(const Fields& settings, Deployment& deployment) {
 }
 
 Deployment ReadDeployment(const Fields& settings) {
-  Deployment deployment{.replicas = settings.IntegerOr("num_replicas", 1, 1, kMaxFrameworkCount),
+  Deployment deployment{.replicas = settings.Get("num_replicas").Integer(1, kMaxFrameworkCount),
                         .replica = {{.kind = WorkKind::kActor}}};
-  if (const auto options = settings["ray_actor_options"]) deployment.replica = ReadActorOptions(*options);
+  if (const auto options = settings["ray_actor_options"])
+    deployment.replica = ReadActorOptions(*options, settings.TableOf("actor_options"));
   deployment.replica.num_cpus = deployment.replica.num_cpus.value_or(1);
   if (const auto engine = settings["engine_kwargs"]) {
     RefuseUnmodelled(*engine, UnmodelledVllmSettings());
-    deployment.llm = ReadParallelism(Fields(*engine, {"tensor_parallel_size", "pipeline_parallel_size"}));
+    deployment.llm = ReadParallelism(Fields(*engine, settings.TableOf("engine")));
     ReadLlmGroup(settings, deployment);
     return deployment;
   }
@@ -66,7 +67,7 @@ Deployment ReadDeployment(const Fields& settings) {
     if (const auto field = settings[key]) field->Fail("only Serve LLM takes this; give engine_kwargs too");
   }
   if (const auto bundles = settings["placement_group_bundles"]) {
-    deployment.group = GroupStep{{.strategy = settings.TextOr("placement_group_strategy", "PACK")}};
+    deployment.group = GroupStep{{.strategy = settings.Get("placement_group_strategy").Text()}};
     deployment.group_reason = "placement_group_bundles, for one of num_replicas";
     ReadBundles(*bundles, *deployment.group);
     std::erase_if(deployment.group->bundles, [](const BundleSpec& bundle) { return bundle.count == 0; });
@@ -153,14 +154,27 @@ std::vector<Step> ServeSteps(const Recipe& recipe) {
 }  // namespace
 
 Framework ServeFramework() {
-  return {
-      "serve",
-      {"num_replicas", "ray_actor_options", "placement_group_bundles", "placement_group_strategy",
-       "max_replicas_per_node", "children", "engine_kwargs", "accelerator_type", "placement_group_config"},
-      ServeSteps,
-      {"autoscaling_config", "deployment_config", "gang_scheduling_config",
-       "placement_group_bundle_label_selector", "placement_group_fallback_strategy", "max_ongoing_requests",
-       "max_queued_requests"}};
+  using enum Form;
+  const FieldTable llm_group = {
+      {"bundles", kBundles, "The replica's own request is added to the first.", kRequired},
+      {"strategy", StrategyType(), "Of each replica's group.", "PACK"}};
+  const FieldTable settings = {
+      {"num_replicas", kPositive, "Replicas.", "1"},
+      {"ray_actor_options", Record("actor_options", RequestFields()), "`num_cpus` is 1 by default."},
+      {"placement_group_bundles", kBundles, "Gives each replica its own group."},
+      {"placement_group_strategy", StrategyType(), "Serve raises at this without bundles.", "PACK"},
+      {"max_replicas_per_node", kAnything, "Serve raises at this with bundles. Without, it is bad input."},
+      ChildrenField(),
+      {"engine_kwargs", Record("engine", ParallelismFields()), "Makes it Serve LLM."},
+      {"accelerator_type", kText, "Serve LLM: adds 0.001 of `accelerator_type:<type>` to each bundle."},
+      {"placement_group_config", Record("llm_group", llm_group), "Serve LLM: in place of GPU 1 a worker."}};
+  return {"serve",
+          "A Ray Serve deployment, or Serve LLM.",
+          settings,
+          ServeSteps,
+          {"autoscaling_config", "deployment_config", "gang_scheduling_config",
+           "placement_group_bundle_label_selector", "placement_group_fallback_strategy",
+           "max_ongoing_requests", "max_queued_requests"}};
 }
 
 }  // namespace pgsim::sim

@@ -21,11 +21,11 @@ void ShareIfAsked(Scaling& scaling, const char* resource, const char* variable) 
 
 Scaling ReadScaling(const Recipe& recipe) {
   const Fields& settings = recipe.settings();
-  Scaling scaling{.workers = settings.IntegerOr("num_workers", 1, 1, kMaxWork)};
+  Scaling scaling{.workers = settings.Get("num_workers").Integer(1, kMaxWork)};
   scaling.group.name = recipe.NameOf("pg");
-  scaling.group.strategy = settings.TextOr("placement_strategy", "PACK");
+  scaling.group.strategy = settings.Get("placement_strategy").Text();
   if (!recipe.AllowsWorkers(scaling.workers)) scaling.workers = 1;
-  const bool use_gpu = settings.FlagOr("use_gpu", false);
+  const bool use_gpu = settings.Get("use_gpu").Flag();
   if (const auto given = settings["resources_per_worker"]) {
     scaling.worker = WithoutZeros(ReadBundle(*given));
   } else if (!use_gpu) {
@@ -37,7 +37,7 @@ Scaling ReadScaling(const Recipe& recipe) {
     scaling.group.rejection = FrameworkError("use_gpu is false, but resources_per_worker asks for a GPU");
   }
   scaling.worker.merge(AcceleratorShare(settings["accelerator_type"]));
-  if (settings.FlagOr("share_cuda_visible_devices", true)) ShareIfAsked(scaling, "GPU", kCudaVariable);
+  if (settings.Get("share_cuda_visible_devices").Flag()) ShareIfAsked(scaling, "GPU", kCudaVariable);
   return scaling;
 }
 
@@ -122,8 +122,8 @@ std::vector<Step> TrainV2(const Recipe& recipe, Scaling scaling) {
 }
 
 bool IsV1(const Recipe& recipe) {
-  if (const auto version = recipe.settings()["version"])
-    return version->OneOf({"1", "2", "v1", "v2"}).ends_with('1');
+  if (const auto version = recipe.settings()["version"]) return version->Text().ends_with('1');
+  if (recipe.is_train_v2_off()) return true;
   // Only v1 had this bug.
   return recipe.bugs().train_separate_trainer_bundle && !recipe.settings()["label_selector"];
 }
@@ -142,10 +142,21 @@ std::vector<Alternative> TrainAlternatives(const Recipe& recipe) {
 }  // namespace
 
 Framework TrainFramework() {
+  using enum Form;
+  const FieldTable settings = {
+      {"version", Words({"1", "2", "v1", "v2"}), "Which Train runs; v2 unless something says otherwise."},
+      {"num_workers", kPositive, "Workers, each with a bundle.", "1"},
+      {"use_gpu", kFlag, "Adds GPU 1 to a worker that lists none. Without it, a listed GPU raises.", "false"},
+      {"resources_per_worker", kResources, "CPU 1 by default, or with `use_gpu` only GPU 1."},
+      {"trainer_resources", kResources, "v1: replaces the default of CPU 1. v2 raises at any value."},
+      {"placement_strategy", StrategyType(), "Of the group.", "PACK"},
+      {"accelerator_type", kText, "Adds 0.001 of `accelerator_type:<type>` to each worker."},
+      {"label_selector", AnyOf({MapOf(kText), Many(MapOf(kText))}), "v2: one map, or one for each worker."},
+      {"share_cuda_visible_devices", kFlag, "A worker sees all the job's GPUs on its node.", "true"}};
   return {
       "train",
-      {"version", "num_workers", "use_gpu", "resources_per_worker", "trainer_resources", "placement_strategy",
-       "accelerator_type", "label_selector", "share_cuda_visible_devices"},
+      "Ray Train.",
+      settings,
       TrainSteps,
       {"use_tpu", "topology", "bundle_label_selector", "elastic_resize_monitor_interval_s", "max_failures"},
       TrainAlternatives};

@@ -9,9 +9,6 @@
 namespace pgsim::sim {
 namespace {
 
-// Trials queue for one another by design, so unlike other frameworks' workers they always end.
-constexpr double kDefaultTrialSeconds = 3600;
-
 Quantities ReadTrialResources(const Input& input) {
   Quantities bundle;
   Quantities custom;
@@ -31,7 +28,7 @@ Quantities ReadTrialResources(const Input& input) {
 // The group of a trial, and what its actor takes of bundle 0.
 std::pair<GroupStep, Quantities> ReadFactory(const Recipe& recipe) {
   const Fields& settings = recipe.settings();
-  GroupStep group{{.name = recipe.NameOf("pg"), .strategy = settings.TextOr("strategy", "PACK")}};
+  GroupStep group{{.name = recipe.NameOf("pg"), .strategy = settings.Get("strategy").Text()}};
   const std::optional<Input> given = settings.Either("resources_per_trial", "bundles");
   if (given && (given->is_list() || settings["bundles"])) {
     ReadBundles(*given, group);
@@ -56,12 +53,12 @@ std::vector<Step> TuneSteps(const Recipe& recipe) {
   WorkStep trainable = recipe.Actor("trainable", head, "pg");
   trainable.bundle_index = 0;
   trainable.capture = true;
-  trainable.duration = recipe.duration().value_or(kDefaultTrialSeconds);
+  trainable.duration = recipe.settings().Get("duration").Seconds();
   AddChildren(recipe, "child", trainable);
 
   WorkStep trials{{.kind = WorkKind::kJob,
                    .name = recipe.NameOf("trial"),
-                   .count = recipe.settings().IntegerOr("num_samples", 1, 1, kMaxFrameworkCount)}};
+                   .count = recipe.settings().Get("num_samples").Integer(1, kMaxFrameworkCount)}};
   if (!recipe.AllowsWorkers(int64_t{trials.count.value_or(1)} * ChildrenOfEach(recipe))) return {};
   recipe.AddAndWait(trials.steps, std::move(group), "the trial's resources_per_trial or bundles");
   recipe.AddAndWait(trials.steps, std::move(trainable),
@@ -75,9 +72,22 @@ std::vector<Step> TuneSteps(const Recipe& recipe) {
 }  // namespace
 
 Framework TuneFramework() {
+  using enum Form;
+  const FieldTable trial = {{"cpu", kAmount, "CPUs."},
+                            {"gpu", kAmount, "GPUs."},
+                            {"custom_resources", MapOf(kAmount), "Replaces the other custom keys."}};
+  const FieldTable settings = {
+      {"num_samples", kPositive, "Trials.", "1"},
+      {"resources_per_trial", AnyOf({MapOf(kAmount, trial), kBundles}),
+       "One bundle, CPU 1 by default; or a list of bundles."},
+      {"bundles", kBundles, "A `PlacementGroupFactory`'s, instead. An empty first bundle is dropped."},
+      {"strategy", StrategyType(), "Of each trial's group.", "PACK"},
+      ChildrenField(),
+      {"duration", kSeconds, "Of each trial. Trials queue for one another, so they always end.", "3600"}};
   return {
       "tune",
-      {"num_samples", "resources_per_trial", "bundles", "strategy", "children"},
+      "Ray Tune: a group for each trial.",
+      settings,
       TuneSteps,
       {"max_concurrent_trials", "reuse_actors", "search_alg", "scheduler", "time_budget_s", "max_failures"}};
 }

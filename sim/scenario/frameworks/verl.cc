@@ -13,16 +13,18 @@ namespace {
 constexpr int kMostColocated = 16;
 constexpr const char* kRolloutWidth = "actor_rollout_ref.rollout.tensor_model_parallel_size";
 
-std::vector<Spelling> VerlSpellings() {
-  return {{"trainer.nnodes", {"nnodes"}},
-          {"trainer.n_gpus_per_node", {"n_gpus_per_node"}},
-          {"max_colocate_count"},
-          {"accelerator_type"},
-          {"worker_groups"},
-          {"reward_model.enable_resource_pool"},
-          {"reward_model.nnodes"},
-          {"reward_model.n_gpus_per_node"},
-          {kRolloutWidth, {"tensor_model_parallel_size"}}};
+FieldTable VerlSettings() {
+  using enum Form;
+  return {{"trainer.nnodes|nnodes", kPositive, "Groups.", "1"},
+          {"trainer.n_gpus_per_node|n_gpus_per_node", kPositive, "Bundles in each group.", "8"},
+          {"max_colocate_count", kPositive, "CPUs in each bundle, and workers that can share its GPU.", "3"},
+          {"accelerator_type", kText, "Adds 0.0001 of the resource of exactly that name to each bundle."},
+          {"worker_groups", kOneOrMore, "pgsim's own: names of worker groups that share the pool."},
+          {"reward_model.enable_resource_pool", kFlag, "Gives the reward model a pool of its own.", "false"},
+          {"reward_model.nnodes", kPositive, "Groups in the reward model's pool.", "1"},
+          {"reward_model.n_gpus_per_node", kPositive, "Bundles in each of the reward model's groups.", "8"},
+          {absl::StrCat(kRolloutWidth, "|tensor_model_parallel_size"), kPositive,
+           "Used only for the invariant.", "1"}};
 }
 
 struct ResourcePool {
@@ -43,9 +45,9 @@ ResourcePool ReadPool(const DottedSettings& settings, const std::string& section
   ResourcePool pool{
       .section = section,
       .prefix = std::move(prefix),
-      .groups = settings.IntegerOr(section + ".nnodes", 1, 1, kMaxFrameworkCount),
-      .gpus_per_group = settings.IntegerOr(section + ".n_gpus_per_node", 8, 1, kMaxFrameworkWidth),
-      .colocate_count = settings.IntegerOr("max_colocate_count", 3, 1, kMaxFrameworkWidth)};
+      .groups = settings.Get(section + ".nnodes").Integer(1, kMaxFrameworkCount),
+      .gpus_per_group = settings.Get(section + ".n_gpus_per_node").Integer(1, kMaxFrameworkWidth),
+      .colocate_count = settings.Get("max_colocate_count").Integer(1, kMaxFrameworkWidth)};
   pool.bundle = {{"CPU", pool.colocate_count}, {"GPU", 1}};
   if (const auto type = settings["accelerator_type"]) pool.bundle[type->Text()] = 0.0001;
   return pool;
@@ -121,10 +123,10 @@ void AddPoolInvariants(const Recipe& recipe, const ResourcePool& pool, const std
 }
 
 std::vector<Step> VerlSteps(const Recipe& recipe) {
-  const DottedSettings settings(recipe.settings(), VerlSpellings());
+  const DottedSettings settings(recipe.settings(), VerlSettings());
   const ResourcePool main = ReadPool(settings, "trainer", "");
   const ResourcePool reward = ReadPool(settings, "reward_model", "reward_model.");
-  const bool has_reward_pool = settings.FlagOr("reward_model.enable_resource_pool", false);
+  const bool has_reward_pool = settings.Get("reward_model.enable_resource_pool").Flag();
   const int wanted = main.gpus() + (has_reward_pool ? reward.gpus() : 0);
   const std::vector<std::string> roles = ReadWorkerGroups(settings);
   if (!recipe.AllowsWorkers(wanted + main.gpus() * (std::ssize(roles) - 1))) return {};
@@ -139,7 +141,7 @@ std::vector<Step> VerlSteps(const Recipe& recipe) {
           runner.steps);
   for (const std::string& role : roles)
     AddWorkerGroup(recipe, main, role, role == roles.front(), runner.steps);
-  AddPoolInvariants(recipe, main, roles, settings.IntegerOr(kRolloutWidth, 1, 1, kMaxFrameworkWidth),
+  AddPoolInvariants(recipe, main, roles, settings.Get(kRolloutWidth).Integer(1, kMaxFrameworkWidth),
                     runner.steps);
   if (has_reward_pool) {
     AddPool(recipe, reward, std::nullopt, runner.steps);
@@ -154,7 +156,8 @@ std::vector<Step> VerlSteps(const Recipe& recipe) {
 
 Framework VerlFramework() {
   return {"verl",
-          DottedSettings::Keys(VerlSpellings()),
+          "verl's resource pools and worker groups.",
+          VerlSettings(),
           VerlSteps,
           {"data_parallel_size", "expert_parallel_size", "pipeline_model_parallel_size",
            "actor_rollout_ref.rollout.data_parallel_size", "actor_rollout_ref.rollout.expert_parallel_size",

@@ -10,10 +10,9 @@ namespace pgsim::sim {
 namespace {
 
 double ReadGpusPerWorker(const Fields& settings) {
-  const std::optional<Input> field = settings["VLLM_RAY_PER_WORKER_GPUS"];
-  if (!field) return 1;
-  const double gpus = field->Quantity();
-  if (gpus < 0.0001 || gpus > 1) field->FailType("a share of the bundle's one GPU, from 0.0001 to 1");
+  const Input field = settings.Get("VLLM_RAY_PER_WORKER_GPUS");
+  const double gpus = field.Quantity();
+  if (gpus < 0.0001 || gpus > 1) field.FailType("a share of the bundle's one GPU, from 0.0001 to 1");
   return gpus;
 }
 
@@ -40,9 +39,14 @@ std::vector<Step> VllmSteps(const Recipe& recipe) {
 
 }  // namespace
 
+FieldTable ParallelismFields() {
+  return {{"tensor_parallel_size", Form::kPositive, "TP: the GPUs of each tensor-parallel group.", "1"},
+          {"pipeline_parallel_size", Form::kPositive, "PP: the pipeline's stages.", "1"}};
+}
+
 Parallelism ReadParallelism(const Fields& settings) {
-  return {settings.IntegerOr("tensor_parallel_size", 1, 1, kMaxFrameworkWidth),
-          settings.IntegerOr("pipeline_parallel_size", 1, 1, kMaxFrameworkWidth)};
+  return {settings.Get("tensor_parallel_size").Integer(1, kMaxFrameworkWidth),
+          settings.Get("pipeline_parallel_size").Integer(1, kMaxFrameworkWidth)};
 }
 
 std::optional<Rejection> AddVllmWorkers(const Recipe& recipe, const VllmExecutor& executor,
@@ -85,10 +89,9 @@ std::vector<std::string> UnmodelledVllmSettings() {
 }
 
 Framework VllmFramework() {
-  return {"vllm",
-          {"tensor_parallel_size", "pipeline_parallel_size", "VLLM_RAY_PER_WORKER_GPUS"},
-          VllmSteps,
-          UnmodelledVllmSettings()};
+  const FieldTable share = {{"VLLM_RAY_PER_WORKER_GPUS", Within(Form::kAmount, 0.0001, 1),
+                             "What a worker takes of its bundle's GPU.", "1"}};
+  return {"vllm", "vLLM's Ray executor.", ParallelismFields() + share, VllmSteps, UnmodelledVllmSettings()};
 }
 
 }  // namespace pgsim::sim

@@ -16,7 +16,7 @@ struct Parallelism {
   int workers() const { return tensor * pipeline; }
 };
 
-// Reads `tensor_parallel_size` and `pipeline_parallel_size`.
+FieldTable ParallelismFields();
 Parallelism ReadParallelism(const Fields& settings);
 std::vector<std::string> UnmodelledVllmSettings();
 
