@@ -6,6 +6,9 @@ from typing import Any
 
 Json = Any
 
+# A cluster with no job is bad input.
+JOB: Json = {"op": "task", "name": "t", "num_cpus": 0}
+
 # What the walk puts into required fields that it is not trying out.
 FILLERS: dict[str, Json] = {
     "name": "a",
@@ -23,7 +26,7 @@ FILLERS: dict[str, Json] = {
 
 # What the reader wants beside a field before it looks at it, by definition and field. "*" is any.
 COMPANIONS: dict[tuple[str, str], dict[str, Json]] = {
-    ("scenario", "*"): {"nodes": [{"name": "a", "resources": {"CPU": 1}}]},
+    ("scenario", "*"): {"nodes": [{"name": "a", "resources": {"CPU": 1}}], "steps": [JOB]},
     ("node", "*"): {"resources": {"CPU": 1}, "max_count": 2},
     ("add_node", "*"): {"name": "b", "resources": {"CPU": 1}},
     ("host", "*"): {"name": "h", "allocator": "grid_engine"},
@@ -38,6 +41,7 @@ COMPANIONS: dict[tuple[str, str], dict[str, Json]] = {
     ("serve", "placement_group_config"): {"engine_kwargs": {}},
     ("serve", "placement_group_strategy"): {"placement_group_bundles": [{"CPU": 1}]},
     ("serve", "max_replicas_per_node"): {"placement_group_bundles": [{"CPU": 1}]},
+    ("repeated_bundle", "*"): {"count": 1},
     ("group_strategy", "*"): {"bundle_index": None},
     ("label_strategy", "*"): {"hard": {}},
 }
@@ -49,10 +53,6 @@ class Place:
     path: str  # As in the reader's messages.
     forms: list[tuple[str, Json]]  # The schemas that can apply, each with its definition's name.
     around: Callable[[Json], Json]  # The scenario that has a given value here.
-
-    def words(self) -> set[str]:
-        lists = [form.get("enum", [form.get("const")]) for _, form in self.forms]
-        return {word for words in lists for word in words if isinstance(word, str)}
 
     def closed_maps(self) -> list[tuple[str, Json]]:
         return [pair for pair in self.forms if pair[1].get("additionalProperties") is False]
@@ -104,7 +104,8 @@ class Walk:
 
         others = form.get("additionalProperties")
         if "items" in form:
-            yield child("[0]", form["items"], lambda value: [value])
+            rest = [JOB] if place.path == "steps" else []
+            yield child("[0]", form["items"], lambda value: [value, *rest])
         if isinstance(others, dict):
             yield child(".0", others, setter({}, "0"))
         if others is False:
