@@ -155,10 +155,10 @@ std::vector<GroupRecord> ReadLiveGroups(const std::vector<Input>& dumps, Import&
 // Ray's name where it is one group's alone; otherwise the start of the id is added.
 std::vector<std::string> NameGroups(std::vector<GroupRecord>& records) {
   std::map<std::string, int> uses;
-  for (const GroupRecord& record : records) ++uses[WithoutBrackets(ValidUtf8(record.group.name))];
+  for (const GroupRecord& record : records) ++uses[WithoutBrackets(record.group.name)];
   std::vector<std::string> names;
   for (GroupRecord& record : records) {
-    std::string& name = record.group.name = WithoutBrackets(ValidUtf8(record.group.name));
+    std::string& name = record.group.name = WithoutBrackets(record.group.name);
     if (name.empty() || uses[name] > 1) {
       constexpr size_t kIdStart = 6;
       name =

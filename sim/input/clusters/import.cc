@@ -21,7 +21,7 @@ absl::StatusOr<std::vector<std::string>> Import::DeclareGroups(
   std::vector<std::string> declared;
   std::set<std::string> seen;
   for (const auto& [written, location] : names) {
-    const std::string& name = declared.emplace_back(WithoutBrackets(ValidUtf8(written)));
+    const std::string& name = declared.emplace_back(WithoutBrackets(written));
     if (name.empty()) return location.Error("a group needs a name");
     if (name.size() > kMaxNameBytes)
       return location.Error(absl::StrCat("a name is longer than the limit of ", kMaxNameBytes, " bytes"));
