@@ -218,6 +218,81 @@ TEST(ClusterVerdict, IsWithheldWhereTheClusterWouldNotRun) {
   });
 }
 
+TEST(ClusterVerdict, IsWithheldWhereNoWorkerWouldJoin) {
+  const auto with = [](const std::string& rest) { return Launcher("gcp", "resources: {CPU: 4}", rest); };
+  const std::string bare_head = "head_start_ray_commands: [ray start --head]\n";
+  ExpectOutcomes({
+      {with(bare_head), Asking(), "ignore=autoscaling-config"},
+      {with(bare_head), Asking(), "always", {"ignore=autoscaling-config"}},
+      {with(bare_head + "max_workers: 0"), Asking("num_cpus: 0"), "always"},
+      {with("head_start_ray_commands: ['ray start --head # --autoscaling-config=a']"), Asking(),
+       "ignore=autoscaling-config"},
+      {with("head_start_ray_commands: [ray start --head --autoscaling-config a]"), Asking(), "always"},
+      {with("head_start_ray_commands: [ray stop]"), Asking(), "ignore=head_start_ray_commands"},
+      {with("worker_start_ray_commands: []"), Asking(), "ignore=worker_start_ray_commands"},
+      {StartedWith("ray stop; echo ray start"), Asking(), "ignore=worker_start_ray_commands"},
+      {StartedWith(R"(bash -c "ray start --block" && true)"), Asking(), "always"},
+  });
+}
+
+TEST(ClusterVerdict, IsWithheldWhereANameAWordOrATypeWouldBeRefused) {
+  const auto named = [](const std::string& name) {
+    return std::vector{"kind: RayCluster\nmetadata: {name: " + name + "}\nspec: " + Manifest().Spec()};
+  };
+  const auto started = [](const std::string& params) {
+    return Manifest{.group = "replicas: 1, rayStartParams: {" + params + "}"}.Files();
+  };
+  ExpectOutcomes({
+      {named(std::string(53, 'a')), Asking(), "always"},
+      {named(std::string(54, 'a')), Asking(), "ignore=metadata.name"},
+      {{OwnedBy("RayJob", "entrypoint: a")[0] + "\nmetadata: {name: " + std::string(48, 'a') + "}"},
+       Asking(),
+       "at most 47"},
+      {named("my_cluster-1"), Asking(), "always"},
+      {named("My.Cluster"), Asking(), "ignore=metadata.name"},
+      {started("num-gpus: 2"), Asking(), "ignore=rayStartParams"},
+      {started("block: true"), Asking(), "ignore=rayStartParams"},
+      {WithVariable("A", "value: 1"), Asking(), "ignore=env"},
+      {started("foo-bar: '8'"), Asking(), "has no flag \"foo-bar\""},
+      {started("foo-bar: 'false', metrics-export-port: '8080'"), Asking(), "always"},
+      {StartedWith("ray start --foo-bar=8"), Asking(), "has no flag \"foo-bar\""},
+      {Manifest{.spec = "autoscalerOptions: {upscalingMode: Bogus}"}.Files(), Asking(),
+       "ignore=autoscalerOptions.upscalingMode"},
+      {Manifest{.spec = "autoscalerOptions: {upscalingMode: Conservative}"}.Files(), Asking(), "always"},
+      {Manifest{.spec = "upgradeStrategy: {type: Rolling}"}.Files(), Asking(), "ignore=upgradeStrategy.type"},
+      {Manifest{.limits = "cpu: 4, nvidia.com/gpu: 0.5"}.Files(), Asking(), "whole number of nvidia.com/gpu"},
+      {Manifest{.limits = "cpu: 1500m, nvidia.com/gpu: 2000m"}.Files(), Asking(), "always"},
+  });
+}
+
+TEST(ClusterVerdict, RunsTheTrainThatTheDriverWouldImport) {
+  // Only v1 takes a CPU for its trainer, and there is none to spare.
+  const std::string train = "{op: train, name: j, num_workers: 4}";
+  const std::string off = "env: [{name: RAY_TRAIN_V2_ENABLED, value: '0'}]";
+  const std::string job_off = R"(runtimeEnvYAML: "env_vars: {RAY_TRAIN_V2_ENABLED: '0'}")";
+  ExpectOutcomes({
+      {Manifest().Files(), train, "always"},
+      {Manifest{.head_container = off}.Files(), train, "never"},
+      {Manifest{.head_container = off}.Files(), "{op: train, name: j, num_workers: 4, version: 2}", "always"},
+      {Manifest{.container = off}.Files(), train, "always"},
+      {OwnedBy("RayJob", job_off), train, "never"},
+      {OwnedBy("RayJob", "entrypoint: RAY_TRAIN_V2_ENABLED=false python a.py"), train, "never"},
+      {OwnedBy("RayJob", job_off + ", entrypoint: RAY_TRAIN_V2_ENABLED=1 python a.py"), train, "always"},
+      {WithVariable("RAY_TRAIN_V2_ENABLED", "valueFrom: {}"), train, "ignore=RAY_TRAIN_V2_ENABLED"},
+      {{"kind: RayJob\nspec: {entrypointNumCpus: 1, rayClusterSpec: " + Manifest{.container = off}.Spec() +
+        "}"},
+       train,
+       "they differ"},
+  });
+  const Result imported =
+      Answer(Question::kImport, SourcesOf(OwnedBy("RayJob", job_off)), {.json = true}).at(0);
+  EXPECT_THAT(imported.json, HasSubstr("RAY_TRAIN_V2_ENABLED"));
+  EXPECT_EQ(
+      VerdictOrError("nodes: [{name: h, resources: {CPU: 4}, env: {RAY_TRAIN_V2_ENABLED: 0}}]\nsteps: [" +
+                     train + "]"),
+      "never");
+}
+
 TEST(ClusterVerdict, IsWithheldForAKeyThatWouldBeDropped) {
   ExpectOutcomes({
       {Manifest{.group = "replica: 1"}.Files(), Asking(), "did you mean \"replicas\"?"},

@@ -83,6 +83,7 @@ absl::Status ReadSurveyed(const Survey& survey, const std::string& cluster_name,
       if (found.format != ClusterFormat::kKubeRay || job.cluster == found.name)
         ReadEntrypoint(job.spec, import);
     }
+    SettleTrainVersion(import);
   }
   PGSIM_RETURN_IF_ERROR(ApplyClusterOverrides(import));
   for (const Input& dump : survey.placement_group_dumps) PGSIM_RETURN_IF_ERROR(CheckKeysAreVisible(dump));

@@ -1,5 +1,7 @@
 #include "sim/input/clusters/container.h"
 
+#include <cmath>
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -64,6 +66,9 @@ void CheckContainerAmounts(const ContainerAmounts& limits, const ContainerAmount
   RefuseUnknownResources(requests, import);
   bool has_gpu_limit = false;
   for (const auto& [key, amount] : limits) {
+    if (const double count = AmountIfReadable(amount).value_or(0);
+        IsExtendedKey(key) && count != std::floor(count))
+      import.Refuse(amount.location(), key, "Kubernetes takes only a whole number of " + key);
     if (IsGpuKey(key)) {
       if (has_gpu_limit)
         import.Note(amount.location(), "ignored: only the first GPU limit in key order counts");

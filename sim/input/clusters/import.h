@@ -15,6 +15,7 @@ struct Import {
   const InstanceTypes& instance_types;
   Overrides overrides;
   ImportedCluster cluster;
+  std::optional<bool> job_uses_train_v2;  // What a RayJob says, which comes before the nodes' variables.
 
   void Note(const SourceLocation& location, std::string text) {
     cluster.notes.push_back({location, std::move(text)});

@@ -108,6 +108,7 @@ absl::Status ReadKubeRay(const Input& owner, const Input& spec, Import& import) 
   for (const Input& worker : ItemsOf(Child(spec, "workerGroupSpecs"))) {
     groups.push_back(ReadWorkerSpec(worker, owner, import));
   }
+  CheckManifest(groups, owner, spec, import);
   CheckHeadServices(groups.front(), owner, spec, import);
   return ReadKubeRayGroups(groups, spec, import);
 }

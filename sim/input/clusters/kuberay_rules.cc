@@ -1,7 +1,9 @@
 #include "sim/input/clusters/kuberay_rules.h"
 
 #include <algorithm>
+#include <map>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
@@ -13,6 +15,37 @@
 
 namespace pgsim::sim {
 namespace {
+
+// Kubernetes checks these against KubeRay's definitions, whether or not they have any effect.
+void CheckWord(const MaybeInput& spec, const std::string& path, const std::vector<std::string>& words,
+               Import& import) {
+  const MaybeInput word = Descend(spec, absl::StrSplit(path, '.'));
+  if (word && VariableIn(word->Text()).empty() && std::ranges::count(words, word->Text()) == 0)
+    import.Refuse(word->location(), path,
+                  "KubeRay takes only " + ListOf(words, words.size(), "or") + " here");
+}
+
+void CheckIsString(const MaybeInput& value, const std::string& field, Import& import) {
+  if (value && (value->value().kind == Value::Kind::kNumber || value->value().kind == Value::Kind::kFlag))
+    import.Refuse(value->location(), field, "Kubernetes takes only a string here; put it in quotes");
+}
+
+// Kubernetes would refuse an underscore too, but stored files have them and they harm no verdict.
+void CheckName(const Input& owner, Import& import) {
+  const std::map<std::string, size_t> longest = {
+      {"RayCluster", 53}, {"RayJob", 47}, {"RayService", 47}, {"RayCronJob", 36}};
+  const auto limit = longest.find(TextOf(owner.Find("kind")));
+  const MaybeInput field = Descend(owner, {"metadata", "name"});
+  const std::string name = TextOf(field);
+  if (limit == longest.end() || name.empty() || !VariableIn(name).empty()) return;
+  if (name.size() > limit->second || !absl::ascii_islower(name.front()) || name.back() == '-' ||
+      name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_") != name.npos) {
+    import.Refuse(
+        field->location(), "metadata.name",
+        absl::StrCat("KubeRay refuses a ", limit->first, " unless its name is at most ", limit->second,
+                     " lower-case letters, digits and inner dashes, with a letter first"));
+  }
+}
 
 struct AutoscalerChoice {
   bool is_on = false;
@@ -37,9 +70,6 @@ void CheckAutoscalerChoice(const AutoscalerChoice& choice, Import& import) {
         absl::StrCat("KubeRay refuses ", kAutoscalerV2Variable, " beside autoscalerOptions.version"));
   } else if (choice.version && TextOf(choice.version) == "v1") {
     RefuseAutoscalerV1(choice.version->location(), "autoscalerOptions.version", import);
-  } else if (choice.version && !choice.VersionIsV2()) {
-    import.Refuse(choice.version->location(), "autoscalerOptions.version",
-                  "KubeRay takes only v1 or v2 here");
   } else if (variable && !IsSwitchedOn(*variable)) {
     RefuseAutoscalerV1(variable->location, kAutoscalerV2Variable, import);
   }
@@ -131,6 +161,8 @@ void CheckKubeRayRules(const std::vector<KubeRayGroup>& groups, const MaybeInput
             {.shaping = {"version", "idleTimeoutSeconds"},
              .misplaced = {"enableInTreeAutoscaling", "workerGroupSpecs"}},
             import);
+  CheckWord(settings, "autoscalerOptions.version", {"v1", "v2"}, import);
+  CheckWord(settings, "autoscalerOptions.upscalingMode", {"Default", "Aggressive", "Conservative"}, import);
   AutoscalerChoice choice{.is_on = import.overrides.autoscaling().value_or(import.cluster.autoscaling),
                           .version = Child(options, "version")};
   const StartVariables of_head = VariablesOf(groups.front().pod);
@@ -145,6 +177,25 @@ void CheckKubeRayRules(const std::vector<KubeRayGroup>& groups, const MaybeInput
   StartVariables of_autoscaler;
   AddContainerVariables(Child(options, "env"), of_autoscaler);
   RefuseSchedulerVariables(of_autoscaler, import);
+}
+
+void CheckManifest(const std::vector<KubeRayGroup>& groups, const Input& owner, const Input& spec,
+                   Import& import) {
+  CheckName(owner, import);
+  CheckWord(spec, "upgradeStrategy.type", {"Recreate", "None"}, import);
+  CheckWord(spec, "authOptions.mode", {"disabled", "token"}, import);
+  CheckWord(spec, "gcsFaultToleranceOptions.backend", {"redis", "rocksdb"}, import);
+  for (const KubeRayGroup& group : groups) {
+    const PodFields& pod = group.pod;
+    for (const auto& [field, map] : {std::pair("rayStartParams", pod.start_params),
+                                     {"resources", pod.group_resources},
+                                     {"labels", group.labels},
+                                     {"nodeSelector", pod.node_selector}}) {
+      for (const auto& [key, value] : EntriesOf(map)) CheckIsString(value, field, import);
+    }
+    if (!pod.env || !pod.env->is_list()) continue;
+    for (const Input& variable : pod.env->Items()) CheckIsString(variable.Find("value"), "env", import);
+  }
 }
 
 void CheckHeadServices(const KubeRayGroup& head, const Input& owner, const Input& spec, Import& import) {

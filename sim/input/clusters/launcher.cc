@@ -7,10 +7,12 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "sim/base/status.h"
 #include "sim/base/words.h"
 #include "sim/input/clusters/launcher_keys.h"
 #include "sim/input/clusters/launcher_node.h"
+#include "sim/input/clusters/shell.h"
 
 namespace pgsim::sim {
 namespace {
@@ -49,6 +51,13 @@ std::vector<std::string> LocalAddresses(const MaybeInput& head, const std::vecto
   return addresses;
 }
 
+// Comments and messages do not count.
+bool Runs(const MaybeInput& commands, const char* words) {
+  return std::ranges::any_of(ShellCommands(JoinedText(commands, '\n')), [&](const ShellCommand& command) {
+    return command.front() != "echo" && absl::StrContains(absl::StrJoin(command, " "), words);
+  });
+}
+
 struct LauncherType {
   std::string name;
   SourceLocation location;
@@ -80,7 +89,9 @@ class LauncherReader {
     for (size_t index = 0; index < types.size(); ++index)
       PGSIM_RETURN_IF_ERROR(Build(types[index], names[index]));
     CheckAutoscaler();
-    return CheckMinimums();
+    PGSIM_RETURN_IF_ERROR(CheckMinimums());
+    CheckStartCommands();
+    return absl::OkStatus();
   }
 
  private:
@@ -241,11 +252,27 @@ class LauncherReader {
     const auto version = variables.find(kAutoscalerV2Variable);
     if (version != variables.end() && !IsSwitchedOn(version->second))
       RefuseAutoscalerV1(version->second.location, kAutoscalerV2Variable, import_);
-    const MaybeInput commands = Child(config_, "head_start_ray_commands");
-    if (commands && absl::StrContains(JoinedText(commands, '\n'), "--no-monitor")) {
-      import_.Refuse(commands->location(), "no-monitor",
-                     "with --no-monitor the head runs no autoscaler, which is what starts the workers");
+  }
+
+  // Commands that the file leaves out are the provider's, which work.
+  void CheckStartCommands() {
+    int64_t most_workers = -1;
+    for (const NodeGroup& group : import_.cluster.groups) most_workers += group.max_count;
+    const bool has_workers = most_workers > 0 && import_.cluster.max_workers > 0;
+    const MaybeInput head = Child(config_, "head_start_ray_commands");
+    const MaybeInput worker = Child(config_, "worker_start_ray_commands");
+    const std::string no_autoscaler = " the head runs no autoscaler, which is what starts the workers";
+    if (head && Runs(head, "--no-monitor")) {
+      import_.Refuse(head->location(), "no-monitor", "with --no-monitor" + no_autoscaler);
+    } else if (head && !Runs(head, "ray start")) {
+      import_.Refuse(head->location(), "head_start_ray_commands",
+                     "no `ray start` stands here, so there is no head");
+    } else if (head && has_workers && !Runs(head, "--autoscaling-config")) {
+      import_.Refuse(head->location(), "autoscaling-config", "without --autoscaling-config" + no_autoscaler);
     }
+    if (worker && has_workers && !Runs(worker, "ray start"))
+      import_.Refuse(worker->location(), "worker_start_ray_commands",
+                     "no `ray start` stands here, so no worker joins");
   }
 
   absl::Status CheckMinimums() {

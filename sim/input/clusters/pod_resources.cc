@@ -125,7 +125,9 @@ class PodReader {
       labels->Fail("KubeRay rejects this from version 1.5; use the group's own labels, beside its template");
     }
     for (const auto& [param, value] : EntriesOf(pod_.start_params)) {
-      RefuseMisspeltStartFlag(param, value.location(), builder_.import());
+      // KubeRay passes no flag for `false`.
+      if (!absl::EqualsIgnoreCase(value.value().text, "false"))
+        RefuseUnknownStartFlag(param, value.location(), builder_.import());
       if (param == "system-config")
         RefuseSystemConfig(value.value().text, value.location(), builder_.import());
       if (param == "labels-file") builder_.LeaveOpen(kOpenLabels);

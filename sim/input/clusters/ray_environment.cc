@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -26,10 +27,6 @@ constexpr std::pair<const char*, const char*> kLabelVariables[] = {
     {"RAY_NODE_MARKET_TYPE", "ray.io/market-type"},
     {"RAY_NODE_REGION", "ray.io/availability-region"},
     {"RAY_NODE_ZONE", "ray.io/availability-zone"}};
-
-std::optional<std::string> IfLiteral(const std::string& text) {
-  return VariableIn(text).empty() && !absl::StrContains(text, '`') ? std::optional(text) : std::nullopt;
-}
 
 // The entries of a variable that holds a JSON map; none if it is absent, or refused.
 Value JsonMapIn(const StartVariables& variables, const std::string& name, Import& import) {
@@ -58,6 +55,10 @@ void ApplyVisibleGpus(const StartVariable& list, GroupBuilder& builder) {
 }
 
 }  // namespace
+
+std::optional<std::string> IfLiteral(const std::string& text) {
+  return VariableIn(text).empty() && !absl::StrContains(text, '`') ? std::optional(text) : std::nullopt;
+}
 
 void AddContainerVariables(const MaybeInput& env, StartVariables& variables) {
   if (!env || !env->is_list()) return;
@@ -111,6 +112,8 @@ void ApplyVariables(const StartVariables& variables, GroupBuilder& builder) {
   RefuseSchedulerVariables(variables, builder.import());
   if (const auto list = variables.find(kVisibleGpusVariable); list != variables.end())
     ApplyVisibleGpus(list->second, builder);
+  if (!UsesTrainV2(variables, builder.import()).value_or(true))
+    builder.group().environment[kTrainV2Variable] = "0";
   for (const auto& [name, label] : kLabelVariables) {
     const auto found = variables.find(name);
     if (found == variables.end() || found->second.value == "" || builder.group().labels.contains(label))
@@ -154,6 +157,30 @@ void RefuseAutoscalerV1(const SourceLocation& location, const std::string& field
 bool IsSwitchedOn(const StartVariable& variable) {
   const std::string value = absl::AsciiStrToLower(variable.value.value_or(""));
   return value == "1" || value == "true";
+}
+
+std::optional<bool> UsesTrainV2(const StartVariables& variables, Import& import) {
+  const auto found = variables.find(kTrainV2Variable);
+  if (found == variables.end()) return std::nullopt;
+  if (found->second.value) return IsSwitchedOn(found->second);
+  import.Refuse(
+      found->second.location, kTrainV2Variable,
+      absl::StrCat(kTrainV2Variable, " chooses the version of Train, and only the node knows its value"));
+  return std::nullopt;
+}
+
+void SettleTrainVersion(Import& import) {
+  std::set<bool> choices;
+  for (NodeGroup& group : import.cluster.groups) {
+    if (import.job_uses_train_v2) group.environment.erase(kTrainV2Variable);
+    choices.insert(group.environment.contains(kTrainV2Variable));
+  }
+  if (!import.job_uses_train_v2.value_or(true) && !import.cluster.groups.empty())
+    import.cluster.groups.front().environment[kTrainV2Variable] = "0";
+  if (import.cluster.entrypoint && choices.size() > 1) {
+    import.Refuse(import.cluster.entrypoint->location, kTrainV2Variable,
+                  absl::StrCat("the driver may run in any group, and they differ in ", kTrainV2Variable));
+  }
 }
 
 std::optional<int> VisibleGpusOf(const NodeGroup& group) {

@@ -16,6 +16,9 @@ struct StartVariable {
 
 using StartVariables = std::map<std::string, StartVariable>;
 
+// Unset if a shell or a template has yet to expand it.
+std::optional<std::string> IfLiteral(const std::string& text);
+
 // Adds a container's `env`.
 void AddContainerVariables(const MaybeInput& env, StartVariables& variables);
 // Adds what a shell script, found at `place`, assigns.
@@ -33,6 +36,11 @@ void RefuseAutoscalerV1(const SourceLocation& location, const std::string& field
 
 inline constexpr const char* kAutoscalerV2Variable = "RAY_enable_autoscaler_v2";
 bool IsSwitchedOn(const StartVariable& variable);
+
+// Whether the variables switch Train v2 on or off, if they do either.
+std::optional<bool> UsesTrainV2(const StartVariables& variables, Import& import);
+// Leaves on the head what holds for the driver. Call it once the groups and the jobs have been read.
+void SettleTrainVersion(Import& import);
 
 // How many GPUs its CUDA_VISIBLE_DEVICES lists, if it has that.
 std::optional<int> VisibleGpusOf(const NodeGroup& group);

@@ -6,7 +6,9 @@
 #include "absl/strings/match.h"
 #include "sim/base/limits.h"
 #include "sim/base/words.h"
+#include "sim/input/clusters/ray_environment.h"
 #include "sim/input/documents/json.h"
+#include "sim/input/documents/yaml.h"
 
 namespace pgsim::sim {
 namespace {
@@ -36,6 +38,23 @@ Quantities EntrypointResources(const MaybeInput& written, Import& import) {
   import.Refuse(written->location(), "entrypointResources",
                 R"(expected JSON in quotes, such as '{"name": 1}')");
   return {};
+}
+
+// What the job's runtime environment, and then its command, set for the driver.
+StartVariables DriverVariables(const Input& job, Import& import) {
+  StartVariables variables;
+  if (const MaybeInput written = Child(job, "runtimeEnvYAML")) {
+    const auto documents = ParseYamlDocuments("", written->value().text);
+    if (!documents.ok() || written->value().kind != Value::Kind::kText)
+      import.Refuse(written->location(), "runtimeEnvYAML",
+                    "KubeRay refuses this unless it is YAML in a string");
+    const Value* map = documents.ok() && !documents->empty() ? documents->front().Find("env_vars") : nullptr;
+    if (const Value* value = map == nullptr ? nullptr : map->Find(kTrainV2Variable))
+      variables[kTrainV2Variable] = {IfLiteral(value->text), written->location()};
+  }
+  if (const MaybeInput command = Child(job, "entrypoint"))
+    AddScriptVariables(command->value().text, command->location(), variables);
+  return variables;
 }
 
 bool IsWrittenTrue(const MaybeInput& flag) {
@@ -74,6 +93,8 @@ void ReadEntrypoint(const Input& job, Import& import) {
       import.Refuse(value.location(), key, "a RayJob of KubeRay 1.7 has no field " + Quoted(key));
     }
   }
+  if (const auto choice = UsesTrainV2(DriverVariables(job, import), import))
+    import.job_uses_train_v2 = choice;
   Entrypoint entrypoint{.cpus = EntrypointAmount(job, "entrypointNumCpus", import),
                         .gpus = EntrypointAmount(job, "entrypointNumGpus", import),
                         .resources = EntrypointResources(Child(job, "entrypointResources"), import),

@@ -1,7 +1,6 @@
 #include "sim/input/clusters/ray_start.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <map>
 #include <optional>
 #include <string_view>
@@ -31,6 +30,19 @@ using StartFlags = std::map<std::string, std::string>;
 constexpr std::string_view kShapingFlags[] = {"--num-cpus", "--num-gpus",    "--memory",       "--resources",
                                               "--labels",   "--labels-file", "--system-config"};
 
+// The rest of `start` in Ray's scripts.py, from 2.54 to 2.61.
+constexpr absl::string_view kOtherFlags =
+    " address autoscaling-config block cgroup-path dashboard-agent-grpc-port dashboard-agent-listen-port"
+    " dashboard-host dashboard-port disable-usage-stats enable-object-reconstruction "
+    "enable-resource-isolation"
+    " head include-dashboard include-log-monitor log-color log-style max-worker-port metrics-export-port"
+    " min-worker-port no-monitor no-redirect-output node-ip-address node-manager-port node-name"
+    " object-manager-port object-spilling-directory object-store-memory plasma-directory port "
+    "proxy-server-url"
+    " ray-client-server-port ray-debugger-external redis-password redis-shard-ports redis-username"
+    " runtime-env-agent-port system-reserved-cpu system-reserved-memory temp-dir tracing-startup-hook verbose"
+    " worker-port-list ";
+
 // Text pasted from a page or a chat may look like a flag and be none.
 void RefuseSpoiltWord(const std::string& word, const Input& source) {
   std::string found = InvisibleCharacterIn(word);
@@ -47,7 +59,9 @@ StartFlags ShapingFlagsOf(const ShellCommand& words, const Input& source, Import
     if (std::ranges::count(kShapingFlags, flag.first) > 0) {
       flags[flag.first] = flag.second;
     } else {
-      RefuseMisspeltStartFlag(flag.first.substr(2), source.location(), import);
+      // The last word of a command in quotes or brackets runs on into what follows.
+      const std::string name = flag.first.substr(0, flag.first.find_first_of(" \n)>;&|"));
+      RefuseUnknownStartFlag(name.substr(2), source.location(), import);
     }
   }
   return flags;
@@ -103,16 +117,16 @@ void OfferLabelsFlag(const std::string& text, const SourceLocation& location, Gr
 
 }  // namespace
 
-void RefuseMisspeltStartFlag(const std::string& flag, const SourceLocation& location, Import& import) {
-  if (std::ranges::count(kShapingFlags, "--" + flag) > 0) return;
-  for (const std::string& meant : Similar(flag, {"num-cpus", "num-gpus", "memory", "resources", "labels"})) {
-    if (std::abs(std::ssize(meant) - std::ssize(flag)) > 2) continue;
-    return import.Refuse(location, flag,
-                         absl::StrCat("`ray start` has no flag ", Quoted(flag),
-                                      ", so the node does not start (did "
-                                      "you mean ",
-                                      Quoted(meant), "?)"));
-  }
+void RefuseUnknownStartFlag(const std::string& flag, const SourceLocation& location, Import& import) {
+  if (flag.empty() || !IfLiteral(flag) || std::ranges::count(kShapingFlags, "--" + flag) > 0 ||
+      absl::StrContains(kOtherFlags, " " + flag + " "))
+    return;
+  std::vector<std::string> known = absl::StrSplit(kOtherFlags, ' ', absl::SkipEmpty());
+  for (const std::string_view shaping : kShapingFlags) known.emplace_back(shaping.substr(2));
+  const std::vector<std::string> meant = Similar(flag, known);
+  import.Refuse(location, flag,
+                absl::StrCat("`ray start` has no flag ", Quoted(flag), ", so the node does not start",
+                             meant.empty() ? "" : " (did you mean " + Quoted(meant.front()) + "?)"));
 }
 
 void OfferResourcesJson(const std::string& json, const Input& source, GroupBuilder& builder) {
@@ -145,7 +159,7 @@ std::set<std::string> OfferStartFlags(const std::string& script, const Input& so
   std::set<std::string> unknown;
   Import& import = builder.import();
   for (const auto& [flag, text] : ReadStartFlags(script, source, import)) {
-    const bool is_expanded = !VariableIn(text).empty() || absl::StrContains(text, '`');
+    const bool is_expanded = !IfLiteral(text);
     if (const auto resource = resource_of.find(flag); resource != resource_of.end()) {
       uint64_t amount = 0;
       const bool is_number = absl::SimpleAtoi(text, &amount) && static_cast<double>(amount) <= kMaxQuantity;

@@ -11,8 +11,8 @@ namespace pgsim::sim {
 // Offers the entries of `--resources`, given as the JSON that reaches Ray and found at `source`.
 void OfferResourcesJson(const std::string& json, const Input& source, GroupBuilder& builder);
 
-// For a flag, without its dashes, that is none of those that shape a node but may be meant as one.
-void RefuseMisspeltStartFlag(const std::string& flag, const SourceLocation& location, Import& import);
+// `flag` is without its dashes.
+void RefuseUnknownStartFlag(const std::string& flag, const SourceLocation& location, Import& import);
 
 // Offers what `ray start` in a shell script states. What only the shell can work out is left open, but for
 // CPU, memory and GPU, which are returned.
