@@ -3,7 +3,7 @@ pgsim_folder(base PUBLIC absl::status absl::statusor absl::strings boost_headers
   PRIVATE Threads::Threads nlohmann_json::nlohmann_json)
 
 pgsim_folder(ray/cluster PUBLIC base absl::inlined_vector absl::int128 absl::function_ref absl::flat_hash_map)
-pgsim_folder(ray/devices PUBLIC base)
+pgsim_folder(ray/devices PUBLIC ray/cluster)
 pgsim_folder(ray/placement PUBLIC ray/cluster)
 pgsim_folder(ray/autoscaler PUBLIC ray/cluster)
 pgsim_folder(ray/core PUBLIC ray/devices ray/placement ray/autoscaler absl::btree)

@@ -74,6 +74,9 @@ struct Options {
   bool page = false;     // Make Result::page.
 
   bool host_files = false;  // For kRun: make Result::files.
+
+  // The release of Ray to model, such as "2.54", in place of the one that a scenario or cluster file names.
+  std::string ray{};
 };
 
 struct OutputFile {

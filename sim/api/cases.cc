@@ -74,6 +74,10 @@ absl::StatusOr<ReadOptions> ReadOptionsOf(const Options& options) {
   PGSIM_RETURN_IF_ERROR(ValidateOptions(options));
   ReadOptions read{.import = {.overrides = options.overrides, .cluster_name = options.cluster_name}};
   PGSIM_ASSIGN_OR_RETURN(read.bugs, ReadBugs(options.bugs));
+  read.ray = ReleaseNameIn(options.ray);
+  if (!read.ray && !options.ray.empty())
+    return absl::InvalidArgumentError("the release of Ray must be a version such as 2.54, not " +
+                                      Quoted(options.ray));
   PGSIM_ASSIGN_OR_RETURN(const std::vector<ClusterFile> tables, ReadAll(options.instance_types));
   for (const ClusterFile& table : tables)
     PGSIM_RETURN_IF_ERROR(read.import.instance_types.AddCsv(table.name, table.bytes));
@@ -261,6 +265,7 @@ std::string ReplayPrefix(const std::string& file, const Options& options) {
   if (!options.job.empty()) command += " --job";
   for (const std::string& word : options.job) absl::StrAppend(&command, " ", ShellQuoted(word));
   for (const std::string& bug : options.bugs) absl::StrAppend(&command, " --bug ", bug);
+  if (!options.ray.empty()) command += option("--ray", options.ray);
   if (!options.policy.empty()) absl::StrAppend(&command, " --policy ", ShellQuoted(options.policy));
   if (options.copies > 0) absl::StrAppend(&command, " --copies ", options.copies);
   return absl::StrCat(command, options.kill_each_node ? " --kill-each-node" : "", " --replay");

@@ -21,7 +21,7 @@ std::string HtmlReport(const std::vector<Result>& results) {
                        .notes = result.notes,
                        .data = result.page});
   }
-  return sim::Html(entries, "pgsim " + Version() + ", a model of Ray " + ModelledRayVersion());
+  return sim::Html(entries, "pgsim " + Version() + ", a model of Ray");
 }
 
 }  // namespace pgsim

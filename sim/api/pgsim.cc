@@ -110,6 +110,6 @@ std::string JunitReport(const std::string& suite, const std::vector<Result>& res
 
 std::string Version() { return PGSIM_VERSION; }
 
-std::string ModelledRayVersion() { return sim::kRayVersion; }
+std::string ModelledRayVersion() { return sim::kNewestRelease->name; }
 
 }  // namespace pgsim

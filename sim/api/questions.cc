@@ -133,13 +133,26 @@ absl::Status AnswerImport(const Scenario& scenario, const Options& options, cons
   return absl::OkStatus();
 }
 
+// Whether a wait among the scenario's own steps does what it seems to.
+bool OrdersCalls(const Program& program, const ScriptPlan& script, const Instruction& wait) {
+  const auto takes_time = [&](const SubjectRange& range) {
+    if (range.first.kind != SubjectKind::kWork || range.count == 0) return false;
+    const WorkPlan& plan = program.PlanOf(range.first.work());
+    return plan.duration || !plan.bodies.empty();
+  };
+  return script.parent == kNone && !program.is_settled &&
+         (std::ranges::none_of(wait.awaited, takes_time) ||
+          (&wait != &script.instructions.back() && (&wait + 1)->op == Op::kSleep));
+}
+
 std::vector<std::string> NotesOn(const Program& program, const Options& options) {
   std::vector<std::string> notes;
   for (const ScriptPlan& script : program.scripts) {
     for (const Instruction& instruction : script.instructions) {
-      if (instruction.op != Op::kWait || script.may_block) continue;
+      if (instruction.op != Op::kWait || script.may_block || OrdersCalls(program, script, instruction))
+        continue;
       notes.push_back(MessageOf(instruction.step->location.Error(
-          "the scenario's own steps never block; a wait takes effect only in a job or parent")));
+          "the scenario's own steps never block; a wait lets time pass only in a job or parent")));
     }
   }
   if (options.kill_each_node) notes.emplace_back("the head is not tried, since a cluster ends with its head");
@@ -167,9 +180,13 @@ absl::Status Fill(Question question, Case& one, const Options& options, const St
   if (question == Question::kImport) return AnswerImport(*one.scenario, options, style, result);
   if (question == Question::kSize) PGSIM_RETURN_IF_ERROR(RequireAJob(*one.scenario));
   if (question == Question::kSize) return AnswerSize(*one.scenario, options, style, result);
+  // What could fit does not depend on which call overtakes which.
+  one.scenario->settled |= question == Question::kFit;
   PGSIM_ASSIGN_OR_RETURN(const auto program, Compile(*std::move(one.scenario)));
   if (question != Question::kExpand) PGSIM_RETURN_IF_ERROR(RequireAJob(*program->scenario));
-  for (std::string& note : NotesOn(*program, options)) result.notes.push_back(std::move(note));
+  for (std::string& note :
+       question == Question::kFit ? std::vector<std::string>() : NotesOn(*program, options))
+    result.notes.push_back(std::move(note));
   const Task task{*program, one, options, style};
   switch (question) {
     case Question::kRun:

@@ -60,20 +60,31 @@ void AddHostAssumptions(const Program& program, std::vector<std::string>& list) 
 
 }  // namespace
 
+std::string ReleaseText(const Scenario& scenario) {
+  const std::string modelled = NearestRelease(scenario.ray)->name;
+  return "Ray " + modelled +
+         (modelled == scenario.ray ? "" : ", the nearest to " + scenario.ray + " that is modelled");
+}
+
 std::vector<std::string> AssumptionsOf(const Program& program) {
   const auto any_plan = [&](const auto& test) {
     return std::any_of(program.plans.begin(), program.plans.end(), test);
   };
-  std::vector<std::string> list = {
-      absl::StrCat("Ray ", kRayVersion, " with its default settings, and nothing else using the cluster"),
-      "every scheduler's view of free resources is up to date; on Ray it can lag by about 100 ms",
-      "the cluster comes to rest after each of the scenario's own steps"};
+  std::vector<std::string> list = {ReleaseText(*program.scenario) +
+                                   ", with its default settings, and nothing else using the cluster"};
+  if (program.is_settled) {
+    list.emplace_back(
+        "every driver pauses after each call until all nodes have heard of it, as \"settled\" says");
+  } else {
+    list.emplace_back(
+        "calls come back to back, and the cluster comes to rest only at an expect, an advance, or a step "
+        "that is no call");
+    if (program.scripts.size() > 2)
+      list.emplace_back("each scheduler knows what the tasks and actors of other callers hold");
+  }
   if (program.policy != nullptr) {
     list.push_back(absl::StrCat("bundles are placed by the policy ", program.scenario->policy,
                                 ", which Ray does not have, and its ties may go any way"));
-  }
-  if (any_plan([](const WorkPlan& plan) { return !plan.bodies.empty(); })) {
-    list.emplace_back("the steps of one job or parent take effect in order, unless they are concurrent");
   }
   if (any_plan(ChoosesAmongNodes))
     list.emplace_back("no object-store use or argument locality sways the choice of a node");

@@ -7,7 +7,8 @@
 
 namespace pgsim::sim {
 
-inline constexpr const char* kRayVersion = "2.54";
+// `Ray 2.54`, or `Ray 2.54, the nearest to 2.46 that is modelled`.
+std::string ReleaseText(const Scenario& scenario);
 
 // What a verdict on this scenario takes as given.
 std::vector<std::string> AssumptionsOf(const Program& program);

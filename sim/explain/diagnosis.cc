@@ -9,6 +9,7 @@
 #include "sim/check/judge/facts.h"
 #include "sim/explain/causes.h"
 #include "sim/explain/fixes.h"
+#include "sim/explain/overtaking.h"
 #include "sim/explain/warnings.h"
 
 namespace pgsim::sim {
@@ -33,6 +34,7 @@ constexpr std::pair<const char*, const char*> kCodeNames[] = {
     {"ended-first", "ended before it could start"},
     {"invariant-broken", "invariant broken"},
     {"shared-device", "shared device"},
+    {"overtaken", "a later call overtook an earlier one"},
     {"starts-after-scaling", "starts after nodes are added"},
     {"exceeds-maximum", "exceeds a maximum"},
     {"autoscaler-stall", "autoscaler stall"},
@@ -106,9 +108,11 @@ class Explainer {
           other.is_expected != IsExpected(end))
         continue;
       const GroupPlan& first = world_.GroupPlanOf(other.party.group);
-      const bool is_equal =
-          first.written == plan.written && first.request.shape_of == plan.request.shape_of &&
-          first.spec().strategy == plan.spec().strategy && first.spec().selectors == plan.spec().selectors;
+      const bool is_equal = first.written == plan.written &&
+                            first.request.shape_of == plan.request.shape_of &&
+                            first.spec().strategy == plan.spec().strategy &&
+                            first.spec().topology_strategy == plan.spec().topology_strategy &&
+                            first.spec().selectors == plan.spec().selectors;
       if (!is_equal) continue;
       other.alike.push_back(GroupName(world_, end.group));
       other.affected_steps.push_back(plan.step);
@@ -197,7 +201,13 @@ std::string NameOf(const World& world, const Party& party) {
 
 absl::StatusOr<Explanation> Explain(const RunResult& run, bool with_fixes) {
   PGSIM_ASSIGN_OR_RETURN(Explanation explanation, Explainer(run).Run());
+  Diagnosis* first = explanation.diagnoses.data();
+  if (run.verdict == RunVerdict::kFail && !explanation.diagnoses.empty() &&
+      first->code != Code::kStartsAfterScaling) {
+    PGSIM_ASSIGN_OR_RETURN(first->overtakings, OvertakingsToBlame(run.state.world, *first));
+  }
   if (with_fixes) PGSIM_RETURN_IF_ERROR(FindFixes(run, explanation.diagnoses));
+  if (!explanation.diagnoses.empty() && !first->overtakings.empty()) BlameOvertaking(run.state.world, *first);
   return explanation;
 }
 

@@ -25,6 +25,7 @@ enum class Code : uint8_t {
   kEndedFirst,
   kInvariantBroken,
   kSharedDevice,
+  kOvertaken,  // It takes the place of any other, which then stands in a note.
   // With an autoscaler, the last two take the place of the code that would apply without one.
   kStartsAfterScaling,
   kExceedsMaximum,
@@ -52,7 +53,8 @@ struct Obstacle {
 
 struct Change {
   std::string path;
-  std::string value;  // As JSON.
+  std::string value;     // As JSON.
+  bool inserts = false;  // Into a list, before the entry at `path`.
 };
 
 struct Fix {
@@ -91,6 +93,7 @@ struct Diagnosis {
   std::vector<std::string> alike;     // Groups that ask for the same, and share this diagnosis.
   std::vector<std::string> affected;  // What waits, or died, only because of this.
   std::vector<const Step*> affected_steps;
+  std::vector<Notice> overtakings;
 
   std::vector<Fix> fixes;
 };

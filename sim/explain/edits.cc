@@ -25,10 +25,11 @@ Step& Draft::StepFor(const Step* original) {
   return *found;
 }
 
-void Draft::Record(const SourceLocation& location, const std::string& field, std::string value) {
+void Draft::Record(const SourceLocation& location, const std::string& field, std::string value,
+                   bool inserts) {
   fix_.changes.push_back(
       {absl::StrCat(location.path, location.path.empty() || field.empty() ? "" : ".", field),
-       std::move(value)});
+       std::move(value), inserts});
 }
 
 Fix Draft::Finish(std::string kind) && {
@@ -39,9 +40,14 @@ Fix Draft::Finish(std::string kind) && {
 
 Edit StrategyEdit(const GroupPlan& plan, Strategy strategy) {
   return {"strategy", 1, [&plan, strategy](Draft& draft, int) {
-            draft.GroupFor(plan).strategy = NameOf(strategy);
+            GroupStep& group = draft.GroupFor(plan);
+            (group.topology_strategy ? (*group.topology_strategy)[kNodeIdLabel] : group.strategy) =
+                NameOf(strategy);
             draft.Say(absl::StrCat("use ", NameOf(strategy), " for ", plan.spec().name));
-            draft.Record(plan.step->location, "strategy", JsonText(NameOf(strategy)));
+            draft.Record(
+                plan.step->location,
+                group.topology_strategy ? absl::StrCat("topology_strategy.", kNodeIdLabel) : "strategy",
+                JsonText(NameOf(strategy)));
           }};
 }
 

@@ -26,7 +26,8 @@ class Draft {
 
   // Says what was done, in words and as a path with its new JSON value.
   void Say(const std::string& text) { fix_.text += text; }
-  void Record(const SourceLocation& location, const std::string& field, std::string value);
+  void Record(const SourceLocation& location, const std::string& field, std::string value,
+              bool inserts = false);
   Fix Finish(std::string kind) &&;
 
  private:

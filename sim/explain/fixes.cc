@@ -8,6 +8,7 @@
 #include "sim/check/search/check.h"
 #include "sim/explain/edits.h"
 #include "sim/explain/kept_expectations.h"
+#include "sim/explain/overtaking.h"
 #include "sim/scenario/compile.h"
 
 namespace pgsim::sim {
@@ -64,6 +65,7 @@ class FixFinder {
  private:
   std::vector<Edit> JobEdits() const {
     std::vector<Edit> edits;
+    AddOrderEdits(end_, diagnosis_.overtakings, edits);
     if (diagnosis_.code == Code::kRejected) AddAlternatives(*world_.program, *diagnosis_.step, edits);
     if (diagnosis_.party != Party() && WasLeftWaiting(end_, diagnosis_.party))
       AddWaitEdit(world_, diagnosis_.party, edits);

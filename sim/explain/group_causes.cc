@@ -7,6 +7,7 @@
 #include "sim/explain/causes.h"
 #include "sim/explain/holders.h"
 #include "sim/explain/obstacles.h"
+#include "sim/ray/cluster/domains.h"
 #include "sim/ray/core/retry_filter.h"
 #include "sim/sizing/fit_problem.h"
 
@@ -31,6 +32,7 @@ class GroupDoctor {
   }
 
   absl::StatusOr<Diagnosis> Run() && {
+    if (!request_.domain_label.empty() && IsWaiting(group_)) ListDomains();
     if (Rejected() || HeldUnseen() || SomeBundleHasNoNode() || DevicesRefused()) return std::move(diagnosis_);
     PGSIM_ASSIGN_OR_RETURN(const bool conflicts, ConflictsOnEmptyCluster());
     if (conflicts || QueueBlocked()) return std::move(diagnosis_);
@@ -54,6 +56,7 @@ class GroupDoctor {
 
   std::string Whole() const {
     return absl::StrCat(NameOf(request_.strategy), " ", Shapes(unplaced_),
+                        request_.domain_label.empty() ? "" : " within one " + request_.domain_label,
                         group_.state == GroupState::kRescheduling ? ", which it lost," : "");
   }
 
@@ -94,6 +97,28 @@ class GroupDoctor {
     }
     is_undecided_ = !answer.fits.has_value();
     return absl::OkStatus();
+  }
+
+  void ListDomains() {
+    constexpr size_t kMostListed = 4;
+    const std::string& label = request_.domain_label;
+    const Demand needed = RequestOf(unplaced_).demand;
+    std::vector<std::string> parts;
+    for (const auto& [value, nodes] : DomainsFor(world_.cluster, label, group_.Nodes())) {
+      Demand free;
+      for (const NodeId node : nodes) {
+        for (const Need& need : needed)
+          AddTo(free, {need.resource, std::max<Amount>(0, world_.cluster.Free(node, need.resource))});
+      }
+      parts.push_back(absl::StrCat(value, " has ", free.empty() ? "nothing" : DemandText(topology_, free),
+                                   " free on ", CountOf(std::ssize(nodes), "node")));
+    }
+    diagnosis_.notes.emplace_back(
+        label, parts.empty() ? "no node that it may use has this label" : ListOf(parts, kMostListed));
+    if (!group_.placed.empty())
+      diagnosis_.notes.emplace_back("tied", "while any bundle survives, the group keeps its " + label);
+    if (!world_.program->pools.empty())
+      diagnosis_.notes.emplace_back("autoscaler", "it does not know that the bundles must share a " + label);
   }
 
   bool Rejected() {
@@ -234,6 +259,8 @@ class GroupDoctor {
                                                     PlacementText(*world_.program, group_.Nodes()));
       return true;
     }
+    // Single nodes are not what stands in the way.
+    if (!request_.domain_label.empty() && conflict->resource.empty()) return true;
     NodeRequest request = StuckRequest();
     request.on_empty_nodes = true;
     if (request_.strategy == Strategy::kStrictSpread) request.most_each = 1;

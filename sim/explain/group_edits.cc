@@ -112,6 +112,18 @@ void AddPinEdits(const Program& program, const GroupPlan& plan, const std::vecto
   edits.push_back(PinEdit(program, plan, placement));
 }
 
+Edit DropTopologyEdit(const GroupPlan& plan) {
+  return {
+      "drop-topology", 1, [&plan](Draft& draft, int) {
+        GroupStep& group = draft.GroupFor(plan);
+        group.strategy = plan.spec().NodeStrategy();
+        group.topology_strategy.reset();
+        draft.Say(absl::StrCat("drop the topology_strategy of ", group.name, ", and use ", group.strategy));
+        draft.Record(plan.step->location, "topology_strategy", "null");
+        draft.Record(plan.step->location, "strategy", JsonText(group.strategy));
+      }};
+}
+
 }  // namespace
 
 void AddGroupEdits(const World& world, GroupId group, const Diagnosis& diagnosis, std::vector<Edit>& edits) {
@@ -128,7 +140,8 @@ void AddGroupEdits(const World& world, GroupId group, const Diagnosis& diagnosis
   if (is_subject && diagnosis.code == Code::kNeverFits && plan.spec().selectors)
     edits.push_back(DropSelectorsEdit(plan, diagnosis.bundles));
   AddDropEdit(world, group, edits);
-  const std::vector<std::string> meant = Similar(plan.spec().strategy, StrategyNames());
+  if (plan.spec().topology_strategy) edits.push_back(DropTopologyEdit(plan));
+  const std::vector<std::string> meant = Similar(plan.spec().NodeStrategy(), StrategyNames());
   for (const Strategy strategy : kStrategies) {
     const bool is_wanted = diagnosis.rule == "strategy" ? !meant.empty() && meant.front() == NameOf(strategy)
                                                         : strategy != plan.request.strategy;

@@ -1,4 +1,5 @@
 #include "sim/output/capacity_report.h"
+#include "sim/explain/assumptions.h"
 
 #include <algorithm>
 #include <cmath>
@@ -61,9 +62,10 @@ const char* FitVerdict(const ScenarioFit& fit) {
 }
 
 std::string FitText(const World& world, const ScenarioFit& fit, const Style& style) {
-  std::string headline =
-      absl::StrCat(style.Verdict(FitVerdict(fit)), "  ", style.Bold(Printable(world.program->scenario->name)),
-                   "  ", style.Dim("(" + CountItems(fit) + " at one time)"), "\n");
+  std::string headline = absl::StrCat(
+      style.Verdict(FitVerdict(fit)), "  ", style.Bold(Printable(world.program->scenario->name)), "  ",
+      style.Dim("(" + CountItems(fit) + " at one time; " + ReleaseText(*world.program->scenario) + ")"),
+      "\n");
   if (style.brief && fit.answer.fits == true) return headline;
   Table table(style, {});
   for (size_t position = 0; position < fit.answer.nodes.size(); ++position) {
@@ -92,7 +94,9 @@ std::string FitText(const World& world, const ScenarioFit& fit, const Style& sty
 std::string FitJson(const World& world, const ScenarioFit& fit) {
   JsonWriter json;
   json.Map([&] {
-    json.Field("name", world.program->scenario->name).Field("fits", fit.answer.fits);
+    json.Field("name", world.program->scenario->name)
+        .Field("ray", world.program->release().name)
+        .Field("fits", fit.answer.fits);
     if (fit.answer.fits == true) {
       json.Key("placement").Map([&] {
         for (size_t group = 0; group < fit.items.size(); ++group) {
@@ -128,15 +132,17 @@ std::string SizeText(const Scenario& scenario, const SizeResult& size, const Sty
   table.Add({"always passes on Ray", ClusterText(scenario, size, size.always)});
   table.Add({"could fit at all", ClusterText(scenario, size, size.fits)});
   if (!size.always.counts) table.Add({"why", "pgsim check explains what stays stuck"});
-  return absl::StrCat(style.Verdict(SizeVerdict(size)), "  ", style.Bold(Printable(scenario.name)), "  ",
-                      style.Dim("(" + CountOf(size.clusters_tried, "cluster") + " tried)"), "\n",
-                      table.Render());
+  return absl::StrCat(
+      style.Verdict(SizeVerdict(size)), "  ", style.Bold(Printable(scenario.name)), "  ",
+      style.Dim("(" + CountOf(size.clusters_tried, "cluster") + " tried; " + ReleaseText(scenario) + ")"),
+      "\n", table.Render());
 }
 
 std::string SizeJson(const Scenario& scenario, const SizeResult& size) {
   JsonWriter json;
   json.Map([&] {
     json.Field("name", scenario.name)
+        .Field("ray", NearestRelease(scenario.ray)->name)
         .Field("verdict", SizeVerdict(size))
         .Field("clusters_tried", size.clusters_tried);
     WriteCluster("always", scenario, size.always, json);

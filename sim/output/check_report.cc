@@ -99,9 +99,9 @@ void WriteWitness(const char* key, const std::optional<RunReport>& run, JsonWrit
 
 std::string CheckText(const CheckReport& report, const Style& style) {
   const CheckResult& result = report.result;
-  std::string text = absl::StrCat(style.Verdict(NameOf(result.verdict)), "  ",
-                                  style.Bold(Printable(report.program->scenario->name)), "  ",
-                                  style.Dim("(" + Coverage(result) + ")"), "\n");
+  std::string text = absl::StrCat(
+      style.Verdict(NameOf(result.verdict)), "  ", style.Bold(Printable(report.program->scenario->name)),
+      "  ", style.Dim("(" + Coverage(result) + "; " + ReleaseText(*report.program->scenario) + ")"), "\n");
   if (report.explained() != nullptr) text += WarningText(report.explained()->explanation, style);
   if (result.verdict == Verdict::kAlways && style.brief && report.outcomes.empty()) return text;
   text += ExpectationTable(report, style);
@@ -124,6 +124,7 @@ std::string AssumptionText(const std::vector<std::string>& assumptions, const St
 void WriteCheckFields(const CheckReport& report, JsonWriter& json) {
   const CheckResult& result = report.result;
   json.Field("name", report.program->scenario->name).Field("verdict", NameOf(result.verdict));
+  json.Field("ray", report.program->release().name);
   json.Field("assumptions", AssumptionsOf(*report.program));
   json.Field("states", result.states)
       .Field("random_runs", result.random_runs)

@@ -73,12 +73,18 @@ void WriteDiagnosis(const World& world, const Diagnosis& diagnosis, JsonWriter& 
   WriteNames("culprits", world, diagnosis.culprits, json);
   WriteNames("remove", world, diagnosis.to_remove, json);
   json.Field("cycle", diagnosis.cycle).Field("alike", diagnosis.alike).Field("affected", diagnosis.affected);
+  json.Maps("overtakings", diagnosis.overtakings, [&](const Notice& notice) {
+    json.Field("later", NameOf(world, {notice.group, notice.work}))
+        .Field("earlier", NameOf(world, notice.passed));
+  });
   json.Maps("notes", diagnosis.notes,
             [&](const auto& note) { json.Field("label", note.first).Field("text", note.second); });
   json.Maps("fixes", diagnosis.fixes, [&](const Fix& fix) {
     json.Field("kind", fix.kind).Field("text", fix.text).Field("solves_everything", fix.solves_everything);
-    json.Maps("changes", fix.changes,
-              [&](const Change& change) { json.Field("path", change.path).Key("value").Raw(change.value); });
+    json.Maps("changes", fix.changes, [&](const Change& change) {
+      json.Field("path", change.path).Key("value").Raw(change.value);
+      if (change.inserts) json.Field("inserts", true);
+    });
   });
 }
 

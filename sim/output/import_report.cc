@@ -49,7 +49,10 @@ void WriteNodeGroup(const NodeSpec& node, JsonWriter& json) {
 }
 
 void WriteBundles(const GroupStep& group, JsonWriter& json) {
-  json.Field("name", group.name).Field("strategy", group.strategy).Field("lifetime", group.lifetime);
+  json.Field("name", group.name);
+  group.topology_strategy ? WriteLabels(*group.topology_strategy, json.Key("topology_strategy"))
+                          : void(json.Field("strategy", group.strategy));
+  json.Field("lifetime", group.lifetime);
   json.Maps("bundles", group.bundles, [&](const BundleSpec& bundle) {
     json.Field("count", bundle.count).Field("resources", bundle.resources);
   });
@@ -72,7 +75,7 @@ std::string BundlesText(const GroupStep& group) {
   parts.reserve(runs.size());
   for (const BundleSpec& run : runs)
     parts.push_back((run.count > 1 ? absl::StrCat(run.count, " x ") : "") + FormatQuantities(run.resources));
-  return group.strategy + " " + ListOf(parts, 4);
+  return group.NodeStrategy() + " " + ListOf(parts, 4);
 }
 
 std::string IndexText(const WorkStep& work) {
@@ -159,6 +162,7 @@ std::string ImportJson(const Scenario& scenario) {
       WriteNodeGroup(node, json);
     });
     json.Field("autoscaling", scenario.autoscaling).Field("max_workers", scenario.max_workers);
+    if (scenario.names_release) json.Field("ray", scenario.ray);
     if (!scenario.unmodelled.empty()) json.Field("unmodelled", scenario.unmodelled);
     json.Maps("steps", scenario.steps, [&](const Step& step) {
       const auto* group = std::get_if<GroupStep>(&step.action);

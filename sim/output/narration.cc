@@ -8,6 +8,7 @@
 #include "sim/base/words.h"
 #include "sim/check/judge/facts.h"
 #include "sim/explain/diagnosis.h"
+#include "sim/explain/overtaking.h"
 #include "sim/output/host_report.h"
 #include "sim/ray/core/lease_queues.h"
 #include "sim/scenario/interpreter/occupy_gpus.h"
@@ -78,6 +79,10 @@ std::string DescribeEvent(const World& world, const Event& event) {
       return program.WorkName(event.work) + " finishes";
     case EventKind::kResubmit:
       return "resubmit " + program.WorkName(event.work);
+    case EventKind::kArrive:
+      return "the call for " + program.WorkName(event.work) + " arrives";
+    case EventKind::kRelease:
+      return "what " + program.WorkName(event.work) + " held comes free";
     case EventKind::kWake:
       return program.WorkName(event.work) + " wakes";
     case EventKind::kTimeout:
@@ -131,6 +136,17 @@ std::string DescribeChoice(const World& world, const Choice& choice, size_t pick
     case ChoiceKind::kDecidingNode:
       return absl::StrCat(program.WorkName(WorkId(choice.subject)), " is scheduled by any of ",
                           OptionList(choice, node), ": ", node(option));
+    case ChoiceKind::kHasHeard:
+      return picked == 0 ? "" : "a node's latest report is still on its way";
+    case ChoiceKind::kStaleNode:
+    case ChoiceKind::kUnheardNode:
+      return absl::StrCat("the late report is that of any of ", OptionList(choice, node), ": ", node(option));
+    case ChoiceKind::kLabelValue: {
+      const std::string& label = world.GroupPlanOf(GroupId(choice.subject)).request.domain_label;
+      const auto value = [&](int32_t id) { return *program.topology.Label(NodeId(id), label); };
+      return absl::StrCat(GroupName(world, GroupId(choice.subject)), " first tries any ", label, " of ",
+                          OptionList(choice, value), ": ", value(option));
+    }
     case ChoiceKind::kIdleNode:
       return absl::StrCat("the autoscaler stops one of ", OptionList(choice, node), ": ", node(option));
     case ChoiceKind::kRankOrder:
@@ -182,6 +198,8 @@ std::string Predicate(const World& world, const Notice& notice) {
   const std::string node = notice.node == kNone ? "" : program.NodeName(notice.node);
   const Work work = notice.work == kNone ? Work() : world.work[notice.work];
   switch (notice.kind) {
+    case NoticeKind::kOvertook:
+      return " " + DescribeOvertaking(world, notice);
     case NoticeKind::kGroupRejected:
     case NoticeKind::kWorkRejected:
       return " is REJECTED";

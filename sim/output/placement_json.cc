@@ -38,7 +38,7 @@ void WriteGroup(const World& world, GroupId id, JsonWriter& json) {
   const Group& group = world.groups[id];
   const GroupPlan& plan = world.GroupPlanOf(id);
   json.Field("name", GroupName(world, id)).Field("state", NameOf(group.state));
-  json.Field("scheduling_state", SchedulingState(group)).Field("strategy", plan.spec().strategy);
+  json.Field("scheduling_state", SchedulingState(group)).Field("strategy", plan.spec().NodeStrategy());
   WriteTiming(world, TimingOf(group), json);
   int32_t index = 0;
   json.Maps("bundles", group.bundles, [&](const Bundle& bundle) {

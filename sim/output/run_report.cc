@@ -1,4 +1,5 @@
 #include "sim/output/run_report.h"
+#include "sim/explain/assumptions.h"
 
 #include <algorithm>
 
@@ -38,6 +39,7 @@ std::string Subtitle(const RunReport& report) {
   if (const Program& program = *report.world().program; program.policy != nullptr)
     parts.push_back("policy " + program.scenario->policy);
   parts.push_back(report.route.seed ? absl::StrCat("seed ", *report.route.seed) : "replayed");
+  parts.push_back(ReleaseText(*report.world().program->scenario));
   return "(" + absl::StrJoin(parts, "; ") + ")";
 }
 
@@ -80,7 +82,7 @@ std::string RunJson(const RunReport& report) {
   const Program& program = *report.world().program;
   JsonWriter json;
   json.Map([&] {
-    json.Field("name", program.scenario->name);
+    json.Field("name", program.scenario->name).Field("ray", program.release().name);
     WriteRunFields(report, json);
     size_t source = 0;
     json.Maps("expectations", MarksBySource(report.story.run.state), [&](Mark mark) {

@@ -25,6 +25,7 @@ enum class AssertionKind : uint8_t {
   kNodeFree,
   kMaxNodes,
   kSameNodeBlocks,
+  kSameLabelBlocks,
   kStartedAt,
   kWaited,
   kEnvironment,
@@ -41,6 +42,15 @@ enum class AssertionKind : uint8_t {
 
 // A relation lists its own subjects; the other assertions are about `of`.
 constexpr bool IsRelation(AssertionKind kind) { return kind >= AssertionKind::kSameNode; }
+
+constexpr bool IsAboutBlocks(AssertionKind kind) {
+  return kind == AssertionKind::kSameNodeBlocks || kind == AssertionKind::kSameLabelBlocks;
+}
+
+constexpr bool IsAboutLabels(AssertionKind kind) {
+  return kind == AssertionKind::kSameLabel || kind == AssertionKind::kDistinctLabels ||
+         kind == AssertionKind::kSameLabelBlocks;
+}
 
 constexpr bool IsAboutTime(AssertionKind kind) {
   return kind == AssertionKind::kStartedAt || kind == AssertionKind::kWaited;

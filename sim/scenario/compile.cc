@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "sim/base/words.h"
+#include "sim/scenario/bursts.h"
 #include "sim/scenario/cluster_plan.h"
 #include "sim/scenario/host_plan.h"
 #include "sim/scenario/link.h"
@@ -75,7 +76,9 @@ class Compiler {
     PGSIM_RETURN_IF_ERROR(CheckStartingNodes(program_));
     PGSIM_RETURN_IF_ERROR(CheckIdsForLoops(program_));
     PGSIM_RETURN_IF_ERROR(PlanLoss(scenario));
-    return Link(symbols_, program_);
+    PGSIM_RETURN_IF_ERROR(Link(symbols_, program_));
+    MarkBursts(program_);
+    return absl::OkStatus();
   }
 
  private:
@@ -277,7 +280,12 @@ class Compiler {
   static absl::Status Translate(const ActionStep& spec, ScriptId, Instruction& i) {
     return Become(spec.action, i);
   }
-  static absl::Status Translate(const WaitStep&, ScriptId, Instruction& i) { return Become(Op::kWait, i); }
+  absl::Status Translate(const WaitStep& spec, ScriptId script, Instruction& i) {
+    std::vector<ScriptId>& impatient = program_.impatient_scripts;
+    if (spec.only_until_rest && (impatient.empty() || impatient.back() != script))
+      impatient.push_back(script);
+    return Become(Op::kWait, i);
+  }
 
   Program& program_;
   Symbols symbols_;
@@ -290,6 +298,8 @@ class Compiler {
 absl::StatusOr<std::shared_ptr<const Program>> Compile(Scenario scenario) {
   PGSIM_RETURN_IF_ERROR(CheckSizes(scenario));
   auto program = std::make_shared<Program>();
+  program->topology.resources = ResourceTable(*NearestRelease(scenario.ray));
+  program->is_settled = scenario.settled;
   program->scenario = std::make_shared<const Scenario>(std::move(scenario));
   PGSIM_RETURN_IF_ERROR(Compiler(*program).Run());
   return program;

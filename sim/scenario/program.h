@@ -111,6 +111,9 @@ struct Instruction {
   Time duration = 0;
   HostId host = kNone;  // Of its members, if they are host jobs.
 
+  bool joins_burst = false;  // It follows the step before it without a pause.
+  bool goes_on = false;      // A call follows in its burst that it could come too late for.
+
   bool Is(Action wanted) const { return op == Op::kAction && action == wanted; }
   // For kSubmit and kAction.
   Subject SubjectOf(int32_t member) const {
@@ -163,6 +166,7 @@ struct Program : Catalog {
   std::vector<Expectation> expectations;
   std::vector<const Step*> expect_steps;
   IdVector<ScriptId, ScriptPlan> scripts;
+  std::vector<ScriptId> impatient_scripts;  // With a wait that lasts only until rest.
   bool has_own_expectations = false;
   bool is_weightless = false;  // It asks for nothing, so no test of free room applies.
   WorkId entrypoint = kNone;   // The actor that stands for the driver, if that holds resources.

@@ -34,7 +34,7 @@ struct NodeSpec {
   // If its memory is a safe estimate from an instance type, the most that the machine could have.
   std::optional<double> most_memory;
 
-  const Vendor* vendor = Vendors().data();
+  const Vendor* vendor = DefaultVendor();
   Environment environment;  // That its raylet starts with.
   std::optional<Ref> host;
   std::optional<Ref> host_job;  // It runs inside that job, and has its grant as its list.
@@ -132,6 +132,9 @@ struct StartHostJobStep {
 struct WaitStep {
   std::vector<Ref> targets;
   bool whole_group = false;  // `pg.wait()`, not `pg.ready()`.
+  // It also ends once nothing more can happen. A framework starts independent parts in turn with this, which
+  // spares the search their interleavings.
+  bool only_until_rest = false;
 };
 
 struct ConcurrentStep {
@@ -239,6 +242,10 @@ struct Scenario {
   std::vector<HostSpec> hosts;
   std::vector<Step> steps;
   std::optional<double> horizon;
+  bool settled = false;  // Its drivers pause after every call.
+  std::string ray =
+      kNewestRelease->name;  // The release that it is about, which need not be one that is modelled.
+  bool names_release = false;
   bool autoscaling = true;  // Of the nodes that have a `max_count`.
   std::optional<int> max_workers;
   std::vector<std::string> notes;  // What was assumed in reading it.

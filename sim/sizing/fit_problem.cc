@@ -3,8 +3,32 @@
 #include <algorithm>
 
 #include "sim/base/words.h"
+#include "sim/ray/cluster/domains.h"
 
 namespace pgsim::sim {
+namespace {
+
+// Each try is one problem for the solver.
+constexpr int kMostDomainTries = 2000;
+
+fit::Problem Confined(fit::Problem problem, int group, const std::vector<int>& domain) {
+  std::map<int, int> narrowed;
+  for (fit::BundleToPlace& bundle : problem.bundles) {
+    if (bundle.group != group) continue;
+    const auto [entry, is_new] = narrowed.try_emplace(bundle.node_set, problem.node_sets.size());
+    if (is_new) {
+      std::vector<int> nodes;
+      std::ranges::set_intersection(
+          bundle.node_set == fit::kAnyNode ? domain : problem.node_sets[bundle.node_set], domain,
+          std::back_inserter(nodes));
+      problem.node_sets.push_back(std::move(nodes));
+    }
+    bundle.node_set = entry->second;
+  }
+  return problem;
+}
+
+}  // namespace
 
 FitProblem::FitProblem(const Topology& topology) : topology_(topology) {
   for (ResourceId resource{0}; resource < topology_.resources.size(); ++resource) {
@@ -87,6 +111,14 @@ void FitProblem::AddGroup(const GroupRequest& request, const std::vector<NodeId>
   std::vector<NodeId> excluded = is_spread ? nodes : std::vector<NodeId>();
   std::erase(excluded, kNone);
   std::sort(excluded.begin(), excluded.end());
+  if (!request.domain_label.empty()) {
+    Confinement& confinement = domains_.emplace_back(Confinement{group, request.domain_label});
+    for (const auto& [value, members] : DomainsFor(topology_, nodes_, request.domain_label, nodes)) {
+      std::vector<int>& positions = confinement.choices.emplace_back();
+      for (const NodeId node : members)
+        positions.push_back(std::ranges::lower_bound(nodes_, node) - nodes_.begin());
+    }
+  }
   std::vector<fit::BundleToPlace> shapes;
   for (const BundleShape& shape : request.shapes) {
     fit::BundleToPlace& bundle =
@@ -123,8 +155,25 @@ void FitProblem::Add(const Program& program, const Occupant& occupant) {
     problem_.bundles[bundle].node_set = node_set;
 }
 
+absl::StatusOr<fit::Answer> FitProblem::SolveInDomains(const fit::Problem& problem, size_t next,
+                                                       const fit::Budget& budget, int& tries) const {
+  if (tries-- <= 0) return fit::Answer();
+  PGSIM_ASSIGN_OR_RETURN(const fit::Answer loose, fit::Solve(problem, budget));
+  if (next == domains_.size() || loose.verdict != fit::FitOutcome::kFits) return loose;
+  fit::Answer answer{fit::FitOutcome::kDoesNotFit};
+  for (const std::vector<int>& domain : domains_[next].choices) {
+    PGSIM_ASSIGN_OR_RETURN(
+        const fit::Answer confined,
+        SolveInDomains(Confined(problem, domains_[next].group, domain), next + 1, budget, tries));
+    if (confined.verdict == fit::FitOutcome::kFits) return confined;
+    if (confined.verdict == fit::FitOutcome::kUndecided) answer = confined;
+  }
+  return answer;
+}
+
 absl::StatusOr<FitProblem::Answer> FitProblem::Solve(const fit::Budget& budget) const {
-  PGSIM_ASSIGN_OR_RETURN(const fit::Answer solved, fit::Solve(problem_, budget));
+  int tries = kMostDomainTries;
+  PGSIM_ASSIGN_OR_RETURN(const fit::Answer solved, SolveInDomains(problem_, 0, budget, tries));
   if (solved.verdict == fit::FitOutcome::kUndecided) return Answer();
   if (solved.verdict == fit::FitOutcome::kDoesNotFit) return Answer{false};
   Answer answer{true, placed_};
@@ -151,7 +200,13 @@ std::string FitProblem::Describe(const fit::Limit& limit) const {
 
 absl::StatusOr<std::optional<FitConflict>> FitProblem::FindConflict(const fit::Budget& budget) const {
   PGSIM_ASSIGN_OR_RETURN(const std::optional<fit::Conflict> found, fit::FindConflict(problem_, budget));
-  if (!found) return std::nullopt;
+  if (!found) {
+    if (domains_.empty() || Solve(budget).value_or(Answer()).fits != false) return std::nullopt;
+    FitConflict all{.limit = "the nodes of one " + domains_.front().label};
+    for (size_t bundle = 0; bundle < problem_.bundles.size(); ++bundle)
+      all.bundles[problem_.bundles[bundle].group].push_back(bundle_indices_[bundle]);
+    return all;
+  }
   FitConflict conflict{.is_smallest = found->minimality == fit::Minimality::kSmallest};
   for (const int bundle : found->bundles)
     conflict.bundles[problem_.bundles[bundle].group].push_back(bundle_indices_[bundle]);

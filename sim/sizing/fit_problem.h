@@ -48,12 +48,22 @@ class FitProblem {
   explicit FitProblem(const Topology& topology);
 
   int NodeSet(FilterId filter, const std::vector<NodeId>& excluded);
+  // Confines `domains_[next]` and those after it to one value each, in every way until all fits.
+  absl::StatusOr<fit::Answer> SolveInDomains(const fit::Problem& problem, size_t next,
+                                             const fit::Budget& budget, int& tries) const;
   std::string Describe(const fit::Limit& limit) const;
 
   const Topology& topology_;
   std::vector<NodeId> nodes_;
   std::vector<std::vector<NodeId>> placed_;
   std::vector<int32_t> bundle_indices_;
+  // A group that must keep to one value of a label, and the positions of each value's nodes.
+  struct Confinement {
+    int group = 0;
+    std::string label;
+    std::vector<std::vector<int>> choices;
+  };
+  std::vector<Confinement> domains_;
   std::map<std::pair<FilterId, std::vector<NodeId>>, int> node_sets_;
   fit::Problem problem_;
 };

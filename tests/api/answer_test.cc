@@ -45,7 +45,7 @@ TEST(Check, ShowsTheFailingRunInWordsAndItsTokenReplaysIt) {
   const Result checked = Ask(Question::kCheck, kLuckyScenario);
   EXPECT_EQ(checked.status, Status::kFailed);
   EXPECT_THAT(checked.text, HasSubstr("tie between gpu-0 and gpu-1: gpu-1"));
-  EXPECT_THAT(checked.text, HasSubstr("view of free resources is up to date"));
+  EXPECT_THAT(checked.text, HasSubstr("Assuming:"));
   const Value json = JsonOf(checked);
   EXPECT_EQ(At(json, "expectations.0.verdict").text, "sometimes");
   EXPECT_EQ(Ask(Question::kRun, kLuckyScenario, {.replay = At(json, "failing.token").text}).verdict, "fail");

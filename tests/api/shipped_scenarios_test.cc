@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <filesystem>
+#include <map>
 
 #include "tests/support/scenarios.h"
 
@@ -19,15 +20,16 @@ TEST(ShippedScenarios, GiveTheVerdictThatTheyTell) {
 }
 
 TEST(ReleasedScenarios, StillOpenAndGiveTheirVerdicts) {
-  const std::vector<Result> results = Answer(Question::kCheck, {{ProjectPath("tests/data/released")}});
+  // The first describes Train v1 without saying so, and in the second a group can overtake actors.
+  const std::map<std::string, std::string> turned = {{"train_strict_spread", "never"},
+                                                     {"emptier_node_has_no_whole_share", "sometimes"}};
+  const std::vector<Result> results =
+      Answer(Question::kCheck, {{ProjectPath("tests/data/released")}}, {.ray = "2.54"});
   EXPECT_GE(results.size(), 29);
   for (const Result& result : results) {
     const std::string folder = std::filesystem::path(result.source).parent_path().filename();
-    // It describes Train v1 without saying so, and v2 does not have its flaw.
-    const bool has_turned = result.name == "train_strict_spread";
-    EXPECT_EQ(result.verdict, has_turned                                   ? "never"
-                              : folder == "sometimes" || folder == "never" ? folder
-                                                                           : "always")
+    const std::string told = folder == "sometimes" || folder == "never" ? folder : "always";
+    EXPECT_EQ(result.verdict, turned.contains(result.name) ? turned.at(result.name) : told)
         << result.text << result.error;
   }
 }

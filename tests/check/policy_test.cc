@@ -104,7 +104,7 @@ TEST(OtherPolicies, AreBlamedForTheirOwnMisses) {
                "bundle_label_selector": [{"kept": "!yes"}, {"kept": "!yes"}]}]})",
                             {.policy = "best-fit"});
   EXPECT_THAT(result.text, HasSubstr("fits now, but the policy best-fit"));
-  EXPECT_THAT(result.text, HasSubstr("policy best-fit; seed 1)"));
+  EXPECT_THAT(result.text, HasSubstr("policy best-fit; seed 1"));
 }
 
 }  // namespace

@@ -334,6 +334,36 @@ TEST(ClusterVerdict, DoesNotRestOnWhatADumpLacks) {
   });
 }
 
+TEST(ClusterVerdict, IsAboutTheReleaseThatTheFileRuns) {
+  const auto release = [](const std::vector<std::string>& files, const std::string& scenario = "",
+                          const std::string& option = "") {
+    return At(JsonOf(Ask(Question::kCheck, "{" + scenario + R"("steps": [{"op": "job", "name": "j"}]})",
+                         {.cluster = SourcesOf(files), .ray = option})),
+              "ray")
+        .text;
+  };
+  const Manifest old{.spec = "rayVersion: '2.46.0'"};
+  EXPECT_EQ(release(Manifest().Files()), "2.61");
+  EXPECT_EQ(release(old.Files()), "2.54");
+  EXPECT_EQ(release(old.Files(), R"("ray": 2.60, )"), "2.61");
+  EXPECT_EQ(release(old.Files(), R"("ray": "2.61", )", "2.54"), "2.54");
+  EXPECT_EQ(
+      release(Manifest{.spec = old.spec, .head_container = "image: 'rayproject/ray:2.61.0-py311'"}.Files()),
+      "2.61");
+  EXPECT_EQ(release(Manifest{.head_container = "image: 'example/train:2.1.0'"}.Files()), "2.61");
+  EXPECT_EQ(release(Launcher("aws", "resources: {CPU: 1}", "docker: {image: 'rayproject/ray-ml:2.54.0'}")),
+            "2.54");
+  EXPECT_EQ(release({"image: {repository: rayproject/ray, tag: 2.52.1}\nworker: {replicas: 1}"}), "2.54");
+  EXPECT_THAT(ImportedJson(old.Files()), HasSubstr(R"("ray":"2.46")"));
+}
+
+TEST(ClusterVerdict, KeepsADumpedGroupInOneRack) {
+  for (const char* form : {"{rack: STRICT_PACK}", "[{entries: {rack: STRICT_PACK}}]"}) {
+    EXPECT_THAT(ImportedJson({NodeRows(2), GroupRow("g", "", absl::StrCat("topology_strategy: ", form))}),
+                HasSubstr(R"("rack":"STRICT_PACK")"));
+  }
+}
+
 TEST(ClusterVerdict, SurvivesTheImportToAScenario) {
   const std::string dumped = ImportedJson({NodeRows(2), GroupRow("waits", "") + GroupRow("placed", "n1")});
   EXPECT_LT(dumped.find("placed"), dumped.find("waits"));

@@ -65,7 +65,7 @@ def test_the_other_questions(scenarios):
     assert pgsim.expand(job=VERL)["submits"]
     assert pgsim.import_cluster("raycluster.yaml")["nodes"][1]["count"] == 4
     assert pgsim.run(tasks(), seed=7)["seed"] == 7
-    assert pgsim.RAY_VERSION.startswith("2.54")
+    assert pgsim.RAY_VERSION.startswith("2.61")
 
 
 def test_several_scenarios_pass_only_together():

@@ -15,7 +15,7 @@ class CoreCalls : public testing::Test, public Listener {
   }
 
   bool Make(const Call& call, WorkId caller = kNone) {
-    const bool had_effect = Submit(context, caller, call);
+    const bool had_effect = Submit(context, {caller}, call);
     Rest();
     return had_effect;
   }
@@ -112,11 +112,11 @@ TEST_F(CoreCalls, AWaitEndsWithAnyTwoOfThreeOrAtItsTimeout) {
     tasks.push_back(EndOf(Start({})));
     Make(call::Finish{tasks.back().party.work, ToTime(seconds)});
   }
-  EXPECT_TRUE(Make(call::Block{ThreadId(0), tasks, 2, ToTime(25)}));
+  EXPECT_TRUE(Make(call::Block{tasks, 2, ToTime(25)}));
   while (wait_ends.empty()) PassTime();
   EXPECT_EQ(core.now, ToTime(20));
-  EXPECT_FALSE(Make(call::Block{ThreadId(0), tasks, 2}));
-  EXPECT_TRUE(Make(call::Block{ThreadId(0), tasks, 3, ToTime(7)}));
+  EXPECT_FALSE(Make(call::Block{tasks, 2}));
+  EXPECT_TRUE(Make(call::Block{tasks, 3, ToTime(7)}));
   PassTime();
   EXPECT_EQ(core.now, ToTime(27));
   EXPECT_THAT(wait_ends, testing::ElementsAre(WaitEnd::kAnswered, WaitEnd::kTimedOut));
@@ -127,10 +127,24 @@ TEST_F(CoreCalls, ABlockedTaskLendsItsCpuToItsChild) {
   const WorkId parent = Start({});
   const WorkId child = Start({}, parent);
   EXPECT_EQ(WhyWaiting(core, child).reason, Refusal::kBusy);
-  Make(call::Block{ThreadId(0), {EndOf(child)}}, parent);
+  Make(call::Block{{EndOf(child)}}, parent);
   EXPECT_EQ(StateOf(child), WorkState::kRunning);
   Make(call::Kill{child});
   EXPECT_THAT(wait_ends, testing::ElementsAre(WaitEnd::kRaised));
+}
+
+TEST_F(CoreCalls, AGroupOvertakesAnActorOnlyIfItsCallerGoesOn) {
+  Join("1", {{"CPU", 2}});
+  for (const bool goes_on : {false, true}) {
+    const WorkId actor = DeclareWork(core, {.kind = WorkKind::kActor, .num_cpus = 2});
+    Submit(context, {.goes_on = goes_on}, call::SubmitWork{actor});
+    EXPECT_EQ(HasCallsInFlight(core, ThreadId(0)), goes_on);
+    const GroupId group = Create({.bundles = {{{{"CPU", 2}}}}});
+    EXPECT_EQ(core.groups[group].state, goes_on ? GroupState::kCreated : GroupState::kPending);
+    EXPECT_EQ(std::ssize(history.overtakings()), goes_on ? 1 : 0);
+    Make(call::RemoveGroup{group});
+    Make(call::Kill{actor});
+  }
 }
 
 TEST_F(CoreCalls, ARefusalSaysWhatStoodInTheWay) {

@@ -32,6 +32,7 @@ TEST(DeviceDefects, CheckFindsEachAsAShortRunAndMendsIt) {
 
 TEST(DeviceJson, HasIdsVariablesAndHosts) {
   const Value result = JsonOf(Ask(Question::kRun, R"({
+    "ray": "2.54",
     "hosts": [{"name": "h", "gpus": 3, "allocator": "flink_coordinated", "owners": {"0": "9"}}],
     "nodes": [{"name": "head", "resources": {"CPU": 1}, "env": {"RAY_EXPERIMENTAL_NOSET_CUDA_VISIBLE_DEVICES": "1"}}],
     "steps": [{"op": "actor", "name": "idle"},

@@ -32,9 +32,19 @@ TEST(Recordings, PossibleOnesAreSometimes) {
 }
 
 TEST(Recordings, WhatRayDidInTheLiveOnesAndTheReportsIsAmongTheOutcomes) {
-  for (const char* name : {"live", "reports"}) {
+  for (const char* name : {"live", "reports", "back-to-back", "back-to-back-live", "newest", "racks"}) {
     for (const auto& program : Recordings(name)) {
       EXPECT_THAT(VerdictOf(*program), testing::AnyOf("always", "sometimes")) << program->scenario->name;
+    }
+  }
+}
+
+TEST(Recordings, ProgramsThatAlwaysStartedAreAlwaysOnEveryRelease) {
+  for (const auto& program : Recordings("steady")) {
+    for (const Release& release : kReleases) {
+      Scenario scenario = *program->scenario;
+      scenario.ray = release.name;
+      EXPECT_EQ(VerdictOf(*Must(Compile(scenario))), "always") << scenario.name << " on " << release.name;
     }
   }
 }

@@ -29,7 +29,7 @@ class ScenarioDrawer {
     std::vector<std::string> steps = Steps(1 + Below(size_.steps), 0);
     for (int left = Below(size_.expectations + 1); left > 0; --left) steps.push_back(Expectation());
     const std::string text =
-        absl::StrCat("{", size_.has_devices ? Hosts() : "", "'nodes': [", absl::StrJoin(nodes, ", "),
+        absl::StrCat("{", OneOf({"", "", "", "'ray': '2.54', ", "'settled': true, "}), size_.has_devices ? Hosts() : "", "'nodes': [", absl::StrJoin(nodes, ", "),
                      "], 'steps': [\n", absl::StrJoin(steps, ",\n"), "]}");
     return absl::StrReplaceAll(text, {{"'", "\""}});
   }
@@ -128,8 +128,9 @@ class ScenarioDrawer {
     groups_.push_back(group);
     std::string text = absl::StrCat("'op': 'placement_group', 'name': '", group.name, "', 'bundles': [",
                                     absl::StrJoin(bundles, ", "), "]");
-    absl::StrAppend(&text, ", 'strategy': '",
-                    OneOf({"PACK", "SPREAD", "PACK", "STRICT_PACK", "SPREAD", "STRICT_SPREAD"}), "'");
+    const std::string strategy = OneOf({"PACK", "SPREAD", "PACK", "STRICT_PACK", "SPREAD", "STRICT_SPREAD"});
+    text += OneIn(8) ? ", 'topology_strategy': {'zone': 'STRICT_PACK', 'ray.io/node-id': '" + strategy + "'}"
+                     : ", 'strategy': '" + strategy + "'";
     return text + (OneIn(8) ? ", 'lifetime': 'detached'" : "");
   }
 
@@ -230,7 +231,7 @@ class ScenarioDrawer {
       const size_t work = work_.size();
       const std::string action = Action(depth);
       steps.push_back("{" + (action.empty() ? Work(depth) : action) + "}");
-      if (depth > 0 && !concurrent && !OneIn(3)) {
+      if (!concurrent && OneIn(3) == (depth == 0)) {
         if (work_.size() > work)
           steps.push_back("{'op': 'wait', 'for': '" + work_.back().name + "'}");
         else if (groups_.size() > groups)

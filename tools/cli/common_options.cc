@@ -26,6 +26,7 @@ void AddImportOptions(CLI::App* command, Options& options) {
 void AddScenarioOptions(CLI::App* command, std::vector<Source>& sources, Options& options) {
   AddSourcesOption(command, "files", sources, "Scenario files, folders of them, or - for standard input");
   command->add_option("--only", options.only, "Take just the scenario of this name");
+  command->add_option("--ray", options.ray, "The release of Ray to model, such as 2.54");
   AddSourcesOption(command, "--cluster", options.cluster,
                    "Take the nodes from a KubeRay, Helm or launcher file, or from a dump")
       ->allow_extra_args(false);

@@ -54,6 +54,7 @@ void BindQuestions(py::module_& module) {
       .def_readwrite("instance_types", &Options::instance_types)
       .def_readwrite("job", &Options::job)
       .def_readwrite("only", &Options::only)
+      .def_readwrite("ray", &Options::ray)
       .def_readwrite("bugs", &Options::bugs)
       .def_readwrite("kill_each_node", &Options::kill_each_node)
       .def_readwrite("copies", &Options::copies)

@@ -54,6 +54,8 @@ std::string Predicate(const AssertionSpec& assertion) {
       return "on at most " + CountOf(assertion.number, "node");
     case AssertionKind::kSameNodeBlocks:
       return absl::StrCat("with each block of ", assertion.number, " on one node");
+    case AssertionKind::kSameLabelBlocks:
+      return absl::StrCat("with each block of ", assertion.number, " in one ", assertion.word);
     case AssertionKind::kStartedAt:
       return "started at " + DescribeBounds(assertion.bounds);
     case AssertionKind::kWaited:

@@ -111,7 +111,7 @@ std::optional<Breach> BreachBy(const World& world, const Assertion& assertion, c
   if (spec.kind == AssertionKind::kNode) holds = node == assertion.nodes[0];
   if (spec.kind == AssertionKind::kNodes) holds = node == assertion.nodes[position];
   if (spec.kind == AssertionKind::kGpuIds) holds = holds && GpuIdsOf(world, subject) == spec.gpu_ids;
-  if (spec.kind == AssertionKind::kSameLabel || spec.kind == AssertionKind::kDistinctLabels) {
+  if (IsAboutLabels(spec.kind)) {
     holds = holds && world.program->topology.Label(node, spec.word) != nullptr;
   }
   if (spec.kind == AssertionKind::kSameGpu) holds = holds && !DevicesOf(world, subject, true).empty();
@@ -211,6 +211,8 @@ std::optional<Breach> FindBreach(const World& world, const Assertion& assertion,
     case AssertionKind::kSameNodeBlocks:
       if (spec.allows_forced_splits && AreSplitsForced(world, subjects, spec.number)) return std::nullopt;
       return FirstDifference(subjects, spec.number, node);
+    case AssertionKind::kSameLabelBlocks:
+      return FirstDifference(subjects, spec.number, label);
     case AssertionKind::kSameNode:
       return FirstDifference(subjects, subjects.size(), node);
     case AssertionKind::kSameLabel:

@@ -44,7 +44,7 @@ class Auditor {
 
   absl::Status Run() {
     for (WorkId work{0}; work < program_.work_count(); ++work) {
-      if (world_.work[work].state == WorkState::kRunning) PGSIM_RETURN_IF_ERROR(AuditWork(work));
+      if (world_.work[work].HoldsCharges()) PGSIM_RETURN_IF_ERROR(AuditWork(work));
     }
     for (GroupId group{0}; group < std::ssize(world_.groups); ++group)
       PGSIM_RETURN_IF_ERROR(AuditGroup(group));

@@ -89,7 +89,7 @@ std::string SharedMachineName(const World& world, NodeId node) {
 
 bool HasPlainDevices(const World& world, NodeId node) {
   const NodeSpec& spec = *world.program->node_specs[node];
-  return spec.vendor == Vendors().data() && spec.environment.empty() && !spec.host_job;
+  return spec.vendor == DefaultVendor() && spec.environment.empty() && !spec.host_job;
 }
 
 std::optional<std::string> ProcessEnvironment::Find(const std::string& variable) const {
@@ -127,7 +127,8 @@ ProcessEnvironment Environments::WrittenBy(std::span<const Vendor* const> manage
   for (const Vendor* manager : managers) {
     const ResourceId resource = program.topology.resources.Find(manager->resource);
     const Amount total = resource == kNone ? 0 : world_.cluster.Total(work.node, resource);
-    if (AssignDevices(*manager, DeviceIdsOf(world_, work, resource), total / kUnit, process.variables))
+    if (AssignDevices(*manager, DeviceIdsOf(world_, work, resource), total / kUnit, program.release(),
+                      process.variables))
       process.unordered.insert(VariableIn(*manager, process.variables));
   }
   if (const auto ranking = ranking_of_.find(id); ranking != ranking_of_.end()) {
@@ -140,7 +141,9 @@ ProcessEnvironment Environments::WrittenBy(std::span<const Vendor* const> manage
 }
 
 ProcessEnvironment Environments::Of(WorkId work) const {
-  return WrittenBy(ManagersOn(*world_.program->node_specs[world_.work[work].node]->vendor), work);
+  return WrittenBy(
+      ManagersOn(*world_.program->node_specs[world_.work[work].node]->vendor, world_.program->release()),
+      work);
 }
 
 ProcessEnvironment Environments::Of(const Subject& subject) const {

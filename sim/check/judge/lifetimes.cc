@@ -9,7 +9,7 @@ namespace pgsim::sim {
 namespace {
 
 Program Weightless(Program program) {
-  program.is_weightless = true;
+  program.is_weightless = program.is_settled = true;
   for (GroupId id{0}; id < std::ssize(program.groups); ++id) {
     GroupPlan& group = program.groups[id];
     program.declared_groups[id] = &group;
@@ -26,6 +26,7 @@ Program Weightless(Program program) {
   }
   for (ScriptPlan& script : program.scripts) {
     for (Instruction& instruction : script.instructions) {
+      instruction.joins_burst = instruction.goes_on = false;
       if (AsNodeLoss(*instruction.step) != nullptr) instruction.members.clear();
     }
   }

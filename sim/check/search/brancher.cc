@@ -83,7 +83,8 @@ std::vector<uint32_t> Brancher::DistinctOptions(const Choice& choice) const {
       return NodesOfWhichOneMustFill(*saturation, choice);
   }
   if (symmetry_ == nullptr || choice.kind == ChoiceKind::kTopK || choice.kind == ChoiceKind::kResourceOrder ||
-      choice.kind == ChoiceKind::kBundleDevice || choice.kind == ChoiceKind::kLossMoment) {
+      choice.kind == ChoiceKind::kBundleDevice || choice.kind == ChoiceKind::kLossMoment ||
+      choice.kind == ChoiceKind::kHasHeard || choice.kind == ChoiceKind::kLabelValue) {
     std::vector<uint32_t> positions(choice.count);
     std::iota(positions.begin(), positions.end(), 0);
     return positions;

@@ -72,7 +72,7 @@ bool TreatsCopiesAlike(const Program& program, const Family& family, ScriptId sc
   const std::vector<Assertion>& assertions = program.expectations[instruction.members[0]].assertions;
   return std::all_of(assertions.begin(), assertions.end(), [&](const Assertion& assertion) {
     const bool ordered = assertion.spec->kind == AssertionKind::kNodes ||
-                         assertion.spec->kind == AssertionKind::kSameNodeBlocks ||
+                         IsAboutBlocks(assertion.spec->kind) ||
                          assertion.spec->kind == AssertionKind::kLocalRanks;
     return TreatsCopiesAlike(family, script, Flatten(assertion.subjects), ordered);
   });

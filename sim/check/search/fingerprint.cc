@@ -28,6 +28,7 @@ enum class Tag : uint8_t {
   kPutOff,
   kTurn,
   kPin,
+  kFlight,
 };
 
 int32_t StockPosition(const Bundle& bundle, const Share& share) {
@@ -124,7 +125,8 @@ void Fingerprint::AddQueuePositions() {
   // Among one class of tasks, the oldest gets the next worker.
   std::vector<std::tuple<LeaseKey, int64_t, WorkId>> tasks;
   for (WorkId id{0}; id < program_.work_count(); ++id) {
-    if (world_.work[id].state == WorkState::kPending && program_.PlanOf(id).kind == WorkKind::kTask) {
+    if (world_.work[id].state == WorkState::kPending && !world_.work[id].in_flight &&
+        program_.PlanOf(id).kind == WorkKind::kTask) {
       tasks.emplace_back(world_.LeaseKeyOf(id, kNone), world_.work[id].ticket, id);
     }
   }
@@ -145,7 +147,9 @@ void Fingerprint::AddEvent(const Event& event, Time at) {
     case EventKind::kBoot:
       about = &nodes_[event.at.node];
       break;
-    case EventKind::kFinish:   // Its work has that time.
+    case EventKind::kFinish:  // Its work has that time.
+    case EventKind::kArrive:  // These follow from the flights, and from its work.
+    case EventKind::kRelease:
     case EventKind::kTimeout:  // These follow from the waits.
     case EventKind::kWake:
     case EventKind::kAttempt:  // These follow from the groups and the queues.
@@ -259,13 +263,12 @@ Fingerprint::Parent Fingerprint::ParentOf(WorkId id) const {
   const WorkPlan& plan = program_.PlanOf(id);
   if (plan.each_bundle)
     return {kNone, work.group != kNone ? work.group : world_.LatestOf(plan.group), plan.BundleOf(id)};
-  if (work.state == WorkState::kRunning && work.group != kNone && !work.charges.empty() &&
+  if (work.HoldsCharges() && work.group != kNone && !work.charges.empty() &&
       symmetry_.groups[plan.group].releases_matter) {
     return {kNone, work.group, work.charges.front().bundle};
   }
   if (work.queued_at != kNone) return {work.queued_at};
-  const bool has_place =
-      work.state == WorkState::kRunning || symmetry_.place_is_seen[program_.declaration_of[id]];
+  const bool has_place = work.HoldsCharges() || symmetry_.place_is_seen[program_.declaration_of[id]];
   return {has_place && plan.kind != WorkKind::kJob ? work.node : kNone};
 }
 
@@ -276,7 +279,7 @@ void Fingerprint::AddCharges(WorkId id, const Parent& parent) {
     if (symmetry_.devices_are_seen && share.device != kNone) {
       work_[id].Insert(DigestOf(Tag::kDevice, share.resource, share.device));
     }
-    if (work.state != WorkState::kRunning) continue;
+    if (!work.HoldsCharges()) continue;
     if (charge.bundle == kNone && share.device != kNone && !symmetry_.devices_are_alike) {
       work_[id].Insert(DigestOf(Tag::kCharge, share.resource, share.device));
     } else if (charge.bundle != kNone && parent.bundle != kNone) {
@@ -339,7 +342,7 @@ void Fingerprint::AddBundles(GroupId id, int32_t name) {
   const Group& group = world_.groups[id];
   const GroupSymmetry& symmetry = symmetry_.groups[group.origin];
   // Placement goes by index, so bundles that may yet be placed swap only within a run of equal neighbours.
-  const bool holds = group.state != GroupState::kRemoved;
+  const bool holds = group.state != GroupState::kRemoved || group.unheard_for != kNone;
   const bool is_settled =
       is_over_ || !holds || (group.state == GroupState::kCreated && !symmetry_.has_restarts);
   const Digest* luggage = luggage_.data() + first_bundle_[id];
@@ -381,15 +384,22 @@ void Fingerprint::AddRest() {
   FieldHash hash = Hash();
   hash.AddAllBut(ray, ray.cluster, ray.scaled, ray.keys, ray.groups, ray.work, ray.leases,  // In the forest.
                  ray.waits, ray.awaited, ray.timers, ray.agenda,                            // Likewise.
-                 ray.draining,                                     // The nodes' states say which.
-                 ray.next_ticket,                                  // Only the order of tickets counts.
-                 ray.freed,                                        // It only makes possible moves due.
-                 ray.queue, ray.resource_ranks, ray.driver_node);  // As below.
+                 ray.draining,     // The nodes' states say which.
+                 ray.next_ticket,  // Only the order of tickets counts.
+                 ray.freed,        // It only makes possible moves due.
+                 ray.flights, ray.queue, ray.resource_ranks, ray.driver_node);  // As below.
   // What is free on a node follows from what hangs under it.
   hash.AddAllBut(accounts, accounts.states, accounts.free)
       .AddAllBut(agenda, agenda.wakes, agenda.starts, agenda.others);
   hash.AddAllBut(scenario, scenario.scripts, scenario.turns, scenario.rankings, scenario.addresses,
                  scenario.hosts);
+  // Those of one thread are in the order of its steps.
+  for (const Flight& flight : ray.flights) {
+    rest_.Insert(Hash()
+                     .Add(Tag::kFlight, renaming_.Work(program_.plans[flight.declaration].first))
+                     .AddAllBut(flight, flight.declaration)
+                     .Finish());
+  }
   // The head is told apart wherever a driver on it would matter.
   if (ray.driver_node != kHead) hash.Add(ray.driver_node);
   for (ScriptId id{0}; id < scenario.scripts.next_id(); ++id) {
@@ -428,6 +438,8 @@ Digest Fingerprint::OfOccurrence(const Occurrence& occurrence) const {
     switch (event->kind) {
       case EventKind::kFinish:
       case EventKind::kResubmit:
+      case EventKind::kArrive:
+      case EventKind::kRelease:
         return DigestOf(digest, OfWork(event->work));
       case EventKind::kStart:
       case EventKind::kMove:

@@ -4,9 +4,18 @@
 
 #include "sim/ray/core/lease_queues.h"
 #include "sim/ray/core/placing.h"
+#include "sim/scenario/interpreter/scripts.h"
 
 namespace pgsim::sim {
 namespace {
+
+// What the scenario itself may do before the cluster next comes to rest.
+std::span<const Instruction> RestOfBurst(const World& world) {
+  const auto left =
+      std::span(world.program->scripts[kRootScript].instructions).subspan(world.scripts[kRootScript].next);
+  if (world.scripts[kRootScript].state == ScriptState::kSleeping) return {};
+  return {left.begin(), std::ranges::find(left, false, &Instruction::joins_burst)};
+}
 
 // A retry that fails whatever is chosen loses nothing: any later change brings another.
 bool IsFutileAttempt(const World& world, const Symmetry& symmetry, GroupId id) {
@@ -67,7 +76,9 @@ class BundleWatch {
         return false;
       if (!IsHeldUp(script) && Touches(script, is_live ? world_.scripts[script].next : 0)) return false;
     }
-    return !IsRootBusyWithRival();
+    return !IsRootBusyWithRival() &&
+           (IsHeldUp(kRootScript) ||
+            std::ranges::none_of(RestOfBurst(world_), [&](const Instruction& i) { return Touches(i); }));
   }
 
  private:
@@ -103,13 +114,22 @@ class BundleWatch {
         {{Awaited::kWork, {.work = work}}, {program_.scripts[script].owner, script}});
   }
 
+  bool IsSettlingFor(ScriptId id) const {
+    const std::vector<Instruction>& steps = program_.scripts[id].instructions;
+    const bool ends_burst =
+        world_.scripts[id].next == std::ssize(steps) || !steps[world_.scripts[id].next].joins_burst;
+    const Work& work = world_.work[work_];
+    return work.in_flight
+               ? ends_burst
+               : plan_.IsInstant() && work.state == WorkState::kRunning && !HasCallsInFlight(world_, id);
+  }
+
   // Whether the script can take no step before the watched work's next event.
   bool IsHeldUp(ScriptId id, int depth = 0) const {
     const Script& script = world_.scripts[id];
     if (depth > std::ssize(world_.scripts)) return false;  // Waits can form a cycle.
     if (script.state == ScriptState::kSleeping) return true;
-    if (script.state == ScriptState::kSettling)
-      return id == plan_.script && plan_.IsInstant() && world_.work[work_].state == WorkState::kRunning;
+    if (script.state == ScriptState::kSettling) return id == plan_.script && IsSettlingFor(id);
     if (script.state != ScriptState::kBusy && script.state != ScriptState::kWaiting) return false;
     const Instruction& current = world_.CurrentInstruction(id);
     if (current.op == Op::kSubmit)
@@ -192,23 +212,27 @@ bool IsAloneInItsBundle(const World& world, WorkId work) {
          BundleWatch(world, work).IsUndisturbed();
 }
 
-// Starting a job only lets its steps begin, unless another script looks at it meanwhile.
-bool IsUnwatchedJob(const Program& program, WorkId work) {
+// Whether no job, parent or strand has an expectation about it.
+bool IsUnwatched(const Program& program, WorkId work, ScriptId ignored = kRootScript) {
   const auto names_it = [&](const SubjectRange& range) {
     return range.first.kind == SubjectKind::kWork &&
            program.declaration_of[work] ==
                program.declaration_of[std::min(range.first.work(), program.work_count() - 1)];
   };
-  return program.PlanOf(work).kind == WorkKind::kJob &&
-         std::none_of(program.expectations.begin(), program.expectations.end(),
+  return std::none_of(program.expectations.begin(), program.expectations.end(),
                       [&](const Expectation& expectation) {
-                        return expectation.script != kRootScript &&
+                        return expectation.script != kRootScript && expectation.script != ignored &&
                                std::any_of(expectation.assertions.begin(), expectation.assertions.end(),
                                            [&](const Assertion& assertion) {
                                              return std::any_of(assertion.subjects.begin(),
                                                                 assertion.subjects.end(), names_it);
                                            });
                       });
+}
+
+// Starting a job only lets its steps begin, unless another script looks at it meanwhile.
+bool IsUnwatchedJob(const Program& program, WorkId work) {
+  return program.PlanOf(work).kind == WorkKind::kJob && IsUnwatched(program, work);
 }
 
 // Whether only the script itself, or the end of its own job, can take away what it waits for.
@@ -234,6 +258,9 @@ bool OnlyPrepares(const World& world, ScriptId id) {
     return owner != WorkKind::kTask && AwaitsLastingThings(program, id, instruction);
   if (instruction.op == Op::kFork) return true;
   if (instruction.op != Op::kSubmit) return false;
+  // Work that is only put in flight can arrive as late as it could have been submitted.
+  if (!instruction.members.empty() && SubmitsAtOnce(world, id, instruction))
+    return owner == WorkKind::kJob && IsUnwatched(program, WorkId(instruction.members[0]), id);
   return instruction.members.size() != 1 ||
          (owner == WorkKind::kJob && IsUnwatchedJob(program, WorkId(instruction.members[0])));
 }
@@ -241,7 +268,8 @@ bool OnlyPrepares(const World& world, ScriptId id) {
 // What is not shown to be independent is not.
 bool IsIndependent(const World& world, const Occurrence& occurrence) {
   if (const Event* event = std::get_if<Event>(&occurrence)) {
-    if (event->kind == EventKind::kFinish) return IsAloneInItsBundle(world, event->work);
+    if (event->kind == EventKind::kFinish || event->kind == EventKind::kArrive)
+      return IsAloneInItsBundle(world, event->work);
     return (event->kind == EventKind::kStart || event->kind == EventKind::kMove) &&
            IsAloneInItsBundle(world, HeadOf(world, event->at));
   }
@@ -258,6 +286,8 @@ bool IsIndependent(const World& world, const Occurrence& occurrence) {
 // Restarts and draining nodes set off chains that the tests above do not follow.
 bool IsCalm(const World& world, const Symmetry& symmetry) {
   if (!symmetry.is_calm || !world.draining.empty()) return false;
+  const auto is_action = [](const Instruction& step) { return step.op == Op::kAction; };
+  if (world.scripts.size() > 1 && std::ranges::any_of(RestOfBurst(world), is_action)) return false;
   const Script& root = world.scripts[kRootScript];
   if (root.state == ScriptState::kBusy && world.CurrentInstruction(kRootScript).op != Op::kSubmit)
     return false;

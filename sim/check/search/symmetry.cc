@@ -73,7 +73,7 @@ class Surveyor {
     symmetry_.devices_are_seen |= IsAboutDevices(spec.kind);
     ids_are_seen_ |= IsAboutDeviceIds(spec.kind);
     symmetry_.times_are_seen |= IsAboutTime(spec.kind);
-    if (IsRelation(spec.kind) && !spec.word.empty()) seen_labels_.insert(spec.word);
+    if (IsAboutLabels(spec.kind)) seen_labels_.insert(spec.word);
     for (const Bound& bound : spec.bounds) asked_.insert(program_.topology.resources.Find(bound.resource));
     // It may be judged long after its step, once its subjects have started.
     until_ = kForEver;
@@ -82,7 +82,7 @@ class Surveyor {
     for (const Subject& subject : Flatten(assertion.subjects)) {
       int32_t role = 0;
       if (spec.kind == AssertionKind::kNodes) role = assertion.nodes[position];
-      if (spec.kind == AssertionKind::kSameNodeBlocks) role = position / spec.number;
+      if (IsAboutBlocks(spec.kind)) role = position / spec.number;
       if (spec.kind == AssertionKind::kLocalRanks) role = position;
       ++position;
       Paint(subject, DigestOf(colour, spec.kind, role));
@@ -223,6 +223,7 @@ class Surveyor {
     const GroupPlan& group = program_.groups[id];
     std::vector<Digest>& colours = symmetry_.groups[id].bundle_colours;
     NameNode(group.request.soft_target);
+    if (!group.request.domain_label.empty()) seen_labels_.insert(group.request.domain_label);
     if (const std::optional<Precondition>& precondition = group.spec().precondition) {
       asked_.insert(program_.topology.resources.Find(precondition->resource));
       if (precondition->on_callers_node) NameNode(kHead);

@@ -74,7 +74,8 @@ struct DumpedGroup {
   std::string state;             // PENDING, CREATED or RESCHEDULING.
   std::string scheduling_state;  // Ray's last word on it, such as NO_RESOURCES or INFEASIBLE; may be empty.
   std::string strategy = "PACK";
-  bool has_strategy = false;  // Otherwise the above is a guess.
+  bool has_strategy = false;                    // Otherwise the above is a guess.
+  std::map<std::string, std::string> topology;  // Its `topology_strategy`.
   bool seen_waiting = false;
   bool detached = false;
   std::vector<DumpedBundle> bundles;
@@ -108,6 +109,7 @@ struct ImportedCluster {
   // In order of creation, if the dump tells it.
   std::vector<DumpedGroup> placement_groups;
   std::optional<Entrypoint> entrypoint;
+  std::optional<std::string> ray;  // The release that it runs, such as `2.54`.
   std::vector<ImportNote> notes;
   // What would make a verdict on this cluster misleading. Its nodes can be listed all the same.
   std::vector<ImportNote> refusals;

@@ -72,6 +72,11 @@ GroupRecord ReadGroupRow(const Input& row) {
     record.group.bundles = ReadBundles(row, *bundles);
     record.has_selectors = bundles->is_list();
   }
+  // A map, or a list of levels that each have one in `entries`.
+  if (const MaybeInput topology = Child(row, "topology_strategy")) {
+    for (const Input& level : topology->is_list() ? topology->Items() : std::vector{*topology})
+      record.group.topology.merge(Child(level, "entries").value_or(level).Texts());
+  }
   uint64_t time = 0;
   if (absl::SimpleAtoi(TextOf(Descend(row, {"stats", "creation_request_received_ns"})), &time))
     record.created_at = time;
@@ -83,11 +88,10 @@ bool HoldsAnything(const Value& value) {
                            : std::ranges::any_of(value.items, HoldsAnything);
 }
 
-// Releases after 2.54 can confine a group to nodes that share a label.
+// Some releases between those that are modelled have other ways to confine a group.
 void RefuseNewerConstraints(const Input& row, Import& import) {
   for (const auto& [key, value] : EntriesOf(row)) {
-    const bool constrains =
-        key == "topology_strategy" || key == "label_domain_key" || key.starts_with("fallback");
+    const bool constrains = key == "label_domain_key" || key.starts_with("fallback");
     if (constrains && HoldsAnything(value.value()))
       import.Refuse(value.location(), key, key + " decides where this group may go, and is not modelled");
   }
@@ -108,6 +112,7 @@ void Complete(GroupRecord& known, GroupRecord other, const Input& row, Import& i
   for (size_t index = 0; other.has_selectors && index < other.group.bundles.size(); ++index) {
     known.group.bundles[index].selector = other.group.bundles[index].selector;
   }
+  known.group.topology.merge(other.group.topology);
   known.has_strategy = known.has_strategy || other.has_strategy;
   known.has_selectors = known.has_selectors || other.has_selectors;
   known.group.detached = known.group.detached || other.group.detached;

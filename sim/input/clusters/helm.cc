@@ -9,6 +9,7 @@
 #include "sim/base/words.h"
 #include "sim/input/clusters/keys.h"
 #include "sim/input/clusters/kuberay.h"
+#include "sim/input/clusters/ray_release.h"
 
 namespace pgsim::sim {
 namespace {
@@ -209,6 +210,12 @@ absl::Status ReadHelmValues(const Input& values, Import& import) {
   for (KubeRayGroup& group : groups) DropZeroMaximum(group.size.max, import);
   NoteChartDefaults(input, groups, filled, import);
   CheckChartKeys(input, import);
+  const MaybeInput own_image = Descend(values, {"head", "image"});
+  const MaybeInput image = own_image ? own_image : Child(values, "image");
+  const MaybeInput repository = Child(image, "repository");
+  ReadRelease(Descend(values, {"head", "rayVersion"}),
+              (repository ? TextOf(repository) : "rayproject/ray") + ":" + TextOf(Child(image, "tag")),
+              import);
   const absl::Status status = ReadKubeRayGroups(groups, Child(input, "head"), import);
   return reading.status.ok() ? status : reading.status;
 }

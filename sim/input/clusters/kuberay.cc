@@ -9,6 +9,7 @@
 #include "sim/input/clusters/kuberay_keys.h"
 #include "sim/input/clusters/kuberay_rules.h"
 #include "sim/input/clusters/ray_job.h"
+#include "sim/input/clusters/ray_release.h"
 
 namespace pgsim::sim {
 namespace {
@@ -108,6 +109,9 @@ absl::Status ReadKubeRay(const Input& owner, const Input& spec, Import& import) 
   for (const Input& worker : ItemsOf(Child(spec, "workerGroupSpecs"))) {
     groups.push_back(ReadWorkerSpec(worker, owner, import));
   }
+  const std::vector<Input> containers = ItemsOf(Descend(*head, {"template", "spec", "containers"}));
+  ReadRelease(Child(spec, "rayVersion"), containers.empty() ? "" : TextOf(Child(containers.front(), "image")),
+              import);
   CheckManifest(groups, owner, spec, import);
   CheckHeadServices(groups.front(), owner, spec, import);
   return ReadKubeRayGroups(groups, spec, import);

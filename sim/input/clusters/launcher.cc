@@ -12,6 +12,7 @@
 #include "sim/base/words.h"
 #include "sim/input/clusters/launcher_keys.h"
 #include "sim/input/clusters/launcher_node.h"
+#include "sim/input/clusters/ray_release.h"
 #include "sim/input/clusters/shell.h"
 
 namespace pgsim::sim {
@@ -315,6 +316,8 @@ bool IsLauncherConfig(const Value& value) {
 }
 
 absl::Status ReadLauncherConfig(const Input& config, Import& import) {
+  const MaybeInput head_image = Descend(config, {"docker", "head_image"});
+  ReadRelease(std::nullopt, TextOf(head_image ? head_image : Descend(config, {"docker", "image"})), import);
   const MaybeInput provider = RequiredChild(RequiredChild(config, "provider"), "type");
   if (!provider) return absl::OkStatus();
   if (const std::string variable = VariableIn(provider->Text()); !variable.empty()) {

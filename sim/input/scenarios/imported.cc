@@ -35,6 +35,10 @@ NodeSpec SpecOf(const NodeGroup& group) {
 
 Step StepOf(const DumpedGroup& dumped) {
   GroupStep group{{.name = dumped.name, .strategy = dumped.strategy}};
+  if (!dumped.topology.empty()) {
+    group.topology_strategy = dumped.topology;
+    group.topology_strategy->try_emplace(kNodeIdLabel, dumped.strategy);
+  }
   group.seen_waiting = dumped.seen_waiting;
   group.strategy_unknown = !dumped.has_strategy && dumped.bundles.size() > 1;
   std::vector<Labels> selectors;
@@ -86,6 +90,8 @@ void UseCluster(const ImportedCluster& cluster, Scenario& scenario) {
     scenario.max_workers =
         cluster.max_workers == kNoMaximum ? std::nullopt : std::optional(cluster.max_workers);
   }
+  if (cluster.ray) scenario.ray = *cluster.ray;
+  scenario.names_release |= cluster.ray.has_value();
   std::vector<Step> steps;
   // What a live cluster has placed has its room before anything that waits there.
   for (const char* state : {"CREATED", "RESCHEDULING", "PENDING"}) {

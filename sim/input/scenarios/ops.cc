@@ -31,7 +31,7 @@ FieldType VariablesType() {
 
 FieldTable NodeFields() {
   FieldType vendors(kWordOfAnyCase);
-  for (const Vendor& vendor : Vendors()) vendors.words.emplace_back(vendor.name);
+  for (const Vendor* vendor : Vendors(*kNewestRelease)) vendors.words.emplace_back(vendor->name);
   return {{"name", kName, "Also the node's id: the value of its `ray.io/node-id` label.", kRequired},
           {"resources", kResources, "Totals. Devices are whole; the rest may be fractional."},
           {"labels", MapOf(kText), "A map of strings."},
@@ -81,6 +81,8 @@ FieldTable PlacementGroupFields() {
           {"bundles", kBundles, R"(Maps of resources; `{"count": n, "resources": {...}}` is n equal ones.)",
            kRequired},
           {"strategy", StrategyType(), "How the bundles are spread over nodes.", "PACK"},
+          {"topology_strategy", MapOf(kText),
+           R"(In place of `strategy`: `{"rack": "STRICT_PACK"}` keeps it in [one rack](model.md#racks).)"},
           {"bundle_label_selector", Many(MapOf(kText)),
            "One map for each bundle. Values: `v`, `!v`, `in(a,b)`, `!in(a,b)`."},
           {"lifetime", Words({"detached"}, kRayWord), "A detached group outlives its job."},
@@ -200,7 +202,7 @@ std::vector<OpRow> MakeOps() {
        "Reserves bundles of resources, all or none.",
        PlacementGroupFields(),
        ReadGroup,
-       {"topology_strategy", "fallback_strategy"}},
+       {"fallback_strategy"}},
       WorkOp(WorkKind::kTask, "Submits a task.", task),
       WorkOp(WorkKind::kActor, "Creates an actor.", actor),
       WorkOp(WorkKind::kJob, "A driver of its own. At its end, what it made is freed unless detached.", {}),
@@ -213,7 +215,8 @@ std::vector<OpRow> MakeOps() {
       ActionOp("end_host_job", Action::kEndHostJob, "Ends a running host job, and then runs its epilog."),
       ActionOp("crash_host_job", Action::kCrashHostJob,
                "Kills a host job, even inside the allocator's script. No epilog runs."),
-      {"wait", "Blocks the job or parent that it stands in, never the scenario.", wait, ReadWait},
+      {"wait", "Blocks the job or parent that it stands in. In the scenario, it only orders calls.", wait,
+       ReadWait},
       {"concurrent", "Starts steps together; they interleave in any order.", {steps}, ReadConcurrent},
       {"advance", "Moves the clock. Inside a job or parent, that one sleeps.", {seconds}, ReadAdvance},
       {"expect", "States what must hold at this point.", ExpectFields(), ReadExpect}};
@@ -248,6 +251,8 @@ std::vector<AssertionRow> MakeAssertionRows() {
           {kMaxNodes, {"max_nodes", kPositive, "They span at most this many nodes."}},
           {kSameNodeBlocks,
            {"same_node_blocks", kPositive, "Each block of this many, in order, is on one node."}},
+          {kSameLabelBlocks,
+           {"same_label_blocks", kPositive, "Each block of this many, in order, has one value of `label`."}},
           {kStartedAt, {"started_at", time, "Its start time, in seconds, meets this bound."}},
           {kWaited, {"waited", time, "Its wait, in seconds, meets this bound."}},
           {kEnvironment, {"env", VariablesType(), "Its variables have these values; `null` is unset."}},
@@ -273,6 +278,9 @@ const FieldTable& ScenarioFields() {
       {"version", Words({"1"}, kLateWord), "Of the format."},
       {"nodes", Many(Record("node", NodeGroupFields())), "The cluster. The first node is the head."},
       {"steps", Many(kStep), "They run in order and never block."},
+      {"settled", kFlag,
+       "Its drivers pause after every call, which otherwise come [back to back](back-to-back.md).", "false"},
+      {"ray", kText, "The [release of Ray](releases.md) to model, such as `2.54`."},
       {"matrix", kMatrix, "Values for each parameter. Each combination is a scenario."},
       {"horizon", kSeconds, "Seconds of simulated time at which to stop waiting. No limit by default."},
       {"waive", Many(Words({std::begin(kWarningCodes), std::end(kWarningCodes)})),

@@ -14,28 +14,35 @@ bool HasDevicesOf(const NodeSpec& node, const Vendor& vendor) {
   return QuantityIn(node.resources, vendor.resource) > 0;
 }
 
-const Vendor* VendorByResources(const NodeSpec& node) {
-  const std::span<const Vendor> vendors = Vendors();
-  const auto found =
-      std::find_if(vendors.begin(), vendors.end(), [&](const Vendor& v) { return HasDevicesOf(node, v); });
-  return found == vendors.end() ? nullptr : &*found;
+const Vendor* VendorByResources(const NodeSpec& node, const Release& release) {
+  for (const Vendor* vendor : Vendors(release)) {
+    if (HasDevicesOf(node, *vendor)) return vendor;
+  }
+  return nullptr;
 }
 
-const Vendor* ReadVendor(const Input& input, const NodeSpec& node) {
-  const auto vendor = std::ranges::find(Vendors(), absl::AsciiStrToLower(input.Text()), &Vendor::name);
-  if (vendor == Vendors().end()) return node.vendor;
-  if (const Vendor* other = VendorByResources(node); other != nullptr && !HasDevicesOf(node, *vendor))
+const Vendor* ReadVendor(const Input& input, const NodeSpec& node, const Release& release) {
+  const std::vector<const Vendor*> vendors = Vendors(release);
+  const auto found = std::ranges::find(vendors, absl::AsciiStrToLower(input.Text()), &Vendor::name);
+  if (found == vendors.end())
+    return input.Fail(absl::StrCat("Ray ", release.name, " does not know this vendor")), node.vendor;
+  const Vendor* vendor = *found;
+  if (const Vendor* other = VendorByResources(node, release);
+      other != nullptr && !HasDevicesOf(node, *vendor))
     input.Fail(
         absl::StrCat("this vendor's resource is ", vendor->resource, ", but the node has ", other->resource));
-  return &*vendor;
+  return vendor;
 }
 
 // By its resources, or else by a list that only one vendor reads.
-const Vendor* ImpliedVendor(const Fields& fields, const NodeSpec& node) {
-  const Vendor* implied = VendorByResources(node);
+const Vendor* ImpliedVendor(const Fields& fields, const NodeSpec& node, const Release& release) {
+  const Vendor* implied = VendorByResources(node, release);
   const std::optional<Input> env = fields["env"];
-  for (const Vendor& vendor : Vendors()) {
-    if (!env || !env->Find(vendor.variable) || std::string_view(vendor.variable) == kCudaVariable) continue;
+  for (const Vendor* known : Vendors(release)) {
+    const Vendor& vendor = *known;
+    const bool is_listed =
+        env && (env->Find(vendor.variable) || (vendor.former != nullptr && env->Find(vendor.former)));
+    if (!is_listed || std::string_view(vendor.variable) == kCudaVariable) continue;
     if (DefaultVendorOf(vendor.resource) != &vendor)
       env->Fail(absl::StrCat("Ray reads ", vendor.variable, " only on a node with \"vendor\": \"",
                              vendor.name, "\"; say which vendor this is"));
@@ -57,19 +64,20 @@ void FitTotalToList(const Input& env, const Vendor& manager, bool is_stated, Nod
   } else if (!is_stated) {
     total->second = std::min(total->second, listed);
   } else if (total->second > listed) {
-    const std::string variable = VariableIn(manager, node.environment);
+    std::string variable = VariableIn(manager, node.environment);
+    if (!node.environment.contains(variable)) variable = manager.former;
     env.Fail(absl::StrCat("Ray would not start: the node has ", manager.resource, " ", total->second,
                           ", but ", variable, "=", Quoted(node.environment.at(variable)), " lists ",
                           CountOf(std::ssize(*ids), "id"), "; only commas part ids"));
   }
 }
 
-void ReadNodeEnvironment(const Fields& fields, const Input& env, NodeSpec& node) {
+void ReadNodeEnvironment(const Fields& fields, const Input& env, const Release& release, NodeSpec& node) {
   for (auto& [variable, value] : ReadVariables(Fields(env, fields.TableOf("variables")))) {
     if (value) node.environment[variable] = *std::move(value);
   }
   const std::optional<Input> stated = fields["resources"];
-  for (const Vendor* manager : ManagersOn(*node.vendor)) {
+  for (const Vendor* manager : ManagersOn(*node.vendor, release)) {
     if (const std::string fault = EnvironmentFault(*manager, node.environment); !fault.empty())
       env.Fail("Ray would not start: " + fault);
     FitTotalToList(env, *manager, stated && stated->Find(manager->resource), node);
@@ -85,10 +93,10 @@ std::map<std::string, std::optional<std::string>> ReadVariables(const Fields& kn
   return variables;
 }
 
-void ReadNodeDevices(const Fields& fields, NodeSpec& node) {
+void ReadNodeDevices(const Fields& fields, const Release& release, NodeSpec& node) {
   const std::optional<Input> vendor = fields["vendor"];
-  node.vendor = vendor ? ReadVendor(*vendor, node) : ImpliedVendor(fields, node);
-  if (const auto env = fields["env"]) ReadNodeEnvironment(fields, *env, node);
+  node.vendor = vendor ? ReadVendor(*vendor, node, release) : ImpliedVendor(fields, node, release);
+  if (const auto env = fields["env"]) ReadNodeEnvironment(fields, *env, release, node);
   if (const auto host = fields["host"]) node.host = ReadRef(*host);
   const std::optional<Input> job = fields["host_job"];
   if (!job) return;

@@ -55,6 +55,7 @@ void ReadProperty(const Fields& step, const Input& input, AssertionSpec& asserti
       break;
     case AssertionKind::kMaxNodes:
     case AssertionKind::kSameNodeBlocks:
+    case AssertionKind::kSameLabelBlocks:
       assertion.number = input.Integer(1, kMaxWork);
       break;
     case AssertionKind::kSameNode:  // A relation's value is its subjects.
@@ -100,7 +101,7 @@ StepBody ReadExpect(const Fields& fields, const ReadOptions& /*options*/) {
         field->Fail("of a node, expect state, node_resources or node_free");
       ReadProperty(fields, *field, assertion);
     }
-    if (assertion.kind == AssertionKind::kSameLabel || assertion.kind == AssertionKind::kDistinctLabels) {
+    if (IsAboutLabels(assertion.kind)) {
       used_label = true;
       assertion.word = fields.Get("label").Text();
     }
@@ -109,7 +110,7 @@ StepBody ReadExpect(const Fields& fields, const ReadOptions& /*options*/) {
   if (subjects && !used_subjects)
     subjects->Fail("nothing is expected of it; add a field such as \"state\" or \"node\"");
   if (const auto label = fields["label"]; label && !used_label)
-    label->Fail("this goes with same_label or distinct_labels");
+    label->Fail("this goes with same_label, same_label_blocks or distinct_labels");
   if (expect.assertions.empty()) fields.input().Fail("this step expects nothing");
   return expect;
 }

@@ -65,7 +65,8 @@ std::map<std::string, double> MemoryOfPlacedBundles(const Scenario& scenario) {
 
 }  // namespace
 
-NodeSpec ReadNode(const Fields& fields, const InstanceTypes& instance_types) {
+NodeSpec ReadNode(const Fields& fields, const ReadOptions& options) {
+  const InstanceTypes& instance_types = options.import.instance_types;
   NodeSpec node{.name = fields.Name(), .ip = fields.TextIfSet("ip"), .location = fields.input().location()};
   const std::optional<Input> type = fields["instance_type"];
   if (!type || fields["resources"]) node.resources = ReadTotals(fields.Get("resources"));
@@ -82,12 +83,12 @@ NodeSpec ReadNode(const Fields& fields, const InstanceTypes& instance_types) {
     }
   }
   if (const auto count = fields["count"]) node.count = count->Integer(0, kMaxNodes);
-  ReadNodeDevices(fields, node);
+  ReadNodeDevices(fields, options.ray ? *NearestRelease(*options.ray) : *kNewestRelease, node);
   return node;
 }
 
-NodeSpec ReadNodeGroup(const Fields& fields, const InstanceTypes& instance_types) {
-  NodeSpec node = ReadNode(fields, instance_types);
+NodeSpec ReadNodeGroup(const Fields& fields, const ReadOptions& options) {
+  NodeSpec node = ReadNode(fields, options);
   if (const auto least = fields["min_count"]) node.min_count = least->Integer(0, kMaxNodes);
   if (const auto most = fields["max_count"])
     node.max_count = most->Integer(std::max(node.min_count.value_or(0), node.count.value_or(0)), kMaxNodes);

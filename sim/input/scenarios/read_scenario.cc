@@ -40,8 +40,7 @@ absl::Status ReadCluster(const std::string& file, const Fields& fields, const Re
     scenario.nodes.push_back({.name = "head", .location = scenario.location});
   } else if (fields["nodes"] || (!named && !is_replaced)) {
     for (const Input& node : fields.Get("nodes").Items())
-      scenario.nodes.push_back(
-          ReadNodeGroup(Fields(node, fields.TableOf("node")), options.import.instance_types));
+      scenario.nodes.push_back(ReadNodeGroup(Fields(node, fields.TableOf("node")), options));
   }
   // The head is there from the start.
   if (!scenario.nodes.empty() && scenario.nodes[0].max_count > 0)
@@ -84,6 +83,15 @@ absl::StatusOr<Scenario> ReadScenario(const std::string& file, const Value& docu
                                "; a newer file needs a newer pgsim"));
   }
   const Fields fields(input, ScenarioFields());
+  if (const auto ray = fields["ray"]; ray && input.ok()) {
+    const std::optional<std::string> named = ReleaseNameIn(ray->Text());
+    if (!named) ray->FailType("a version such as \"2.54\"");
+    if (named && !options.ray) {
+      ReadOptions with_release = options;
+      with_release.ray = named;
+      return ReadScenario(file, document, with_release);
+    }
+  }
   Scenario scenario{.name = fields.TextIfSet("name"),
                     .description = ReadDescription(fields),
                     .location = input.location(),
@@ -97,16 +105,20 @@ absl::StatusOr<Scenario> ReadScenario(const std::string& file, const Value& docu
     PGSIM_RETURN_IF_ERROR(words.status);
   }
   PGSIM_RETURN_IF_ERROR(ReadCluster(file, fields, options, scenario));
-  // Frameworks were spelled out before the cluster was known.
-  if (!options.is_train_v2_off && IsTrainV2Off(scenario) && input.ok()) {
-    ReadOptions with_v1 = options;
-    with_v1.is_train_v2_off = true;
-    return ReadScenario(file, document, with_v1);
+  // Steps were read before the cluster was known.
+  const bool changes_release = !options.ray && NearestRelease(scenario.ray) != kNewestRelease;
+  if ((changes_release || (!options.is_train_v2_off && IsTrainV2Off(scenario))) && input.ok()) {
+    ReadOptions informed = options;
+    informed.is_train_v2_off = IsTrainV2Off(scenario);
+    informed.ray = options.ray.value_or(scenario.ray);
+    return ReadScenario(file, document, informed);
   }
   if (const auto unmodelled = fields["unmodelled"]) {
     for (const Input& entry : unmodelled->Items())
       entry.Fail("there is no verdict until this entry is deleted; the import said: " + entry.Text());
   }
+  if (options.ray) scenario.ray = *options.ray;
+  scenario.settled = fields.Get("settled").Flag();
   DetectHostGpus(scenario);
   FollowNamedParts(scenario);
   RaiseMemoryToPlacedBundles(scenario);

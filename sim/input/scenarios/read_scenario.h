@@ -16,6 +16,7 @@ namespace pgsim::sim {
 // What the command line adds to every scenario.
 struct ReadOptions {
   Bugs bugs;
+  std::optional<std::string> ray;  // It takes the place of the release that a file names.
   ImportOptions import;
   std::optional<ImportedCluster> cluster;  // It takes the place of the scenario's own.
   std::optional<Value> job;                // One more step, after the scenario's.

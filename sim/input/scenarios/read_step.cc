@@ -17,6 +17,8 @@ StepBody ReadGroup(const Fields& fields, const ReadOptions& /*options*/) {
   if (const auto lifetime = fields["lifetime"]) group.lifetime = lifetime->Text();
   if (const auto target = fields["_soft_target_node_id"]) group.soft_target = ReadRef(*target);
   if (const auto nodes = fields["bundle_nodes"]) group.bundle_nodes = ReadOptionalRefs(*nodes);
+  if (const auto topology = fields["topology_strategy"]) group.topology_strategy = topology->Texts();
+  group.states_strategy = fields["strategy"].has_value();
   group.seen_waiting = fields.Get("seen_waiting").Flag();
   group.strategy_unknown = fields.Get("strategy_unknown").Flag();
   return group;
@@ -28,7 +30,7 @@ StepBody ReadKill(const Fields& fields, const ReadOptions& /*options*/) {
 }
 
 StepBody ReadAddNode(const Fields& fields, const ReadOptions& options) {
-  return AddNodeStep{ReadNode(fields, options.import.instance_types)};
+  return AddNodeStep{ReadNode(fields, options)};
 }
 
 StepBody ReadDrain(const Fields& fields, const ReadOptions& /*options*/) {

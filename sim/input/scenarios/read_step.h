@@ -14,13 +14,13 @@ namespace pgsim::sim {
 Step ReadStep(const Input& input, const ReadOptions& options);
 std::vector<Step> ReadSteps(const Input& input, const ReadOptions& options);
 
-NodeSpec ReadNode(const Fields& fields, const InstanceTypes& instance_types);
+NodeSpec ReadNode(const Fields& fields, const ReadOptions& options);
 // An entry of `nodes`, which may also have limits.
-NodeSpec ReadNodeGroup(const Fields& fields, const InstanceTypes& instance_types);
+NodeSpec ReadNodeGroup(const Fields& fields, const ReadOptions& options);
 // A machine has at least the memory that bundles are known to hold on it, whatever the safe estimate.
 void RaiseMemoryToPlacedBundles(Scenario& scenario);
 
-void ReadNodeDevices(const Fields& fields, NodeSpec& node);
+void ReadNodeDevices(const Fields& fields, const Release& release, NodeSpec& node);
 // Those that decide which devices a process sees. One without a value is unset.
 std::map<std::string, std::optional<std::string>> ReadVariables(const Fields& known);
 

@@ -57,6 +57,7 @@ absl::StatusOr<MeasuredRun> MeasureRun(const Workload& workload, const Contest& 
                                        PolicyProgram& shared) {
   std::call_once(shared.compiling, [&] {
     Scenario scenario = workload.scenario;
+    scenario.settled = true;  // Policies are compared on the same calls in the same order.
     UsePolicy(contest.policies[run / contest.seeds], scenario);
     shared.program = Compile(std::move(scenario));
   });

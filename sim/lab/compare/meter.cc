@@ -13,7 +13,8 @@ Meter::Meter(const Program& program, Time period_end)
 
 void Meter::OnNotice(const World& world, const Notice& notice) {
   changed_nodes_.push_back(notice.node);
-  if (notice.group != kNone && notice.kind != NoticeKind::kEnding) NoteGroup(world, notice);
+  if (notice.group != kNone && notice.kind != NoticeKind::kEnding && notice.kind != NoticeKind::kOvertook)
+    NoteGroup(world, notice);
 }
 
 void Meter::NoteGroup(const World& world, const Notice& notice) {

@@ -20,13 +20,16 @@ Activity ActivityOf(NoticeKind kind) {
 }
 
 struct TurnFinder final : Observer {
-  void OnRest(const World& /*world*/) override {
+  void OnRest(const World& /*world*/) override { EndStep(); }
+  void EndStep() {
     rests.push_back(events);
     turns.push_back(events);
     activity = Activity::kNothing;
   }
   void OnExpectation(const World& /*world*/, int32_t /*expectation*/) override { Note(Activity::kExpecting); }
   void OnTrace(const World& /*world*/, const TraceEvent& traced) override {
+    // The steps of a burst follow one another without a rest.
+    if (traced.kind == TraceKind::kRootStep && rests.back() != events) EndStep();
     if (traced.kind == TraceKind::kHostDeed) Note(Activity::kHostDeed);
   }
   void OnNotice(const World& /*world*/, const Notice& notice) override { Note(ActivityOf(notice.kind)); }

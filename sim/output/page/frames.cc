@@ -127,7 +127,7 @@ void WriteRequests(const World& world, JsonWriter& json) {
   GroupId id{0};
   json.Maps("groups", world.groups, [&](const Group& group) {
     const GroupPlan& plan = program.groups[group.origin];
-    json.Field("name", GroupName(world, id++)).Field("strategy", plan.spec().strategy);
+    json.Field("name", GroupName(world, id++)).Field("strategy", plan.spec().NodeStrategy());
     json.Field("shape_of", plan.request.shape_of).Key("shapes").List([&] {
       for (const Quantities& shape : plan.written) json.Put(FormatQuantities(shape));
     });

@@ -37,6 +37,7 @@ struct GroupRequest {
   std::vector<BundleShape> shapes;  // All different.
   std::vector<int32_t> shape_of;    // For each bundle.
   NodeId soft_target = kNone;
+  std::string domain_label;  // If set, all bundles go to nodes that have one value of it.
 
   int32_t size() const { return static_cast<int32_t>(shape_of.size()); }
   const BundleShape& bundle(int32_t index) const { return shapes[shape_of[index]]; }

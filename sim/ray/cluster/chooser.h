@@ -20,7 +20,11 @@ enum class ChoiceKind : uint8_t {
   kRandomNode,    // Where the work `subject` goes.
   kDecidingNode,  // Which node chooses for the work `subject`.
   kIdleNode,      // Which the autoscaler stops, where its minimum keeps some.
+  kStaleNode,     // Of which the raylet that decides for the work `subject` has an old view.
+  kUnheardNode,   // Of which the GCS, trying the group `subject`, has an old view.
   kRankOrder,     // Whose workers come next in the ranking `subject`, from the rank `detail`.
+  // Options are nodes that each stand for a value of a label.
+  kLabelValue,  // Which the group `subject` tries first.
   // Options are bundles.
   kBundleOrder,  // Which comes first when the group `subject` is charged for the resource `detail`.
   // Options are work.
@@ -28,6 +32,7 @@ enum class ChoiceKind : uint8_t {
   // Options are the GPUs of a host.
   kShuffle,  // Which the job `detail` of the host `subject` tries next.
   // Options are positions.
+  kHasHeard,       // Whether a scheduler's view is up to date, which is the first option.
   kTopK,           // Which of the best nodes the work `subject` takes.
   kResourceOrder,  // Where the resource `subject`, named after an unknown address, hashes among the others.
   kBundleDevice,   // Which of the GPUs that a policy likes equally a bundle of the group `subject` takes.

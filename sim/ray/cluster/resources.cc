@@ -32,14 +32,16 @@ void AddTo(Demand& demand, Need need) {
   }
 }
 
-bool IsDeviceResource(const std::string& name) {
+bool IsDeviceResource(const std::string& name, const Release& release) {
+  if (release.minor >= 61 && (name == "FURIOSA" || name == "TTNPU" || name == "MBLT" || name == "MLU"))
+    return true;
   return name == "GPU" || name == "neuron_cores" || name == "TPU" || name == "NPU" || name == "HPU" ||
          name == "RBLN";
 }
 
 bool IsMemoryResource(const std::string& name) { return name == "memory" || name == "object_store_memory"; }
 
-ResourceTable::ResourceTable() {
+ResourceTable::ResourceTable(const Release& release) : release_(&release) {
   for (const char* name : {"CPU", "GPU", "memory", "object_store_memory"}) Intern(name);
 }
 
@@ -47,7 +49,7 @@ ResourceId ResourceTable::Intern(const std::string& name) {
   const auto [entry, added] = ids_.try_emplace(name, size());
   if (added) {
     names_.push_back(name);
-    is_device_.push_back(IsDeviceResource(name) ? 1 : 0);
+    is_device_.push_back(IsDeviceResource(name, *release_) ? 1 : 0);
   }
   return entry->second;
 }

@@ -8,6 +8,7 @@
 #include "absl/container/inlined_vector.h"
 #include "sim/ray/cluster/amount.h"
 #include "sim/ray/cluster/ids.h"
+#include "sim/ray/cluster/release.h"
 
 namespace pgsim::sim {
 
@@ -38,12 +39,12 @@ Amount AmountIn(const Demand& demand, ResourceId resource);
 void AddTo(Demand& demand, Need need);
 
 // Whether Ray keeps a free amount for each device of this resource.
-bool IsDeviceResource(const std::string& name);
+bool IsDeviceResource(const std::string& name, const Release& release = kReleases[0]);
 bool IsMemoryResource(const std::string& name);
 
 class ResourceTable {
  public:
-  ResourceTable();
+  explicit ResourceTable(const Release& release = *kNewestRelease);
 
   ResourceId Intern(const std::string& name);
   // Drops zero amounts, as Ray does.
@@ -51,11 +52,13 @@ class ResourceTable {
   // kNone if nothing in the scenario has or asks for it.
   ResourceId Find(const std::string& name) const;
 
+  const Release& release() const { return *release_; }
   const std::string& name(ResourceId id) const { return names_[id]; }
   bool is_device(ResourceId id) const { return is_device_[id] != 0; }
   ResourceId size() const { return static_cast<ResourceId>(names_.size()); }
 
  private:
+  const Release* release_;
   std::vector<std::string> names_;
   std::vector<char> is_device_;
   std::map<std::string, ResourceId> ids_;

@@ -50,14 +50,47 @@ std::optional<Rejection> CheckBundles(const GroupOptions& group) {
   return std::nullopt;
 }
 
-std::optional<Rejection> CheckQuantity(const std::string& resource, double quantity) {
+// Ray's _validate_topology_strategy.
+std::optional<Rejection> CheckTopology(const GroupOptions& group, const Release& release) {
+  constexpr const char* kRule = "topology-strategy";
+  if (!group.topology_strategy) return std::nullopt;
+  if (!release.knows_racks) return Reject(kRule, "Ray ", release.name, " has no topology_strategy");
+  if (group.states_strategy)
+    return Reject(kRule, "give strategy or topology_strategy, not both; the key ", kNodeIdLabel,
+                  " says how to spread over nodes");
+  int labels = 0;
+  for (const auto& [key, strategy] : *group.topology_strategy) {
+    if (key == kNodeIdLabel) continue;
+    if (key.empty() || ++labels > 1)
+      return Reject(kRule, "topology_strategy takes one named label beside ", kNodeIdLabel);
+    if (strategy != "STRICT_PACK")
+      return Reject(kRule, "the label ", Quoted(key), " takes only STRICT_PACK, not ", Quoted(strategy));
+  }
+  return std::nullopt;
+}
+
+std::optional<Rejection> CheckRackModels(const GroupOptions& group) {
+  if (!group.selectors) return std::nullopt;
+  for (const char* model : {"GB200", "GB300"}) {
+    const auto selects = [&](const Labels& selector) {
+      const auto found = selector.find("ray.io/accelerator-type");
+      return found != selector.end() && found->second == model;
+    };
+    if (std::ranges::any_of(*group.selectors, selects) && !std::ranges::all_of(*group.selectors, selects))
+      return Reject("label-selector", "if one bundle selects ", model, ", every bundle must");
+  }
+  return std::nullopt;
+}
+
+std::optional<Rejection> CheckQuantity(const std::string& resource, double quantity, const Release& release) {
   const std::string asked = absl::StrCat(resource, " ", Decimal(quantity));
   if (quantity < 0) return Reject("negative-amount", asked, ": a quantity cannot be negative");
   if (quantity > 0 && quantity * kUnit < 1) {
     return Reject("too-precise", asked, ": precision cannot go beyond 0.0001");
   }
   const Vendor* vendor = DefaultVendorOf(resource);
-  const DeviceQuantity rule = vendor == nullptr ? DeviceQuantity::kAny : vendor->quantity;
+  const DeviceQuantity rule =
+      vendor == nullptr || release.minor < vendor->since ? DeviceQuantity::kAny : vendor->quantity;
   if (rule == DeviceQuantity::kChipSlice && quantity != 1 && quantity != 2 && quantity != 4 &&
       quantity != 8) {
     return Reject("device-quantity", asked, ": ", resource, " chips come in 1, 2, 4 or 8");
@@ -66,13 +99,13 @@ std::optional<Rejection> CheckQuantity(const std::string& resource, double quant
   if (rule == DeviceQuantity::kWhole) {
     return Reject("device-quantity", asked, ": this device cannot be shared");
   }
-  if (IsDeviceResource(resource) && quantity > 1) {
+  if (IsDeviceResource(resource, release) && quantity > 1) {
     return Reject("device-quantity", asked, ": quantities above 1 must be whole numbers");
   }
   return std::nullopt;
 }
 
-std::optional<Rejection> CheckQuantities(const WorkOptions& work) {
+std::optional<Rejection> CheckQuantities(const WorkOptions& work, const Release& release) {
   for (const auto& [name, option] :
        {std::pair{"CPU", "num_cpus"}, {"GPU", "num_gpus"}, {"memory", "memory"}}) {
     if (work.resources.contains(name)) {
@@ -87,7 +120,7 @@ std::optional<Rejection> CheckQuantities(const WorkOptions& work) {
   all["GPU"] = work.num_gpus.value_or(0);
   all["memory"] = work.memory.value_or(0);
   for (const auto& [name, quantity] : all) {
-    if (auto rejection = CheckQuantity(name, quantity)) return rejection;
+    if (auto rejection = CheckQuantity(name, quantity, release)) return rejection;
   }
   return std::nullopt;
 }
@@ -130,16 +163,20 @@ std::string DescribeShapes(const GroupDeclaration& group) {
 
 }  // namespace
 
-std::optional<Rejection> CheckGroupCall(const GroupOptions& group, bool has_soft_target) {
-  if (has_soft_target && group.strategy != "STRICT_PACK") {
-    return Reject("soft-target", "_soft_target_node_id only works with STRICT_PACK, not ", group.strategy);
+std::optional<Rejection> CheckGroupCall(const GroupOptions& group, bool has_soft_target,
+                                        const Release& release) {
+  if (auto rejection = CheckTopology(group, release)) return rejection;
+  const std::string& strategy = group.NodeStrategy();
+  if (has_soft_target && strategy != "STRICT_PACK") {
+    return Reject("soft-target", "_soft_target_node_id only works with STRICT_PACK, not ", strategy);
   }
   if (group.rejection) return group.rejection;
   if (auto rejection = CheckBundles(group)) return rejection;
+  if (auto rejection = release.knows_racks ? CheckRackModels(group) : std::nullopt) return rejection;
   const std::vector<std::string> strategies = StrategyNames();
-  if (std::find(strategies.begin(), strategies.end(), group.strategy) == strategies.end()) {
-    return Reject("strategy", "invalid placement group strategy ", Quoted(group.strategy), ", not one of ",
-                  ListOf(strategies, 4, "or"), DidYouMean(group.strategy, strategies));
+  if (std::find(strategies.begin(), strategies.end(), strategy) == strategies.end()) {
+    return Reject("strategy", "invalid placement group strategy ", Quoted(strategy), ", not one of ",
+                  ListOf(strategies, 4, "or"), DidYouMean(strategy, strategies));
   }
   if (auto rejection = CheckLifetime(group.lifetime, false)) return rejection;
   for (const BundleSpec& bundle : group.bundles) {
@@ -150,9 +187,10 @@ std::optional<Rejection> CheckGroupCall(const GroupOptions& group, bool has_soft
   return std::nullopt;
 }
 
-std::optional<Rejection> CheckWorkOptions(const WorkOptions& work, bool names_a_group) {
+std::optional<Rejection> CheckWorkOptions(const WorkOptions& work, bool names_a_group,
+                                          const Release& release) {
   if (work.rejection) return work.rejection;
-  if (auto rejection = CheckQuantities(work)) return rejection;
+  if (auto rejection = CheckQuantities(work, release)) return rejection;
   if (auto rejection = CheckSelector(work.selector)) return rejection;
   for (const Labels& fallback : work.fallbacks) {
     if (auto rejection = CheckSelector(fallback)) return rejection;

@@ -7,10 +7,12 @@
 
 namespace pgsim::sim {
 
-std::optional<Rejection> CheckGroupCall(const GroupOptions& group, bool has_soft_target = false);
+std::optional<Rejection> CheckGroupCall(const GroupOptions& group, bool has_soft_target,
+                                        const Release& release);
 
 // The checks that need no group.
-std::optional<Rejection> CheckWorkOptions(const WorkOptions& work, bool names_a_group);
+std::optional<Rejection> CheckWorkOptions(const WorkOptions& work, bool names_a_group,
+                                          const Release& release);
 
 struct WorkRequests {
   Quantities placement;

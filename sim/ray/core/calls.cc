@@ -1,13 +1,16 @@
 #include "sim/ray/core/calls.h"
 
+#include <algorithm>
 #include <memory>
 #include <utility>
 
 #include "sim/base/overloaded.h"
 #include "sim/ray/core/dispatch.h"
+#include "sim/ray/core/flights.h"
 #include "sim/ray/core/groups.h"
 #include "sim/ray/core/nodes.h"
 #include "sim/ray/core/scaling.h"
+#include "sim/ray/core/views.h"
 #include "sim/ray/core/waits.h"
 #include "sim/ray/core/work.h"
 
@@ -46,19 +49,23 @@ void Settle(const Context& context) {
   ListAttempts(context.core);
 }
 
-bool Perform(const Context& context, WorkId caller, const Call& call) {
+bool Perform(const Context& context, const Caller& caller, const Call& call) {
   Core& core = context.core;
   return std::visit(
       Overloaded{
           [&](const call::CreateGroup& c) { return CreateGroup(context, caller, c); },
           [&](const call::RestoreGroup& c) { return RestoreGroup(context, c); },
-          [&](const call::RemoveGroup& c) { return RemoveGroup(context, core.LatestOf(c.group)); },
+          [&](const call::RemoveGroup& c) {
+            return RemoveOnRequest(context, caller, core.LatestOf(c.group));
+          },
           [&](const call::SubmitWork& c) { return SubmitWork(context, caller, c); },
           [&](const call::AskAnew& c) { return AskAnew(context, c); },
           [&](const call::Answer& c) { return AnswerActor(context, c.actor); },
           [&](const call::Finish& c) { return FinishWork(context, c); },
-          [&](const call::Kill& c) { return KillOnRequest(context, c); },
+          [&](const call::Kill& c) { return KillOnRequest(context, caller, c); },
           [&](const call::Block& c) { return BeginWait(context, caller, c); },
+          [&](const call::Unblock&) { return DropWait(core, {caller.work, caller.thread}); },
+          [&](const call::Pause&) { return HearEverything(core), true; },
           [&](const call::JoinNode& c) { return JoinNode(context, c.node); },
           [&](const call::KillNode& c) { return KillNode(context, c.node); },
           [&](const call::DrainNode& c) { return DrainNode(context, c.node, c.only_if_idle); },
@@ -71,7 +78,12 @@ void Happen(const Context& context, const Event& event) {
     case EventKind::kFinish:
       return EndWork(context, event.work, Cause::kNone);
     case EventKind::kResubmit:
-      return RouteWork(context, event.work);
+      RouteWork(context, event.work);
+      return;
+    case EventKind::kArrive:
+      return Arrive(context, event.work);
+    case EventKind::kRelease:
+      return ReleaseCharges(context.core, event.work);
     case EventKind::kAttempt:
       return AttemptGroup(context, event.at.group);
     case EventKind::kBoot:
@@ -129,10 +141,14 @@ WorkId DeclareWork(Core& core, const WorkOptions& options, const WorkAim& aim) {
   });
 }
 
-bool Submit(const Context& context, WorkId caller, const Call& call) {
+bool Submit(const Context& context, const Caller& caller, const Call& call) {
   const bool had_effect = Perform(context, caller, call);
   Settle(context);
   return had_effect;
+}
+
+bool HasCallsInFlight(const Core& core, ThreadId thread) {
+  return std::ranges::any_of(core.flights, [&](const Flight& flight) { return flight.thread == thread; });
 }
 
 size_t EnabledCount(const Core& core) {
@@ -165,6 +181,7 @@ Time NextTimer(const Core& core) { return core.timers.empty() ? kNever : core.ti
 void MoveClock(const Context& context, Time to) {
   Core& core = context.core;
   core.now = to;
+  HearEverything(core);
   context.Tell({NoticeKind::kClock});
   while (NextTimer(core) == core.now) {
     const Event event = core.timers.extract(core.timers.begin()).value().event;

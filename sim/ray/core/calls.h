@@ -63,15 +63,18 @@ struct Kill {
   Cause cause = Cause::kKilled;
 };
 
-// Blocks one of the caller's threads until `needed` of the targets have answered, or all if that is unset.
+// Blocks the caller's thread until `needed` of the targets have answered, or all if that is unset.
 // With no targets it sleeps until the timeout. It has no effect if it would return at once.
 struct Block {
-  ThreadId thread;
   std::vector<WaitTarget> targets;
   std::optional<int32_t> needed = std::nullopt;
   std::optional<Time> timeout = std::nullopt;
   bool ends_at_error = true;  // As `ray.get` does, and `ray.wait` does not.
 };
+
+struct Unblock {};
+// Nobody makes a call for a moment, so every view catches up. Moving the clock does the same.
+struct Pause {};
 
 struct JoinNode {
   NodeId node;
@@ -91,11 +94,14 @@ struct MoveDriver {
 }  // namespace call
 
 using Call = std::variant<call::CreateGroup, call::RestoreGroup, call::RemoveGroup, call::SubmitWork,
-                          call::AskAnew, call::Answer, call::Finish, call::Kill, call::Block, call::JoinNode,
-                          call::KillNode, call::DrainNode, call::MoveDriver>;
+                          call::AskAnew, call::Answer, call::Finish, call::Kill, call::Block, call::Unblock,
+                          call::Pause, call::JoinNode, call::KillNode, call::DrainNode, call::MoveDriver>;
 
-// `caller` is running work, or kNone for the first driver. Returns false if the call found nothing to act on.
-bool Submit(const Context& context, WorkId caller, const Call& call);
+// Returns false if the call found nothing to act on.
+bool Submit(const Context& context, const Caller& caller, const Call& call);
+
+// Until this is false, a caller must not end, or its work would never be asked for.
+bool HasCallsInFlight(const Core& core, ThreadId thread);
 
 // The events that may happen now, in any order.
 size_t EnabledCount(const Core& core);

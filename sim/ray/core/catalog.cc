@@ -57,10 +57,13 @@ GroupDeclaration Catalog::Describe(const GroupOptions& options, std::optional<No
   GroupDeclaration group{.name = options.name,
                          .ray_name = options.ray_name,
                          .detached = options.lifetime == "detached",
-                         .rejection = CheckGroupCall(options, soft_target.has_value())};
+                         .rejection = CheckGroupCall(options, soft_target.has_value(), release())};
   GroupRequest& request = group.request;
   for (const Strategy strategy : kStrategies) {
-    if (options.strategy == NameOf(strategy)) request.strategy = strategy;
+    if (options.NodeStrategy() == NameOf(strategy)) request.strategy = strategy;
+  }
+  for (const auto& [label, strategy] : options.topology_strategy.value_or(Labels())) {
+    if (label != kNodeIdLabel) request.domain_label = label;
   }
   request.soft_target = soft_target.value_or(kNone);
   std::map<std::pair<Quantities, FilterId>, int32_t> shapes;
@@ -91,7 +94,7 @@ WorkDeclaration Catalog::Describe(const WorkOptions& options, const WorkAim& aim
   work.count = work.each_bundle ? std::max(1, group->request.size()) : options.count.value_or(1);
 
   const WorkRequests requests = RequestsOf(options);
-  work.rejection = CheckWorkOptions(options, aim.group != kNone);
+  work.rejection = CheckWorkOptions(options, aim.group != kNone, release());
   if (!work.rejection) work.rejection = CheckWorkInGroup(requests, work.bundle_index, group);
   work.placement = topology.resources.Intern(requests.placement);
   work.held = topology.resources.Intern(requests.held);

@@ -90,6 +90,7 @@ struct Catalog {
   std::vector<Pool> pools;               // Empty without an autoscaler.
   std::vector<int32_t> pool_of;          // For each node, with one.
   int32_t max_nodes = INT32_MAX;
+  bool is_settled = false;  // Every caller pauses after each call, so no view is ever old.
 
   IdVector<GroupId, const GroupDeclaration*> declared_groups;
   IdVector<GroupId, std::vector<DeclarationId>> users;  // The work aimed at each.
@@ -100,6 +101,7 @@ struct Catalog {
   std::map<Digest, int32_t> class_ids;
   std::vector<std::shared_ptr<const void>> kept;  // Declarations that no client keeps.
 
+  const Release& release() const { return topology.resources.release(); }
   WorkId work_count() const { return WorkId(declaration_of.size()); }
   const WorkDeclaration& DeclarationOf(WorkId work) const { return *declared_work[declaration_of[work]]; }
   const std::string& NodeName(NodeId node) const { return topology.nodes[node].name; }

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "sim/ray/core/flights.h"
 #include "sim/ray/core/lease_queues.h"
 #include "sim/ray/core/ledger.h"
 #include "sim/ray/core/routing.h"
+#include "sim/ray/core/views.h"
 #include "sim/ray/core/waits.h"
 #include "sim/ray/core/work.h"
 
@@ -80,9 +82,8 @@ void Grant(const Context& context, WorkId work, NodeId node) {
   StartWork(context, oldest, node);
 }
 
-void SendToNode(const Context& context, WorkId work) {
+void SendToNode(const Context& context, WorkId work, NodeId node) {
   const Core& core = context.core;
-  const NodeId node = ChooseNode(context, work);
   if (node == kNone && IsUnschedulable(core.DeclarationOf(work), Prospect::kNoNode)) {
     EndWork(context, work, Cause::kUnschedulable);
   } else if (node != kNone && HeadOf(core, core.LeaseKeyOf(work, node)) == kNone &&
@@ -135,16 +136,25 @@ Refusal WhyWaiting(const Core& core, WorkId id) {
   return {IsOverFairShare(core, id, node) ? Refusal::kOverFairShare : Refusal::kBehindOthers};
 }
 
-void RouteWork(const Context& context, WorkId work) {
-  if (HeadOf(context.core, context.core.LeaseKeyOf(work, kNone)) != kNone) {
-    Enqueue(context, work, kNone);
-  } else {
-    SendToNode(context, work);
-  }
+bool RouteWork(const Context& context, WorkId work, bool may_bounce) {
+  Core& core = context.core;
+  if (HeadOf(core, core.LeaseKeyOf(work, kNone)) != kNone) return Enqueue(context, work, kNone), true;
+  const WorkDeclaration& declared = core.DeclarationOf(work);
+  const bool weighs_nodes =
+      declared.group == kNone && !declared.placement.empty() && !declared.HasHardAffinity();
+  const OldView view = weighs_nodes ? ChooseViewOfRaylet(context, work) : OldView();
+  const NodeId node = Through(view, core.cluster, [&] { return ChooseNode(context, work); });
+  if (view.empty() || node != view.front().node) return SendToNode(context, work, node), true;
+  context.TellOvertaking({.work = work}, view.front().cause, Lag::kFreshElsewhere);
+  // ClusterLeaseManager, with grant_or_reject: the node takes the work if it can, however it scores.
+  if (LooksAvailable(core, work, node)) return SendToNode(context, work, node), true;
+  if (!may_bounce) SendToNode(context, work, ChooseNode(context, work));
+  return !may_bounce;
 }
 
 void WithdrawWork(Core& core, WorkId id) {
   const Work& work = core.work[id];
+  if (work.in_flight) return LeaveFlight(core, id);
   if (!work.is_queued) return Cancel(core, {EventKind::kResubmit, id});
   const LeaseKey key = core.LeaseKeyOf(id, work.queued_at);
   LeaveQueue(core, id);
@@ -194,7 +204,7 @@ void MoveFromQueue(const Context& context, const LeaseKey& key) {
   JostleActors(core, key);
   const WorkId next = NextInQueue(context, head);
   WithdrawWork(core, next);
-  SendToNode(context, next);
+  SendToNode(context, next, ChooseNode(context, next, key.node == kNone));
 }
 
 void ReviewQueues(Core& core, GroupId group, int32_t bundle, NodeId node) {

@@ -5,8 +5,9 @@
 
 namespace pgsim::sim {
 
-// Starts the work, queues it, or gives up on it.
-void RouteWork(const Context& context, WorkId work);
+// Starts the work, queues it, or gives up on it. With `may_bounce`, it may instead be sent to a node that
+// only looks free, and come back; then this returns false.
+bool RouteWork(const Context& context, WorkId work, bool may_bounce = false);
 // Takes it out of whatever it waits in.
 void WithdrawWork(Core& core, WorkId work);
 

@@ -42,6 +42,9 @@ struct Group {
   Queueing queueing = Queueing::kNo;
   bool left_waiting = false;  // It was removed while it waited for room.
   bool seen_waiting = false;  // On the live cluster that the run began as.
+  bool is_fresh = false;      // Raylets may not have heard of its bundles on other nodes.
+  ThreadId unheard_for =
+      kNone;  // The GCS may not know that it is removed when this thread next makes a group.
   // A retry on an unchanged cluster breaks ties as before, so it is not made.
   int64_t tried_at_version = kNone;
   std::vector<Bundle> bundles;

@@ -4,6 +4,7 @@
 
 #include "sim/base/words.h"
 #include "sim/ray/core/dispatch.h"
+#include "sim/ray/core/flights.h"
 #include "sim/ray/core/ledger.h"
 #include "sim/ray/core/placing.h"
 #include "sim/ray/core/retry_filter.h"
@@ -84,6 +85,7 @@ void Commit(const Context& context, GroupId id) {
   group.seen_waiting = false;
   Requeue(core, id, Queueing::kNo);
   NoteClusterChange(core);
+  NoteFreshGroup(core, id);
   context.Tell(NoticeKind::kGroupPlaced, id);
   ReviewAllQueues(core, id);
   AnswerGroup(context, id);
@@ -94,6 +96,33 @@ bool CanReserve(Cluster cluster, const GroupRequest& request, const Placement& p
   return ReserveBundles(cluster, request, placement, bundles) == kNone;
 }
 
+// Where the GCS keeps a refused attempt's bundles in its view, each retry sees less room on those nodes. The
+// view is reset after 3 to 6 s, and there is about one retry a second. Returns whether one of them reserved.
+bool PlaceAroundRefusals(const Context& context, GroupId id, Attempt& refused) {
+  constexpr int kSureRetries = 2;
+  constexpr int kMostRetries = 5;
+  Core& core = context.core;
+  const GroupRequest& request = core.DeclarationOf(id).request;
+  std::vector<Bundle>& bundles = core.groups[id].bundles;
+  OldView view;
+  Placement last{refused};
+  for (int retry = 0; retry < kMostRetries; ++retry) {
+    refused.met_tie |= retry == kSureRetries;
+    if (retry == kSureRetries && ChoosePosition(context.chooser, ChoiceKind::kHasHeard, kNone, 2) == 0)
+      return false;
+    for (int32_t bundle = 0; bundle < request.size(); ++bundle) {
+      if (bundles[bundle].node != kNone) continue;
+      for (const Need& need : request.bundle(bundle).demand)
+        view.push_back({last.attempt.nodes[bundle], {need.resource, kNone, -need.amount}});
+    }
+    last = Through(view, core.cluster, [&] { return PlaceByPolicy(core, id, context.chooser); });
+    refused.met_tie |= last.attempt.met_tie;
+    if (last.attempt.status != AttemptStatus::kPlaced) return false;
+    if (ReserveBundles(core.cluster, request, last, bundles) == kNone) return true;
+  }
+  return false;
+}
+
 void EndWorkIn(const Context& context, GroupId id) {
   const Catalog& catalog = *context.core.catalog;
   for (const DeclarationId user : catalog.users[context.core.groups[id].origin]) {
@@ -101,6 +130,7 @@ void EndWorkIn(const Context& context, GroupId id) {
     for (WorkId member = declared.first; member < declared.first + declared.count; ++member) {
       const Work& work = context.core.work[member];
       if (work.group != id) continue;
+      if (work.lingers) ReleaseCharges(context.core, member);
       // Work that has reached none of the group's nodes hears nothing, and waits for ever; so does a retry.
       if (work.state == WorkState::kRunning) {
         LoseWorker(context, member, Cause::kGroupRemoved);
@@ -121,8 +151,9 @@ void RankNewResources(const Context& context) {
 
 }  // namespace
 
-bool CreateGroup(const Context& context, WorkId caller, const call::CreateGroup& call) {
+bool CreateGroup(const Context& context, const Caller& caller, const call::CreateGroup& call) {
   Core& core = context.core;
+  LandLocalTasks(context, caller.thread);
   if (core.groups[core.LatestOf(call.group)].state != GroupState::kNotSubmitted) {
     core.groups[call.group].latest = core.groups.next_id();
     core.groups.push_back({.origin = call.group,
@@ -130,7 +161,7 @@ bool CreateGroup(const Context& context, WorkId caller, const call::CreateGroup&
   }
   const GroupId id = core.LatestOf(call.group);
   Group& group = core.groups[id];
-  group.creator = caller;
+  group.creator = caller.work;
   group.submitted_at = core.now;
   if (const std::optional<Rejection> rejection = RejectionOf(core, call)) {
     group.state = GroupState::kRejected;
@@ -138,13 +169,16 @@ bool CreateGroup(const Context& context, WorkId caller, const call::CreateGroup&
     AnswerGroup(context, id);
     return true;
   }
-  if (caller != kNone) core.cache.groups_by_creator.emplace(caller, id);
+  if (caller.work != kNone) core.cache.groups_by_creator.emplace(caller.work, id);
   core.is_as_dumped |= group.seen_waiting = call.seen_waiting;
   group.state = GroupState::kPending;
   ReopenTies(core);
   Requeue(core, id, Queueing::kFresh);
-  while (group.queueing == Queueing::kFresh && core.queue.spinning.empty())
-    AttemptGroup(context, core.queue.fresh.front());
+  TellWhatIsPassed(context, caller.thread, {.group = id});
+  while (group.queueing == Queueing::kFresh && core.queue.spinning.empty()) {
+    const GroupId next = core.queue.fresh.front();
+    AttemptGroup(context, next, next == id ? ChooseViewOfGcs(context, caller.thread, id) : OldView());
+  }
   if (group.queueing == Queueing::kFresh) context.Tell(NoticeKind::kGroupBlocked, id);
   return true;
 }
@@ -168,12 +202,16 @@ bool RestoreGroup(const Context& context, const call::RestoreGroup& call) {
 }
 
 // GcsPlacementGroupManager::SchedulePendingPlacementGroups, and OnPlacementGroupCreationFailed.
-void AttemptGroup(const Context& context, GroupId id) {
+void AttemptGroup(const Context& context, GroupId id, const OldView& view) {
   Core& core = context.core;
   Group& group = core.groups[id];
   const GroupRequest& request = core.DeclarationOf(id).request;
   RankNewResources(context);
-  Placement placement = PlaceByPolicy(core, id, context.chooser);
+  for (const Misreading& wrong : view)
+    context.TellOvertaking({.group = id}, wrong.cause,
+                           wrong.cause.work != kNone ? Lag::kUnheard : Lag::kStillHeld);
+  Placement placement = Through(view, core.cluster, [&] { return PlaceByPolicy(core, id, context.chooser); });
+  bool view_will_change = !view.empty();
   Attempt& attempt = placement.attempt;
   Notice notice{.kind = NoticeKind::kGroupFailed, .group = id, .attempt = &attempt};
   if (attempt.status == AttemptStatus::kInfeasible) notice.kind = NoticeKind::kGroupInfeasible;
@@ -186,6 +224,10 @@ void AttemptGroup(const Context& context, GroupId id) {
     }
     attempt.stuck_bundle = ReserveBundles(core.cluster, request, placement, group.bundles);
     if (attempt.stuck_bundle == kNone) return Commit(context, id);
+    const bool keeps_debits = !core.catalog->release().credits_own_view && core.catalog->policy == nullptr;
+    view_will_change |= keeps_debits && group.queueing == Queueing::kFresh;
+    if (keeps_debits && group.queueing != Queueing::kFresh && PlaceAroundRefusals(context, id, attempt))
+      return Commit(context, id);
     notice.kind = NoticeKind::kGroupRefused;
     notice.node = attempt.nodes[attempt.stuck_bundle];
   }
@@ -196,6 +238,7 @@ void AttemptGroup(const Context& context, GroupId id) {
   if (attempt.status == AttemptStatus::kInfeasible) return Requeue(core, id, Queueing::kParked);
   Requeue(core, id, group.state == GroupState::kRescheduling ? Queueing::kSpinning : Queueing::kBackedOff);
   NoteFailureInRetryFilter(core, id, attempt.met_tie);
+  if (view_will_change) NoteClusterChange(core);
 }
 
 bool RemoveGroup(const Context& context, GroupId id) {
@@ -229,6 +272,14 @@ bool RemoveGroup(const Context& context, GroupId id) {
   return true;
 }
 
+bool RemoveOnRequest(const Context& context, const Caller& caller, GroupId id) {
+  if (!IsLive(context.core.groups[id])) return false;
+  TellWhatIsPassed(context, caller.thread, {.group = id});
+  if (caller.goes_on && !context.core.catalog->release().credits_own_view)
+    NoteUnheard(context.core, caller.thread, {.group = id});
+  return RemoveGroup(context, id);
+}
+
 void LoseBundlesOn(const Context& context, NodeId node) {
   Core& core = context.core;
   for (GroupId id{0}; id < std::ssize(core.groups); ++id) {
@@ -242,8 +293,10 @@ void LoseBundlesOn(const Context& context, NodeId node) {
       for (Order<int32_t>& order : group.charge_orders) order.Forget(bundle);
     }
     ListPlacedBundles(group);
-    // A group that was already rescheduling stays where it is in the queue, even if parked.
-    if (std::exchange(group.state, GroupState::kRescheduling) == GroupState::kCreated) {
+    // A group that was already rescheduling stays where it is in the queue, even if parked, unless it has
+    // just become free to leave its domain.
+    const bool may_move = group.placed.empty() && !core.DeclarationOf(id).request.domain_label.empty();
+    if (std::exchange(group.state, GroupState::kRescheduling) == GroupState::kCreated || may_move) {
       Requeue(core, id, Queueing::kSpinning);
     }
     context.Tell(NoticeKind::kGroupLostBundles, id, node);

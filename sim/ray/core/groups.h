@@ -2,14 +2,16 @@
 #pragma once
 
 #include "sim/ray/core/calls.h"
+#include "sim/ray/core/views.h"
 
 namespace pgsim::sim {
 
-bool CreateGroup(const Context& context, WorkId caller, const call::CreateGroup& call);
+bool CreateGroup(const Context& context, const Caller& caller, const call::CreateGroup& call);
 bool RestoreGroup(const Context& context, const call::RestoreGroup& call);
-void AttemptGroup(const Context& context, GroupId group);
+void AttemptGroup(const Context& context, GroupId group, const OldView& view = {});
 // Returns false if there was nothing to remove.
 bool RemoveGroup(const Context& context, GroupId group);
+bool RemoveOnRequest(const Context& context, const Caller& caller, GroupId id);
 
 // Sends each group with a bundle on the dead node back to the queue.
 void LoseBundlesOn(const Context& context, NodeId node);

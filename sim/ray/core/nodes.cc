@@ -45,6 +45,7 @@ bool KillNode(const Context& context, NodeId node) {
   // Owners come before their children, so a child that dies with its owner is not retried.
   for (WorkId id{0}; id < context.core.catalog->work_count(); ++id) {
     const Work& work = core.work[id];
+    if (work.lingers && work.node == node) ReleaseCharges(core, id);
     if (work.state == WorkState::kRunning && work.node == node) {
       LoseWorker(context, id, cause);
     } else if (work.state == WorkState::kFinished && work.node == node) {

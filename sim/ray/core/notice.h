@@ -9,7 +9,8 @@ namespace pgsim::sim {
 
 enum class NoticeKind : uint8_t {
   kClock,
-  kEnding,  // The group or work is about to end or be removed, and with it what it owns.
+  kEnding,    // The group or work is about to end or be removed, and with it what it owns.
+  kOvertook,  // A call about the group or work took effect too early for `passed`, as `lag` says.
 
   kGroupRejected,
   kGroupPlaced,
@@ -47,6 +48,14 @@ struct ScaleUp {
   std::vector<WorkId> work;
 };
 
+// How an earlier call was not yet through when a later one took effect.
+enum class Lag : uint8_t {
+  kInFlight,        // Its work had not arrived.
+  kUnheard,         // The GCS did not know what its work held.
+  kStillHeld,       // What it ended still held its room, or was believed to.
+  kFreshElsewhere,  // The caller's raylet did not know of its bundles on some node.
+};
+
 struct Notice {
   NoticeKind kind = NoticeKind::kClock;
   GroupId group = kNone;
@@ -55,6 +64,8 @@ struct Notice {
   ThreadId thread = kNone;
   WaitEnd wait_end = WaitEnd::kNotYet;
   int32_t bundle = kNone;  // At which an attempt stuck.
+  Party passed;
+  Lag lag = Lag::kInFlight;
   // These last only for the call.
   const Attempt* attempt = nullptr;
   const Rejection* rejection = nullptr;
@@ -82,10 +93,12 @@ class History final : public Listener {
   void OnNotice(const Notice& notice) override;
 
   OfGroup Of(GroupId group) const { return groups_.contains(group) ? groups_.at(group) : OfGroup(); }
+  const std::vector<Notice>& overtakings() const { return overtakings_; }  // The first few.
   const std::vector<ScaleUp>& scale_ups() const { return scale_ups_; }
 
  private:
   absl::btree_map<GroupId, OfGroup> groups_;
+  std::vector<Notice> overtakings_;
   std::vector<ScaleUp> scale_ups_;
 };
 

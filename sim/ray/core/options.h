@@ -34,6 +34,15 @@ struct GroupOptions {
   std::string ray_name;
   // A fault in the call that the fields above cannot express.
   std::optional<Rejection> rejection;
+  std::optional<Labels> topology_strategy;
+  bool states_strategy = false;  // `strategy` is not just the default.
+
+  // How bundles are spread over nodes.
+  const std::string& NodeStrategy() const {
+    return topology_strategy && topology_strategy->contains(kNodeIdLabel)
+               ? topology_strategy->at(kNodeIdLabel)
+               : strategy;
+  }
 };
 
 enum class WorkKind : uint8_t { kTask, kActor, kJob };

@@ -2,15 +2,79 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <utility>
+
+#include "sim/ray/cluster/domains.h"
 
 namespace pgsim::sim {
 
-Placement PlaceByPolicy(const Core& core, GroupId id, Chooser& chooser) {
+namespace {
+
+Placement PlaceOn(const Cluster& cluster, const Core& core, GroupId id, Chooser& chooser) {
   AttemptRequest request{id, &core.DeclarationOf(id).request, core.groups[id].Nodes(), core.resource_ranks};
   const Policy* policy = core.catalog->policy.get();
-  if (policy == nullptr) return {AttemptPlacement(core.cluster, std::move(request), chooser)};
-  return policy->Place({core.cluster, core.cache.gpu_classes, nullptr, true}, std::move(request), chooser);
+  if (policy == nullptr) return {AttemptPlacement(cluster, std::move(request), chooser)};
+  return policy->Place({cluster, core.cache.gpu_classes, nullptr, true}, std::move(request), chooser);
+}
+
+// Whether the unplaced bundles ask for more of something than the nodes have in all.
+template <typename Nodes, typename AmountOn>
+bool Exceeds(const Core& core, GroupId id, const Nodes& nodes, const AmountOn& amount_on) {
+  const GroupRequest& request = core.DeclarationOf(id).request;
+  std::map<ResourceId, AmountSum> missing;
+  for (int32_t bundle = 0; bundle < request.size(); ++bundle) {
+    if (core.groups[id].bundles[bundle].node != kNone) continue;
+    for (const Need& need : request.bundle(bundle).demand) missing[need.resource] += need.amount;
+  }
+  for (auto& [resource, amount] : missing) {
+    for (const auto node : nodes) {
+      if (core.cluster.IsUsable(NodeId(node)))
+        amount -= std::max<Amount>(0, (core.cluster.*amount_on)(NodeId(node), resource));
+    }
+    if (amount > 0) return true;
+  }
+  return false;
+}
+
+// TopologyStrictPackSchedulingPolicy::Schedule, which tries the values in hash order.
+Placement PlaceInOneDomain(const Core& core, GroupId id, Chooser& chooser) {
+  Attempt failure{AttemptStatus::kInfeasible, core.groups[id].Nodes()};
+  const auto note = [&](const Attempt& attempt) {
+    const bool met_tie = failure.met_tie || attempt.met_tie;
+    if (attempt.status == AttemptStatus::kFailed) failure = attempt;
+    failure.met_tie = met_tie;
+  };
+  // Only the first of those that may succeed is a choice, since the others matter only if it fails.
+  std::vector<std::vector<NodeId>> open;
+  for (auto& [value, nodes] :
+       DomainsFor(core.cluster, core.DeclarationOf(id).request.domain_label, failure.nodes)) {
+    if (Exceeds(core, id, nodes, &Cluster::Total)) continue;
+    FirstChooser any;
+    Attempt trial = PlaceOn(Within(core.cluster, nodes), core, id, any).attempt;
+    trial.met_tie = trial.met_tie && !Exceeds(core, id, nodes, &Cluster::Free);
+    trial.status == AttemptStatus::kPlaced || trial.met_tie ? open.push_back(std::move(nodes)) : note(trial);
+  }
+  std::vector<NodeId> firsts;
+  for (const std::vector<NodeId>& nodes : open) firsts.push_back(nodes.front());
+  if (!open.empty())
+    std::swap(open[0],
+              open[std::ranges::find(firsts, ChooseAmong(chooser, ChoiceKind::kLabelValue, id, firsts)) -
+                   firsts.begin()]);
+  for (const std::vector<NodeId>& nodes : open) {
+    Placement placement = PlaceOn(Within(core.cluster, nodes), core, id, chooser);
+    placement.attempt.met_tie |= open.size() > 1;
+    if (placement.attempt.status == AttemptStatus::kPlaced) return placement;
+    note(placement.attempt);
+  }
+  return {failure};
+}
+
+}  // namespace
+
+Placement PlaceByPolicy(const Core& core, GroupId id, Chooser& chooser) {
+  const bool has_domain = !core.DeclarationOf(id).request.domain_label.empty();
+  return has_domain ? PlaceInOneDomain(core, id, chooser) : PlaceOn(core.cluster, core, id, chooser);
 }
 
 int32_t ReserveBundles(Cluster& cluster, const GroupRequest& request, const Placement& placement,
@@ -50,19 +114,7 @@ void ReturnBundle(Cluster& cluster, const Bundle& bundle) {
 }
 
 bool ExceedsAllFreeRoom(const Core& core, GroupId id) {
-  const GroupRequest& request = core.DeclarationOf(id).request;
-  std::map<ResourceId, AmountSum> missing;
-  for (int32_t bundle = 0; bundle < request.size(); ++bundle) {
-    if (core.groups[id].bundles[bundle].node != kNone) continue;
-    for (const Need& need : request.bundle(bundle).demand) missing[need.resource] += need.amount;
-  }
-  for (auto& [resource, amount] : missing) {
-    for (NodeId node{0}; node < core.cluster.node_count(); ++node) {
-      if (core.cluster.IsUsable(node)) amount -= std::max<Amount>(0, core.cluster.Free(node, resource));
-    }
-    if (amount > 0) return true;
-  }
-  return false;
+  return Exceeds(core, id, std::views::iota(0, int32_t{core.cluster.node_count()}), &Cluster::Free);
 }
 
 void CountBundle(Core& core, GroupId id, int32_t bundle, int32_t by) {

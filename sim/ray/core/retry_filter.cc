@@ -42,7 +42,7 @@ bool HasSurelyFailed(const Core& core, const Cohort& cohort) {
 
 bool RequestLess::operator()(const GroupRequest* a, const GroupRequest* b) const {
   const auto head = [](const GroupRequest* request) {
-    return std::tie(request->strategy, request->soft_target, request->shape_of);
+    return std::tie(request->strategy, request->soft_target, request->domain_label, request->shape_of);
   };
   if (a->shapes == b->shapes) return head(a) < head(b);
   return std::lexicographical_compare(a->shapes.begin(), a->shapes.end(), b->shapes.begin(), b->shapes.end(),

@@ -186,6 +186,19 @@ NodeId PickAmong(const Context& context, WorkId id, const Candidates& candidates
                             : PickHybrid(choice, list, method.asks_for_gpu).node;
 }
 
+// The caller's raylet hears of a new group node by node, and of its own node first.
+NodeId PickInFreshGroup(const Context& context, WorkId id, FilterId filter, const Candidates& all) {
+  const Core& core = context.core;
+  const NodeId first_seen = PickAmong(context, id, all, {});
+  const std::optional<Candidate> own = ViewOf(core, id, DeciderOf(context, id), filter);
+  const std::optional<Candidate> other = ViewOf(core, id, first_seen, filter);
+  context.TellOvertaking({.work = id}, {.group = core.work[id].group}, Lag::kFreshElsewhere);
+  if (!own || !other || own->node == first_seen) return first_seen;
+  const Candidates seen{.list =
+                            own->node < first_seen ? std::vector{*own, *other} : std::vector{*other, *own}};
+  return PickAmong(context, id, seen, MethodOf(core.DeclarationOf(id), context.chooser));
+}
+
 }  // namespace
 
 bool Scatters(const WorkDeclaration& declared) {
@@ -231,13 +244,18 @@ bool IsUnschedulable(const WorkDeclaration& declared, Prospect prospect) {
   return prospect == Prospect::kNoNode && (declared.HasHardAffinity() || declared.pinned_by_label);
 }
 
-NodeId ChooseNode(const Context& context, WorkId id) {
+NodeId ChooseNode(const Context& context, WorkId id, bool was_parked) {
   const WorkDeclaration& declared = context.core.DeclarationOf(id);
-  const Method method = MethodOf(declared, context.chooser);
+  const GroupId group = context.core.work[id].group;
+  const bool is_fresh = group != kNone && (was_parked || context.core.groups[group].is_fresh) &&
+                        !context.chooser.forgets_orders();
+  const Method method = is_fresh ? Method() : MethodOf(declared, context.chooser);
   std::optional<FilterId> busy;
   for (const FilterId filter : declared.filters) {
     const Candidates candidates = CandidatesFor(context.core, id, filter, method);
-    if (candidates.prospect() == Prospect::kAvailable) return PickAmong(context, id, candidates, method);
+    if (candidates.prospect() == Prospect::kAvailable)
+      return is_fresh && candidates.size() > 1 ? PickInFreshGroup(context, id, filter, candidates)
+                                               : PickAmong(context, id, candidates, method);
     if (!busy && candidates.size() > 0) busy = filter;
   }
   return busy ? PickAmong(context, id, CandidatesFor(context.core, id, *busy, method), method) : kNone;

@@ -27,7 +27,7 @@ Prospect ProspectOf(const Core& core, WorkId work);
 // Whether Ray gives up on the work instead of letting it wait.
 bool IsUnschedulable(const WorkDeclaration& declared, Prospect prospect);
 
-// kNone if no node is feasible.
-NodeId ChooseNode(const Context& context, WorkId work);
+// kNone if no node is feasible. Work that `was_parked` has waited for its group, and so finds it fresh.
+NodeId ChooseNode(const Context& context, WorkId work, bool was_parked = false);
 
 }  // namespace pgsim::sim

@@ -8,6 +8,7 @@ Core::Core(const Catalog& declared) : State{Cluster(declared.topology)}, catalog
 
 void Core::Grow() {
   cache.occupants.resize(catalog->topology.node_count());
+  cache.is_fresh_node.resize(catalog->topology.node_count());
   scaled.resize(catalog->pool_of.size());
   work.resize(catalog->work_count());
   if (groups.empty()) groups.reserve(catalog->declared_groups.size());

@@ -47,6 +47,7 @@ struct Wait {
   int32_t unanswered = 0;
   bool ends_at_error = true;
   bool lends_cpu = false;
+  bool goes_on = false;            // See Caller.
   WaitEnd end = WaitEnd::kNotYet;  // Set while a task has yet to take its CPU back.
   Time deadline = kNever;
 };
@@ -54,6 +55,8 @@ struct Wait {
 enum class EventKind : uint8_t {
   kFinish,    // The work ends.
   kResubmit,  // It is submitted again after losing its worker or its node.
+  kArrive,    // It reaches the raylet that decides for it.
+  kRelease,   // Its node takes back what it held.
   kAttempt,   // The group is tried.
   kBoot,      // The node, which the autoscaler started, joins.
   kStart,     // The head of the lease queue starts where it waits.
@@ -88,6 +91,15 @@ struct Agenda {
   std::vector<Event> others;
 };
 
+// The copies of one declaration that are in flight.
+struct Flight {
+  ThreadId thread = kNone;
+  DeclarationId declaration = kNone;
+  int32_t left = 0;
+  int32_t in_order = 0;  // So many must arrive before the thread's later actors can.
+  bool is_open = false;  // Its arrivals are on the agenda.
+};
+
 struct ScaledNode {
   bool is_booting = false;
   Time idle_since = kNever;
@@ -111,6 +123,7 @@ struct State {
   IdVector<WorkId, Work> work;
   absl::btree_map<LeaseKey, LeaseQueue> leases;  // None is empty.
   int64_t next_ticket = 0;
+  std::vector<Flight> flights;  // In the order of the calls.
   // Where room has appeared that work queued elsewhere has yet to hear of.
   std::vector<std::pair<GroupId, NodeId>> freed;
 
@@ -159,6 +172,12 @@ struct Cache {
   absl::btree_map<std::pair<NodeId, GpuClasses>, int32_t> gpu_class_counts;
   IdVector<WorkId, Kin> kin;                                      // Empty until some work has an owner.
   absl::btree_set<std::pair<WorkId, GroupId>> groups_by_creator;  // The live ones that work has made.
+
+  int32_t lingering = 0;
+  absl::btree_set<Party> unheard;  // All with `unheard_for`, and some that have lost it.
+  std::vector<GroupId> fresh_groups;
+  std::vector<NodeId> fresh_nodes;  // Where those have bundles, with `is_fresh_node` to match.
+  std::vector<bool> is_fresh_node;
 
   std::vector<GroupId> attempts;  // The groups that may be tried next.
   bool attempts_are_stale = false;

@@ -7,21 +7,24 @@
 namespace pgsim::sim {
 namespace {
 
+bool NeedsWholeGroup(const Core& core, const WaitTarget& target) {
+  return target.kind == Awaited::kWholeGroup || !core.catalog->release().ready_is_a_task;
+}
+
 bool Raises(const Core& core, const WaitTarget& target) {
   if (target.kind == Awaited::kWork) {
     const WorkState state = core.work[target.party.work].state;
     return state == WorkState::kDead || state == WorkState::kRejected;
   }
   const GroupState state = core.groups[core.LatestOf(target.party.group)].state;
-  return state == GroupState::kRejected ||
-         (target.kind == Awaited::kWholeGroup && state == GroupState::kRemoved);
+  return state == GroupState::kRejected || (NeedsWholeGroup(core, target) && state == GroupState::kRemoved);
 }
 
 bool IsAnswered(const Core& core, const WaitTarget& target) {
   if (target.kind == Awaited::kWork) return core.work[target.party.work].answered;
   const Group& group = core.groups[core.LatestOf(target.party.group)];
   if (Raises(core, target)) return true;
-  if (target.kind == Awaited::kWholeGroup) return group.state == GroupState::kCreated;
+  if (NeedsWholeGroup(core, target)) return group.state == GroupState::kCreated;
   // `pg.ready()` is a task that asks for nothing, in any bundle.
   return std::any_of(group.placed.begin(), group.placed.end(),
                      [&](int32_t bundle) { return core.cluster.IsUsable(group.bundles[bundle].node); });
@@ -35,7 +38,7 @@ void Disarm(Core& core, const Waiter& waiter, Wait& wait) {
     Cancel(core, {EventKind::kTimeout, waiter.caller, waiter.thread}, std::exchange(wait.deadline, kNever));
 }
 
-void Release(const Context& context, const Waiter& waiter) {
+void LetGoOn(const Context& context, const Waiter& waiter) {
   const WaitEnd end = context.core.waits.extract(waiter).mapped().end;
   context.Tell(
       {.kind = NoticeKind::kWaitOver, .work = waiter.caller, .thread = waiter.thread, .wait_end = end});
@@ -59,16 +62,21 @@ void EndWaitsFor(const Context& context, const WaitTarget& target) {
 
 }  // namespace
 
-bool BeginWait(const Context& context, WorkId caller, const call::Block& block) {
+bool BeginWait(const Context& context, const Caller& from, const call::Block& block) {
   Core& core = context.core;
+  const WorkId caller = from.work;
   const std::vector<WaitTarget>& targets = block.targets;
   const auto raises = [&](const WaitTarget& target) { return Raises(core, target); };
   if (block.timeout == 0 || (block.ends_at_error && std::any_of(targets.begin(), targets.end(), raises)))
     return false;
-  const Waiter waiter{caller, block.thread};
-  Wait wait{.ends_at_error = block.ends_at_error};
+  const Waiter waiter{caller, from.thread};
+  Wait wait{.ends_at_error = block.ends_at_error, .goes_on = from.goes_on};
   int32_t answered = 0;
   for (const WaitTarget& target : targets) {
+    // By the time that it answers, its node has reported it.
+    if (target.kind == Awaited::kWork && !block.needed &&
+        core.work[target.party.work].unheard_for == from.thread)
+      core.work[target.party.work].unheard_for = kNone;
     if (IsAnswered(core, target)) {
       ++answered;
     } else if (core.awaited.emplace(target, waiter).second) {
@@ -85,7 +93,7 @@ bool BeginWait(const Context& context, WorkId caller, const call::Block& block) 
   }
   if (block.timeout) {
     wait.deadline = core.TimeAfter(*block.timeout);
-    core.timers.insert({wait.deadline, {EventKind::kTimeout, caller, block.thread}});
+    core.timers.insert({wait.deadline, {EventKind::kTimeout, caller, from.thread}});
   }
   core.waits[waiter] = wait;
   if (wait.lends_cpu && core.work[caller].blocked++ == 0) {
@@ -102,7 +110,7 @@ void EndWait(const Context& context, const Waiter& waiter, WaitEnd end) {
   wait.needed = 0;
   wait.end = end;
   wait.lends_cpu ? context.core.agenda.wakes.push_back({EventKind::kWake, waiter.caller, waiter.thread})
-                 : Release(context, waiter);
+                 : LetGoOn(context, waiter);
 }
 
 void Wake(const Context& context, const Waiter& waiter) {
@@ -112,7 +120,24 @@ void Wake(const Context& context, const Waiter& waiter) {
     ReclaimCpu(context.core, waiter.caller);
     context.Tell(NoticeKind::kWorkWoke, waiter.caller);
   }
-  Release(context, waiter);
+  LetGoOn(context, waiter);
+}
+
+bool DropWait(Core& core, const Waiter& waiter) {
+  const auto entry = core.waits.find(waiter);
+  if (entry == core.waits.end() || entry->second.lends_cpu) return false;
+  Disarm(core, waiter, entry->second);
+  core.waits.erase(entry);
+  return true;
+}
+
+bool IsAwaitedInHaste(const Core& core, WorkId work) {
+  const WaitTarget target{Awaited::kWork, {.work = work}};
+  for (auto entry = core.awaited.lower_bound({target, Waiter()});
+       entry != core.awaited.end() && entry->first == target; ++entry) {
+    if (core.waits.at(entry->second).goes_on) return true;
+  }
+  return false;
 }
 
 void DropWaitsOf(Core& core, WorkId caller) {

@@ -5,11 +5,15 @@
 
 namespace pgsim::sim {
 
-bool BeginWait(const Context& context, WorkId caller, const call::Block& block);
+bool BeginWait(const Context& context, const Caller& from, const call::Block& block);
 void EndWait(const Context& context, const Waiter& waiter, WaitEnd end);
 void Wake(const Context& context, const Waiter& waiter);
 // For work whose worker is gone.
 void DropWaitsOf(Core& core, WorkId caller);
+// Unless it has lent a CPU.
+bool DropWait(Core& core, const Waiter& waiter);
+// Whether a thread that waits for the work makes a call as soon as it may.
+bool IsAwaitedInHaste(const Core& core, WorkId work);
 
 // These end the waits that the work or group now satisfies.
 void AnswerWork(const Context& context, WorkId work);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sim/ray/core/dispatch.h"
+#include "sim/ray/core/flights.h"
 #include "sim/ray/core/groups.h"
 #include "sim/ray/core/ledger.h"
 #include "sim/ray/core/waits.h"
@@ -44,17 +45,17 @@ void CountRunningTask(Core& core, WorkId id, NodeId node, int32_t by) {
 }
 
 // Frees whatever active work holds or waits in. Returns the node that it ran on, if it did.
-NodeId Vacate(Core& core, WorkId id) {
+NodeId Vacate(Core& core, WorkId id, bool lingers = false) {
   Work& work = core.work[id];
   if (work.state == WorkState::kPending) {
     WithdrawWork(core, id);
     return kNone;
   }
-  CountRunningTask(core, id, work.node, -1);
-  RefundWork(core, id);
+  work.lingers = lingers && work.blocked == 0 && !work.charges.empty();
+  core.cache.lingering += work.lingers ? 1 : 0;
+  work.lingers ? core.agenda.others.push_back({EventKind::kRelease, id}) : ReleaseCharges(core, id);
   work.blocked = 0;
   work.woke = false;
-  --core.cache.occupants[work.node];
   DropWaitsOf(core, id);
   if (work.ends_at != kNever) Cancel(core, {EventKind::kFinish, id}, std::exchange(work.ends_at, kNever));
   return work.node;
@@ -94,16 +95,17 @@ void BecomePending(Core& core, Work& work) {
 
 }  // namespace
 
-bool SubmitWork(const Context& context, WorkId caller, const call::SubmitWork& call) {
+bool SubmitWork(const Context& context, const Caller& caller, const call::SubmitWork& call) {
   Core& core = context.core;
   const WorkId id = call.work;
   const WorkDeclaration& declared = core.DeclarationOf(id);
   Work& work = core.work[id];
   if (work.IsActive()) return true;
+  if (work.lingers) ReleaseCharges(core, id);
   // It keeps its first owner.
   const bool is_new = work.state == WorkState::kNotSubmitted;
-  if (is_new && caller != kNone) Adopt(core, caller, id);
-  work = {.owner = is_new ? caller : work.owner,
+  if (is_new && caller.work != kNone) Adopt(core, caller.work, id);
+  work = {.owner = is_new ? caller.work : work.owner,
           .group = declared.group == kNone ? kNone : core.LatestOf(declared.group),
           .target = declared.target == kNone ? call.target : declared.target};
   BecomePending(core, work);
@@ -114,7 +116,7 @@ bool SubmitWork(const Context& context, WorkId caller, const call::SubmitWork& c
   } else if (declared.kind == WorkKind::kJob) {
     StartWork(context, id, core.driver_node);
   } else {
-    RouteWork(context, id);
+    Launch(context, caller, id);
   }
   return true;
 }
@@ -150,9 +152,10 @@ bool FinishWork(const Context& context, const call::Finish& call) {
   return true;
 }
 
-bool KillOnRequest(const Context& context, const call::Kill& call) {
+bool KillOnRequest(const Context& context, const Caller& caller, const call::Kill& call) {
   if (!context.core.work[call.work].IsActive()) return false;
-  (call.may_restart ? LoseWorker : EndWork)(context, call.work, call.cause);
+  call.may_restart ? LoseWorker(context, call.work, call.cause)
+                   : EndWork(context, call.work, call.cause, caller.goes_on);
   return true;
 }
 
@@ -167,22 +170,36 @@ void StartWork(const Context& context, WorkId id, NodeId node) {
   context.Tell(NoticeKind::kWorkStarted, id, node);
 }
 
-void EndWork(const Context& context, WorkId id, Cause cause) {
+void ReleaseCharges(Core& core, WorkId id) {
+  Work& work = core.work[id];
+  if (std::exchange(work.lingers, false)) {
+    --core.cache.lingering;
+    Cancel(core, {EventKind::kRelease, id});
+  }
+  CountRunningTask(core, id, work.node, -1);
+  RefundWork(core, id);
+  --core.cache.occupants[work.node];
+}
+
+void EndWork(const Context& context, WorkId id, Cause cause, bool lingers) {
   const WorkDeclaration& declared = context.core.DeclarationOf(id);
   Work& work = context.core.work[id];
   context.Tell(NoticeKind::kEnding, id);
   // A retry that waits only because its group was removed has had its turn.
-  work.left_waiting = work.state == WorkState::kPending && work.cause != Cause::kGroupRemoved;
+  work.left_waiting =
+      work.state == WorkState::kPending && !work.in_flight && work.cause != Cause::kGroupRemoved;
   // Its own end is no longer on the agenda.
   if (cause == Cause::kNone) work.ends_at = kNever;
-  const NodeId ran_on = Vacate(context.core, id);
+  // A result reaches its caller before the worker is returned.
+  const NodeId ran_on =
+      Vacate(context.core, id, lingers || (cause == Cause::kNone && IsAwaitedInHaste(context.core, id)));
   work.state = cause == Cause::kNone ? WorkState::kFinished : WorkState::kDead;
   work.cause = cause;
   context.Tell(NoticeKind::kWorkEnded, id, ran_on);
   if (declared.kind == WorkKind::kJob) {
     KillDescendants(context, id);
   } else if (declared.kind == WorkKind::kActor || work.state == WorkState::kDead) {
-    KillChildren(context, id, CauseForChildren(cause));
+    KillChildren(context, id, CauseForChildren(cause), lingers);
   }
   if (!declared.DiesWithOwner()) RemoveGroupsEndingWith(context, id, id);
   AnswerWork(context, id);
@@ -208,10 +225,10 @@ void LoseWorker(const Context& context, WorkId id, Cause cause) {
   KillChildren(context, id, CauseForChildren(cause));
 }
 
-void KillChildren(const Context& context, WorkId owner, Cause cause) {
+void KillChildren(const Context& context, WorkId owner, Cause cause, bool lingers) {
   for (const WorkId child : ChildrenOf(context.core, owner)) {
     if (context.core.work[child].IsActive() && context.core.DeclarationOf(child).DiesWithOwner())
-      EndWork(context, child, cause);
+      EndWork(context, child, cause, lingers);
   }
 }
 

@@ -38,9 +38,13 @@ struct Work {
   Cause cause = Cause::kNone;
   bool answered = false;  // Whether a wait for it would return.
   bool is_queued = false;
-  bool left_waiting = false;  // It was ended while it waited for room.
-  bool jostled = false;       // It has lost its turn among the jostled work at the front of its queue.
-  int32_t blocked = 0;        // Its threads that are waiting. A blocked task has given its CPU back.
+  bool left_waiting = false;     // It was ended while it waited for room.
+  bool jostled = false;          // It has lost its turn among the jostled work at the front of its queue.
+  bool in_flight = false;        // It is pending, and has yet to reach the raylet that decides for it.
+  bool bounced = false;          // A node without room has sent it back into flight.
+  bool lingers = false;          // It has ended, and its node has yet to take back what it held.
+  ThreadId unheard_for = kNone;  // The GCS may not know what it holds when this thread next makes a group.
+  int32_t blocked = 0;           // Its threads that are waiting. A blocked task has given its CPU back.
   int32_t losses = 0;
   int32_t retries_used = 0;
   bool woke = false;      // Whether it has taken its CPU back since it started.
@@ -58,6 +62,7 @@ struct Work {
   Time ends_at = kNever;
   Charges charges;  // What it holds, or last held.
 
+  bool HoldsCharges() const { return state == WorkState::kRunning || lingers; }
   bool IsActive() const { return state == WorkState::kPending || state == WorkState::kRunning; }
 };
 

@@ -17,13 +17,29 @@ constexpr Vendor kVendors[] = {
      .noset_ending = kHipVariable,
      .knows_no_dev_files = true,
      .stand_in = kCudaVariable,
-     .outlawed = "ROCR_VISIBLE_DEVICES"},
+     .outlawed = "ROCR_VISIBLE_DEVICES",
+     .before = 61},
+    {.name = "amd",
+     .resource = "GPU",
+     .variable = kHipVariable,
+     .noset_ending = kHipVariable,
+     .knows_no_dev_files = true,
+     .outlawed = "ROCR_VISIBLE_DEVICES",
+     .since = 61},
     {.name = "intel",
      .resource = "GPU",
      .variable = "ONEAPI_DEVICE_SELECTOR",
      .noset_ending = "ONEAPI_DEVICE_SELECTOR",
      .knows_no_dev_files = true,
-     .prefix = "level_zero:"},
+     .prefix = "level_zero:",
+     .before = 61},
+    {.name = "intel",
+     .resource = "GPU",
+     .variable = "ZE_AFFINITY_MASK",
+     .noset_ending = "ZE_AFFINITY_MASK",
+     .knows_no_dev_files = true,
+     .former = "ONEAPI_DEVICE_SELECTOR",
+     .since = 61},
     {.name = "metax",
      .resource = "GPU",
      .variable = kCudaVariable,
@@ -55,11 +71,45 @@ constexpr Vendor kVendors[] = {
      .variable = "RBLN_DEVICES",
      .noset_ending = "RBLN_RT_VISIBLE_DEVICES",
      .quantity = DeviceQuantity::kWhole},
+    {.name = "furiosa",
+     .resource = "FURIOSA",
+     .variable = "FURIOSA_DEVICES",
+     .noset_ending = "FURIOSA_DEVICES",
+     .quantity = DeviceQuantity::kWhole,
+     .id_prefix = "npu:",
+     .since = 61},
+    {.name = "tenstorrent",
+     .resource = "TTNPU",
+     .variable = "TT_VISIBLE_DEVICES",
+     .noset_ending = "TENSTORRENT_VISIBLE_DEVICES",
+     .quantity = DeviceQuantity::kWhole,
+     .knows_no_dev_files = true,
+     .since = 61},
+    {.name = "mobilint",
+     .resource = "MBLT",
+     .variable = "QBRUNTIME_VISIBLE_DEVICES",
+     .noset_ending = "MBLT_RT_VISIBLE_DEVICES",
+     .quantity = DeviceQuantity::kWhole,
+     .since = 61},
+    {.name = "cambricon",
+     .resource = "MLU",
+     .variable = "CN_VISIBLE_DEVICES",
+     .noset_ending = "CN_VISIBLE_DEVICES",
+     .knows_no_dev_files = true,
+     .since = 61},
 };
 
 }  // namespace
 
-std::span<const Vendor> Vendors() { return kVendors; }
+std::vector<const Vendor*> Vendors(const Release& release) {
+  std::vector<const Vendor*> vendors;
+  for (const Vendor& vendor : kVendors) {
+    if (release.minor >= vendor.since && release.minor < vendor.before) vendors.push_back(&vendor);
+  }
+  return vendors;
+}
+
+const Vendor* DefaultVendor() { return kVendors; }
 
 const Vendor* DefaultVendorOf(const std::string& resource) {
   for (const Vendor& vendor : kVendors) {
@@ -72,11 +122,12 @@ const Vendor* ManagerOf(const Vendor* vendor, const std::string& resource) {
   return resource == vendor->resource ? vendor : DefaultVendorOf(resource);
 }
 
-std::vector<const Vendor*> ManagersOn(const Vendor& vendor) {
+std::vector<const Vendor*> ManagersOn(const Vendor& vendor, const Release& release) {
   std::vector<const Vendor*> managers = {&vendor};
   for (const Vendor& other : kVendors) {
     const std::string resource = other.resource;
-    if (resource != vendor.resource && DefaultVendorOf(resource) == &other) managers.push_back(&other);
+    if (release.minor >= other.since && resource != vendor.resource && DefaultVendorOf(resource) == &other)
+      managers.push_back(&other);
   }
   return managers;
 }

@@ -2,9 +2,10 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <string>
 #include <vector>
+
+#include "sim/ray/cluster/release.h"
 
 namespace pgsim::sim {
 
@@ -23,6 +24,12 @@ struct Vendor {
   const char* stand_in = nullptr;     // Used instead of `variable` where only it is set.
   const char* outlawed = nullptr;     // An error where `variable` is unset.
   bool sets_chip_bounds = false;
+  const char* id_prefix = "";
+  const char* former =
+      nullptr;  // Read where `variable` is unset, with or without a prefix that ends in a colon.
+  // The minor releases that have this row.
+  int since = 0;
+  int before = INT32_MAX;
 
   std::string noset() const { return std::string("RAY_EXPERIMENTAL_NOSET_") + noset_ending; }
 };
@@ -35,8 +42,9 @@ inline constexpr const char* kOverrideOnZeroVariable = "RAY_ACCEL_ENV_VAR_OVERRI
 inline constexpr const char* kChipBoundsVariable = "TPU_CHIPS_PER_HOST_BOUNDS";
 inline constexpr const char* kHostBoundsVariable = "TPU_HOST_BOUNDS";
 
-// NVIDIA comes first.
-std::span<const Vendor> Vendors();
+// NVIDIA, the default, comes first.
+std::vector<const Vendor*> Vendors(const Release& release);
+const Vendor* DefaultVendor();
 
 // The first with this resource; null if it is no accelerator.
 const Vendor* DefaultVendorOf(const std::string& resource);
@@ -45,7 +53,7 @@ const Vendor* DefaultVendorOf(const std::string& resource);
 const Vendor* ManagerOf(const Vendor* vendor, const std::string& resource);
 
 // One for each accelerator resource. All of them act on every node, whatever devices it has.
-std::vector<const Vendor*> ManagersOn(const Vendor& vendor);
+std::vector<const Vendor*> ManagersOn(const Vendor& vendor, const Release& release);
 
 // Every variable that a manager reads or writes.
 std::vector<std::string> DeviceVariables();

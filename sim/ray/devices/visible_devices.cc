@@ -6,6 +6,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 
 namespace pgsim::sim {
@@ -52,10 +53,13 @@ const char* VariableIn(const Vendor& manager, const Environment& environment) {
 
 std::optional<DeviceIds> ListedIds(const Vendor& manager, const Environment& environment) {
   if (environment.empty()) return std::nullopt;
-  const auto found = environment.find(VariableIn(manager, environment));
+  auto found = environment.find(VariableIn(manager, environment));
+  const bool is_former = found == environment.end() && manager.former != nullptr;
+  if (is_former) found = environment.find(manager.former);
   if (found == environment.end()) return std::nullopt;
   if (IsEmptyList(manager, found->second)) return DeviceIds();
-  std::string list = found->second;
+  std::string list = found->second.substr(is_former ? found->second.find(':') + 1 : 0);
+  if (*manager.id_prefix != '\0') list = absl::StrReplaceAll(list, {{manager.id_prefix, ""}});
   if (*manager.prefix != '\0') {
     const std::vector<std::string> parts = absl::StrSplit(list, manager.prefix);
     list = parts.size() > 1 ? parts[1] : "";
@@ -64,11 +68,14 @@ std::optional<DeviceIds> ListedIds(const Vendor& manager, const Environment& env
 }
 
 void WriteList(const Vendor& manager, const DeviceIds& ids, Environment& environment) {
-  environment[VariableIn(manager, environment)] = manager.prefix + absl::StrJoin(ids, ",");
+  environment[VariableIn(manager, environment)] =
+      absl::StrCat(manager.prefix, ids.empty() ? "" : manager.id_prefix,
+                   absl::StrJoin(ids, absl::StrCat(",", manager.id_prefix)));
 }
 
-bool AssignDevices(const Vendor& manager, const DeviceIds& ids, size_t total, Environment& environment) {
-  if (ids.empty() && !FlagIn(environment, kOverrideOnZeroVariable, true)) return false;
+bool AssignDevices(const Vendor& manager, const DeviceIds& ids, size_t total, const Release& release,
+                   Environment& environment) {
+  if (ids.empty() && !FlagIn(environment, kOverrideOnZeroVariable, release.overrides_on_zero)) return false;
   if (IsToldNotToSet(manager, environment)) return false;
   if (manager.sets_chip_bounds && ids.size() == total) {
     environment.erase(kChipBoundsVariable);

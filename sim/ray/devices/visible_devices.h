@@ -27,7 +27,8 @@ std::optional<DeviceIds> ListedIds(const Vendor& manager, const Environment& env
 void WriteList(const Vendor& manager, const DeviceIds& ids, Environment& environment);
 
 // What Ray does for a worker that holds `ids` of its node's `total`. Returns whether it wrote the list.
-bool AssignDevices(const Vendor& manager, const DeviceIds& ids, size_t total, Environment& environment);
+bool AssignDevices(const Vendor& manager, const DeviceIds& ids, size_t total, const Release& release,
+                   Environment& environment);
 
 std::optional<int> IndexOf(const std::string& id);
 // The driver takes ` 1` and `01` for device 1, although Ray tells them apart.

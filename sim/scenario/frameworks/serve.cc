@@ -84,7 +84,7 @@ std::optional<Rejection> CheckDeployment(const Fields& settings, const Deploymen
   }
   if (most_per_node)
     return FrameworkError("max_replicas_per_node cannot be used with placement group bundles");
-  if (auto rejection = CheckGroupCall(*deployment.group)) return rejection;
+  if (auto rejection = CheckGroupCall(*deployment.group, false, kReleases[0])) return rejection;
   Quantities first = deployment.group->bundles.front().resources;
   for (const auto& [resource, quantity] : ShapeOf(deployment.replica)) {
     if (resource == "memory" || quantity <= first[resource]) continue;
@@ -96,7 +96,8 @@ std::optional<Rejection> CheckDeployment(const Fields& settings, const Deploymen
   return std::nullopt;
 }
 
-// Each replica has its own group, so starting them in turn changes no placement and spares the search.
+// Each replica has its own group, so starting them in turn changes no placement. A stuck replica holds up no
+// other.
 std::optional<Rejection> AddReplicasInGroups(const Recipe& recipe, const Deployment& deployment,
                                              std::vector<Step>& steps) {
   for (int index = 0; index < deployment.replicas; ++index) {
@@ -106,6 +107,7 @@ std::optional<Rejection> AddReplicasInGroups(const Recipe& recipe, const Deploym
     steps.push_back(recipe.Make(std::move(group), deployment.group_reason));
   }
   std::optional<Rejection> rejection;
+  WaitStep all;
   for (int index = 0; index < deployment.replicas; ++index) {
     const std::string part = Numbered("replica", index);
     WorkStep replica = deployment.replica;
@@ -119,9 +121,12 @@ std::optional<Rejection> AddReplicasInGroups(const Recipe& recipe, const Deploym
     }
     AddChildren(recipe, part + ".child", replica);
     steps.push_back(recipe.WaitFor(part + ".pg"));
-    recipe.AddAndWait(steps, std::move(replica),
-                      "a replica with ray_actor_options, in any bundle of its group");
+    steps.push_back(
+        recipe.Make(std::move(replica), "a replica with ray_actor_options, in any bundle of its group"));
+    steps.push_back(recipe.Make(WaitStep{.targets = {recipe.RefTo(part)}, .only_until_rest = true}));
+    all.targets.push_back(recipe.RefTo(part));
   }
+  steps.push_back(recipe.Make(std::move(all)));
   return rejection;
 }
 

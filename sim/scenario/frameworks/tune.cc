@@ -1,4 +1,5 @@
 // Ray Tune's trials, as in Ray 2.54.
+#include <algorithm>
 #include <utility>
 
 #include "sim/ray/core/call_checks.h"
@@ -47,14 +48,32 @@ std::pair<GroupStep, Quantities> ReadFactory(const Recipe& recipe) {
   return {std::move(group), std::move(head)};
 }
 
+// Tune's _tune_task_and_actor_launch_hook.
+void RejectWithoutRoom(const GroupStep& group, bool first_is_taken, WorkStep& child) {
+  const Quantities asked = WithoutZeros(RequestsOf(child).held);
+  for (const BundleSpec& bundle : group.bundles) {
+    const auto is_covered = [&](const auto& need) {
+      return QuantityIn(bundle.resources, need.first) >= need.second;
+    };
+    if (bundle.count > (std::exchange(first_is_taken, false) ? 1 : 0) &&
+        std::ranges::all_of(asked, is_covered))
+      return;
+  }
+  if (!asked.empty())
+    child.rejection = FrameworkError("no trial resources are available: " + FormatQuantities(asked) +
+                                     " fits no bundle but the trial's own; add one to bundles");
+}
+
 std::vector<Step> TuneSteps(const Recipe& recipe) {
   auto [group, head] = ReadFactory(recipe);
-  std::optional<Rejection> rejection = CheckGroupCall(group);
+  std::optional<Rejection> rejection = CheckGroupCall(group, false, kReleases[0]);
   WorkStep trainable = recipe.Actor("trainable", head, "pg");
   trainable.bundle_index = 0;
   trainable.capture = true;
   trainable.duration = recipe.settings().Get("duration").Seconds();
   AddChildren(recipe, "child", trainable);
+  if (!trainable.steps.empty())
+    RejectWithoutRoom(group, !head.empty(), std::get<WorkStep>(trainable.steps.front().action));
 
   WorkStep trials{{.kind = WorkKind::kJob,
                    .name = recipe.NameOf("trial"),

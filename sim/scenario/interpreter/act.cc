@@ -37,13 +37,15 @@ NodeId TargetOf(const World& world, WorkId id) {
   return world.work[world.rankings[plan.beside_rank->owner][plan.beside_rank->index].work].node;
 }
 
-bool TakeAction(Driver& driver, ScriptId script, Action action, const Subject& subject) {
+bool TakeAction(Driver& driver, ScriptId script, const Instruction& instruction, const Subject& subject) {
+  const Action action = instruction.action;
   switch (action) {
     case Action::kRemoveGroup:
-      return driver.Submit(script, call::RemoveGroup{subject.group()});
+      return driver.Submit(script, call::RemoveGroup{subject.group()}, instruction.goes_on);
     case Action::kKillActor:
     case Action::kRestartActor:
-      return driver.Submit(script, call::Kill{subject.work(), action == Action::kRestartActor});
+      return driver.Submit(script, call::Kill{subject.work(), action == Action::kRestartActor},
+                           instruction.goes_on);
     case Action::kAddNode:
       return HasPlaceToRun(driver.world, subject.node()) &&
              driver.Submit(script, call::JoinNode{subject.node()});
@@ -72,10 +74,11 @@ Outcome Act(Driver& driver, ScriptId script, int32_t member) {
     case Op::kCreateGroup:
       return MakeGroup(driver, script, GroupId(member));
     case Op::kSubmit:
-      driver.Submit(script, call::SubmitWork{WorkId(member), TargetOf(driver.world, WorkId(member))});
+      driver.Submit(script, call::SubmitWork{WorkId(member), TargetOf(driver.world, WorkId(member))},
+                    instruction.goes_on);
       break;
     case Op::kAction:
-      had_effect = TakeAction(driver, script, instruction.action, instruction.SubjectOf(member));
+      had_effect = TakeAction(driver, script, instruction, instruction.SubjectOf(member));
       break;
     case Op::kRank:
       had_effect = AssignRanks(driver, member);

@@ -41,7 +41,9 @@ void LetHappen(Driver& driver, size_t position) {
     world.turns.pop_back();
     return TakeTurn(driver, turn);
   }
+  const Event event = EnabledAt(world, world.EventAt(position));
   driver.WithRay([&](const Context& ray) { return Apply(ray, world.EventAt(position)), true; });
+  if (event.kind == EventKind::kArrive) ResumeIfSettled(world, driver.program.PlanOf(event.work).script);
 }
 
 // Lets time pass up to the next thing that it brings, if that is by `limit`. The autoscaler looks first. Idle
@@ -70,20 +72,45 @@ bool AwaitsEntrypoint(const World& world) {
          world.work[entrypoint].node == kNone;
 }
 
-// The scenario's own steps and the clock go on only from rest.
+bool EndWaitsUntilRest(Driver& driver) {
+  bool ended = false;
+  for (const ScriptId id : driver.program.impatient_scripts) {
+    if (driver.world.scripts[id].state != ScriptState::kWaiting ||
+        !std::get<WaitStep>(driver.world.CurrentInstruction(id).step->action).only_until_rest)
+      continue;
+    ended = driver.Submit(id, call::Unblock());
+    ResumeScript(driver.world, id);
+  }
+  return ended;
+}
+
+// Returns false once the scenario's `advance` is over.
+bool SleepOn(Driver& driver) {
+  World& world = driver.world;
+  if (PassTime(driver, world.root_wakes_at, true)) {
+    const Instruction& advance = world.CurrentInstruction(kRootScript);
+    // What the wait before it names may end just now, and then the next call comes at once.
+    if (advance.goes_on && world.now == world.root_wakes_at &&
+        Await(driver, kRootScript, *(&advance - 1), true))
+      world.root_wakes_at = kNever;
+    return true;
+  }
+  const Time wakes_at = std::exchange(world.root_wakes_at, kNever);
+  if (world.now != wakes_at)
+    driver.WithRay([&](const Context& ray) { return MoveClock(ray, wakes_at), true; });
+  return false;
+}
+
+// The clock, and the first step of each of the scenario's own bursts, go on only from rest.
 bool LeaveRest(Driver& driver) {
   World& world = driver.world;
   driver.observer.OnRest(world);
-  const Script& root = world.scripts[kRootScript];
-  if (root.state == ScriptState::kSleeping) {
-    if (PassTime(driver, world.root_wakes_at, true)) return true;
-    const Time wakes_at = std::exchange(world.root_wakes_at, kNever);
-    if (world.now != wakes_at)
-      driver.WithRay([&](const Context& ray) { return MoveClock(ray, wakes_at), true; });
-    ResumeScript(world, kRootScript);
-  }
+  driver.Submit(kRootScript, call::Pause());
+  Script& root = world.scripts[kRootScript];
+  if (root.state == ScriptState::kSleeping && SleepOn(driver)) return true;
+  if (root.state == ScriptState::kWaiting) driver.Submit(kRootScript, call::Unblock());
+  if (root.state != ScriptState::kIdle) root.state = ScriptState::kRunnable;
   if (root.next < std::ssize(driver.program.scripts[kRootScript].instructions) && !AwaitsEntrypoint(world)) {
-    driver.Report(TraceKind::kRootStep, {.index = root.next});
     TakeStep(driver, kRootScript);
     return true;
   }
@@ -101,7 +128,7 @@ bool Advance(World& world, Chooser& chooser, Observer& observer) {
     Begin(driver);
   } else if (!LoseNodeIfDue(driver, Exposure::kAtOnce)) {
     const size_t count = world.occurrence_count();
-    if (count == 0) return LeaveRest(driver);
+    if (count == 0) return EndWaitsUntilRest(driver) || LeaveRest(driver);
     LetHappen(driver, ChoosePosition(chooser, ChoiceKind::kNextEvent, kNone, count));
   }
   return true;

@@ -8,7 +8,7 @@ namespace pgsim::sim {
 // What the node's raylet started with.
 Environment EnvironmentOfNode(const World& world, NodeId node);
 // What the allocator left for the job.
-Environment EnvironmentOfJob(const HostJob& job, const Vendor& vendor = Vendors().front());
+Environment EnvironmentOfJob(const HostJob& job, const Vendor& vendor = *DefaultVendor());
 
 // `indexes` are the node's own. Entries that its list repeats count once.
 DeviceIds IdsOnNode(const World& world, NodeId node, ResourceId resource, std::span<const int> indexes);

@@ -27,6 +27,7 @@ void Driver::FollowUp(const Notice& notice) {
   } else if (notice.node != kNone) {
     StopBody(world, notice.work);
   }
+  ResumeIfSettled(world, program.PlanOf(notice.work).script);
 }
 
 }  // namespace pgsim::sim

@@ -12,8 +12,10 @@ class Driver final : public Listener {
       : world(played), program(*played.program), chooser(asked), observer(told) {}
 
   // From the job or parent that runs the script.
-  bool Submit(ScriptId script, const Call& call) {
-    return WithRay([&](const Context& ray) { return sim::Submit(ray, program.scripts[script].owner, call); });
+  bool Submit(ScriptId script, const Call& call, bool goes_on = false) {
+    return WithRay([&](const Context& ray) {
+      return sim::Submit(ray, {program.scripts[script].owner, script, goes_on}, call);
+    });
   }
   template <typename Body>
   bool WithRay(const Body& body) {

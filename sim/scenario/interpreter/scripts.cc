@@ -8,6 +8,12 @@
 namespace pgsim::sim {
 namespace {
 
+// Null after the last.
+const Instruction* NextInstruction(const World& world, ScriptId id) {
+  const std::vector<Instruction>& instructions = world.program->scripts[id].instructions;
+  return world.scripts[id].next < std::ssize(instructions) ? &instructions[world.scripts[id].next] : nullptr;
+}
+
 void StartScript(World& world, ScriptId id) {
   world.scripts[id].next = 0;
   ResumeScript(world, id);
@@ -37,29 +43,21 @@ void ContinueAfterSteps(Driver& driver, WorkId id) {
   }
 }
 
-void Block(Driver& driver, ScriptId id, ScriptState state, call::Block block) {
-  driver.world.scripts[id].state = state;
-  if (!driver.program.scripts[id].may_block || !driver.Submit(id, std::move(block)))
-    ResumeScript(driver.world, id);
-}
-
 void BeginWait(Driver& driver, ScriptId id, const Instruction& instruction) {
-  const Awaited of_groups =
-      std::get<WaitStep>(instruction.step->action).whole_group ? Awaited::kWholeGroup : Awaited::kAnyBundle;
-  call::Block block{id};
-  for (const Subject& subject : Flatten(instruction.awaited)) {
-    block.targets.push_back(subject.kind == SubjectKind::kWork
-                                ? WaitTarget{Awaited::kWork, {.work = subject.work()}}
-                                : WaitTarget{of_groups, {.group = subject.group()}});
-  }
-  Block(driver, id, ScriptState::kWaiting, std::move(block));
+  const Instruction* next = NextInstruction(driver.world, id);
+  // The scenario's own wait lasts only until the cluster is at rest.
+  const bool blocks =
+      id == kRootScript ? next != nullptr && next->joins_burst : driver.program.scripts[id].may_block;
+  if (!blocks || !Await(driver, id, instruction, instruction.goes_on)) ResumeScript(driver.world, id);
 }
 
 void Sleep(Driver& driver, ScriptId id, Time duration) {
-  if (id != kRootScript)
-    return Block(driver, id, ScriptState::kSleeping, {.thread = id, .timeout = duration});
   driver.world.scripts[id].state = ScriptState::kSleeping;
-  driver.world.root_wakes_at = driver.world.TimeAfter(duration);
+  if (id == kRootScript) {
+    driver.world.root_wakes_at = driver.world.TimeAfter(duration);
+  } else if (!driver.Submit(id, call::Block{.timeout = duration})) {
+    ResumeScript(driver.world, id);
+  }
 }
 
 void Fork(World& world, ScriptId id, const Instruction& instruction) {
@@ -84,7 +82,10 @@ void BeginMembers(Driver& driver, ScriptId id, const Instruction& instruction) {
   if (instruction.members.empty()) return ResumeScript(world, id);
   world.scripts[id].state = ScriptState::kBusy;
   world.scripts[id].outstanding = static_cast<int32_t>(instruction.members.size());
-  if (instruction.members.size() == 1) return ActOnMember(driver, id, instruction.members[0]);
+  if (instruction.members.size() == 1 || SubmitsAtOnce(world, id, instruction)) {
+    for (const int32_t member : instruction.members) ActOnMember(driver, id, member);
+    return;
+  }
   for (const int32_t member : instruction.members)
     world.turns.push_back({TurnKind::kMember, id, instruction.SubjectOf(member)});
 }
@@ -95,7 +96,31 @@ bool FollowsInstants(const Instruction* instruction) {
                                     instruction->op != Op::kWait && instruction->op != Op::kFork);
 }
 
+bool MustSettle(const World& world, ScriptId id) {
+  const Instruction* next = NextInstruction(world, id);
+  return (world.scripts[id].instants > 0 && FollowsInstants(next)) ||
+         ((next == nullptr || !next->joins_burst) && HasCallsInFlight(world, id));
+}
+
 }  // namespace
+
+bool SubmitsAtOnce(const World& world, ScriptId id, const Instruction& instruction) {
+  return instruction.op == Op::kSubmit && (instruction.goes_on || HasCallsInFlight(world, id));
+}
+
+bool Await(Driver& driver, ScriptId id, const Instruction& wait, bool goes_on) {
+  const Awaited of_groups =
+      std::get<WaitStep>(wait.step->action).whole_group ? Awaited::kWholeGroup : Awaited::kAnyBundle;
+  call::Block block;
+  for (const Subject& subject : Flatten(wait.awaited)) {
+    block.targets.push_back(subject.kind == SubjectKind::kWork
+                                ? WaitTarget{Awaited::kWork, {.work = subject.work()}}
+                                : WaitTarget{of_groups, {.group = subject.group()}});
+  }
+  const bool is_blocked = driver.Submit(id, std::move(block), goes_on);
+  if (is_blocked) driver.world.scripts[id].state = ScriptState::kWaiting;
+  return is_blocked;
+}
 
 void BeginBody(Driver& driver, WorkId id) {
   const WorkPlan& plan = driver.program.PlanOf(id);
@@ -106,14 +131,18 @@ void BeginBody(Driver& driver, WorkId id) {
 void StopBody(World& world, WorkId id) {
   const WorkPlan& plan = world.program->PlanOf(id);
   if (!plan.bodies.empty()) StopScript(world, plan.BodyOf(id));
-  Script& caller = world.scripts[plan.script];
-  if (plan.IsInstant() && --caller.instants == 0 && caller.state == ScriptState::kSettling)
-    ResumeScript(world, plan.script);
+  if (plan.IsInstant()) --world.scripts[plan.script].instants;
 }
 
 void ResumeScript(World& world, ScriptId id) {
   world.scripts[id].state = ScriptState::kRunnable;
-  if (id != kRootScript) world.turns.push_back({TurnKind::kStep, id});
+  const Instruction* next = NextInstruction(world, id);
+  if (id != kRootScript || (next != nullptr && next->joins_burst))
+    world.turns.push_back({TurnKind::kStep, id});
+}
+
+void ResumeIfSettled(World& world, ScriptId id) {
+  if (world.scripts[id].state == ScriptState::kSettling && !MustSettle(world, id)) ResumeScript(world, id);
 }
 
 void CompleteOne(World& world, ScriptId id) {
@@ -122,14 +151,13 @@ void CompleteOne(World& world, ScriptId id) {
 
 void TakeStep(Driver& driver, ScriptId id) {
   Script& script = driver.world.scripts[id];
-  const std::vector<Instruction>& instructions = driver.program.scripts[id].instructions;
-  const Instruction* instruction =
-      script.next < std::ssize(instructions) ? &instructions[script.next] : nullptr;
-  if (script.instants > 0 && FollowsInstants(instruction)) {
+  const Instruction* instruction = NextInstruction(driver.world, id);
+  if (MustSettle(driver.world, id)) {
     script.state = ScriptState::kSettling;
     return;
   }
   if (instruction == nullptr) return EndScript(driver, id);
+  if (id == kRootScript) driver.Report(TraceKind::kRootStep, {.index = script.next});
   ++script.next;
   if (instruction->op == Op::kWait) return BeginWait(driver, id, *instruction);
   if (instruction->op == Op::kSleep) return Sleep(driver, id, instruction->duration);

@@ -10,6 +10,11 @@ void BeginBody(Driver& driver, WorkId work);
 void StopBody(World& world, WorkId work);
 
 void ResumeScript(World& world, ScriptId script);
+void ResumeIfSettled(World& world, ScriptId script);
+// Blocks the script until what the `wait` names has answered. Returns false if it has.
+bool Await(Driver& driver, ScriptId script, const Instruction& wait, bool goes_on);
+// Whether the script hands all the members of this step to Ray in one go, to arrive in their own time.
+bool SubmitsAtOnce(const World& world, ScriptId script, const Instruction& instruction);
 // One of the things that its current step is busy with is through.
 void CompleteOne(World& world, ScriptId script);
 

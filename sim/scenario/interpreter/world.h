@@ -16,7 +16,8 @@ enum class ScriptState : uint8_t {
   kBusy,      // The members or strands of its last step are under way.
   kWaiting,   // In a `wait`.
   kSleeping,  // In an `advance`.
-  kSettling,  // Its next step comes after the instant tasks that it started.
+  kSettling,  // Its next step comes after its calls have arrived, and the instant tasks among them have
+              // ended.
 };
 
 struct Script {

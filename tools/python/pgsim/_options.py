@@ -18,6 +18,7 @@ class ScenarioOptions(ImportOptions, total=False):
     cluster: Inputs | None
     job: Mapping[str, Any] | None
     only: str | None
+    ray: str | None
     threads: int | None
 
 
