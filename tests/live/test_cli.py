@@ -20,7 +20,8 @@ if sys.argv[1] == "expand":
     print(text)
     sys.exit(0)
 source = json.loads(text)
-verdict = source["name"]
+verdict = source["name"].partition("#")[0]
+verdict = {"drain-0-0": "always", "drain-0-1": "never"}.get(verdict, verdict)
 if verdict == "culprit":
     verdict = "never" if "culprit" in json.dumps(source["steps"]) else "always"
 print(json.dumps({"verdict": verdict, "expectations": [{"text": "w is DEAD", "verdict": verdict}]}))
@@ -75,7 +76,7 @@ def test_exit_status(run, names, status):
 
 def test_a_disagreement_shows_the_impossible_observation(run, capsys):
     run("play", [named("never")])
-    assert capsys.readouterr().out.splitlines() == [
+    assert capsys.readouterr().out.splitlines()[:-1] == [
         "never: disagree (never)",
         "  seen on Ray, never in pgsim: w is DEAD",
     ]
@@ -96,6 +97,28 @@ def test_save_appends_the_recordings(run, tmp_path):
         "always",
         "never",
     ]
+
+
+def test_repeats_have_names_of_their_own_and_can_be_settled(run, played):
+    assert run("play", [named("always")], "--repeat", "2", "--settled") == 0
+    assert [(each["name"], each["settled"]) for each in played] == [
+        ("always#1", True),
+        ("always#2", True),
+    ]
+
+
+def test_replay_prints_only_disagreements_and_a_summary(run, tmp_path, capsys):
+    options = ["--family", "drain", "--count", "2", "--pgsim", str(tmp_path / "pgsim")]
+    assert cli.main(["replay", *options]) == 1
+    first, _, summary = capsys.readouterr().out.splitlines()
+    assert first == "drain-0-1: disagree (never)"
+    assert summary.startswith("runs: 2, disagreements: 1, undecided: 0;")
+
+
+def test_judge_plays_nothing(run, played, capsys):
+    assert run("judge", [named("always"), named("unknown")]) == 3
+    assert played == []
+    assert "runs: 2, disagreements: 0, undecided: 1;" in capsys.readouterr().out
 
 
 def test_a_missing_pgsim_is_explained(tmp_path, capsys):

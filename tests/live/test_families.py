@@ -27,3 +27,12 @@ def test_pgsim_reads_a_series(family, pgsim_program, tmp_path):
 
 def test_large_clusters_have_ten_nodes_or_more():
     assert min(len(Plan(source, seed=0).nodes) for source in series("large")) == 10
+
+
+def test_a_burst_is_small_and_mixes_kinds_of_call():
+    for source in series("bursts"):
+        holder = source["steps"][0] if "steps" in source["steps"][0] else source
+        ops = [each["op"] for each in holder["steps"]]
+        assert 2 <= len(source["nodes"]) <= 4
+        assert 3 <= len(ops) <= 7
+        assert len(set(ops)) > 1

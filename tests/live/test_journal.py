@@ -56,3 +56,11 @@ def test_a_wait_lasts_until_the_process_asks_for_its_next_turn(path):
     journal.write("asked", token="t", at=0, errand=None)
     journal.catch_up()
     assert journal.waits == {}
+
+
+def test_a_process_is_busy_again_once_its_wait_is_over(path):
+    journal = Journal(path)
+    journal.write("waiting", names=["w"])
+    journal.write("woke")
+    journal.catch_up()
+    assert (journal.waits, journal.busy_pids) == ({}, {os.getpid()})

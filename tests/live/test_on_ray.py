@@ -1,5 +1,6 @@
 """Plays small scenarios whose outcome on Ray is certain."""
 
+import importlib.metadata
 import json
 import subprocess
 import sys
@@ -15,10 +16,14 @@ pytestmark = pytest.mark.ray
 LIVE_RAY = str(Path(__file__).resolve().parents[2] / "tools" / "live-ray")
 
 
-def history(nodes, *steps):
+def play(nodes, *steps, **fields):
+    return player.play({"name": "test", "nodes": nodes, "steps": list(steps), **fields})
+
+
+def history(nodes, *steps, settled=True):
     """After each step, the state of everything, as `STATE` or `STATE@node`."""
     states, known = [], {}
-    for each in player.play({"name": "test", "nodes": nodes, "steps": list(steps)})["steps"]:
+    for each in play(nodes, *steps, settled=settled)["steps"]:
         if each["op"] != "expect":
             known = dict(known)
             states.append(known)
@@ -32,14 +37,15 @@ def history(nodes, *steps):
     return states
 
 
-def test_a_blocked_task_lends_its_cpu_and_a_blocked_actor_does_not():
+@pytest.mark.parametrize("settled", [True, False])
+def test_a_blocked_task_lends_its_cpu_and_a_blocked_actor_does_not(settled):
     def parent(op, name):
         child = step("task", f"{name}_child", **on_node(name))
         script = [child, wait(child["name"]), step("task", f"{name}_next", num_cpus=0.00001)]
         return step(op, f"{name}_parent", num_cpus=1, **on_node(name), steps=script)
 
     nodes = [node("a", CPU=1), node("b", CPU=1)]
-    assert history(nodes, parent("task", "a"), parent("actor", "b"))[-1] == {
+    assert history(nodes, parent("task", "a"), parent("actor", "b"), settled=settled)[-1] == {
         "a_parent": "FINISHED@a",
         "a_child": "FINISHED@a",
         "a_next": "REJECTED",
@@ -104,6 +110,39 @@ def test_a_job_can_wait_for_and_end_what_others_made_and_drain_a_node():
         step("task", "t", duration=1),
         step("job", "j", steps=script),
     )[-1] == {"w": "DEAD", "t": "FINISHED@head", "j": "FINISHED", "a": "DEAD"}
+
+
+def test_calls_are_observed_only_where_the_scenario_pauses():
+    first, second, third = (group(name, [{"CPU": 1}]) for name in "abc")
+    pause = step("expect", of="a", state="REMOVED")
+    recording = play([node("head", CPU=3)], first, second, pause, third)
+    steps = [each for each in recording["steps"] if each["op"] != "expect"]
+    assert steps == [first, second, step("advance", seconds=0), third]
+    assert recording["steps"][:2] == [first, second]
+    assert recording["steps"][2]["state"] == "CREATED"
+    assert importlib.metadata.version("ray").startswith(f"{recording['ray']}.")
+    assert "settled" not in recording
+
+
+def test_a_wait_of_the_scenario_orders_what_follows_and_never_blocks():
+    assert history(
+        [node("head", CPU=1)],
+        group("too_large", [{"CPU": 2}]),
+        wait("too_large"),
+        # Without the wait, the actor would die before it had started, or made its child.
+        step("actor", "w", num_cpus=1, steps=[step("task", "child", num_gpus=1)]),
+        wait("w"),
+        step("kill_actor", "w"),
+        settled=False,
+    )[-1] == {"too_large": "PENDING", "w": "DEAD", "child": "DEAD"}
+
+
+def test_a_group_keeps_to_one_rack():
+    if importlib.metadata.version("ray").startswith("2.54."):
+        pytest.skip("this release has no topology_strategy")
+    racks = [node(name, {"rack": name[0]}, CPU=1) for name in ("a0", "b0", "b1")]
+    pg = group("pg", [{"CPU": 1}] * 2, topology_strategy={"rack": "STRICT_PACK"})
+    assert sorted(play(racks, pg)["steps"][1]["nodes"]) == ["b0", "b1"]
 
 
 def test_the_command_finds_ray_among_pgsims_outcomes(pgsim_program, tmp_path):

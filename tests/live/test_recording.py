@@ -5,7 +5,7 @@ RUNNING = {"state": "RUNNING", "node": "a"}
 
 
 def last_expectations(*observations):
-    recording = Recording({"name": "s", "nodes": [], "steps": []})
+    recording = Recording({"name": "s", "nodes": [], "steps": []}, "2.61.0")
     for seen in observations:
         recording.add(STEP, seen)
     steps = recording.scenario()["steps"]
@@ -33,4 +33,9 @@ def test_a_final_state_is_stated_once():
 
 def test_the_horizon_is_left_out():
     source = {"name": "s", "nodes": [], "steps": [], "horizon": 5}
-    assert Recording(source).scenario() == {"name": "s", "nodes": [], "steps": []}
+    assert "horizon" not in Recording(source, "2.61.0").scenario()
+
+
+def test_the_release_is_the_one_that_played_and_the_pace_is_kept():
+    source = {"ray": "2.61", "settled": True, "steps": []}
+    assert Recording(source, "2.54.1").scenario() == {**source, "ray": "2.54"}

@@ -1,12 +1,11 @@
 """The `live-ray` command line."""
 
 import argparse
-import collections
 import contextlib
 import math
 import signal
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TextIO
@@ -17,6 +16,7 @@ from live.pgsim import DEFAULT_PROGRAM, Agreement, Pgsim
 from live.playable import require_playable
 from live.scenario import Json
 from live.shrink import shrink
+from live.tally import Tally
 
 OK, DISAGREED, BAD_INPUT, UNDECIDED = 0, 1, 2, 3
 _INTERRUPTED = 130
@@ -44,27 +44,55 @@ def _tell(message: object) -> None:
 
 def _play(options: argparse.Namespace) -> int:
     pgsim = Pgsim(options.pgsim)
-    sources = _read_playable(pgsim, options.files)
-    tally: collections.Counter[Agreement] = collections.Counter()
-    with _open_for_saving(options.save) as saved, _recordings(sources, options) as recordings:
-        for source, recording in zip(sources, recordings, strict=True):
-            if recording is None:
-                print(f"{source['name']}: undecided (Ray did not play it)", flush=True)
-                tally[Agreement.UNDECIDED] += 1
-                continue
-            if saved:
-                print(scenario.one_line(recording), file=saved, flush=True)
-            judgement = pgsim.judge(recording)
-            tally[judgement.agreement] += 1
-            print(
-                f"{source['name']}: {judgement.agreement.value} ({judgement.verdict})", flush=True
-            )
-            for text in judgement.impossible:
-                print(f"  seen on Ray, never in pgsim: {text}", flush=True)
-    _tell(", ".join(f"{tally[each]} {each.value}" for each in Agreement))
-    if tally[Agreement.DISAGREE]:
+    sources = [_as_asked(source, options) for source in _read_playable(pgsim, options.files)]
+    return _play_and_compare(pgsim, sources, options, shows_all=True)
+
+
+def _replay(options: argparse.Namespace) -> int:
+    pgsim, sources = Pgsim(options.pgsim), _generated(options)
+    # A pgsim that is missing shows here, before any time is spent on Ray.
+    pgsim.validate(sources[0])
+    return _play_and_compare(pgsim, sources, options, shows_all=False)
+
+
+def _judge(options: argparse.Namespace) -> int:
+    pgsim = Pgsim(options.pgsim)
+    recordings = _read_playable(pgsim, options.files)
+    return _compare(pgsim, ((each["name"], each) for each in recordings), shows_all=False)
+
+
+def _play_and_compare(
+    pgsim: Pgsim, sources: list[Json], options: argparse.Namespace, *, shows_all: bool
+) -> int:
+    runs = _repeated(sources, options.repeat)
+    with _open_for_saving(options.save) as saved, _recordings(runs, options) as recordings:
+
+        def named() -> Iterator[tuple[str, Json | None]]:
+            for run, recording in zip(runs, recordings, strict=True):
+                if saved and recording:
+                    print(scenario.one_line(recording), file=saved, flush=True)
+                yield run["name"], recording
+
+        return _compare(pgsim, named(), shows_all=shows_all)
+
+
+def _compare(pgsim: Pgsim, runs: Iterable[tuple[str, Json | None]], *, shows_all: bool) -> int:
+    tally = Tally(pgsim)
+    for name, recording in runs:
+        if recording is None:
+            print(f"{name}: undecided (Ray did not play it)", flush=True)
+            tally.add(None, Agreement.UNDECIDED)
+            continue
+        judgement = pgsim.judge(recording)
+        tally.add(recording, judgement.agreement)
+        if shows_all or judgement.agreement is not Agreement.AGREE:
+            print(f"{name}: {judgement.agreement.value} ({judgement.verdict})", flush=True)
+        for text in judgement.impossible:
+            print(f"  seen on Ray, never in pgsim: {text}", flush=True)
+    print(tally.summary())
+    if tally.runs[Agreement.DISAGREE]:
         return DISAGREED
-    return UNDECIDED if tally[Agreement.UNDECIDED] else OK
+    return UNDECIDED if tally.runs[Agreement.UNDECIDED] else OK
 
 
 def _generate(options: argparse.Namespace) -> int:
@@ -75,7 +103,7 @@ def _generate(options: argparse.Namespace) -> int:
 
 def _record(options: argparse.Namespace) -> int:
     status = OK
-    with _recordings(_generated(options), options) as recordings:
+    with _recordings(_repeated(_generated(options), options.repeat), options) as recordings:
         for recording in recordings:
             if recording is None:
                 status = UNDECIDED
@@ -133,10 +161,21 @@ def _read_playable(pgsim: Pgsim, paths: list[str]) -> list[Json]:
 
 def _generated(options: argparse.Namespace) -> list[Json]:
     return [
-        families.generate(family, options.seed, case)
+        _as_asked(families.generate(family, options.seed, case), options)
         for family in options.family or families.FAMILIES
         for case in range(options.count)
     ]
+
+
+def _as_asked(source: Json, options: argparse.Namespace) -> Json:
+    return {**source, "settled": True} if options.settled else source
+
+
+def _repeated(sources: list[Json], times: int) -> list[Json]:
+    """Each run has a name of its own, and so node ids of its own."""
+    if times == 1:
+        return sources
+    return [{**each, "name": f"{each['name']}#{n + 1}"} for each in sources for n in range(times)]
 
 
 @contextlib.contextmanager
@@ -178,8 +217,8 @@ def _positive(kind: Callable[[str], float]) -> Callable[[str], float]:
 
 
 def _parser() -> argparse.ArgumentParser:
-    seeded, judged, played, parallel, drawn = (
-        argparse.ArgumentParser(add_help=False) for _ in range(5)
+    seeded, judged, played, series, drawn, paced, saving = (
+        argparse.ArgumentParser(add_help=False) for _ in range(7)
     )
     seeded.add_argument(
         "--seed", type=int, default=0, help="picks scenarios, node ids and orders (default 0)"
@@ -193,7 +232,12 @@ def _parser() -> argparse.ArgumentParser:
         default=1.0,
         help="stretches the quiet time that counts as rest, for a busy machine (default 1)",
     )
-    parallel.add_argument(
+    series.add_argument(
+        "--repeat", type=_positive(int), default=1, help="plays of each scenario (default 1)"
+    )
+    paced.add_argument("--settled", action="store_true", help="pause for rest after every call")
+    saving.add_argument("--save", metavar="JSONL", help="append the recordings to this file")
+    series.add_argument(
         "--jobs", type=_positive(int), default=1, help="clusters at a time (default 1)"
     )
     drawn.add_argument(
@@ -218,13 +262,14 @@ def _parser() -> argparse.ArgumentParser:
         added.set_defaults(command=command)
         return added
 
-    play = add(
-        _play, "say whether what Ray does is among pgsim's outcomes", judged, played, parallel
-    )
-    play.add_argument("files", nargs="+", metavar="FILE", help="a file, a folder or -")
-    play.add_argument("--save", metavar="JSONL", help="append the recordings to this file")
-    add(_generate, "print random scenarios", drawn)
-    add(_record, "play random scenarios and print what Ray did", drawn, played, parallel)
+    compared = (judged, played, series, paced, saving)
+    play = add(_play, "say whether what Ray does is among pgsim's outcomes", *compared)
+    add(_replay, "play the families and print the disagreements with pgsim", drawn, *compared)
+    judge = add(_judge, "print the disagreements among recordings, without Ray", judged)
+    for command in (play, judge):
+        command.add_argument("files", nargs="+", metavar="FILE", help="a file, a folder or -")
+    add(_generate, "print random scenarios", drawn, paced)
+    add(_record, "play random scenarios and print what Ray did", drawn, played, series, paced)
     reduce = add(_shrink, "reduce a disagreement and print its recording", judged, played)
     reduce.add_argument("file", metavar="FILE", help="a file with one scenario, or -")
     reduce.add_argument(

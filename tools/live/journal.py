@@ -110,6 +110,9 @@ class Journal:
             case "waiting":
                 self.waits[pid] = entry["names"]
                 self.busy_pids.discard(pid)
+            case "woke":
+                self.waits.pop(pid, None)
+                self.busy_pids.add(pid)
             case "clock":
                 self.now = entry["now"]
             case "crashed":

@@ -58,6 +58,12 @@ class Pgsim:
         impossible = [each["text"] for each in expectations if each["verdict"] == "never"]
         return Judgement(results[0]["verdict"], impossible)
 
+    def outcomes(self, source: Json) -> list[Json] | None:
+        """Every end state that pgsim allows, or None if its budget or its list ran out."""
+        arguments = ["check", "--outcomes", "--no-fixes", "--format", "json", "-"]
+        [result] = self._call(arguments, scenario.one_line(source))
+        return list(result["outcomes"]) if result.get("outcomes_complete") else None
+
     def _call(self, arguments: list[str], text: str | None) -> list[Json]:
         command = [self._program, *arguments]
         try:

@@ -52,13 +52,15 @@ class Plan:
     def __init__(self, source: Json, seed: int) -> None:
         # With the name, so that the scenarios of a series do not share one order of nodes.
         self.seed = f"{source.get('name', '')}/{seed}"
+        self.settled: bool = source.get("settled", False)
         self.nodes = [node for entry in source["nodes"] for node in scenario.nodes(entry)]
         steps = [step for _, step in scenario.walk(source)]
         self._declared = {step["name"]: step for step in steps if step["op"] in MAKERS}
         added = [node for s in steps if s["op"] == "add_node" for node in scenario.nodes(s)]
-        self.node_names = {self.node_id(node.name): node.name for node in self.nodes + added}
+        self.all_nodes = self.nodes + added
+        self.node_names = {self.node_id(node.name): node.name for node in self.all_nodes}
         # Where a node has an address, `node:<name>` is another name for that resource.
-        self.addresses = {f"node:<{n.name}>": f"node:{n.ip}" for n in self.nodes + added if n.ip}
+        self.addresses = {f"node:<{n.name}>": f"node:{n.ip}" for n in self.all_nodes if n.ip}
         self.made: dict[str, Action] = {}
         self.script = [self._actions(step, ()) for step in source.get("steps", [])]
 

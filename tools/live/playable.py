@@ -19,7 +19,7 @@ _WORK_FIELDS = {
 # A field that is not listed is refused: ignoring it would play some other scenario.
 _STEP_FIELDS = {
     "placement_group": {
-        *("name", "bundles", "strategy", "bundle_label_selector"),
+        *("name", "bundles", "strategy", "topology_strategy", "bundle_label_selector"),
         *("lifetime", "_soft_target_node_id", "ray_name"),
     },
     "task": _WORK_FIELDS,
@@ -34,7 +34,10 @@ _STEP_FIELDS = {
     "concurrent": {"steps"},
     "advance": {"seconds"},
 }
-_SCENARIO_FIELDS = {"name", "description", "version", "nodes", "steps", "horizon", "waive"}
+_SCENARIO_FIELDS = {
+    *("name", "description", "version", "nodes", "steps", "horizon", "waive"),
+    *("ray", "settled"),
+}
 _SHARED_ADDRESS = "node:127.0.0.1"
 # Each node is a raylet process, and each piece of work a Python process.
 MAX_NODES = 64

@@ -31,6 +31,8 @@ _SETTINGS = {
     # Ray holds a task back for 1 s and more when many like it are blocked. That looks like rest.
     "RAY_worker_cap_initial_backoff_delay_ms": "20",
     "RAY_worker_cap_max_backoff_delay_ms": "100",
+    # Only the autoscaler and the check for rest read the queues, by default once a second.
+    "RAY_gcs_pull_resource_loads_period_milliseconds": "200",
     "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0",
     "OMP_NUM_THREADS": "1",
 }

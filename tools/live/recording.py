@@ -16,11 +16,16 @@ class Observation:
 
 
 class Recording:
-    def __init__(self, source: Json) -> None:
+    def __init__(self, source: Json, ray_version: str) -> None:
         # The play goes on until no timer is left, so a horizon would only hide its end.
         self._heading = {key: source[key] for key in source if key not in ("steps", "horizon")}
+        self._heading["ray"] = ".".join(ray_version.split(".")[:2])
         self._steps: list[Json] = []
         self._last = Observation({}, {})
+
+    def add_unobserved(self, step: Json) -> None:
+        """A call that the next one followed at once. An expectation here would mean a pause."""
+        self._steps.append(step)
 
     def add(self, step: Json, seen: Observation) -> None:
         """States what changed in full, and what could have changed but did not by state alone."""

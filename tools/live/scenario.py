@@ -12,6 +12,9 @@ from live.errors import BadInputError
 
 Json = dict[str, Any]
 
+# The steps that are calls of a driver or a worker, and so follow one another with no pause.
+CALLS = ("placement_group", "task", "actor", "kill_actor", "remove_placement_group", "wait")
+
 _UNITS = {"": Fraction(1), "m": Fraction(1, 1000)}
 for _power, _letter in enumerate("kMGTP", start=1):
     _UNITS[_letter] = _UNITS[f"{_letter}B"] = Fraction(1000**_power)
@@ -85,12 +88,37 @@ def without_nulls(value: Any) -> Any:
     }
 
 
-def without_expectations(holder: Json) -> Json:
+def is_call(step: Json) -> bool:
+    """Whether the step is made of calls alone, and so needs no rest before or after it."""
+    return all(map(is_call, step["steps"])) if step["op"] == "concurrent" else step["op"] in CALLS
+
+
+def without_expectations(source: Json) -> Json:
+    """An expectation waits for rest, so one between two calls leaves an `advance` of no time."""
+    return _without_expectations(source, keeps_pauses=not source.get("settled", False))
+
+
+def _without_expectations(holder: Json, *, keeps_pauses: bool) -> Json:
     if "steps" not in holder:
         return holder
-    steps = [without_expectations(step) for step in holder["steps"] if step["op"] != "expect"]
-    kept = [step for step in steps if step["op"] != "concurrent" or step["steps"]]
+    kept: list[Json] = []
+    has_paused = False
+    for written in holder["steps"]:
+        step = _without_expectations(written, keeps_pauses=keeps_pauses)
+        if step["op"] == "expect" or (step["op"] == "concurrent" and not step["steps"]):
+            has_paused = keeps_pauses and holder.get("op") != "concurrent"
+            continue
+        # A job or parent may start amid other calls. The scenario itself starts at rest.
+        follows_a_call = is_call(kept[-1]) if kept else "op" in holder
+        if has_paused and follows_a_call and is_call(step):
+            kept.append({"op": "advance", "seconds": 0})
+        kept.append(step)
+        has_paused = step["op"] == "concurrent" and keeps_pauses and _has_expectation(written)
     return {**holder, "steps": kept}
+
+
+def _has_expectation(concurrent: Json) -> bool:
+    return any(step["op"] == "expect" for step in concurrent["steps"])
 
 
 def one_line(scenario: Json) -> str:

@@ -7,7 +7,7 @@ the case number walks through its rows, so that a short series leaves none out.
 import random
 from collections.abc import Callable
 
-from live.families import faults, mixed, parents, policies
+from live.families import bursts, faults, mixed, parents, policies, racks
 from live.families.parts import Draft
 from live.scenario import Json
 
@@ -27,6 +27,8 @@ FAMILIES: dict[str, Callable[[random.Random, int], Draft]] = {
     "preempted": faults.preempted,
     "stranded": faults.stranded,
     "mixed": mixed.mixed,
+    "bursts": bursts.bursts,
+    "racks": racks.racks,
 }
 
 

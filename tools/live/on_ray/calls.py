@@ -20,6 +20,7 @@ _RAISED_AT_THE_CALL = (ValueError, TypeError, ray.exceptions.RaySystemError)
 
 def perform(action: Action, workspace: Workspace) -> None:
     """Carries out a step that makes or ends a group, a task or an actor."""
+    workspace.journal.catch_up()
     if action.op in ("placement_group", "task", "actor"):
         _make(action, workspace)
         return
@@ -34,7 +35,8 @@ def perform(action: Action, workspace: Workspace) -> None:
 
 
 def group_handle(made: Submission) -> Any:
-    return PlacementGroup(ray.PlacementGroupID.from_hex(made.ray_id))
+    """The creator's own handle knows its bundles. Any other asks the GCS, which delays a call."""
+    return _handles.get(made.token) or PlacementGroup(ray.PlacementGroupID.from_hex(made.ray_id))
 
 
 def work_handle(made: Submission) -> Any:
@@ -50,6 +52,7 @@ def _make(action: Action, workspace: Workspace) -> None:
     try:
         if action.op == "placement_group":
             group = ray.util.placement_group(**options.for_group(action.step, workspace.plan))
+            _handles[token] = group
             report("submitted", ray_id=group.id.hex())
             return
         handle = _handles[token] = _submit(action, workspace, token)

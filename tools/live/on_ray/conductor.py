@@ -1,10 +1,11 @@
 """The scenario's own driver. It starts the cluster, plays the steps and keeps the clock.
 
-Jobs and parents take each step in a turn, granted one at a time with the cluster at rest. That
-gives every decision an up-to-date view, as pgsim assumes. A duration is a turn at a later time on
-the scenario's clock, so it costs no real time.
+Calls follow one another with no pause. For any other step, and for every step of a settled
+scenario, jobs and parents ask for a turn, granted one at a time with the cluster at rest. A
+duration is a turn at a later time on the scenario's clock, so it costs no real time.
 """
 
+import contextlib
 import json
 import math
 import os
@@ -17,10 +18,12 @@ import traceback
 import uuid
 from pathlib import Path
 
+import ray
+
 from live import processes, scenario
 from live.errors import PlayError
 from live.journal import Turn
-from live.on_ray import calls, rest, script
+from live.on_ray import calls, rest, script, waits
 from live.on_ray.cluster import LocalCluster
 from live.on_ray.observer import Observer
 from live.plan import BLOCKING, Action
@@ -39,14 +42,20 @@ class Conductor:
         observer = Observer(workspace, self._cluster.asked_to_drain)
         self._rest = rest.RestDetector(workspace, observer)
         self._dead_so_far: set[int] = set()
-        self._node_was_lost = False
+        self._death_may_be_unnoticed = False
 
     def play(self) -> Json:
         source = self._workspace.source
-        recording = Recording(source)
+        steps, plan = source["steps"], self._workspace.plan
+        recording = Recording(source, ray.__version__)
+        is_hurried = [scenario.is_call(step) and not plan.settled for step in steps] + [False]
         self._rest.wait(rest.VIEWS_SECONDS)
-        for step, together in zip(source["steps"], self._workspace.plan.script, strict=True):
-            recording.add(step, self._play_step(together))
+        for position, (step, together) in enumerate(zip(steps, plan.script, strict=True)):
+            self._play_step(together)
+            if is_hurried[position] and is_hurried[position + 1]:
+                recording.add_unobserved(step)
+            else:
+                recording.add(step, self._finish_step(together))
         if self._live_turns():
             began = self._journal.now
             seen = self._run_clock(until=math.inf)
@@ -54,16 +63,32 @@ class Conductor:
             recording.add({"op": "advance", "seconds": seconds}, seen)
         return recording.scenario()
 
-    def _play_step(self, together: list[Action]) -> Observation:
+    def _play_step(self, together: list[Action]) -> None:
+        settled = self._workspace.plan.settled
         for action in script.in_some_order(together, self._rng):
             if action.op in BLOCKING:
+                if action.op == "wait" and not settled:
+                    self._wait(action)
                 continue
-            self._rest.wait(rest.VIEWS_SECONDS)
+            if settled or action.op in script.CONDUCTOR_OPS:
+                self._rest.wait(rest.VIEWS_SECONDS)
             if action.op in script.CONDUCTOR_OPS:
                 self._run_errand(script.errand_for(action))
             else:
                 calls.perform(action, self._workspace)
             self._rest.disturb()
+
+    def _wait(self, action: Action) -> None:
+        """Returns as soon as the wait is over, or else at rest, when it never will be."""
+        self._rest.interruption = waits.in_background(action, self._workspace.folder)
+        with contextlib.suppress(rest.WaitIsOver):
+            # Looking at the cluster first would hold up the call after a short wait.
+            self._rest.pause()
+            self._settle()
+        self._rest.interruption = threading.Event()
+
+    def _finish_step(self, together: list[Action]) -> Observation:
+        """Runs the clock as far as the step moves it, and looks at the cluster at rest."""
         advances = [scenario.amount(a.step["seconds"]) for a in together if a.op == "advance"]
         until = self._journal.now + max(advances, default=0)
         seen = self._run_clock(until)
@@ -86,8 +111,10 @@ class Conductor:
         """Grants turns until none is due and the cluster is at rest."""
         while len(self._journal.granted) < _MAX_TURNS:
             seen = self._rest.wait(rest.VIEWS_SECONDS)
-            if self._someone_died():
+            self._death_may_be_unnoticed |= self._an_owner_died()
+            if self._death_may_be_unnoticed:
                 seen = self._rest.wait(rest.DEATH_SECONDS)
+                self._death_may_be_unnoticed = False
             if not self._due_turns():
                 is_waiting = any(facts["state"] == "PENDING" for facts in seen.things.values())
                 quiet = rest.WAITING_WORK_SECONDS if is_waiting else rest.VIEWS_SECONDS
@@ -97,13 +124,12 @@ class Conductor:
             self._grant(self._rng.choice(due))
         raise PlayError(f"the jobs and parents have not ended after {_MAX_TURNS} steps")
 
-    def _someone_died(self) -> bool:
-        """Whether a node, or a process that owned something, has ended since the last call."""
+    def _an_owner_died(self) -> bool:
+        """Whether a process that owned something has ended since the last call."""
         owners = {made.owner_pid for made in self._journal.latest.values()}
         dead = {pid for pid in owners if not processes.find(pid)} - self._dead_so_far
         self._dead_so_far |= dead
-        node_was_lost, self._node_was_lost = self._node_was_lost, False
-        return node_was_lost or bool(dead)
+        return bool(dead)
 
     def _live_turns(self) -> list[Turn]:
         return [turn for turn in self._journal.turns.values() if processes.find(turn.pid)]
@@ -125,10 +151,10 @@ class Conductor:
                 self._cluster.add(node)
         elif step["op"] == "kill_node":
             self._cluster.kill(step["name"])
-            self._node_was_lost = True
+            self._death_may_be_unnoticed = True
         else:
             self._cluster.drain(step["name"], step.get("reason", "PREEMPTION"))
-            self._node_was_lost = True
+            self._death_may_be_unnoticed = True
 
     def _launch_job(self, name: str) -> None:
         token = uuid.uuid4().hex

@@ -10,11 +10,12 @@ from live.plan import Action, Plan, group_options
 from live.scenario import Json
 
 _NODE_ID_LABEL = "ray.io/node-id"
-_AS_WRITTEN = ("accelerator_type", "max_retries", "max_restarts", "lifetime")
+_GROUP_AS_WRITTEN = ("strategy", "topology_strategy", "lifetime")
+_WORK_AS_WRITTEN = ("accelerator_type", "max_retries", "max_restarts", "lifetime")
 
 
 def for_group(step: Json, plan: Plan) -> Json:
-    options: Json = {key: step[key] for key in ("strategy", "lifetime") if key in step}
+    options: Json = {key: step[key] for key in _GROUP_AS_WRITTEN if key in step}
     options["bundles"] = [_resources(bundle, plan) for bundle in scenario.bundles(step)]
     if "ray_name" in step:
         options["name"] = step["ray_name"]
@@ -29,7 +30,7 @@ def for_group(step: Json, plan: Plan) -> Json:
 def for_work(action: Action, plan: Plan, group: Any) -> Json:
     """`group` is Ray's handle for the group that the step names, if it names one."""
     step = action.step
-    options = {key: step[key] for key in _AS_WRITTEN if key in step}
+    options = {key: step[key] for key in _WORK_AS_WRITTEN if key in step}
     for key in ("num_cpus", "num_gpus", "memory"):
         if key in step:
             options[key] = scenario.amount(step[key])

@@ -1,6 +1,7 @@
 """Waits until Ray has done all that it will do without another step."""
 
 import os
+import threading
 import time
 
 from ray._private import state
@@ -8,6 +9,7 @@ from ray.core.generated.gcs_pb2 import WorkerTableData
 
 from live import processes
 from live.errors import PlayError
+from live.on_ray import views
 from live.on_ray.observer import Observer
 from live.recording import Observation
 from live.workspace import Workspace
@@ -20,8 +22,14 @@ WAITING_WORK_SECONDS = 0.8
 DEATH_SECONDS = 1.5
 # A waiting group is retried within its 1 s delay and a 1 s tick, unless another starves it.
 _GROUP_RETRY_SECONDS = 2.4
+# A wrong view is reset after 3 s, by a timer of 3 s. A group then needs its next retry.
+_WRONG_VIEW_SECONDS = 7.5
 _POLL_SECONDS = 0.07
 _GIVE_UP_SECONDS = 120
+
+
+class WaitIsOver(Exception):  # noqa: N818 (it is no error)
+    """What the scenario was waiting for came before rest did."""
 
 
 class RestDetector:
@@ -30,6 +38,9 @@ class RestDetector:
         self._snapshot: object = None
         self._changed_at = time.monotonic()
         self._attempts_with_fresh_views: dict[str, int] = {}
+        self._is_a_view_wrong = False
+        # While the scenario is in a `wait`, this ends the watch at once, by WaitIsOver.
+        self.interruption = threading.Event()
         # Drivers that have been launched and have not connected yet.
         self.starting_jobs: dict[str, int] = {}
 
@@ -49,16 +60,25 @@ class RestDetector:
             if still < VIEWS_SECONDS:
                 self._attempts_with_fresh_views = self._observer.attempts
             retried = not for_retries or still > _GROUP_RETRY_SECONDS or self._all_retried()
-            if still >= quiet and retried and not any(map(_wants_the_processor, family)):
+            needed = _WRONG_VIEW_SECONDS if self._is_a_view_wrong else quiet
+            if still >= needed and retried and not any(map(_wants_the_processor, family)):
                 return seen
-            time.sleep(_POLL_SECONDS)
+            self.pause()
         raise PlayError(f"Ray did not come to rest within {_GIVE_UP_SECONDS * patience:g} s")
+
+    def pause(self) -> None:
+        if self.interruption.wait(_POLL_SECONDS):
+            raise WaitIsOver
 
     def _look(self, family: list[processes.Process]) -> Observation:
         journal, seen = self._workspace.journal, self._observer.look()
         if journal.crashes:
             raise PlayError(journal.crashes[0])
-        snapshot = (seen, journal.length, state.available_resources_per_node())
+        free = views.look()
+        # Only a call that passes another leaves a raylet with a deduction that nothing undoes.
+        may_be_misled = free.queued_work_fits and not self._workspace.plan.settled
+        self._is_a_view_wrong = free.gcs_differs or may_be_misled
+        snapshot = (seen, journal.length, free.reported)
         if snapshot != self._snapshot or self._is_someone_acting(family, seen):
             self._snapshot, self._changed_at = snapshot, time.monotonic()
         return seen

@@ -1,21 +1,15 @@
-"""Runs the steps of a job or a parent, each in a turn that the conductor grants."""
+"""Runs the steps of a job or a parent, pausing for turns that the conductor grants."""
 
-import contextlib
 import random
 import traceback
 import uuid
-from typing import Any
 
-import ray
-
-from live.journal import Submission
-from live.on_ray import calls
+from live.on_ray import calls, waits
 from live.plan import BLOCKING, Action
 from live.scenario import Json, amount
 from live.workspace import Workspace
 
 CONDUCTOR_OPS = ("job", "add_node", "kill_node", "drain_node")
-_FOR_EVER_SECONDS = 10**7
 
 
 def in_some_order(together: list[Action], rng: random.Random) -> list[Action]:
@@ -56,67 +50,26 @@ def _perform(action: Action, workspace: Workspace, began: float) -> None:
         _take_turn(workspace, began + amount(action.step["seconds"]))
     elif action.op in CONDUCTOR_OPS:
         _take_turn(workspace, began, errand_for(action))
-    elif action.op == "wait":
-        _take_turn(workspace, began)
-        _wait(action, workspace)
-        workspace.journal.catch_up()
+        if not workspace.plan.settled:
+            _take_turn(workspace, began)
     else:
-        _take_turn(workspace, began)
-        calls.perform(action, workspace)
+        if workspace.plan.settled:
+            _take_turn(workspace, began)
+        if action.op == "wait":
+            _wait(action, workspace)
+        else:
+            calls.perform(action, workspace)
+
+
+def _wait(action: Action, workspace: Workspace) -> None:
+    journal = workspace.journal
+    journal.write("waiting", names=[target.name for target in workspace.plan.awaited(action)])
+    waits.block(action, workspace)
+    journal.write("woke")
+    journal.catch_up()
 
 
 def _take_turn(workspace: Workspace, at: float, errand: Json | None = None) -> None:
     journal, token = workspace.journal, uuid.uuid4().hex
     journal.write("asked", token=token, at=at, errand=errand)
     journal.wait_until(lambda: token in journal.granted)
-
-
-def _wait(action: Action, workspace: Workspace) -> None:
-    journal, targets = workspace.journal, workspace.plan.awaited(action)
-    journal.write("waiting", names=[target.name for target in targets])
-    journal.wait_until(lambda: all(target.name in journal.latest for target in targets))
-    awaited = [(target.op, journal.latest[target.name]) for target in targets]
-    if any(made.rejected for _, made in awaited):
-        return
-    whole_groups = action.step.get("using") == "wait"
-    with contextlib.suppress(ray.exceptions.RayError):
-        results = {
-            _result(op, made): made
-            for op, made in awaited
-            if op != "job" and not (op == "placement_group" and whole_groups)
-        }
-        _get_all(results, workspace)
-        for op, made in awaited:
-            if op == "placement_group" and whole_groups and not _wait_for_whole_group(made):
-                return
-        journal.wait_until(lambda: all(made.finished for op, made in awaited if op == "job"))
-
-
-def _result(op: str, made: Submission) -> Any:
-    if op == "placement_group":
-        return calls.group_handle(made).ready()
-    handle = calls.work_handle(made)
-    return handle if op == "task" else handle.run.options(max_task_retries=-1).remote()
-
-
-def _get_all(results: dict[Any, Submission], workspace: Workspace) -> None:
-    """Like `ray.get` on the list, except that an actor which exits as planned is no error."""
-    while results:
-        first = ray.wait(list(results))[0][0] if len(results) > 1 else next(iter(results))
-        made = results.pop(first)
-        try:
-            ray.get(first)
-        except ray.exceptions.RayError:
-            workspace.journal.catch_up()
-            if not made.finished:
-                raise
-
-
-def _wait_for_whole_group(made: Submission) -> bool:
-    try:
-        return bool(calls.group_handle(made).wait(_FOR_EVER_SECONDS))
-    except Exception as error:
-        # Ray has no exception class for the removal of the group.
-        if "removed" in str(error) or "does not exist" in str(error):
-            return False
-        raise
