@@ -30,8 +30,8 @@ double InSolverUnits(const ResourceAmount& amount) {
   return static_cast<double>(amount.value) / kUnit / (amount.resource == Bytes(0).resource ? 1 << 30 : 1);
 }
 
-int64_t CopiesOn(const std::vector<ResourceAmount>& free, const std::vector<ResourceAmount>& shape,
-                 int64_t limit) {
+int64_t CopiesOn(const std::vector<ResourceAmount>& free, int64_t limit,
+                 const std::vector<ResourceAmount>& shape) {
   for (const ResourceAmount& need : shape) {
     const auto has = std::find_if(free.begin(), free.end(),
                                   [&](const ResourceAmount& a) { return a.resource == need.resource; });
@@ -50,7 +50,7 @@ void AddPackColumns(const Problem& problem, const Multiset& shapes, PlainModel& 
     int demand_row = -1;
     for (const auto& [shape, count] : shapes) {
       ++demand_row;
-      const int64_t most = CopiesOn(node.free, shape, count);
+      const int64_t most = CopiesOn(node.free, count, shape);
       if (most == 0) continue;
       model.columns.Start(0, static_cast<double>(most));
       model.columns.Set(demand_row, 1);
@@ -69,7 +69,7 @@ void AddSpreadColumns(const Problem& problem, const Multiset& shapes, PlainModel
     int demand_row = -1;
     for (const auto& [shape, count] : shapes) {
       ++demand_row;
-      if (CopiesOn(free, shape, 1) == 0) continue;
+      if (CopiesOn(free, 1, shape) == 0) continue;
       model.columns.Start(0, static_cast<double>(std::min(count, equal_nodes)));
       model.columns.Set(demand_row, 1);
       model.columns.Set(node_row, 1);

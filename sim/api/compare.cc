@@ -81,7 +81,7 @@ absl::StatusOr<Workload> LoadTrace(const Options& options, const CompareOptions&
     const TraceRecipe recipe{*compare.generate, compare.load.value_or(kDefaultGeneratedLoad), options.seed};
     PGSIM_ASSIGN_OR_RETURN(trace, GenerateTrace(cluster.nodes, recipe));
     generated = {{"nodes.csv", NodesAsCsv(cluster.nodes)}, {"tasks.csv", TraceAsCsv(trace)}};
-  } else {
+  } else if (compare.tasks) {
     cluster.name = ShownName(compare.tasks->name);
     cluster.location = {cluster.name};
     PGSIM_ASSIGN_OR_RETURN(std::string bytes, BytesOf(*compare.tasks));

@@ -27,7 +27,7 @@ Character TakeCharacter(std::string_view& text) {
   const char* next = text.data();
   const uint32_t code = utf::utf_traits<char>::decode(next, text.data() + text.size());
   const Character character = utf::is_valid_codepoint(code)
-                                  ? Character{{text.data(), next}, code}
+                                  ? Character{text.substr(0, next - text.data()), code}
                                   : Character{text.substr(0, 1), static_cast<unsigned char>(text[0]), false};
   text.remove_prefix(character.bytes.size());
   return character;

@@ -100,7 +100,7 @@ struct Field;
 using FieldTable = std::vector<Field>;
 
 struct FieldType {
-  FieldType(Form plain) : form(plain) {}  // NOLINT(google-explicit-constructor): rows name a plain form.
+  FieldType(Form plain);  // NOLINT(google-explicit-constructor): rows name a plain form.
 
   Form form;
   std::vector<std::string> words;
@@ -111,13 +111,6 @@ struct FieldType {
   std::optional<double> least;
   std::optional<double> most;
 };
-
-FieldType Words(std::vector<std::string> words, Form form = Form::kWord);
-FieldType Many(FieldType item);
-FieldType MapOf(FieldType item, FieldTable well_known = {});
-FieldType Record(std::string name, FieldTable fields);
-FieldType AnyOf(std::vector<FieldType> alternatives);
-FieldType Within(FieldType type, double least, std::optional<double> most = std::nullopt);
 
 // Stands in a row in place of a default.
 inline constexpr const char* kRequired = "(required)";
@@ -135,6 +128,15 @@ struct Field {
   bool is_required;
   Value fallback;  // Null if there is no default.
 };
+
+inline FieldType::FieldType(Form plain) : form(plain) {}
+
+FieldType Words(std::vector<std::string> words, Form form = Form::kWord);
+FieldType Many(FieldType item);
+FieldType MapOf(FieldType item, FieldTable well_known = {});
+FieldType Record(std::string name, FieldTable fields);
+FieldType AnyOf(std::vector<FieldType> alternatives);
+FieldType Within(FieldType type, double least, std::optional<double> most = std::nullopt);
 
 // The rows of both, where a row of `more` replaces one of the same name.
 FieldTable operator+(FieldTable table, const FieldTable& more);

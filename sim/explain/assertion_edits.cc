@@ -42,6 +42,8 @@ void AddAssertionEdits(const World& world, const Diagnosis& diagnosis, std::vect
     const GroupId id = work == kNone ? subject.group() : world.program->PlanOf(work).group;
     if (id == kNone || world.program->groups[id].step->generated) continue;
     const GroupPlan& group = world.program->groups[id];
+    const AssertionSpec& spec = *diagnosis.broken->assertion->spec;
+    if (IsAboutLabels(spec.kind)) edits.push_back(TopologyEdit(group, spec.word));
     for (const Strategy strategy :
          {Strategy::kStrictPack, Strategy::kStrictSpread, Strategy::kPack, Strategy::kSpread}) {
       if (strategy != group.request.strategy) edits.push_back(StrategyEdit(group, strategy));

@@ -34,7 +34,7 @@ constexpr std::pair<const char*, const char*> kCodeNames[] = {
     {"ended-first", "ended before it could start"},
     {"invariant-broken", "invariant broken"},
     {"shared-device", "shared device"},
-    {"overtaken", "a later call overtook an earlier one"},
+    {"overtaken", "calls came too close together"},
     {"starts-after-scaling", "starts after nodes are added"},
     {"exceeds-maximum", "exceeds a maximum"},
     {"autoscaler-stall", "autoscaler stall"},

@@ -61,8 +61,9 @@ struct Fix {
   std::string kind;
   std::string text;
   std::vector<Change> changes;
-  bool solves_everything = true;  // If not, it was checked with the scenario's other problems set aside.
-  Scenario checked;               // The scenario that was found to pass always.
+  bool solves_everything = true;     // If not, it was checked with the scenario's other problems set aside.
+  std::optional<size_t> overtaking;  // The one of its diagnosis that it prevents, if that is enough.
+  Scenario checked;                  // The scenario that was found to pass always.
 };
 
 struct Diagnosis {

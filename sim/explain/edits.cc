@@ -51,6 +51,20 @@ Edit StrategyEdit(const GroupPlan& plan, Strategy strategy) {
           }};
 }
 
+Edit TopologyEdit(const GroupPlan& plan, const std::string& label) {
+  return {"topology", 1, [&plan, label](Draft& draft, int) {
+            const std::string& over_nodes = plan.spec().NodeStrategy();
+            GroupStep& group = draft.GroupFor(plan);
+            group.topology_strategy = {{label, "STRICT_PACK"}, {kNodeIdLabel, over_nodes}};
+            draft.Say(absl::StrCat("keep ", group.name, " within one ", label, " with topology_strategy"));
+            if (std::exchange(group.states_strategy, false))
+              draft.Record(plan.step->location, "strategy", "null");
+            draft.Record(plan.step->location, "topology_strategy",
+                         absl::StrCat("{", JsonText(label), R"(:"STRICT_PACK",)", JsonText(kNodeIdLabel), ":",
+                                      JsonText(over_nodes), "}"));
+          }};
+}
+
 Edit PinEdit(const Program& program, const GroupPlan& plan, std::vector<NodeId> nodes) {
   return {"pin", 1, [&program, &plan, nodes = std::move(nodes)](Draft& draft, int) {
             std::optional<std::vector<Labels>>& selectors = draft.GroupFor(plan).selectors;

@@ -28,6 +28,7 @@ class Draft {
   void Say(const std::string& text) { fix_.text += text; }
   void Record(const SourceLocation& location, const std::string& field, std::string value,
               bool inserts = false);
+  void Prevent(size_t overtaking) { fix_.overtaking = overtaking; }
   Fix Finish(std::string kind) &&;
 
  private:
@@ -56,6 +57,8 @@ void AddWaitEdit(const World& world, const Party& party, std::vector<Edit>& edit
 
 // Shared by those.
 Edit StrategyEdit(const GroupPlan& plan, Strategy strategy);
+// Keeps the group within one value of the label.
+Edit TopologyEdit(const GroupPlan& plan, const std::string& label);
 // Ties the bundles that have a node in `nodes` to it.
 Edit PinEdit(const Program& program, const GroupPlan& plan, std::vector<NodeId> nodes);
 Edit IndexEdit(const WorkPlan& plan, int index);

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "absl/strings/str_cat.h"
 #include "sim/base/words.h"
@@ -33,7 +34,8 @@ class GroupDoctor {
 
   absl::StatusOr<Diagnosis> Run() && {
     if (!request_.domain_label.empty() && IsWaiting(group_)) ListDomains();
-    if (Rejected() || HeldUnseen() || SomeBundleHasNoNode() || DevicesRefused()) return std::move(diagnosis_);
+    if (Rejected() || HeldUnseen() || NoNodeHasTheLabel() || SomeBundleHasNoNode() || DevicesRefused())
+      return std::move(diagnosis_);
     PGSIM_ASSIGN_OR_RETURN(const bool conflicts, ConflictsOnEmptyCluster());
     if (conflicts || QueueBlocked()) return std::move(diagnosis_);
     PGSIM_ASSIGN_OR_RETURN(const bool missed, HeuristicMissed());
@@ -56,7 +58,6 @@ class GroupDoctor {
 
   std::string Whole() const {
     return absl::StrCat(NameOf(request_.strategy), " ", Shapes(unplaced_),
-                        request_.domain_label.empty() ? "" : " within one " + request_.domain_label,
                         group_.state == GroupState::kRescheduling ? ", which it lost," : "");
   }
 
@@ -78,6 +79,13 @@ class GroupDoctor {
   }
 
   std::string Needs() const {
+    const std::string& label = request_.domain_label;
+    return label.empty() ? NeedsOfNodes()
+                         : absl::StrCat(NeedsOfNodes(),
+                                        group_.placed.empty() ? " within one " : " within its own ", label);
+  }
+
+  std::string NeedsOfNodes() const {
     const char* where = request_.strategy == Strategy::kStrictPack     ? " on one node"
                         : request_.strategy == Strategy::kStrictSpread ? " over "
                                                                        : " in all";
@@ -116,9 +124,25 @@ class GroupDoctor {
     diagnosis_.notes.emplace_back(
         label, parts.empty() ? "no node that it may use has this label" : ListOf(parts, kMostListed));
     if (!group_.placed.empty())
-      diagnosis_.notes.emplace_back("tied", "while any bundle survives, the group keeps its " + label);
+      diagnosis_.notes.emplace_back("stays", "while any bundle survives, the group keeps its " + label);
     if (!world_.program->pools.empty())
       diagnosis_.notes.emplace_back("autoscaler", "it does not know that the bundles must share a " + label);
+  }
+
+  bool NoNodeHasTheLabel() {
+    const std::string& label = request_.domain_label;
+    std::set<std::string> keys;
+    for (const NodeType& type : topology_.types) {
+      for (const auto& [key, value] : type.labels()) keys.insert(key);
+    }
+    if (label.empty() || keys.contains(label)) return false;
+    diagnosis_.code = Code::kNeverFits;
+    diagnosis_.resource = label;
+    diagnosis_.similar = Similar(label, {keys.begin(), keys.end()});
+    diagnosis_.summary = absl::StrCat("no node has the label ", Quoted(label), " of its topology_strategy",
+                                      DidYouMean(label, {keys.begin(), keys.end()}));
+    diagnosis_.notes.clear();
+    return true;
   }
 
   bool Rejected() {
@@ -248,10 +272,12 @@ class GroupDoctor {
     } else {
       diagnosis_.code = Code::kDoesNotFitTogether;
       diagnosis_.summary = Needs() + ", which even the empty cluster cannot give";
-      diagnosis_.notes.emplace_back(
-          "conflict", absl::StrCat("even ", BundlesNoun(diagnosis_.bundles),
-                                   " alone cannot be placed: ", Shapes(diagnosis_.bundles),
-                                   conflict->is_smallest ? "" : "; a smaller set may conflict too"));
+      if (request_.domain_label.empty() || !conflict->resource.empty()) {
+        diagnosis_.notes.emplace_back(
+            "conflict", absl::StrCat("even ", BundlesNoun(diagnosis_.bundles),
+                                     " alone cannot be placed: ", Shapes(diagnosis_.bundles),
+                                     conflict->is_smallest ? "" : "; a smaller set may conflict too"));
+      }
       if (!conflict->limit.empty()) diagnosis_.notes.emplace_back("limit", conflict->limit);
     }
     if (request_.strategy == Strategy::kStrictSpread && !group_.placed.empty()) {

@@ -133,7 +133,9 @@ void AddGroupEdits(const World& world, GroupId group, const Diagnosis& diagnosis
   const bool is_subject = diagnosis.party.group == group;
   if (is_subject) {
     for (const std::string& name : diagnosis.similar)
-      edits.push_back(RenameEdit(plan, diagnosis.resource, name));
+      edits.push_back(diagnosis.resource == plan.request.domain_label
+                          ? TopologyEdit(plan, name)
+                          : RenameEdit(plan, diagnosis.resource, name));
     if (diagnosis.code == Code::kFragmentedDevices && !plan.spec().selectors)
       edits.push_back(ReorderEdit(plan, diagnosis.resource));
   }

@@ -54,7 +54,7 @@ bool WouldStartWithout(const World& world, const Party& waiting, std::span<const
     for (const int32_t index :
          party.group != kNone ? world.groups[party.group].placed : std::vector<int32_t>()) {
       ReturnBundle(freed.cluster, world.groups[party.group].bundles[index]);
-      CountBundle(freed, party.group, index, -1);
+      CountBundle(freed, party.group, index, false);
     }
   }
   if (waiting.work != kNone) {

@@ -11,7 +11,6 @@ namespace {
 std::optional<Party> PartyOf(const Program& program, const Subject& subject) {
   switch (subject.kind) {
     case SubjectKind::kGroup:
-      return Party{.group = subject.group()};
     case SubjectKind::kBundle:
       return Party{.group = subject.group()};
     case SubjectKind::kWork:

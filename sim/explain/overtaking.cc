@@ -30,7 +30,8 @@ const std::string& WrittenName(const World& world, const Party& party) {
 
 // A removal overtakes work that was asked for after the group.
 const Instruction* RemovalIn(const World& world, const Notice& notice) {
-  if (notice.group == kNone || notice.lag != Lag::kInFlight) return nullptr;
+  if (notice.group == kNone || (notice.lag != Lag::kInFlight && notice.lag != Lag::kUnfinished))
+    return nullptr;
   const WorkPlan& passed = world.program->PlanOf(notice.passed.work);
   bool is_after = false;
   for (const Instruction& step : world.program->scripts[passed.script].instructions) {
@@ -44,7 +45,7 @@ const Instruction* RemovalIn(const World& world, const Notice& notice) {
 
 // Waiting for a task that runs long would change the job.
 bool CanBeWaitedFor(const World& world, const Notice& notice) {
-  if (notice.lag != Lag::kInFlight && notice.lag != Lag::kUnheard) return false;
+  if (notice.lag == Lag::kStillHeld || notice.lag == Lag::kFreshElsewhere) return false;
   const WorkPlan& plan = world.program->PlanOf(notice.passed.work);
   return !plan.duration;
 }
@@ -126,9 +127,11 @@ std::string DescribeOvertaking(const World& world, const Notice& notice) {
                                                           : NameOf(world, notice.passed);
   switch (notice.lag) {
     case Lag::kInFlight:
-      return absl::StrCat(RemovalIn(world, notice) != nullptr ? "is removed before the call for "
-                                                              : "passes the earlier call for ",
-                          passed, RemovalIn(world, notice) != nullptr ? " has arrived" : "");
+      if (RemovalIn(world, notice) != nullptr)
+        return "is removed before the call for " + passed + " has arrived";
+      return "passes the earlier call for " + passed;
+    case Lag::kUnfinished:
+      return "comes before the earlier task " + passed + " has ended";
     case Lag::kUnheard:
       return "is placed before the GCS has heard that " + passed + " has started";
     case Lag::kStillHeld:
@@ -157,7 +160,8 @@ absl::StatusOr<std::vector<Notice>> OvertakingsToBlame(const World& world, const
                          Check(*program, {.budget = states, .goal = Goal::kAlwaysOrNot}));
   if (result.verdict != Verdict::kAlways) found.clear();
   std::ranges::stable_sort(found, {}, [&](const Notice& notice) {
-    return StepThatMade(world, notice.passed) == diagnosis.step     ? 0
+    return notice.lag == Lag::kUnfinished                           ? 3
+           : StepThatMade(world, notice.passed) == diagnosis.step   ? 0
            : StepThatMade(world, LaterOf(notice)) == diagnosis.step ? 1
                                                                     : 2;
   });
@@ -165,22 +169,27 @@ absl::StatusOr<std::vector<Notice>> OvertakingsToBlame(const World& world, const
 }
 
 void AddOrderEdits(const World& world, const std::vector<Notice>& overtakings, std::vector<Edit>& edits) {
-  constexpr size_t kMostAlone = 4;
-  const auto add = [&](std::span<const Notice> some, bool only_pauses) {
-    std::vector<Barrier> barriers = BarriersFor(world, some, only_pauses);
-    if (!barriers.empty())
-      edits.push_back(
-          {"order", 1, [barriers = std::move(barriers)](Draft& draft, int) { Insert(barriers, draft); }});
+  constexpr size_t kMostAlone = 8;
+  const auto add = [&](std::optional<size_t> one, bool only_pauses) {
+    std::vector<Barrier> barriers =
+        BarriersFor(world, one ? std::span(overtakings).subspan(*one, 1) : overtakings, only_pauses);
+    if (barriers.empty()) return;
+    edits.push_back({"order", 1, [one, barriers = std::move(barriers)](Draft& draft, int) {
+                       Insert(barriers, draft);
+                       if (one) draft.Prevent(*one);
+                     }});
   };
   for (const bool only_pauses : {false, true}) {
-    for (size_t one = 0; one < std::min(overtakings.size(), kMostAlone); ++one)
-      add({&overtakings[one], 1}, only_pauses);
-    if (overtakings.size() > 1) add(overtakings, only_pauses);
+    for (size_t one = 0; one < std::min(overtakings.size(), kMostAlone); ++one) add(one, only_pauses);
+    if (overtakings.size() > 1) add(std::nullopt, only_pauses);
   }
 }
 
 void BlameOvertaking(const World& world, Diagnosis& diagnosis) {
   constexpr size_t kMostTold = 3;
+  for (const Fix& fix : diagnosis.fixes) {
+    if (fix.overtaking) diagnosis.overtakings = {Notice(diagnosis.overtakings[*fix.overtaking])};
+  }
   std::vector<std::string> parts;
   for (const Notice& notice :
        std::span(diagnosis.overtakings).first(std::min(kMostTold, diagnosis.overtakings.size())))

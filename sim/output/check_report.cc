@@ -21,7 +21,8 @@ std::string WhatWasSeen(const Seen& seen) {
   return seen.held ? "every run seen passed" : "every run seen failed";
 }
 
-std::string Coverage(const CheckResult& result) {
+std::string Coverage(const CheckReport& report) {
+  const CheckResult& result = report.result;
   const std::string states = CountOf(result.states, "state");
   const std::string fault = Describe(result.failing_kind);
   if (result.verdict == Verdict::kSometimes)
@@ -34,7 +35,8 @@ std::string Coverage(const CheckResult& result) {
   if (result.met_horizon) return "a run reached the horizon with work still waiting; " + states;
   return absl::StrCat(result.timed_out ? "time" : "the budget", " ran out after ", states, " and ",
                       CountOf(result.random_runs, "random run"), "; ", WhatWasSeen(result.scenario),
-                      "; raise ", result.timed_out ? "--timeout" : "--budget");
+                      "; raise ", result.timed_out ? "--timeout" : "--budget",
+                      HasRacingCalls(*report.program) ? ", or put a wait or an advance between calls" : "");
 }
 
 std::string ExpectationTable(const CheckReport& report, const Style& style) {
@@ -101,7 +103,7 @@ std::string CheckText(const CheckReport& report, const Style& style) {
   const CheckResult& result = report.result;
   std::string text = absl::StrCat(
       style.Verdict(NameOf(result.verdict)), "  ", style.Bold(Printable(report.program->scenario->name)),
-      "  ", style.Dim("(" + Coverage(result) + "; " + ReleaseText(*report.program->scenario) + ")"), "\n");
+      "  ", style.Dim("(" + Coverage(report) + "; " + ReleaseText(*report.program->scenario) + ")"), "\n");
   if (report.explained() != nullptr) text += WarningText(report.explained()->explanation, style);
   if (result.verdict == Verdict::kAlways && style.brief && report.outcomes.empty()) return text;
   text += ExpectationTable(report, style);
@@ -128,7 +130,7 @@ void WriteCheckFields(const CheckReport& report, JsonWriter& json) {
   json.Field("assumptions", AssumptionsOf(*report.program));
   json.Field("states", result.states)
       .Field("random_runs", result.random_runs)
-      .Field("summary", Coverage(result));
+      .Field("summary", Coverage(report));
   json.Key("expectations").List([&] {
     for (size_t source = 0; source < result.expectations.size(); ++source) {
       if (WasNeverReached(result.expectations[source])) continue;

@@ -67,7 +67,8 @@ std::string DeedText(const HostPlan& plan, const Host& host) {
 }
 
 std::string ChangeText(const HostJob& job) {
-  if (job.state == HostJobState::kRefused) return absl::StrCat("is refused with exit code ", *job.exit_code);
+  if (job.state == HostJobState::kRefused)
+    return absl::StrCat("is refused with exit code ", job.exit_code.value_or(0));
   if (job.state == HostJobState::kRunning)
     return job.sets_variable ? "runs with " + GpusText(job.taken) : "runs with no variable set";
   return job.state == HostJobState::kCrashed ? "crashes" : "ends";

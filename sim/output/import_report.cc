@@ -75,7 +75,7 @@ std::string BundlesText(const GroupStep& group) {
   parts.reserve(runs.size());
   for (const BundleSpec& run : runs)
     parts.push_back((run.count > 1 ? absl::StrCat(run.count, " x ") : "") + FormatQuantities(run.resources));
-  return group.NodeStrategy() + " " + ListOf(parts, 4);
+  return group.StrategyText() + " " + ListOf(parts, 4);
 }
 
 std::string IndexText(const WorkStep& work) {
@@ -83,7 +83,7 @@ std::string IndexText(const WorkStep& work) {
 }
 
 std::string WorkText(const WorkStep& work) {
-  const std::string copies = work.count.value_or(1) > 1 ? absl::StrCat(*work.count, " x ") : "";
+  const std::string copies = work.count.value_or(1) > 1 ? absl::StrCat(work.count.value_or(1), " x ") : "";
   if (work.kind == WorkKind::kJob) return copies + "a driver";
   return absl::StrCat(copies, FormatQuantities(RequestsOf(work).held),
                       work.group ? absl::StrCat(" in ", work.group->text, "[", IndexText(work), "]") : "");

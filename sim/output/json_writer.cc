@@ -32,7 +32,7 @@ JsonWriter& JsonWriter::Add(Json value) {
     auto& fields = row_->get_ref<Json::object_t&>();
     // Growing copies every field, and `operator[]` searches them all.
     fields.reserve(kLongestRow);
-    fields.emplace_back(*std::exchange(key_, std::nullopt), std::move(value));
+    fields.emplace_back(std::exchange(key_, std::nullopt).value_or(""), std::move(value));
   } else {
     row_->push_back(std::move(value));
   }

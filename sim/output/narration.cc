@@ -144,7 +144,7 @@ std::string DescribeChoice(const World& world, const Choice& choice, size_t pick
     case ChoiceKind::kLabelValue: {
       const std::string& label = world.GroupPlanOf(GroupId(choice.subject)).request.domain_label;
       const auto value = [&](int32_t id) { return *program.topology.Label(NodeId(id), label); };
-      return absl::StrCat(GroupName(world, GroupId(choice.subject)), " first tries any ", label, " of ",
+      return absl::StrCat(GroupName(world, GroupId(choice.subject)), " tries first any one ", label, " of ",
                           OptionList(choice, value), ": ", value(option));
     }
     case ChoiceKind::kIdleNode:
@@ -313,7 +313,7 @@ class Narrator final : public Observer, public Chooser {
 }  // namespace
 
 std::string DescribeNotice(const World& world, const Notice& notice) {
-  const std::string predicate = Predicate(world, notice);
+  std::string predicate = Predicate(world, notice);
   if (predicate.empty() || (notice.group == kNone && notice.work == kNone)) return predicate;
   return NameOf(world, {notice.group, notice.work}) + predicate;
 }

@@ -50,7 +50,7 @@ void AddGroupRows(const World& world, GroupId id, Table& table) {
   const Timing timing = TimingOf(group);
   std::vector<std::string> cells = {GroupName(world, id),
                                     NameOf(group.state),
-                                    plan.spec().NodeStrategy(),
+                                    Printable(plan.spec().StrategyText()),
                                     "",
                                     "",
                                     "",

@@ -8,7 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "sim/base/limits.h"
 #include "sim/base/words.h"
-#include "sim/ray/cluster/cluster.h"
+#include "sim/ray/cluster/domains.h"
 
 namespace pgsim::sim {
 namespace {
@@ -123,9 +123,12 @@ absl::Status CheckStartingNodes(const Program& program) {
       const Strategy strategy = group.request.strategy;
       const bool breaks_strategy = (strategy == Strategy::kStrictSpread && !is_first_here) ||
                                    (strategy == Strategy::kStrictPack && used.size() > 1);
+      const std::string& label = group.request.domain_label;
+      const bool leaves_domain =
+          !label.empty() && DomainsFor(program.topology, {&node, 1}, label, group.starts_on).empty();
       Shares shares;
-      if (node >= program.initial_nodes || breaks_strategy || !program.topology.Admits(shape.filter, node) ||
-          !room.Pick(node, shape.demand, shares)) {
+      if (node >= program.initial_nodes || breaks_strategy || leaves_domain ||
+          !program.topology.Admits(shape.filter, node) || !room.Pick(node, shape.demand, shares)) {
         return group.step->location.Error(absl::StrCat(
             "bundle ", bundle, " of ", Quoted(group.name), " cannot be on ", program.NodeName(node),
             ": the node's room, its labels or the strategy rules it out"));

@@ -78,7 +78,7 @@ absl::StatusOr<SubjectRange> HostPlanner::AddJobs(const StartHostJobStep& spec, 
 }
 
 absl::StatusOr<int> HostPlanner::PutInJob(NodeId node, const NodeSpec& spec, const Selection& job) {
-  const Ref& ref = *spec.host_job;
+  const Ref ref = spec.host_job.value_or(Ref());
   if (job.size() != 1 || job[0].count != 1 || job[0].first.kind != SubjectKind::kHostJob)
     return ref.location.Error(Quoted(ref.text) + " does not name one host job");
   const Subject& subject = job[0].first;

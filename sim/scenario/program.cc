@@ -58,6 +58,13 @@ std::string Program::NameOf(const Subject& subject) const {
   return NodeName(subject.node());
 }
 
+bool HasRacingCalls(const Program& program) {
+  return std::any_of(program.scripts.begin(), program.scripts.end(), [](const ScriptPlan& script) {
+    return std::any_of(script.instructions.begin(), script.instructions.end(),
+                       [](const Instruction& step) { return step.goes_on; });
+  });
+}
+
 bool HasLoops(const Program& program) {
   return std::any_of(program.plans.begin(), program.plans.end(),
                      [](const WorkPlan& plan) { return plan.is_optional; });

@@ -189,6 +189,8 @@ struct Program : Catalog {
   int64_t size() const { return topology.node_count() + bundle_count + work_count(); }
 };
 
+// Whether some call can come before an earlier one is through.
+bool HasRacingCalls(const Program& program);
 // Whether some driver takes what it can get.
 bool HasLoops(const Program& program);
 

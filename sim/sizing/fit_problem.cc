@@ -158,12 +158,12 @@ void FitProblem::Add(const Program& program, const Occupant& occupant) {
 absl::StatusOr<fit::Answer> FitProblem::SolveInDomains(const fit::Problem& problem, size_t next,
                                                        const fit::Budget& budget, int& tries) const {
   if (tries-- <= 0) return fit::Answer();
-  PGSIM_ASSIGN_OR_RETURN(const fit::Answer loose, fit::Solve(problem, budget));
+  PGSIM_ASSIGN_OR_RETURN(fit::Answer loose, fit::Solve(problem, budget));
   if (next == domains_.size() || loose.verdict != fit::FitOutcome::kFits) return loose;
   fit::Answer answer{fit::FitOutcome::kDoesNotFit};
   for (const std::vector<int>& domain : domains_[next].choices) {
     PGSIM_ASSIGN_OR_RETURN(
-        const fit::Answer confined,
+        fit::Answer confined,
         SolveInDomains(Confined(problem, domains_[next].group, domain), next + 1, budget, tries));
     if (confined.verdict == fit::FitOutcome::kFits) return confined;
     if (confined.verdict == fit::FitOutcome::kUndecided) answer = confined;

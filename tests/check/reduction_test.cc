@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <map>
+
 #include "absl/strings/str_cat.h"
 #include "tests/support/random_scenario.h"
 #include "tests/support/scenarios.h"
@@ -44,6 +46,36 @@ TEST(ReducedSearch, GivesTheSameVerdictsAsTheNaiveOne) {
 
 TEST(ReducedSearch, GivesTheSameVerdictsOnHostsAndDevices) {
   ExpectTheVerdictsOfTheNaiveSearch(150, {.nodes = 2, .steps = 3, .has_devices = true});
+}
+
+// The reduction for the last equal actors, with cases that meet its conditions or just miss one.
+TEST(ReducedSearch, GivesTheSameVerdictsOnTheLastActors) {
+  Draws draws(1);
+  const auto any = [&](const std::vector<std::string>& texts) { return texts[draws.Next() % texts.size()]; };
+  std::map<Verdict, int> verdicts;
+  for (int round = 0; round < 400; ++round) {
+    const std::vector<std::string> requests = {R"("num_cpus": 1)", R"("num_cpus": 2)", R"("num_gpus": 1)",
+                                               R"("num_gpus": 0.6)"};
+    const std::string where = any({"", R"(, "placement_group": "pg")"});
+    const std::string request = any(requests) + where;
+    const std::string text = absl::StrCat(
+        R"({"nodes": [{"name": "a", "resources": {"CPU": 3, "GPU": 1}}, {"name": "b", "resources": {"CPU": 4, "GPU": 2}}], "steps": [
+        {"op": "placement_group", "name": "pg", "strategy": "SPREAD", "bundles": [)",
+        any({R"({"CPU": 1})", R"({"CPU": 2, "GPU": 1})"}), ",",
+        any({R"({"CPU": 2, "GPU": 1})", R"({"CPU": 1}, {"CPU": 3})"}),
+        R"(]}, {"op": "actor", "name": "old", )", any(requests), any({"", where}), "},",
+        any({"", R"({"op": "wait", "for": "old"},)",
+             R"({"op": "wait", "for": "old"}, {"op": "kill_actor", "name": "old"},)"}),
+        R"({"op": "actor", "name": "x", "count": )", any({"1", "2"}), ",", request,
+        R"(}, {"op": "actor", "name": "y", )", any({request, request, any(requests) + where}), "}]}");
+    const auto program = CompileText(text);
+    const CheckResult reduced = Must(Check(*program));
+    ++verdicts[reduced.verdict];
+    // Even a naive search that does not finish refutes a proof by one run.
+    ASSERT_EQ(Disagreement(reduced, Must(Check(*program, {.budget = 600, .reduce = false}))), "") << text;
+  }
+  for (const Verdict verdict : {Verdict::kAlways, Verdict::kSometimes, Verdict::kNever})
+    EXPECT_GT(verdicts[verdict], 10);
 }
 
 // `tools/test --all` runs it.

@@ -3,6 +3,7 @@
 namespace pgsim::sim::cluster_tests {
 namespace {
 
+// NOLINTNEXTLINE(bugprone-easily-swappable-parameters): the second is seldom given.
 ImportedCluster ImportedDumps(const std::vector<std::string>& names,
                               const std::vector<std::string>& overrides = {}) {
   std::vector<std::string> texts;

@@ -60,7 +60,7 @@ TEST(CompareReport, GivesOneLineToEachOfManyScenariosThatShowsNothing) {
 
 TEST(CompareReport, WritesARowForEachPolicyWithTheNameAsText) {
   CompareOptions compare = Replaying(absl::StrCat(kGangHeader, kFourGangs));
-  compare.tasks->name = "=<a>,\x1b";
+  compare.tasks = Source{"=<a>,\x1b", absl::StrCat(kGangHeader, kFourGangs)};
   compare.plot = true;
   const CompareResult result = Compare({}, {}, compare);
   EXPECT_EQ(result.csv,

@@ -122,7 +122,7 @@ TEST(TraceGenerator, DrawsEveryStrategyAtTheLoadAskedFor) {
   for (const TraceGroup& group : trace) strategies.insert(group.strategy);
   EXPECT_EQ(trace.size(), 500U);
   EXPECT_EQ(strategies.size(), 4U);
-  EXPECT_NEAR(*OfferedLoad(trace, 256), 70, 0.05);
+  EXPECT_NEAR(OfferedLoad(trace, 256).value_or(0), 70, 0.05);
   EXPECT_NE(TraceAsCsv(trace),
             TraceAsCsv(Must(GenerateTrace(ExampleNodes(), {.groups = 500, .load = 70, .seed = 2}))));
 }
@@ -142,7 +142,7 @@ TEST(TraceGenerator, WritesAWorkloadThatReplaysTheSame) {
       Compare({}, {}, {.policies = {"best-fit"}, .seeds = 2, .generate = 60, .nodes = nodes});
   ASSERT_EQ(generated.workload.size(), 2U);
   CompareOptions again = Replaying(generated.workload[1].content, generated.workload[0].content);
-  again.tasks->name = "generated";
+  again.tasks = Source{"generated", generated.workload[1].content};
   EXPECT_EQ(Compare({}, {}, again).json, generated.json);
   EXPECT_NE(FiguresIn(generated, {"wait_max"}), "0");
 }

@@ -146,7 +146,7 @@ uint64_t SeedsOf(uint64_t usual) {
   return usual * (factor == nullptr ? 1 : std::stoul(factor));
 }
 
-void ExpectTheTwinsTies(uint64_t seeds, int32_t nodes, int32_t most_copies, Indexing indexing) {
+void ExpectTheTwinsTies(uint64_t seeds, int32_t nodes, Indexing indexing, int32_t most_copies) {
   std::set<AttemptStatus> statuses;
   size_t ties = 0;
   for (uint64_t seed = 1; seed <= SeedsOf(seeds); ++seed) {
@@ -174,12 +174,12 @@ void ExpectTheTwinsTies(uint64_t seeds, int32_t nodes, int32_t most_copies, Inde
   EXPECT_GT(ties, 100);
 }
 
-TEST(FastPlacement, ScansTieTheSameNodesAsThePlainTwin) { ExpectTheTwinsTies(10, 8, 40, Indexing::kNever); }
+TEST(FastPlacement, ScansTieTheSameNodesAsThePlainTwin) { ExpectTheTwinsTies(10, 8, Indexing::kNever, 40); }
 
-TEST(FastPlacement, TreesTieTheSameNodesAsThePlainTwin) { ExpectTheTwinsTies(20, 12, 60, Indexing::kAlways); }
+TEST(FastPlacement, TreesTieTheSameNodesAsThePlainTwin) { ExpectTheTwinsTies(20, 12, Indexing::kAlways, 60); }
 
 TEST(FastPlacement, LargerClustersTieTheSameNodesAsThePlainTwin) {
-  ExpectTheTwinsTies(2, 120, 120, Indexing::kWhenItPays);
+  ExpectTheTwinsTies(2, 120, Indexing::kWhenItPays, 120);
 }
 
 TEST(RoomWatch, NeverRulesOutAGroupThatIsPlacedAndKeepsItsCounts) {

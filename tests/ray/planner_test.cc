@@ -31,7 +31,7 @@ ShapeRequest Shapes(int count, Quantities resources, const std::vector<Labels>& 
 
 enum AwsScalable : uint8_t { kG4dnXlarge, kG4dn4xlarge, kG4dn12xlarge, kM5Xlarge };
 
-ScalableType AwsScalableType(double cpus, double gpus, double ram_gib) {
+ScalableType AwsScalableType(double cpus, int gpus, double ram_gib) {
   Quantities resources = {{"CPU", cpus}, {"memory", std::floor(0.7 * ram_gib * kPlannerGiB)}};
   if (gpus > 0) resources.insert({{"GPU", gpus}, {"accelerator_type:T4", 1}});
   return Scalable(resources);

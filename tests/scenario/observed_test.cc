@@ -83,7 +83,7 @@ class ObservedHost {
   std::vector<std::string> Lines() const {
     std::vector<std::string> lines;
     for (const Ownership& entry : host_.owners)
-      lines.push_back(absl::StrCat(entry.gpu, " ", *tenants_[entry.owner].id));
+      lines.push_back(absl::StrCat(entry.gpu, " ", tenants_[entry.owner].id.value_or("")));
     return lines;
   }
 

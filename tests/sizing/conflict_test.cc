@@ -13,7 +13,9 @@ namespace {
 using Limits = std::vector<Limit>;
 
 Conflict ConflictIn(const Problem& problem, const Budget& budget = {}) {
-  return FindConflict(problem, budget).value().value();
+  const std::optional<Conflict> conflict = FindConflict(problem, budget).value();
+  EXPECT_TRUE(conflict.has_value());
+  return conflict.value_or(Conflict());
 }
 
 bool SubsetFits(Problem problem, unsigned mask) {

@@ -28,9 +28,9 @@ class ScenarioDrawer {
     }
     std::vector<std::string> steps = Steps(1 + Below(size_.steps), 0);
     for (int left = Below(size_.expectations + 1); left > 0; --left) steps.push_back(Expectation());
-    const std::string text =
-        absl::StrCat("{", OneOf({"", "", "", "'ray': '2.54', ", "'settled': true, "}), size_.has_devices ? Hosts() : "", "'nodes': [", absl::StrJoin(nodes, ", "),
-                     "], 'steps': [\n", absl::StrJoin(steps, ",\n"), "]}");
+    const std::string text = absl::StrCat(
+        "{", OneOf({"", "", "", "'ray': '2.54', ", "'settled': true, "}), size_.has_devices ? Hosts() : "",
+        "'nodes': [", absl::StrJoin(nodes, ", "), "], 'steps': [\n", absl::StrJoin(steps, ",\n"), "]}");
     return absl::StrReplaceAll(text, {{"'", "\""}});
   }
 
@@ -224,7 +224,7 @@ class ScenarioDrawer {
     return "";
   }
 
-  std::vector<std::string> Steps(int count, int depth, bool concurrent = false) {
+  std::vector<std::string> Steps(int64_t count, int depth, bool concurrent = false) {
     std::vector<std::string> steps;
     while (std::ssize(steps) < count) {
       const size_t groups = groups_.size();

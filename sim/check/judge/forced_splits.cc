@@ -17,7 +17,7 @@ BundleShape FootprintOf(const World& world, WorkId work) {
 
 // Each block takes the tightest node that holds what is left of it, after as many of the largest as it needs.
 // The first begins on a node with room for `pinned`, if that is not zero.
-int64_t FewestSpans(std::multiset<int64_t> room, int64_t pinned, int64_t workers, int64_t block_size) {
+int64_t FewestSpans(int64_t pinned, std::multiset<int64_t> room, int64_t workers, int64_t block_size) {
   int64_t spans = 0;
   for (; workers > 0; workers -= block_size) {
     for (int64_t left = std::min(workers, block_size); left > 0; ++spans) {
@@ -63,7 +63,7 @@ bool AreSplitsForced(const World& world, const std::vector<Subject>& workers, in
     room.insert(places);
     if (node == pin) pinned = places;
   }
-  return std::ssize(spans) <= FewestSpans(std::move(room), pinned, std::ssize(workers), block_size);
+  return std::ssize(spans) <= FewestSpans(pinned, std::move(room), std::ssize(workers), block_size);
 }
 
 }  // namespace pgsim::sim

@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "absl/container/flat_hash_set.h"
-#include "sim/check/search/fingerprint.h"
 #include "sim/check/search/host_print.h"
 #include "sim/check/search/independence.h"
+#include "sim/check/search/last_actors.h"
 #include "sim/check/search/saturation.h"
 
 namespace pgsim::sim {
@@ -64,15 +65,19 @@ bool AreRemainingRanksAlike(const Symmetry& symmetry, const Choice& choice) {
 void Brancher::Begin(const World& world) {
   world_ = &world;
   asked_ = 0;
+  tied_group_ = kNone;
 }
 
 size_t Brancher::Choose(const Choice& choice) {
+  const int32_t group = choice.kind == ChoiceKind::kBundleTie ? choice.subject : kNone;
+  if (std::exchange(tied_group_, group) != group || group == kNone) print_.reset();
   if (asked_ == dials_.size()) dials_.push_back({DistinctOptions(choice)});
   const Dial& dial = dials_[asked_++];
   return dial.positions[dial.current];
 }
 
-std::vector<uint32_t> Brancher::DistinctOptions(const Choice& choice) const {
+std::vector<uint32_t> Brancher::DistinctOptions(const Choice& choice) {
+  if (symmetry_ != nullptr && IsVerdictFixed(*world_, *symmetry_)) return {0};
   const bool is_about_place = choice.kind == ChoiceKind::kTopK || choice.kind == ChoiceKind::kNodeOrder ||
                               choice.kind == ChoiceKind::kRandomNode ||
                               choice.kind == ChoiceKind::kBundleOrder;
@@ -99,7 +104,8 @@ std::vector<uint32_t> Brancher::DistinctOptions(const Choice& choice) const {
     const HostPrint host(*world_, *symmetry_, HostId(choice.subject));
     return FirstOfEachKind(choice, [&](int32_t gpu) { return host.OfGpu(gpu); });
   }
-  const Fingerprint print(*world_, *symmetry_);
+  if (!print_) print_ = std::make_shared<const Fingerprint>(*world_, *symmetry_);
+  const Fingerprint& print = *print_;
   std::vector<Digest> nodes;
   if (IsAmongNodes(choice.kind)) {
     const bool picks_devices = world_->program->policy != nullptr && !symmetry_->devices_are_alike;
@@ -124,6 +130,7 @@ void Brancher::AppendPicks(std::vector<Pick>& picks) const {
 }
 
 bool Brancher::Next() {
+  print_.reset();
   while (!dials_.empty() && ++dials_.back().current == dials_.back().positions.size()) dials_.pop_back();
   return !dials_.empty();
 }

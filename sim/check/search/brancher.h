@@ -1,9 +1,10 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "sim/check/judge/replay.h"
-#include "sim/check/search/symmetry.h"
+#include "sim/check/search/fingerprint.h"
 
 namespace pgsim::sim {
 
@@ -32,13 +33,16 @@ class Brancher final : public Chooser {
     size_t current = 0;
   };
 
-  std::vector<uint32_t> DistinctOptions(const Choice& choice) const;
+  std::vector<uint32_t> DistinctOptions(const Choice& choice);
 
   const Symmetry* symmetry_;
   bool forgets_orders_;
   const World* world_ = nullptr;
   std::vector<Dial> dials_;
   size_t asked_ = 0;
+  // The state does not change between the ties of one attempt, so they share a print.
+  std::shared_ptr<const Fingerprint> print_;
+  int32_t tied_group_ = kNone;
 };
 
 }  // namespace pgsim::sim

@@ -291,7 +291,7 @@ void Fingerprint::AddCharges(WorkId id, const Parent& parent) {
   }
 }
 
-void Fingerprint::AddWork(WorkId id) {
+[[gnu::flatten]] void Fingerprint::AddWork(WorkId id) {
   const Work& work = world_.work[id];
   const WorkPlan& plan = program_.PlanOf(id);
   const Parent parent = ParentOf(id);
@@ -338,7 +338,7 @@ void Fingerprint::AddGroup(GroupId id) {
   AddBundles(id, renaming_.Group(id));
 }
 
-void Fingerprint::AddBundles(GroupId id, int32_t name) {
+[[gnu::flatten]] void Fingerprint::AddBundles(GroupId id, int32_t name) {
   const Group& group = world_.groups[id];
   const GroupSymmetry& symmetry = symmetry_.groups[group.origin];
   // Placement goes by index, so bundles that may yet be placed swap only within a run of equal neighbours.

@@ -70,6 +70,7 @@ class Surveyor {
 
   void SurveyAssertion(const Assertion& assertion, const Digest& colour) {
     const AssertionSpec& spec = *assertion.spec;
+    symmetry_.places_are_seen |= IsAboutPlace(spec.kind);
     symmetry_.devices_are_seen |= IsAboutDevices(spec.kind);
     ids_are_seen_ |= IsAboutDeviceIds(spec.kind);
     symmetry_.times_are_seen |= IsAboutTime(spec.kind);
@@ -86,6 +87,8 @@ class Surveyor {
       if (spec.kind == AssertionKind::kLocalRanks) role = position;
       ++position;
       Paint(subject, DigestOf(colour, spec.kind, role));
+      if (subject.kind == SubjectKind::kWork)
+        symmetry_.is_expected[program_.declaration_of[subject.index]] = true;
       if (!IsAboutPlace(spec.kind)) continue;
       if (subject.kind == SubjectKind::kWork)
         symmetry_.place_is_seen[program_.declaration_of[subject.index]] = true;
@@ -310,6 +313,7 @@ bool ChoosesAmongNodes(const WorkPlan& plan) {
 }
 
 bool IsAncestor(const Program& program, WorkId ancestor, WorkId work) {
+  if (work <= ancestor) return false;  // Owners come before their children.
   for (WorkId owner = program.OwnerOf(work); owner != kNone; owner = program.OwnerOf(owner)) {
     if (owner == ancestor) return true;
   }
@@ -321,6 +325,8 @@ Symmetry::Symmetry(const Program& program, bool sees_everything)
       named_until(program.topology.node_count()),
       work_colours(program.work_count()),
       place_is_seen(program.plans.size(), sees_everything),
+      is_expected(program.plans.size()),
+      places_are_seen(sees_everything),
       devices_are_seen(sees_everything) {
   for (const GroupPlan& group : program.groups) {
     groups.push_back({std::vector<Digest>(group.request.size()), sees_everything});

@@ -28,12 +28,14 @@ struct Symmetry {
   // Without the plan: colours tell apart the copies of one step.
   std::vector<Digest> work_colours;
   std::vector<bool> place_is_seen;  // For each plan: whether where it ran matters after its end.
+  std::vector<bool> is_expected;    // For each plan: whether an expectation names it.
   std::vector<GroupSymmetry> groups;
   std::vector<std::vector<Digest>> rank_colours;
   std::vector<Family> families;
   std::vector<std::vector<Digest>> host_job_colours;
   std::vector<bool> host_gpus_are_seen;  // For each host: whether it matters which indexes a job is granted.
 
+  bool places_are_seen = false;
   bool devices_are_seen = false;
   bool devices_are_alike = true;  // Only whole devices are asked for, so which ones cannot matter.
   bool times_are_seen = false;

@@ -239,13 +239,13 @@ absl::Status GroupBuilder::SetCount(const SizeFields& size) {
     return SourceLocation{Flag("count", absl::StrCat(wanted))}.Error(
         absl::StrCat("the ", limit, " is set to ", group_.count));
   }
-  import_.Note(size.replicas->location(),
+  import_.Note(LocationOf(size.replicas),
                absl::StrCat(Quoted(group_.name), " starts with its ", limit, " of ",
                             CountOf(group_.count, "node"), ", not with ", wanted));
   return absl::OkStatus();
 }
 
-void GroupBuilder::SetIdleTimeout(const MaybeInput& timeout, double unit, double default_seconds) {
+void GroupBuilder::SetIdleTimeout(const MaybeInput& timeout, int unit, double default_seconds) {
   group_.idle_timeout_seconds = overrides_.idle_timeout.value_or(default_seconds);
   if (overrides_.idle_timeout || !timeout || RefuseVariable(*timeout, Flag("idle_timeout"))) return;
   const std::optional<double> units = AmountIfReadable(timeout);

@@ -59,7 +59,7 @@ class GroupBuilder {
   // The head, in its own group, is beyond the file's maximum.
   absl::Status SetSize(const SizeFields& size);
   // `unit` is the seconds in one of the file's units.
-  void SetIdleTimeout(const MaybeInput& timeout, double unit, double default_seconds);
+  void SetIdleTimeout(const MaybeInput& timeout, int unit, double default_seconds);
 
   // Adds the group to the cluster. `why_open` completes the note on open resources, if there are any.
   void Finish(const std::string& why_open);

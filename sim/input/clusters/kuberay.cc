@@ -29,7 +29,7 @@ KubeRayGroup ReadGroupSpec(const Input& spec, const Input& owner, Import& import
   if (list && containers.empty()) list->Fail("a pod needs a container");
   const MaybeInput container = containers.empty() ? std::nullopt : MaybeInput(containers.front());
   if (containers.size() > 1) {
-    import.Note(container->location(),
+    import.Note(LocationOf(container),
                 absl::StrCat("of ", containers.size(), " containers, only this one runs Ray"));
   }
   CheckPodKeys(pod_template, container, import);
@@ -67,7 +67,7 @@ absl::Status BuildKubeRayGroup(const KubeRayGroup& fields, const MaybeInput& idl
   SizeFields size = builder.is_head() ? SizeFields{.default_max = 0} : fields.size;
   if (IsTrue(fields.suspend)) {
     size = {.nodes_per_replica = size.nodes_per_replica, .default_max = 0};
-    builder.import().Note(fields.suspend->location(),
+    builder.import().Note(LocationOf(fields.suspend),
                           Quoted(fields.name) + " is suspended, so the file gives it no nodes");
   }
   PGSIM_RETURN_IF_ERROR(builder.SetSize(size));
@@ -109,7 +109,7 @@ absl::Status ReadKubeRay(const Input& owner, const Input& spec, Import& import) 
   for (const Input& worker : ItemsOf(Child(spec, "workerGroupSpecs"))) {
     groups.push_back(ReadWorkerSpec(worker, owner, import));
   }
-  const std::vector<Input> containers = ItemsOf(Descend(*head, {"template", "spec", "containers"}));
+  const std::vector<Input> containers = ItemsOf(Descend(head, {"template", "spec", "containers"}));
   ReadRelease(Child(spec, "rayVersion"), containers.empty() ? "" : TextOf(Child(containers.front(), "image")),
               import);
   CheckManifest(groups, owner, spec, import);

@@ -41,7 +41,7 @@ void CheckName(const Input& owner, Import& import) {
   if (name.size() > limit->second || !absl::ascii_islower(name.front()) || name.back() == '-' ||
       name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_") != name.npos) {
     import.Refuse(
-        field->location(), "metadata.name",
+        LocationOf(field), "metadata.name",
         absl::StrCat("KubeRay refuses a ", limit->first, " unless its name is at most ", limit->second,
                      " lower-case letters, digits and inner dashes, with a letter first"));
   }
@@ -86,11 +86,11 @@ void CheckOperatorRules(const KubeRayGroup& group, const AutoscalerChoice& choic
   }
   if (!choice.is_on) return;
   if (IsTrue(group.suspend))
-    import.Refuse(group.suspend->location(), "suspend",
+    import.Refuse(LocationOf(group.suspend), "suspend",
                   "KubeRay refuses a suspended group together with autoscaling");
   const std::string restart = TextOf(group.restart_policy);
   if (choice.VersionIsV2() && !restart.empty() && restart != "Never") {
-    import.Refuse(group.restart_policy->location(), "restartPolicy",
+    import.Refuse(LocationOf(group.restart_policy), "restartPolicy",
                   "with autoscaler v2, KubeRay refuses a restartPolicy other than Never");
   }
 }
@@ -193,8 +193,9 @@ void CheckManifest(const std::vector<KubeRayGroup>& groups, const Input& owner, 
                                      {"nodeSelector", pod.node_selector}}) {
       for (const auto& [key, value] : EntriesOf(map)) CheckIsString(value, field, import);
     }
-    if (!pod.env || !pod.env->is_list()) continue;
-    for (const Input& variable : pod.env->Items()) CheckIsString(variable.Find("value"), "env", import);
+    const MaybeInput env = pod.env;
+    if (!env || !env->is_list()) continue;
+    for (const Input& variable : env->Items()) CheckIsString(variable.Find("value"), "env", import);
   }
 }
 
@@ -224,7 +225,7 @@ void CheckHeadServices(const KubeRayGroup& head, const Input& owner, const Input
   if (TextOf(mode) != "token") return;
   const std::string version = TextOf(Child(spec, "rayVersion"));
   if (VariableIn(version).empty() && !IsRayAtLeast(version, {2, 52}))
-    import.Refuse(mode->location(), "authOptions",
+    import.Refuse(LocationOf(mode), "authOptions",
                   "KubeRay refuses token mode without a rayVersion of 2.52 or later");
 }
 

@@ -45,7 +45,7 @@ std::vector<std::string> LocalAddresses(const MaybeInput& head, const std::vecto
     const std::string text = machine ? machine->value().text : "";
     const bool is_address =
         std::ranges::count(text, '.') == 3 && text.find_first_not_of("0123456789.") == text.npos;
-    if (is_address && !seen.insert(text).second)
+    if (machine && is_address && !seen.insert(text).second)
       machine->Fail(Quoted(text) + " is listed twice, but Ray starts one node on each machine");
     addresses.push_back(is_address ? text : "");
   }
@@ -199,9 +199,9 @@ class LauncherReader {
       import_.Note(stated->location(), "there can be only " + CountOf(most, "worker"));
     const std::vector<std::string> ips = LocalAddresses(Child(provider, "head_ip"), ItemsOf(addresses));
     return {
-        {.name = "head", .location = provider->location(), .node = {provider_}, .addresses = {ips.front()}},
+        {.name = "head", .location = LocationOf(provider), .node = {provider_}, .addresses = {ips.front()}},
         {.name = "worker",
-         .location = (addresses ? addresses : provider)->location(),
+         .location = LocationOf(addresses ? addresses : provider),
          .node = {provider_},
          .size = {.min = is_variable ? stated : std::nullopt, .default_min = std::min(least, most)},
          .position = 1,
@@ -217,7 +217,7 @@ class LauncherReader {
         builder.is_head() ? 0 : std::max(import_.cluster.max_workers, static_cast<int>(least));
     PGSIM_RETURN_IF_ERROR(builder.SetSize(type.size));
     if (builder.is_head() && least > 0) {
-      import_.Note(type.size.min->location(),
+      import_.Note(LocationOf(type.size.min),
                    "the head counts towards this, as in autoscaler v2; v1 starts one node more");
     }
     if (type.idle_timeout) {

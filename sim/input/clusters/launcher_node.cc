@@ -67,7 +67,8 @@ void BelieveTpuHead(const LauncherNode& node, GroupBuilder& builder) {
   const MaybeInput type = Child(node.node_config, "acceleratorType");
   const MaybeInput tpu = type ? type : Child(node.node_config, "acceleratorConfig");
   if (!tpu) return;
-  if (type) (*builder.group().autoscaler_resources)[absl::StrCat("TPU-", type->Text(), "-head")] = 1;
+  std::optional<Quantities>& believed = builder.group().autoscaler_resources;
+  if (type && believed) (*believed)[absl::StrCat("TPU-", type->Text(), "-head")] = 1;
   if (!IsOneTpuHost(TextOf(type))) {
     builder.import().Refuse(tpu->location(), type ? "acceleratorType" : "acceleratorConfig",
                             "this TPU slice may have several hosts, and pgsim reads it as one node");

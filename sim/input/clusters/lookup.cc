@@ -81,6 +81,8 @@ std::vector<Input> ItemsOf(const MaybeInput& list) {
   return list->Items();
 }
 
+SourceLocation LocationOf(const MaybeInput& input) { return input ? input->location() : SourceLocation(); }
+
 std::string TextOf(const MaybeInput& text) { return text ? text->Text() : ""; }
 
 bool IsTrue(const MaybeInput& flag) {

@@ -23,6 +23,7 @@ MaybeInput RequiredChild(const MaybeInput& map, const std::string& key);
 std::vector<std::pair<std::string, Input>> EntriesOf(const MaybeInput& map);
 std::vector<Input> ItemsOf(const MaybeInput& list);
 std::string TextOf(const MaybeInput& text);
+SourceLocation LocationOf(const MaybeInput& input);
 // Also `yes`, `no`, `on` and `off`, as Kubernetes and Ray read them. False if absent.
 bool IsTrue(const MaybeInput& flag);
 

@@ -258,7 +258,9 @@ class PodReader {
 
   void ShowToAutoscaler() {
     builder_.ShowToAutoscaler();
-    Quantities& believed = *builder_.group().autoscaler_resources;
+    std::optional<Quantities>& shown = builder_.group().autoscaler_resources;
+    if (!shown) return;
+    Quantities& believed = *shown;
     const Quantities& set = builder_.overrides().resources;
     // Unlike the operator, it knows these keys in one spelling only.
     for (const auto& [key, amount] : EntriesOf(pod_.group_resources)) {

@@ -67,7 +67,7 @@ void CheckJobRules(const Input& job, Import& import) {
   for (const std::string field : {"suspend", "ttlSecondsAfterFinished"}) {
     const MaybeInput value = job.Find(field);
     if (IsWrittenTrue(value) || AmountIfReadable(value) > 0.0)
-      import.Refuse(value->location(), field,
+      import.Refuse(LocationOf(value), field,
                     "KubeRay refuses " + field + " without shutdownAfterJobFinishes");
   }
 }
@@ -114,7 +114,7 @@ void ReadOwnWorkload(const Input& owner, Import& import) {
   const MaybeInput spec = owner.Find("spec");
   if (!spec || !spec->is_map()) return;
   if (const MaybeInput suspend = spec->Find("suspend"); IsWrittenTrue(suspend))
-    import.Note(suspend->location(), "it is suspended; these are the nodes that it has once it is resumed");
+    import.Note(LocationOf(suspend), "it is suspended; these are the nodes that it has once it is resumed");
   RefuseServeApplications(*spec, import);
   const Input job = spec->Find("jobTemplate").value_or(*spec);
   if (!job.Find("rayClusterSpec")) return;

@@ -196,7 +196,7 @@ absl::StatusOr<std::vector<Value>> MatrixExpander::Expand(Value document, const 
   if (!reading.status.ok()) return reading.status;
 
   std::vector<Value> cases;
-  if (parameters.empty()) {
+  if (!matrix || parameters.empty()) {
     Rename(cases.emplace_back(std::move(document)), default_name, "");
     return cases;
   }

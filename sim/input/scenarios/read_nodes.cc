@@ -128,7 +128,7 @@ void RaiseMemoryToPlacedBundles(Scenario& scenario) {
       const bool is_copy =
           node.count && suffix.starts_with('-') && suffix.find_first_not_of("0123456789", 1) == suffix.npos;
       if (suffix.empty() || is_copy)
-        memory = std::max(memory, std::min(std::ceil(entry->second), *node.most_memory));
+        memory = std::max(memory, std::min(std::ceil(entry->second), node.most_memory.value_or(0)));
     }
   }
 }

@@ -18,11 +18,11 @@ constexpr int64_t kMebibyte = int64_t{1} << 20;
 constexpr int64_t kMostCpuMilli = 1'000'000'000;
 constexpr int64_t kMostMemoryMib = static_cast<int64_t>(kMaxQuantity) / kMebibyte;
 
-Demand DemandOf(int64_t cpu_milli, int64_t gpu_milli, int64_t memory_mib) {
+Demand DemandOf(const auto& row, int64_t gpu_milli) {
   Demand demand;
-  if (cpu_milli > 0) demand.push_back({kCpu, cpu_milli * (kUnit / kMilli)});
+  if (row.cpu_milli > 0) demand.push_back({kCpu, row.cpu_milli * (kUnit / kMilli)});
   if (gpu_milli > 0) demand.push_back({kGpu, gpu_milli * (kUnit / kMilli)});
-  if (memory_mib > 0) demand.push_back({kMemory, memory_mib * kMebibyte * kUnit});
+  if (row.memory_mib > 0) demand.push_back({kMemory, row.memory_mib * kMebibyte * kUnit});
   return demand;
 }
 
@@ -47,9 +47,9 @@ absl::StatusOr<TraceNode> ReadTraceNode(const TableRow& row) {
 
 }  // namespace
 
-Demand TraceNode::Totals() const { return DemandOf(cpu_milli, gpus * kMilli, memory_mib); }
+Demand TraceNode::Totals() const { return DemandOf(*this, gpus * kMilli); }
 
-Demand TraceTask::ToDemand() const { return DemandOf(cpu_milli, gpus * gpu_milli, memory_mib); }
+Demand TraceTask::ToDemand() const { return DemandOf(*this, gpus * gpu_milli); }
 
 absl::StatusOr<std::vector<TraceNode>> ReadTraceNodes(const std::string& file, std::string bytes) {
   const CsvColumn columns[] = {{"sn", false, {"name", "node"}},

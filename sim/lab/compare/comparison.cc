@@ -64,7 +64,8 @@ absl::StatusOr<MeasuredRun> MeasureRun(const Workload& workload, const Contest& 
   PGSIM_RETURN_IF_ERROR(shared.program.status());
   const Program& program = **shared.program;
   // After a trace's last arrival the cluster only empties, which says nothing of a policy.
-  Meter meter(program, workload.last_arrival.value_or(0) > 0 ? ToTime(*workload.last_arrival) : kNever);
+  Meter meter(program,
+              workload.last_arrival.value_or(0) > 0 ? ToTime(workload.last_arrival.value_or(0)) : kNever);
   SeededChooser chooser(contest.first_seed + run % contest.seeds);
   RunResult result{RunState(program)};
   World& world = result.state.world;

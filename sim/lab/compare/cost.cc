@@ -45,10 +45,10 @@ std::optional<Difference> DifferenceIn(const Criterion& criterion, const PolicyR
 }
 
 // Higher is a stronger claim to be the rival: a clear gain, in a more important figure, and a larger one.
-using RivalAssertion = std::tuple<bool, int, double>;
+using RivalClaim = std::tuple<bool, int, double>;
 
-std::optional<RivalAssertion> AssertionOf(const PolicyRuns& own, const PolicyRuns& rival) {
-  std::optional<RivalAssertion> seeming;
+std::optional<RivalClaim> ClaimOf(const PolicyRuns& own, const PolicyRuns& rival) {
+  std::optional<RivalClaim> seeming;
   bool has_differed = false;
   int importance = 0;
   for (const Criterion& criterion : kCriteria) {
@@ -56,7 +56,7 @@ std::optional<RivalAssertion> AssertionOf(const PolicyRuns& own, const PolicyRun
     const std::optional<Difference> difference = DifferenceIn(criterion, own, rival);
     if (!criterion.ranks || !difference) continue;
     const double gain = (difference->rival - difference->own) * (criterion.more_is_better ? 1 : -1);
-    if (difference->contrast == Contrast::kWorse) return RivalAssertion{true, importance, gain};
+    if (difference->contrast == Contrast::kWorse) return RivalClaim{true, importance, gain};
     if (difference->contrast == Contrast::kBetter) return std::nullopt;
     if (!std::exchange(has_differed, true) && gain > 0) seeming = {false, importance, gain};
   }
@@ -68,14 +68,14 @@ std::optional<RivalAssertion> AssertionOf(const PolicyRuns& own, const PolicyRun
 Cost CostOf(const PolicyComparison& comparison) {
   const PolicyRuns& own = comparison.policies.front();
   Cost cost;
-  std::optional<RivalAssertion> best;
+  std::optional<RivalClaim> best;
   for (const PolicyRuns& rival : comparison.policies) {
-    const std::optional<RivalAssertion> assertion = AssertionOf(own, rival);
+    const std::optional<RivalClaim> claim = ClaimOf(own, rival);
     // Of two that gain the same, the one that beats the other.
-    const bool wins_tie = assertion && assertion == best && AssertionOf(*cost.rival, rival).has_value();
-    if (assertion <= best && !wins_tie) continue;
-    best = assertion;
-    cost = {&rival, std::get<bool>(*assertion)};
+    const bool wins_tie = claim && claim == best && ClaimOf(*cost.rival, rival).has_value();
+    if (!claim || (claim <= best && !wins_tie)) continue;
+    best = claim;
+    cost = {&rival, std::get<bool>(*claim)};
   }
   if (cost.rival == nullptr) return cost;
   for (const Criterion& criterion : kCriteria) {

@@ -16,7 +16,7 @@ namespace {
 constexpr double kShortestSpanSeconds = 1;
 
 // If the arrivals were spread over `span` seconds. It falls as the span grows.
-double LoadOverSpan(const Trace& trace, double gpus, double span) {
+double LoadOverSpan(double span, const Trace& trace, double gpus) {
   double held = 0;
   for (const TraceGroup& group : trace) {
     const double until_last = 1 - group.arrival / trace.back().arrival;
@@ -51,7 +51,7 @@ double CountGpus(const std::vector<NodeSpec>& nodes) {
 
 std::optional<double> OfferedLoad(const Trace& trace, double gpus) {
   if (gpus == 0 || trace.back().arrival == 0) return std::nullopt;
-  return LoadOverSpan(trace, gpus, trace.back().arrival);
+  return LoadOverSpan(trace.back().arrival, trace, gpus);
 }
 
 absl::Status ScaleToLoad(double percent, double gpus, Trace& trace) {
@@ -61,19 +61,19 @@ absl::Status ScaleToLoad(double percent, double gpus, Trace& trace) {
   if (old_span == 0) return absl::InvalidArgumentError(problem + "all groups arrive at the same time");
   double shorter = kShortestSpanSeconds;
   double longer = kMaxSeconds;
-  if (const double most = LoadOverSpan(trace, gpus, shorter); most < percent) {
+  if (const double most = LoadOverSpan(shorter, trace, gpus); most < percent) {
     return absl::InvalidArgumentError(absl::StrCat(
         problem, "however fast they arrive, ", CountOf(std::ssize(trace), "group"), " offer ", Decimal(gpus),
         " GPUs at most ", Decimal(std::floor(most * 10) / 10), "%; use more groups or fewer nodes"));
   }
-  if (const double least = LoadOverSpan(trace, gpus, longer); least > percent) {
+  if (const double least = LoadOverSpan(longer, trace, gpus); least > percent) {
     return absl::InvalidArgumentError(absl::StrCat(problem, "however slowly they arrive, the groups offer ",
                                                    Decimal(std::ceil(least * 10) / 10), "% or more"));
   }
   constexpr int kHalvings = 64;
   for (int round = 0; round < kHalvings; ++round) {
     const double middle = (shorter + longer) / 2;
-    (LoadOverSpan(trace, gpus, middle) >= percent ? shorter : longer) = middle;
+    (LoadOverSpan(middle, trace, gpus) >= percent ? shorter : longer) = middle;
   }
   for (TraceGroup& group : trace) group.arrival = group.arrival / old_span * shorter;
   return absl::OkStatus();

@@ -70,9 +70,10 @@ std::string FigureTable(const PolicyComparison& comparison, const Style& style) 
     for (const ShownFigure& shown : kShownFigures) {
       const std::optional<double>& mean = means.*shown.figure;
       cells.push_back(mean ? shown.format(*mean) : "");
-      if (shown.figure == &Figures::placed) absl::StrAppend(&cells.back(), "/", ShownCount(*means.groups));
+      if (shown.figure == &Figures::placed)
+        absl::StrAppend(&cells.back(), "/", ShownCount(means.groups.value_or(0)));
     }
-    cells.push_back(policy.passed ? absl::StrCat(*policy.passed, "/", policy.runs.size()) : "");
+    cells.push_back(policy.passed ? absl::StrCat(policy.passed.value_or(0), "/", policy.runs.size()) : "");
     table.Add(std::move(cells));
   }
   return table.Render();

@@ -358,6 +358,7 @@ class ScalingRound {
   }
 
   // The list becomes the chosen nodes, then the others, then the new ones.
+  // NOLINTNEXTLINE(bugprone-easily-swappable-parameters): its callers use the same names.
   void Commit(std::vector<Award> listed, std::vector<Award> added) {
     const std::vector<int> before = std::exchange(order_, {});
     for (Award& award : listed) {

@@ -21,7 +21,7 @@ class Order {
     bool Precedes(Element other) const;
   };
 
-  explicit Order(ChoiceKind kind, int32_t subject = kNone, int32_t detail = kNone)
+  explicit Order(ChoiceKind kind, GroupId subject = kNone, int32_t detail = kNone)
       : kind_(kind), subject_(subject), detail_(detail) {}
 
   // Moves the first `count` of `elements`, in order, to its front.

@@ -62,9 +62,7 @@ GroupDeclaration Catalog::Describe(const GroupOptions& options, std::optional<No
   for (const Strategy strategy : kStrategies) {
     if (options.NodeStrategy() == NameOf(strategy)) request.strategy = strategy;
   }
-  for (const auto& [label, strategy] : options.topology_strategy.value_or(Labels())) {
-    if (label != kNodeIdLabel) request.domain_label = label;
-  }
+  request.domain_label = options.DomainLabel();
   request.soft_target = soft_target.value_or(kNone);
   std::map<std::pair<Quantities, FilterId>, int32_t> shapes;
   const std::vector<Labels>* selectors =

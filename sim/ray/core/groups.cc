@@ -72,12 +72,12 @@ std::optional<Rejection> RejectionOf(const Core& core, const call::CreateGroup& 
 void Commit(const Context& context, GroupId id) {
   Core& core = context.core;
   Group& group = core.groups[id];
-  for (const int32_t bundle : group.placed) CountBundle(core, id, bundle, -1);
+  for (const int32_t bundle : group.placed) CountBundle(core, id, bundle, false);
   ListPlacedBundles(group);
   NodeId last = kNone;
   for (const int32_t bundle : group.placed) {
     const NodeId node = group.bundles[bundle].node;
-    CountBundle(core, id, bundle, 1);
+    CountBundle(core, id, bundle, true);
     if (node != std::exchange(last, node)) ReviewQueues(core, kNone, kAnyBundle, node);
   }
   group.state = GroupState::kCreated;
@@ -258,7 +258,7 @@ bool RemoveGroup(const Context& context, GroupId id) {
   group.charge_orders.clear();
   for (const int32_t bundle : placed) {
     ReturnBundle(core.cluster, group.bundles[bundle]);
-    CountBundle(core, id, bundle, -1);
+    CountBundle(core, id, bundle, false);
   }
   NodeId last = kNone;
   for (const int32_t bundle : placed) {
@@ -288,7 +288,7 @@ void LoseBundlesOn(const Context& context, NodeId node) {
     if (lost.empty()) continue;
     for (const int32_t bundle : lost) {
       ReturnBundle(core.cluster, group.bundles[bundle]);
-      CountBundle(core, id, bundle, -1);
+      CountBundle(core, id, bundle, false);
       group.bundles[bundle] = Bundle();
       for (Order<int32_t>& order : group.charge_orders) order.Forget(bundle);
     }

@@ -51,6 +51,7 @@ struct ScaleUp {
 // How an earlier call was not yet through when a later one took effect.
 enum class Lag : uint8_t {
   kInFlight,        // Its work had not arrived.
+  kUnfinished,      // Its tasks, which take no time, had not ended. Only a client knows that.
   kUnheard,         // The GCS did not know what its work held.
   kStillHeld,       // What it ended still held its room, or was believed to.
   kFreshElsewhere,  // The caller's raylet did not know of its bundles on some node.

@@ -37,6 +37,17 @@ struct GroupOptions {
   std::optional<Labels> topology_strategy;
   bool states_strategy = false;  // `strategy` is not just the default.
 
+  // The label whose value all bundles must share; empty if there is none.
+  std::string DomainLabel() const {
+    for (const auto& [label, how] : topology_strategy.value_or(Labels())) {
+      if (label != kNodeIdLabel) return label;
+    }
+    return "";
+  }
+  // `PACK`, or `PACK in one rack`.
+  std::string StrategyText() const {
+    return NodeStrategy() + (DomainLabel().empty() ? "" : " in one " + DomainLabel());
+  }
   // How bundles are spread over nodes.
   const std::string& NodeStrategy() const {
     return topology_strategy && topology_strategy->contains(kNodeIdLabel)

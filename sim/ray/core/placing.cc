@@ -117,9 +117,9 @@ bool ExceedsAllFreeRoom(const Core& core, GroupId id) {
   return Exceeds(core, id, std::views::iota(0, int32_t{core.cluster.node_count()}), &Cluster::Free);
 }
 
-void CountBundle(Core& core, GroupId id, int32_t bundle, int32_t by) {
+void CountBundle(Core& core, GroupId id, int32_t bundle, bool is_added) {
   const NodeId node = core.groups[id].bundles[bundle].node;
-  if (by > 0) {
+  if (is_added) {
     core.Occupy(node);
   } else {
     --core.cache.occupants[node];
@@ -129,7 +129,7 @@ void CountBundle(Core& core, GroupId id, int32_t bundle, int32_t by) {
   const GpuClasses own = GpuClassOf(core.DeclarationOf(id).request.bundle(bundle).demand);
   core.cache.gpu_classes.resize(core.cluster.node_count());
   core.cache.gpu_classes[node] |= own;
-  const int32_t count = core.cache.gpu_class_counts[{node, own}] += by;
+  const int32_t count = core.cache.gpu_class_counts[{node, own}] += is_added ? 1 : -1;
   if (count > 0) return;
   core.cache.gpu_class_counts.erase({node, own});
   core.cache.gpu_classes[node] &= ~own;

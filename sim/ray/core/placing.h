@@ -19,6 +19,6 @@ void ReturnBundle(Cluster& cluster, const Bundle& bundle);
 bool ExceedsAllFreeRoom(const Core& core, GroupId group);
 
 // Counts a reserved bundle among what is on its node, or with -1 takes it off.
-void CountBundle(Core& core, GroupId group, int32_t bundle, int32_t by);
+void CountBundle(Core& core, GroupId group, int32_t bundle, bool is_added);
 
 }  // namespace pgsim::sim

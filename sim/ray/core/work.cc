@@ -41,7 +41,8 @@ void CountRunningTask(Core& core, WorkId id, NodeId node, int32_t by) {
   if (declared.kind != WorkKind::kTask || declared.group != kNone || AmountIn(declared.held, kCpu) == 0)
     return;
   const std::pair key{node, declared.scheduling_class};
-  if ((core.cache.running_tasks[key] += by) == 0) core.cache.running_tasks.erase(key);
+  const int32_t running = core.cache.running_tasks[key] += by;
+  if (running == 0) core.cache.running_tasks.erase(key);
 }
 
 // Frees whatever active work holds or waits in. Returns the node that it ran on, if it did.
@@ -71,14 +72,19 @@ void KillDescendants(const Context& context, WorkId owner) {
 }
 
 // GcsPlacementGroupManager::CleanPlacementGroupIfNeededWhenJobDead, and WhenActorDead.
-void RemoveGroupsEndingWith(const Context& context, WorkId ended, WorkId creator) {
+void RemoveGroupsEndingWith(const Context& context, WorkId ended) {
   const Core& core = context.core;
-  for (const GroupId group : LiveGroupsOf(core, creator)) {
-    const WorkId owner =
-        LifetimeOwner(*core.catalog, creator, [&](WorkId work) { return core.work[work].owner; });
-    if (owner == ended && !core.DeclarationOf(group).detached) RemoveGroup(context, group);
+  for (std::vector<WorkId> creators = {ended}; !creators.empty();) {
+    const WorkId creator = creators.back();
+    creators.pop_back();
+    for (const GroupId group : LiveGroupsOf(core, creator)) {
+      const WorkId owner =
+          LifetimeOwner(*core.catalog, creator, [&](WorkId work) { return core.work[work].owner; });
+      if (owner == ended && !core.DeclarationOf(group).detached) RemoveGroup(context, group);
+    }
+    const std::vector<WorkId> children = ChildrenOf(core, creator);
+    creators.insert(creators.end(), children.rbegin(), children.rend());
   }
-  for (const WorkId child : ChildrenOf(core, creator)) RemoveGroupsEndingWith(context, ended, child);
 }
 
 Cause CauseForChildren(Cause cause) {
@@ -201,7 +207,7 @@ void EndWork(const Context& context, WorkId id, Cause cause, bool lingers) {
   } else if (declared.kind == WorkKind::kActor || work.state == WorkState::kDead) {
     KillChildren(context, id, CauseForChildren(cause), lingers);
   }
-  if (!declared.DiesWithOwner()) RemoveGroupsEndingWith(context, id, id);
+  if (!declared.DiesWithOwner()) RemoveGroupsEndingWith(context, id);
   AnswerWork(context, id);
 }
 

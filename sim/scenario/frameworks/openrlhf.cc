@@ -66,9 +66,11 @@ class PpoLauncher {
                                settings_.Get("vllm.tensor_parallel_size").Integer(1, kMaxFrameworkWidth);
     if (!recipe_.AllowsWorkers(actor.size() + ref.size() + critic.size() + reward.size() + engine_workers))
       return {};
-    const bool has_ref = !settings_["algo.kl.init_coef"] || settings_["algo.kl.init_coef"]->Quantity() > 0;
+    const std::optional<Input> kl = settings_["algo.kl.init_coef"];
+    const bool has_ref = !kl || kl->Quantity() > 0;
     const bool has_critic = settings_.Get("algo.advantage.estimator").Text() == "gae";
-    const bool has_reward = !settings_["reward.remote_url"] || settings_["reward.remote_url"]->Text().empty();
+    const std::optional<Input> url = settings_["reward.remote_url"];
+    const bool has_reward = !url || url->Text().empty();
     const bool colocate_all = settings_.Get("train.colocate_all").Flag();
 
     std::optional<GpuGroup> shared;

@@ -27,12 +27,12 @@ Quantities ShapeOf(WorkStep replica) {
   return RequestsOf(replica).held;
 }
 
-void ReadLlmGroup(const Fields& settings, Deployment& deployment) {
+void ReadLlmGroup(const Fields& settings, int workers, Deployment& deployment) {
   for (const char* key : {"placement_group_bundles", "placement_group_strategy"}) {
     if (const auto field = settings[key]) field->Fail("with engine_kwargs, use placement_group_config");
   }
   GroupStep& group = deployment.group.emplace();
-  group.bundles = {{{{"GPU", 1}}, deployment.llm->workers()}};
+  group.bundles = {{{{"GPU", 1}}, workers}};
   deployment.group_reason = "tensor_parallel_size x pipeline_parallel_size bundles";
   if (const auto given = settings["placement_group_config"]) {
     const Fields config(*given, settings.TableOf("llm_group"));
@@ -60,7 +60,7 @@ Deployment ReadDeployment(const Fields& settings) {
   if (const auto engine = settings["engine_kwargs"]) {
     RefuseUnmodelled(*engine, UnmodelledVllmSettings());
     deployment.llm = ReadParallelism(Fields(*engine, settings.TableOf("engine")));
-    ReadLlmGroup(settings, deployment);
+    ReadLlmGroup(settings, deployment.llm->workers(), deployment);
     return deployment;
   }
   for (const char* key : {"accelerator_type", "placement_group_config"}) {
@@ -99,9 +99,9 @@ std::optional<Rejection> CheckDeployment(const Fields& settings, const Deploymen
 // Each replica has its own group, so starting them in turn changes no placement. A stuck replica holds up no
 // other.
 std::optional<Rejection> AddReplicasInGroups(const Recipe& recipe, const Deployment& deployment,
-                                             std::vector<Step>& steps) {
+                                             const GroupStep& each, std::vector<Step>& steps) {
   for (int index = 0; index < deployment.replicas; ++index) {
-    GroupStep group = *deployment.group;
+    GroupStep group = each;
     group.name = recipe.NameOf(Numbered("replica", index) + ".pg");
     group.lifetime = deployment.replica.lifetime;
     steps.push_back(recipe.Make(std::move(group), deployment.group_reason));
@@ -117,7 +117,7 @@ std::optional<Rejection> AddReplicasInGroups(const Recipe& recipe, const Deploym
     if (deployment.llm) {
       VllmExecutor executor{
           .parallelism = *deployment.llm, .prefix = part + ".", .engine = part, .is_main = index == 0};
-      rejection = AddVllmWorkers(recipe, executor, deployment.group->bundles, replica.steps);
+      rejection = AddVllmWorkers(recipe, executor, each.bundles, replica.steps);
     }
     AddChildren(recipe, part + ".child", replica);
     steps.push_back(recipe.WaitFor(part + ".pg"));
@@ -139,7 +139,8 @@ std::vector<Step> ServeSteps(const Recipe& recipe) {
   // A deployment outlives its driver, unless that one shuts Serve down.
   if (!recipe.duration()) controller.lifetime = deployment.replica.lifetime = "detached";
   if (deployment.group) {
-    std::optional<Rejection> of_engine = AddReplicasInGroups(recipe, deployment, controller.steps);
+    std::optional<Rejection> of_engine =
+        AddReplicasInGroups(recipe, deployment, *deployment.group, controller.steps);
     if (!rejection) rejection = std::move(of_engine);
   } else {
     WorkStep& replicas = deployment.replica;

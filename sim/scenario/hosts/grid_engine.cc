@@ -94,7 +94,7 @@ void FindOwnLocks(const HostCall& call) {
     found.push_back(lock);
     job.in_hand.push_back(lock.gpu);
   }
-  if (found.empty()) return call.Exit(*job.exit_code);
+  if (found.empty()) return call.Exit(job.exit_code.value_or(0));
   call.Did(DeedKind::kFoundOwn, job.in_hand, found);
   job.phase = Phase::kDelete;
 }
@@ -102,7 +102,7 @@ void FindOwnLocks(const HostCall& call) {
 void DeleteLocks(const HostCall& call) {
   call.Did(DeedKind::kDeleted, call.job().in_hand, call.OwnersOf(call.job().in_hand));
   RemoveLocks(call);
-  call.Exit(*call.job().exit_code);
+  call.Exit(call.job().exit_code.value_or(0));
 }
 
 class GridEngine final : public Allocator {

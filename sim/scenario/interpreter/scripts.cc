@@ -77,11 +77,35 @@ void EndScript(Driver& driver, ScriptId id) {
   }
 }
 
+// A driver that paused would find them over.
+void TellOfUnfinishedTasks(Driver& driver, const Instruction& call) {
+  constexpr int kMostStepsBack = 8;
+  const Party later = call.op == Op::kSubmit ? Party{.work = WorkId(call.members[0])}
+                                             : Party{.group = GroupId(call.members[0])};
+  for (const Instruction* step = &call; step->joins_burst && &call - step < kMostStepsBack;) {
+    --step;
+    if (step->op != Op::kSubmit || step->members.empty() ||
+        !driver.program.PlanOf(WorkId(step->members[0])).IsInstant())
+      continue;
+    const auto active = std::ranges::find_if(
+        step->members, [&](int32_t task) { return driver.world.work[WorkId(task)].IsActive(); });
+    if (active != step->members.end())
+      driver.OnNotice({.kind = NoticeKind::kOvertook,
+                       .group = later.group,
+                       .work = later.work,
+                       .passed = {.work = WorkId(*active)},
+                       .lag = Lag::kUnfinished});
+  }
+}
+
 void BeginMembers(Driver& driver, ScriptId id, const Instruction& instruction) {
   World& world = driver.world;
   if (instruction.members.empty()) return ResumeScript(world, id);
   world.scripts[id].state = ScriptState::kBusy;
   world.scripts[id].outstanding = static_cast<int32_t>(instruction.members.size());
+  if (world.keeps_history && (instruction.op == Op::kSubmit || instruction.op == Op::kCreateGroup ||
+                              instruction.Is(Action::kRemoveGroup)))
+    TellOfUnfinishedTasks(driver, instruction);
   if (instruction.members.size() == 1 || SubmitsAtOnce(world, id, instruction)) {
     for (const int32_t member : instruction.members) ActOnMember(driver, id, member);
     return;

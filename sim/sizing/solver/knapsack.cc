@@ -18,7 +18,7 @@ constexpr int kTuningRounds = 10;
 
 }  // namespace
 
-Knapsack::Result Knapsack::Solve(int type, std::span<const KnapsackItem> offers, int64_t to_beat,
+Knapsack::Result Knapsack::Solve(int type, int64_t to_beat, std::span<const KnapsackItem> offers,
                                  int64_t steps) {
   bin_.Open(type);
   entries_.clear();

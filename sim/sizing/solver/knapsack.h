@@ -35,7 +35,7 @@ class Knapsack {
         price_(model.default_capacity.size()),
         taken_(price_.size()) {}
 
-  Result Solve(int type, std::span<const KnapsackItem> offers, int64_t to_beat, int64_t steps);
+  Result Solve(int type, int64_t to_beat, std::span<const KnapsackItem> offers, int64_t steps);
 
  private:
   // The rows are priced and summed into one surrogate row of capacity 1, which orders and bounds the search.

@@ -96,7 +96,7 @@ PatternLp::Pricing PatternLp::Price(const Packing& fixed, int64_t steps_per_type
     if (offers.empty()) continue;
     const double node_price = -duals[values.size() + type] * (1 + kLpTolerance) + kLpTolerance;
     const int64_t to_beat = ToValue(node_price, std::numeric_limits<int>::max());
-    Knapsack::Result best = knapsack_.Solve(type, offers, to_beat, steps_per_type);
+    Knapsack::Result best = knapsack_.Solve(type, to_beat, offers, steps_per_type);
     excess -= Wide{best.bound} * fixed.idle[type];
     exact = exact && best.exact;
     AddPattern(type, std::move(best.pattern), columns);

@@ -78,7 +78,7 @@ class Repairer {
       any_missing |= packing_.missing[item] > 0;
     }
     if (!any_missing) return false;
-    Pattern better = knapsack_.Solve(load.type, offers_, value_held, kStepsPerRefill).pattern;
+    Pattern better = knapsack_.Solve(load.type, value_held, offers_, kStepsPerRefill).pattern;
     if (better.empty()) return false;
     Replace(index, std::move(better));
     return true;
