@@ -54,12 +54,12 @@ TEST(ReducedSearch, GivesTheSameVerdictsOnTheLastActors) {
   const auto any = [&](const std::vector<std::string>& texts) { return texts[draws.Next() % texts.size()]; };
   std::map<Verdict, int> verdicts;
   for (int round = 0; round < 400; ++round) {
-    const std::vector<std::string> requests = {R"("num_cpus": 1)", R"("num_cpus": 2)", R"("num_gpus": 1)",
-                                               R"("num_gpus": 0.6)"};
+    const std::vector<std::string> requests = {R"("num_cpus": 1)", R"("num_cpus": 2)", R"("num_cpus": 3)",
+                                               R"("num_gpus": 1)", R"("num_gpus": 0.6)"};
     const std::string where = any({"", R"(, "placement_group": "pg")"});
     const std::string request = any(requests) + where;
     const std::string text = absl::StrCat(
-        R"({"nodes": [{"name": "a", "resources": {"CPU": 3, "GPU": 1}}, {"name": "b", "resources": {"CPU": 4, "GPU": 2}}], "steps": [
+        R"({"nodes": [{"name": "a", "resources": {"CPU": 5, "GPU": 2}}, {"name": "b", "resources": {"CPU": 6, "GPU": 2}}], "steps": [
         {"op": "placement_group", "name": "pg", "strategy": "SPREAD", "bundles": [)",
         any({R"({"CPU": 1})", R"({"CPU": 2, "GPU": 1})"}), ",",
         any({R"({"CPU": 2, "GPU": 1})", R"({"CPU": 1}, {"CPU": 3})"}),
@@ -67,7 +67,7 @@ TEST(ReducedSearch, GivesTheSameVerdictsOnTheLastActors) {
         any({"", R"({"op": "wait", "for": "old"},)",
              R"({"op": "wait", "for": "old"}, {"op": "kill_actor", "name": "old"},)"}),
         R"({"op": "actor", "name": "x", "count": )", any({"1", "2"}), ",", request,
-        R"(}, {"op": "actor", "name": "y", )", any({request, request, any(requests) + where}), "}]}");
+        R"(}, {"op": "actor", "name": "y", )", any({request, any(requests) + where}), "}]}");
     const auto program = CompileText(text);
     const CheckResult reduced = Must(Check(*program));
     ++verdicts[reduced.verdict];

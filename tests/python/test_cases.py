@@ -34,7 +34,15 @@ def test_the_answer_is_right(case):
 
 @pytest.mark.parametrize(
     "name",
-    ["-a.json", "[a,b]", "it's a $HOME.json", "a\nb%s.json", "\x1b[1m\\n.json", "check", "é \u202e.json"],
+    [
+        "-a.json",
+        "[a,b]",
+        "it's a $HOME.json",
+        "a\nb%s.json",
+        "\x1b[1m\\n.json",
+        "check",
+        "é \u202e.json",
+    ],
 )
 @pytest.mark.parametrize("shell", ["sh", "bash"])
 def test_a_printed_replay_command_runs(name, shell, tmp_path):

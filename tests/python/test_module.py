@@ -105,8 +105,10 @@ def test_settings_need_not_be_plain():
 
 
 def test_notes_are_logged(caplog):
-    result = pgsim.check(tasks(), copies=2)
-    assert "with copies" in result.notes[0]
+    nodes = [{"name": "n", "count": 2, "resources": {"CPU": 1}}]
+    scenario = {"nodes": nodes, "steps": [{"op": "task", "name": "t"}]}
+    result = pgsim.check(scenario, kill_each_node=True)
+    assert "the head is not tried" in result.notes[0]
     assert result.notes[0] in caplog.text
 
 

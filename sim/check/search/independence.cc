@@ -63,7 +63,11 @@ class BundleWatch {
 
   bool IsUndisturbed() const {
     const Group& group = world_.groups[world_.LatestOf(plan_.group)];
-    if (group.state != GroupState::kCreated || ancestor_is_ending_ || HasRival()) return false;
+    // Work that is submitted before its group is placed is only parked, and can start as late as any other.
+    const bool only_parks =
+        group.state == GroupState::kPending && world_.work[work_].state == WorkState::kNotSubmitted;
+    if ((group.state != GroupState::kCreated && !only_parks) || ancestor_is_ending_ || HasRival())
+      return false;
     for (ScriptId script = kRootScript + 1; script < std::ssize(world_.scripts); ++script) {
       const ScriptPlan& plan = program_.scripts[script];
       const bool is_live = world_.scripts[script].state != ScriptState::kIdle;

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "sim/base/limits.h"
 #include "sim/base/status.h"
+#include "sim/base/words.h"
 #include "sim/input/clusters/ray_environment.h"
 #include "sim/input/documents/text_file.h"
 #include "sim/input/scenarios/imported.h"
@@ -85,7 +86,7 @@ absl::StatusOr<Scenario> ReadScenario(const std::string& file, const Value& docu
   const Fields fields(input, ScenarioFields());
   if (const auto ray = fields["ray"]; ray && input.ok()) {
     const std::optional<std::string> named = ReleaseNameIn(ray->Text());
-    if (!named) ray->FailType("a version such as \"2.54\"");
+    if (!named) ray->Fail(Quoted(ray->Text()) + " names no release of Ray, as \"2.54\" does");
     if (named && !options.ray) {
       ReadOptions with_release = options;
       with_release.ray = named;

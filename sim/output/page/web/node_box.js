@@ -2,8 +2,8 @@
 
 import { coloured } from "./colours.js";
 import { button, capped, element, keyed, titled } from "./dom.js";
-import { partsOfDevices, partsOfPool } from "./frames.js";
 import { copiesName, foldBundles, foldWork } from "./folding.js";
+import { partsOfDevices, partsOfPool } from "./frames.js";
 import { showDetails } from "./node_details.js";
 import { amountText, bundleShape, bundlesName, rangesText } from "./words.js";
 

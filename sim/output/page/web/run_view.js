@@ -2,8 +2,8 @@
 
 import { drawCluster } from "./cluster_view.js";
 import { element, fill, keepingFocus, section } from "./dom.js";
-import { Frames } from "./frames.js";
 import { choicesPanel, diagnosisPanel, outcomeOf } from "./findings.js";
+import { Frames } from "./frames.js";
 import { eventsPanel, waitingPanel } from "./moment.js";
 
 const RUN_TITLES = { pass: "A passing run", fail: "A failing run", unknown: "An undecided run" };
