@@ -1,7 +1,8 @@
 """Runs the command on small inputs whose right answers are known.
 
-A line of cases.jsonl has a command, the exit statuses that are right, and perhaps a pattern that the
-output has (`says`) or must not have (`lacks`). The answers are model-labelled, from reading source.
+A line of cases.jsonl has a command, the exit statuses that are right, and perhaps a pattern that
+the output has (`says`) or must not have (`lacks`). The answers are model-labelled, from reading
+source.
 """
 
 import json
