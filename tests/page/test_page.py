@@ -147,12 +147,12 @@ def test_a_host_shows_the_gpu_that_a_race_gives_out_twice(browser: Chrome, show:
 
 def test_a_gpu_shows_its_id_on_the_machine(browser: Chrome, show: Show) -> None:
     node = {"name": "a", "resources": {"CPU": 1, "GPU": 2}, "env": {"CUDA_VISIBLE_DEVICES": "0,6"}}
-    show("run", scenarios=[{"nodes": [node]}])
+    show("run", scenarios=[{"nodes": [node], "steps": [{"op": "job", "name": "j"}]}])
     assert texts(browser, ".device-name") == ["GPU 0", "GPU 1 = 6"]
 
 
 def test_several_scenarios_open_at_the_first_that_did_not_pass(browser: Chrome, show: Show) -> None:
-    good = SHARED_GPUS | {"name": "good", "steps": []}
+    good = SHARED_GPUS | {"name": "good", "steps": [{"op": "job", "name": "j"}]}
     page = show("check", scenarios=[good, {"nodse": []}, SHARED_GPUS | {"name": "stuck"}])
     assert texts(browser, "#tally .dim") == ["1 always, 1 bad input, 1 never"]
     assert 'did you mean "nodes"' in texts(browser, ".message")[0]
