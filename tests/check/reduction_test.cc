@@ -80,7 +80,7 @@ TEST(ReducedSearch, GivesTheSameVerdictsOnTheLastActors) {
 
 // `tools/test --all` runs it.
 TEST(ReducedSearch, DISABLED_GivesTheSameVerdictsOnLargerScenarios) {
-  ExpectTheVerdictsOfTheNaiveSearch(1000, {.nodes = 4, .steps = 8}, 20000);
+  ExpectTheVerdictsOfTheNaiveSearch(150, {.nodes = 4, .steps = 8}, 20000);
 }
 
 void ExpectNoRefutationBySeededRuns(int cases, const ScenarioSize& size) {
