@@ -44,6 +44,13 @@ std::vector<uint32_t> NodesOfWhichOneMustFill(const Saturation& saturation, cons
   return positions;
 }
 
+// Then an old view changes nothing that could be noticed.
+bool PlaceMeansNothing(const Program& program, const Symmetry& symmetry, WorkId work) {
+  return work != kNone && program.PlanOf(work).held.empty() &&
+         !symmetry.place_is_seen[program.declaration_of[work]] && !symmetry.has_restarts &&
+         program.pools.empty();
+}
+
 // The first position of each digest.
 std::vector<uint32_t> FirstOfEachKind(const Choice& choice, absl::FunctionRef<Digest(int32_t)> digest_of) {
   std::vector<uint32_t> positions;
@@ -78,6 +85,9 @@ size_t Brancher::Choose(const Choice& choice) {
 
 std::vector<uint32_t> Brancher::DistinctOptions(const Choice& choice) {
   if (symmetry_ != nullptr && IsVerdictFixed(*world_, *symmetry_)) return {0};
+  if (symmetry_ != nullptr && choice.kind == ChoiceKind::kHasHeard &&
+      PlaceMeansNothing(*world_->program, *symmetry_, WorkId(choice.subject)))
+    return {0};
   const bool is_about_place = choice.kind == ChoiceKind::kTopK || choice.kind == ChoiceKind::kNodeOrder ||
                               choice.kind == ChoiceKind::kRandomNode ||
                               choice.kind == ChoiceKind::kBundleOrder;

@@ -9,8 +9,8 @@ namespace {
 // A packing policy sees the truth.
 bool HasOldViews(const Core& core) { return !core.catalog->is_settled && core.catalog->policy == nullptr; }
 
-bool HasHeard(const Context& context) {
-  return ChoosePosition(context.chooser, ChoiceKind::kHasHeard, kNone, 2) == 0;
+bool HasHeard(const Context& context, WorkId work = kNone) {
+  return ChoosePosition(context.chooser, ChoiceKind::kHasHeard, work, 2) == 0;
 }
 
 ThreadId& UnheardFor(Core& core, const Party& party) {
@@ -89,7 +89,7 @@ OldView ChooseViewOfRaylet(const Context& context, WorkId work) {
   const Core& core = context.core;
   const NodeId own = core.NodeOfCaller(core.work[work].owner);
   const bool has_news = std::ssize(core.cache.fresh_nodes) > (core.cache.is_fresh_node[own] ? 1 : 0);
-  if (!has_news || !HasOldViews(core) || HasHeard(context)) return {};
+  if (!has_news || !HasOldViews(core) || HasHeard(context, work)) return {};
   std::vector<NodeId> nodes = core.cache.fresh_nodes;
   std::erase(nodes, own);
   const NodeId node = ChooseAmong(context.chooser, ChoiceKind::kStaleNode, work, nodes);
