@@ -11,6 +11,7 @@ pgsim_folder(ray/core PUBLIC ray/devices ray/placement ray/autoscaler absl::btre
 pgsim_folder(scenario/hosts PUBLIC ray/cluster)
 pgsim_folder(scenario PUBLIC scenario/hosts ray/core)
 pgsim_folder(scenario/interpreter PUBLIC scenario)
+pgsim_folder(scenario/session PUBLIC scenario/interpreter)
 pgsim_folder(scenario/frameworks PUBLIC scenario)
 
 pgsim_folder(input/documents PUBLIC base PRIVATE nlohmann_json::nlohmann_json yaml-cpp Iconv::Iconv absl::flat_hash_set)
@@ -20,6 +21,7 @@ pgsim_folder(input/scenarios PUBLIC input/clusters scenario/frameworks)
 
 pgsim_folder(check/judge PUBLIC scenario/interpreter)
 pgsim_folder(check/search PUBLIC check/judge)
+pgsim_folder(check/steering PUBLIC check/search scenario/session)
 
 pgsim_folder(sizing/solver PUBLIC absl::status absl::statusor PRIVATE absl::strings ${CMAKE_DL_LIBS})
 # CBC is loaded at first need (coin.cc), so the build takes only its headers and its name.
@@ -27,7 +29,7 @@ target_include_directories(pgsim_sizing_solver SYSTEM PRIVATE "${PGSIM_CBC_INCLU
 target_compile_definitions(pgsim_sizing_solver PRIVATE PGSIM_CBC_SONAME="${PGSIM_CBC_SONAME}")
 pgsim_folder(sizing PUBLIC check/search sizing/solver)
 
-pgsim_folder(explain PUBLIC sizing)
+pgsim_folder(explain PUBLIC sizing check/steering)
 
 pgsim_folder(lab/policies PUBLIC ray/placement)
 pgsim_folder(lab/packing PUBLIC lab/policies input/tables ray/core)

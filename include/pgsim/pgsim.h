@@ -77,6 +77,18 @@ struct Options {
 
   // The release of Ray to model, such as "2.54", in place of the one that a scenario or cluster file names.
   std::string ray{};
+
+  // For a Ray program, which is a source that ends in ".py", or a module. It runs in a Python process of its
+  // own, whose output goes to standard error. For kCheck, `budget` counts its runs.
+  std::string module{};
+  std::vector<std::string> arguments{};
+  std::vector<std::string>
+      stubs{};  // Packages that need not be installed, and at whose GPU calls workers stop.
+  std::vector<std::string> isolated{};  // Installed packages that each worker imports anew.
+  std::vector<std::string> allowed{};   // Of "network", "subprocess", "writes" and "address".
+  std::string scratch{};                // An empty folder for what it writes.
+  std::optional<double> horizon{};      // In simulated seconds.
+  std::vector<std::string> launcher{};  // The command that starts that process; `pgsim-python` if empty.
 };
 
 struct OutputFile {

@@ -52,15 +52,6 @@ absl::StatusOr<Bugs> ReadBugs(const std::vector<std::string>& names) {
   return bugs;
 }
 
-absl::Status ValidateOptions(const Options& options) {
-  if (options.copies < 0) return absl::InvalidArgumentError("the number of copies cannot be negative");
-  if (options.budget.value_or(1) < 1) return absl::InvalidArgumentError("the budget must be at least 1");
-  const double timeout = options.timeout.value_or(1);
-  const bool is_sensible = timeout > 0 && timeout <= kMaxSeconds;
-  if (!is_sensible) return absl::InvalidArgumentError("the timeout must be a positive number of seconds");
-  return options.replay.empty() ? absl::OkStatus() : ParseToken(options.replay).status();
-}
-
 absl::StatusOr<std::vector<ClusterFile>> ReadAll(const std::vector<Source>& sources) {
   std::vector<ClusterFile> files;
   for (const Source& source : sources) {
@@ -72,6 +63,10 @@ absl::StatusOr<std::vector<ClusterFile>> ReadAll(const std::vector<Source>& sour
 
 absl::StatusOr<ReadOptions> ReadOptionsOf(const Options& options) {
   PGSIM_RETURN_IF_ERROR(ValidateOptions(options));
+  if (!options.arguments.empty() || !options.stubs.empty() || !options.isolated.empty() ||
+      !options.allowed.empty() || !options.scratch.empty() || options.horizon)
+    return absl::InvalidArgumentError(
+        "arguments, --stub, --isolate, --allow, --scratch and --horizon are for Python programs");
   ReadOptions read{.import = {.overrides = options.overrides, .cluster_name = options.cluster_name}};
   PGSIM_ASSIGN_OR_RETURN(read.bugs, ReadBugs(options.bugs));
   read.ray = ReleaseNameIn(options.ray);
@@ -220,6 +215,18 @@ class Loader {
 
 }  // namespace
 
+absl::Status ValidateOptions(const Options& options) {
+  if (options.copies < 0) return absl::InvalidArgumentError("the number of copies cannot be negative");
+  if (options.budget.value_or(1) < 1) return absl::InvalidArgumentError("the budget must be at least 1");
+  const double timeout = options.timeout.value_or(1);
+  const bool is_sensible = timeout > 0 && timeout <= kMaxSeconds;
+  if (!is_sensible) return absl::InvalidArgumentError("the timeout must be a positive number of seconds");
+  const double horizon = options.horizon.value_or(1);
+  const bool is_reachable = horizon > 0 && horizon <= kMaxSeconds;
+  if (!is_reachable) return absl::InvalidArgumentError("the horizon must be a positive number of seconds");
+  return options.replay.empty() ? absl::OkStatus() : ParseToken(options.replay).status();
+}
+
 std::vector<Case> LoadCases(Question question, const std::vector<Source>& sources, const Options& options) {
   const absl::StatusOr<ReadOptions> read = ReadOptionsOf(options);
   if (!read.ok()) return {{"", read.status()}};
@@ -257,6 +264,11 @@ std::string ReplayPrefix(const std::string& file, const Options& options) {
     return absl::StrCat(" ", flag, value.starts_with('-') ? "=" : " ", ShellQuoted(value));
   };
   std::string command = file.empty() ? "pgsim run" : "pgsim run " + path(file);
+  if (!options.module.empty()) command += option("-m", options.module);
+  for (const std::string& package : options.stubs) command += option("--stub", package);
+  for (const std::string& package : options.isolated) command += option("--isolate", package);
+  for (const std::string& what : options.allowed) command += option("--allow", what);
+  if (options.horizon) command += option("--horizon", Decimal(*options.horizon));
   for (const Source& source : options.cluster) absl::StrAppend(&command, " --cluster ", path(source.name));
   for (const Source& source : options.instance_types)
     absl::StrAppend(&command, " --instance-types ", path(source.name));

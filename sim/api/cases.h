@@ -19,6 +19,7 @@ struct Case {
   std::vector<std::string> notes;  // About the sources as a whole; on the first case.
 };
 
+absl::Status ValidateOptions(const Options& options);
 std::vector<Case> LoadCases(Question question, const std::vector<Source>& sources, const Options& options);
 
 // What messages call a source of this name.

@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "sim/api/programs.h"
 #include "sim/api/questions.h"
 #include "sim/base/parallel.h"
 #include "sim/base/words.h"
@@ -17,6 +18,13 @@ namespace pgsim {
 namespace {
 
 // Every result passes through here, so no report can let a name drive the terminal.
+Result Cleaned(Result result, const Options& options) {
+  for (std::string& note : result.notes) note = sim::Printable(note);
+  result.error = sim::Printable(result.error);
+  result.text = sim::PrintableLines(result.text, options.colour);
+  return result;
+}
+
 Result Finished(sim::Case one, Question question, const Options& options, bool is_one_of_many) {
   const std::string file = one.file;
   const std::vector<std::string> notes = std::move(one.notes);
@@ -32,10 +40,7 @@ Result Finished(sim::Case one, Question question, const Options& options, bool i
                      result.name.empty() ? "" : " on " + sim::Quoted(result.name), ": ", result.error);
   }
   result.notes.insert(result.notes.begin(), notes.begin(), notes.end());
-  for (std::string& note : result.notes) note = sim::Printable(note);
-  result.error = sim::Printable(result.error);
-  result.text = sim::PrintableLines(result.text, options.colour);
-  return result;
+  return Cleaned(std::move(result), options);
 }
 
 std::string OutcomeWord(const Result& result) {
@@ -47,6 +52,14 @@ std::string OutcomeWord(const Result& result) {
 
 void Answer(Question question, const std::vector<Source>& sources, const Options& options,
             const std::function<bool(const Result&, Progress)>& receive) {
+  if (sim::NamesAProgram(sources, options)) {
+    std::vector<Result> results = sim::AnswerProgram(question, sources, options);
+    for (size_t i = 0;
+         i < results.size() && receive(Cleaned(std::move(results[i]), options), {i + 1, results.size()});
+         ++i) {
+    }
+    return;
+  }
   std::vector<sim::Case> cases = sim::LoadCases(question, sources, options);
   std::vector<Result> results(cases.size());
   sim::ForEachInOrder(

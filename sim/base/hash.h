@@ -21,6 +21,7 @@ class Draws {
   explicit Draws(uint64_t state) : state_(state) {}
 
   uint64_t Next() { return Scramble(state_ += 0x9e3779b97f4a7c15U); }
+  uint64_t Below(uint64_t count) { return Next() % count; }
 
  private:
   uint64_t state_;

@@ -9,6 +9,8 @@ namespace pgsim::sim {
 
 absl::StatusOr<Diagnosis> DiagnoseGroup(const World& world, GroupId group);
 Diagnosis DiagnoseWork(const World& world, WorkId work);
+// The group whose own diagnosis covers this work: one that is rejected, or has yet to place its bundle.
+GroupId GroupToBlame(const World& world, WorkId id);
 Diagnosis DiagnoseWait(const World& world, ScriptId script);
 
 // For what a job or parent gave up on. Unless it was stuck fast at that moment, the end itself is the cause.

@@ -40,17 +40,6 @@ constexpr std::pair<const char*, const char*> kCodeNames[] = {
     {"autoscaler-stall", "autoscaler stall"},
 };
 
-// The group whose own diagnosis covers this work: one that is rejected, or has yet to place its bundle.
-GroupId GroupToBlame(const World& world, WorkId id) {
-  const Work& work = world.work[id];
-  if (work.group == kNone) return kNone;
-  const Group& group = world.groups[work.group];
-  if (group.state == GroupState::kRejected) return work.group;
-  const int32_t index = world.program->PlanOf(id).BundleOf(id);
-  const bool lacks_bundle = index == kAnyBundle || group.bundles[index].node == kNone;
-  return work.state == WorkState::kPending && IsWaiting(group) && lacks_bundle ? work.group : kNone;
-}
-
 // Copies of one step that ended alike.
 struct Batch {
   std::vector<WorkId> copies;
@@ -190,6 +179,16 @@ class Explainer {
 };
 
 }  // namespace
+
+GroupId GroupToBlame(const World& world, WorkId id) {
+  const Work& work = world.work[id];
+  if (work.group == kNone) return kNone;
+  const Group& group = world.groups[work.group];
+  if (group.state == GroupState::kRejected) return work.group;
+  const int32_t index = world.program->PlanOf(id).BundleOf(id);
+  const bool lacks_bundle = index == kAnyBundle || group.bundles[index].node == kNone;
+  return work.state == WorkState::kPending && IsWaiting(group) && lacks_bundle ? work.group : kNone;
+}
 
 const char* NameOf(Code code) { return kCodeNames[static_cast<int>(code)].first; }
 

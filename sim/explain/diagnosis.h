@@ -63,6 +63,7 @@ struct Fix {
   std::vector<Change> changes;
   bool solves_everything = true;     // If not, it was checked with the scenario's other problems set aside.
   std::optional<size_t> overtaking;  // The one of its diagnosis that it prevents, if that is enough.
+  bool is_of_calls_so_far = false;   // It was checked on the calls that a Python program had made.
   Scenario checked;                  // The scenario that was found to pass always.
 };
 

@@ -9,7 +9,10 @@ namespace {
 constexpr size_t kMostShown = 8;
 
 std::string Checked(const Diagnosis& diagnosis, const Fix& fix) {
-  return absl::StrCat("(checked: always ", diagnosis.broken != nullptr ? "holds" : "starts",
+  return absl::StrCat("(checked: ",
+                      fix.is_of_calls_so_far        ? "the calls so far always start"
+                      : diagnosis.broken != nullptr ? "always holds"
+                                                    : "always starts",
                       fix.solves_everything ? ")" : "; other problems remain)");
 }
 

@@ -37,7 +37,8 @@ std::string Style::Paint(const char* code, const std::string& text) const {
 }
 
 std::string Style::Verdict(const std::string& word) const {
-  if (word == "pass" || word == "always" || word == "fits" || word == "holds" || word == "found")
+  if (word == "pass" || word == "passed" || word == "started" || word == "always" || word == "fits" ||
+      word == "holds" || word == "found")
     return Paint("1;32", word);
   return Paint(word == "unknown" || word == "warning" ? "1;33" : "1;31", word);
 }

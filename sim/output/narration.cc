@@ -117,79 +117,6 @@ const std::string& NameMadeBy(const Step& step) {
   return group != nullptr ? group->name : std::get<WorkStep>(step.action).name;
 }
 
-// Empty for a choice that is not worth a line.
-std::string DescribeChoice(const World& world, const Choice& choice, size_t picked) {
-  const Program& program = *world.program;
-  const int32_t option = choice.option(picked);
-  const auto node = [&](int32_t id) { return program.NodeName(NodeId(id)); };
-  switch (choice.kind) {
-    case ChoiceKind::kBundleTie:
-      return absl::StrCat(GroupName(world, GroupId(choice.subject)), ": tie between ",
-                          OptionList(choice, node), ": ", node(option));
-    case ChoiceKind::kNodeOrder:
-      return absl::StrCat("lowest node id among ", OptionList(choice, node), ": ", node(option));
-    case ChoiceKind::kAddressOrder:
-      return absl::StrCat("lowest address among ", OptionList(choice, node), ": ", node(option));
-    case ChoiceKind::kRandomNode:
-      return absl::StrCat(program.WorkName(WorkId(choice.subject)), " goes to any of ",
-                          OptionList(choice, node), ": ", node(option));
-    case ChoiceKind::kDecidingNode:
-      return absl::StrCat(program.WorkName(WorkId(choice.subject)), " is scheduled by any of ",
-                          OptionList(choice, node), ": ", node(option));
-    case ChoiceKind::kHasHeard:
-      return picked == 0 ? "" : "a node's latest report is still on its way";
-    case ChoiceKind::kStaleNode:
-    case ChoiceKind::kUnheardNode:
-      return absl::StrCat("the late report is that of any of ", OptionList(choice, node), ": ", node(option));
-    case ChoiceKind::kLabelValue: {
-      const std::string& label = world.GroupPlanOf(GroupId(choice.subject)).request.domain_label;
-      const auto value = [&](int32_t id) { return *program.topology.Label(NodeId(id), label); };
-      return absl::StrCat(GroupName(world, GroupId(choice.subject)), " tries first any one ", label, " of ",
-                          OptionList(choice, value), ": ", value(option));
-    }
-    case ChoiceKind::kIdleNode:
-      return absl::StrCat("the autoscaler stops one of ", OptionList(choice, node), ": ", node(option));
-    case ChoiceKind::kRankOrder:
-      return absl::StrCat(program.rankings[choice.subject].name, "[", choice.detail, "] is on any of ",
-                          OptionList(choice, node), ": ", node(option));
-    case ChoiceKind::kBundleOrder:
-      return absl::StrCat("index -1 takes ", program.topology.resources.name(ResourceId(choice.detail)),
-                          " from any of ", GroupName(world, GroupId(choice.subject)), "'s bundles ",
-                          OptionList(choice, [](int32_t bundle) { return std::to_string(bundle); }), ": ",
-                          option);
-    case ChoiceKind::kNextInQueue:
-      return absl::StrCat("next of the waiting ",
-                          OptionList(choice, [&](int32_t id) { return program.WorkName(WorkId(id)); }), ": ",
-                          program.WorkName(WorkId(option)));
-    case ChoiceKind::kShuffle:
-      return absl::StrCat("next in the shuffle of ",
-                          program.hosts[choice.subject].tenants[choice.detail].name, ", of the GPUs ",
-                          OptionList(choice, [](int32_t gpu) { return std::to_string(gpu); }), ": ", option);
-    case ChoiceKind::kTopK:
-      return absl::StrCat(program.WorkName(WorkId(choice.subject)), " takes one of the best ", choice.count,
-                          " nodes: number ", option + 1);
-    case ChoiceKind::kResourceOrder:
-      return absl::StrCat(program.topology.resources.name(ResourceId(choice.subject)), " hashes to place ",
-                          option + 1, " of ", choice.count);
-    case ChoiceKind::kBundleDevice:
-      return absl::StrCat(GroupName(world, GroupId(choice.subject)), " takes one of ", choice.count,
-                          " equally good GPUs: number ", option + 1);
-    case ChoiceKind::kLossMoment: {
-      const Step* step = program.loss_moments[picked];
-      return absl::StrCat(node(program.node_to_lose), " is lost ",
-                          step == nullptr ? "at the end" : "while " + NameMadeBy(*step) + " is on it");
-    }
-    case ChoiceKind::kNextEvent:
-      break;
-  }
-  const Occurrence next = world.OccurrenceAt(picked);
-  const Event* event = std::get_if<Event>(&next);
-  if (event != nullptr && IsMoot(world, *event)) return "";
-  return absl::StrCat(
-      "first of ", choice.count, " concurrent events: ",
-      event != nullptr ? DescribeEvent(world, *event) : DescribeTurn(world, std::get<Turn>(next)));
-}
-
 // What follows the name of its group or work, if it has one. Empty for a notice that is not worth a line.
 std::string Predicate(const World& world, const Notice& notice) {
   const Program& program = *world.program;
@@ -311,6 +238,78 @@ class Narrator final : public Observer, public Chooser {
 };
 
 }  // namespace
+
+std::string DescribeChoice(const World& world, const Choice& choice, size_t picked) {
+  const Program& program = *world.program;
+  const int32_t option = choice.option(picked);
+  const auto node = [&](int32_t id) { return program.NodeName(NodeId(id)); };
+  switch (choice.kind) {
+    case ChoiceKind::kBundleTie:
+      return absl::StrCat(GroupName(world, GroupId(choice.subject)), ": tie between ",
+                          OptionList(choice, node), ": ", node(option));
+    case ChoiceKind::kNodeOrder:
+      return absl::StrCat("lowest node id among ", OptionList(choice, node), ": ", node(option));
+    case ChoiceKind::kAddressOrder:
+      return absl::StrCat("lowest address among ", OptionList(choice, node), ": ", node(option));
+    case ChoiceKind::kRandomNode:
+      return absl::StrCat(program.WorkName(WorkId(choice.subject)), " goes to any of ",
+                          OptionList(choice, node), ": ", node(option));
+    case ChoiceKind::kDecidingNode:
+      return absl::StrCat(program.WorkName(WorkId(choice.subject)), " is scheduled by any of ",
+                          OptionList(choice, node), ": ", node(option));
+    case ChoiceKind::kHasHeard:
+      return picked == 0 ? "" : "a node's latest report is still on its way";
+    case ChoiceKind::kStaleNode:
+    case ChoiceKind::kUnheardNode:
+      return absl::StrCat("the late report is that of any of ", OptionList(choice, node), ": ", node(option));
+    case ChoiceKind::kLabelValue: {
+      const std::string& label = world.GroupPlanOf(GroupId(choice.subject)).request.domain_label;
+      const auto value = [&](int32_t id) { return *program.topology.Label(NodeId(id), label); };
+      return absl::StrCat(GroupName(world, GroupId(choice.subject)), " tries first any one ", label, " of ",
+                          OptionList(choice, value), ": ", value(option));
+    }
+    case ChoiceKind::kIdleNode:
+      return absl::StrCat("the autoscaler stops one of ", OptionList(choice, node), ": ", node(option));
+    case ChoiceKind::kRankOrder:
+      return absl::StrCat(program.rankings[choice.subject].name, "[", choice.detail, "] is on any of ",
+                          OptionList(choice, node), ": ", node(option));
+    case ChoiceKind::kBundleOrder:
+      return absl::StrCat("index -1 takes ", program.topology.resources.name(ResourceId(choice.detail)),
+                          " from any of ", GroupName(world, GroupId(choice.subject)), "'s bundles ",
+                          OptionList(choice, [](int32_t bundle) { return std::to_string(bundle); }), ": ",
+                          option);
+    case ChoiceKind::kNextInQueue:
+      return absl::StrCat("next of the waiting ",
+                          OptionList(choice, [&](int32_t id) { return program.WorkName(WorkId(id)); }), ": ",
+                          program.WorkName(WorkId(option)));
+    case ChoiceKind::kShuffle:
+      return absl::StrCat("next in the shuffle of ",
+                          program.hosts[choice.subject].tenants[choice.detail].name, ", of the GPUs ",
+                          OptionList(choice, [](int32_t gpu) { return std::to_string(gpu); }), ": ", option);
+    case ChoiceKind::kTopK:
+      return absl::StrCat(program.WorkName(WorkId(choice.subject)), " takes one of the best ", choice.count,
+                          " nodes: number ", option + 1);
+    case ChoiceKind::kResourceOrder:
+      return absl::StrCat(program.topology.resources.name(ResourceId(choice.subject)), " hashes to place ",
+                          option + 1, " of ", choice.count);
+    case ChoiceKind::kBundleDevice:
+      return absl::StrCat(GroupName(world, GroupId(choice.subject)), " takes one of ", choice.count,
+                          " equally good GPUs: number ", option + 1);
+    case ChoiceKind::kLossMoment: {
+      const Step* step = program.loss_moments[picked];
+      return absl::StrCat(node(program.node_to_lose), " is lost ",
+                          step == nullptr ? "at the end" : "while " + NameMadeBy(*step) + " is on it");
+    }
+    case ChoiceKind::kNextEvent:
+      break;
+  }
+  const Occurrence next = world.OccurrenceAt(picked);
+  const Event* event = std::get_if<Event>(&next);
+  if (event != nullptr && IsMoot(world, *event)) return "";
+  return absl::StrCat(
+      "first of ", choice.count, " concurrent events: ",
+      event != nullptr ? DescribeEvent(world, *event) : DescribeTurn(world, std::get<Turn>(next)));
+}
 
 std::string DescribeNotice(const World& world, const Notice& notice) {
   std::string predicate = Predicate(world, notice);

@@ -26,7 +26,8 @@ struct Story {
   std::vector<StoryLine> lines;
 };
 
-// Empty for a notice that is not worth a line.
+// These are empty for a choice or a notice that is not worth a line.
+std::string DescribeChoice(const World& world, const Choice& choice, size_t picked);
 std::string DescribeNotice(const World& world, const Notice& notice);
 std::string DescribeTraceEvent(const World& world, const TraceEvent& traced);
 

@@ -24,16 +24,6 @@ void WriteTiming(const World& world, const Timing& timing, JsonWriter& json) {
       .Field("waited", SecondsOrNull(timing.Waited(world.now)));
 }
 
-// Ray's `placement_group_table(pg)["stats"]["scheduling_state"]`.
-std::optional<std::string> SchedulingState(const Group& group) {
-  if (group.state == GroupState::kCreated) return "FINISHED";
-  if (group.state == GroupState::kRemoved) return "REMOVED";
-  if (group.queueing == Queueing::kNo) return std::nullopt;
-  if (group.queueing == Queueing::kFresh) return "QUEUED";
-  if (group.queueing == Queueing::kParked) return "INFEASIBLE";
-  return group.queueing == Queueing::kSpinning ? "FAILED_TO_COMMIT_RESOURCES" : "NO_RESOURCES";
-}
-
 void WriteGroup(const World& world, GroupId id, JsonWriter& json) {
   const Group& group = world.groups[id];
   const GroupPlan& plan = world.GroupPlanOf(id);
@@ -119,6 +109,15 @@ void WriteNodeUse(const World& world, NodeId node, JsonWriter& json) {
 }
 
 }  // namespace
+
+std::optional<std::string> SchedulingState(const Group& group) {
+  if (group.state == GroupState::kCreated) return "FINISHED";
+  if (group.state == GroupState::kRemoved) return "REMOVED";
+  if (group.queueing == Queueing::kNo) return std::nullopt;
+  if (group.queueing == Queueing::kFresh) return "QUEUED";
+  if (group.queueing == Queueing::kParked) return "INFEASIBLE";
+  return group.queueing == Queueing::kSpinning ? "FAILED_TO_COMMIT_RESOURCES" : "NO_RESOURCES";
+}
 
 Quantities HoldingsOf(const World& world, WorkId id) {
   const WorkPlan& plan = world.program->PlanOf(id);

@@ -18,6 +18,9 @@ std::string PlacementSummary(const World& world);
 // The fields `time`, `groups`, `work`, `ranks`, `nodes` and `hosts`.
 void WritePlacement(const World& world, JsonWriter& json);
 
+// Ray's `placement_group_table(pg)["stats"]["scheduling_state"]`.
+std::optional<std::string> SchedulingState(const Group& group);
+
 // What work holds under Ray's names, where a group's name stands for its id.
 Quantities HoldingsOf(const World& world, WorkId work);
 

@@ -13,18 +13,6 @@
 namespace pgsim::sim {
 namespace {
 
-std::string TraceText(const Story& story, const Style& style) {
-  std::string text;
-  for (const StoryLine& line : story.lines) {
-    if (line.kind == StoryLine::Kind::kStep) {
-      absl::StrAppend(&text, "  ", style.Bold(line.text), "\n");
-    } else {
-      absl::StrAppend(&text, line.kind == StoryLine::Kind::kChoice ? "    ? " : "      ", line.text, "\n");
-    }
-  }
-  return text.empty() ? "" : "\n" + text;
-}
-
 std::string Subtitle(const RunReport& report) {
   const std::vector<Mark> marks = MarksBySource(report.story.run.state);
   std::vector<std::string> parts;
@@ -45,6 +33,28 @@ std::string Subtitle(const RunReport& report) {
 
 }  // namespace
 
+std::string TraceText(const std::vector<StoryLine>& lines, const Style& style) {
+  std::string text;
+  for (const StoryLine& line : lines) {
+    if (line.kind == StoryLine::Kind::kStep) {
+      absl::StrAppend(&text, "  ", style.Bold(line.text), "\n");
+    } else {
+      absl::StrAppend(&text, line.kind == StoryLine::Kind::kChoice ? "    ? " : "      ", line.text, "\n");
+    }
+  }
+  return text.empty() ? "" : "\n" + text;
+}
+
+void WriteTrace(const std::vector<StoryLine>& lines, JsonWriter& json) {
+  if (lines.empty()) return;
+  json.Maps("trace", lines, [&](const StoryLine& line) {
+    constexpr const char* kKinds[] = {"step", "choice", "event"};
+    json.Field("kind", kKinds[static_cast<int>(line.kind)])
+        .Field("time", ToSeconds(line.time))
+        .Field("text", line.text);
+  });
+}
+
 std::string ProblemText(const RunReport& report, const Style& style) {
   std::vector<Failure> failures = FailuresOf(report.story.run);
   // A diagnosis says more.
@@ -61,7 +71,7 @@ std::string RunText(const RunReport& report, const Style& style) {
   if (verdict == RunVerdict::kPass && style.brief && report.story.lines.empty()) return text;
   text += ProblemText(report, style);
   if (verdict != RunVerdict::kPass) absl::StrAppend(&text, "\n  replay: ", report.replay_command(), "\n");
-  absl::StrAppend(&text, TraceText(report.story, style), PlacementTables(report.world(), style));
+  absl::StrAppend(&text, TraceText(report.story.lines, style), PlacementTables(report.world(), style));
   return style.brief ? text + "\n" : text;
 }
 
@@ -91,13 +101,7 @@ std::string RunJson(const RunReport& report) {
     });
     WriteExplanation(report.world(), report.explanation, json);
     WritePlacement(report.world(), json);
-    if (report.story.lines.empty()) return;
-    json.Maps("trace", report.story.lines, [&](const StoryLine& line) {
-      constexpr const char* kKinds[] = {"step", "choice", "event"};
-      json.Field("kind", kKinds[static_cast<int>(line.kind)])
-          .Field("time", ToSeconds(line.time))
-          .Field("text", line.text);
-    });
+    WriteTrace(report.story.lines, json);
   });
   return std::move(json).Finish();
 }

@@ -25,7 +25,9 @@ struct RunReport {
 std::string RunText(const RunReport& report, const Style& style);
 std::string RunJson(const RunReport& report);
 
-// The parts that the report of a check shares.
+// The parts that other reports share.
+std::string TraceText(const std::vector<StoryLine>& lines, const Style& style);
+void WriteTrace(const std::vector<StoryLine>& lines, JsonWriter& json);
 std::string ProblemText(const RunReport& report, const Style& style);
 void WriteRunFields(const RunReport& report, JsonWriter& json);
 void WriteExpectationFields(const Step& step, JsonWriter& json);

@@ -56,8 +56,14 @@ absl::Status NodeTable::Declare(const NodeSpec& spec) {
   return AddCopies(spec, 0, spec.count.value_or(1));
 }
 
-absl::Status NodeTable::DeclareSpares(const NodeSpec& spec, int count) {
-  return AddCopies(spec, spec.count.value_or(0), count);
+absl::Status NodeTable::DeclareSpares(const NodeSpec& spec, int count, int earlier) {
+  return AddCopies(spec, spec.count.value_or(0) + earlier, count);
+}
+
+void NodeTable::FillAddresses(absl::FunctionRef<std::string()> draw) {
+  for (Entry& entry : entries_) {
+    if (entry.ip.empty()) entry.ip = draw();
+  }
 }
 
 absl::Status NodeTable::AddCopies(const NodeSpec& spec, int first, int count) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/functional/function_ref.h"
 #include "sim/base/status.h"
 #include "sim/scenario/program.h"
 
@@ -13,8 +14,10 @@ namespace pgsim::sim {
 class NodeTable {
  public:
   absl::Status Declare(const NodeSpec& spec);
-  // More copies, which have not joined, for the autoscaler to start.
-  absl::Status DeclareSpares(const NodeSpec& spec, int count);
+  // More copies, which have not joined, for the autoscaler to start. They follow the `earlier` spares.
+  absl::Status DeclareSpares(const NodeSpec& spec, int count, int earlier = 0);
+  // Gives each node without an address the one that `draw` returns.
+  void FillAddresses(absl::FunctionRef<std::string()> draw);
 
   NodeId size() const { return static_cast<NodeId>(entries_.size()); }
   // An upper bound, over all the nodes.

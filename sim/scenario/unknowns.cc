@@ -1,20 +1,21 @@
 #include "sim/scenario/unknowns.h"
 
+#include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 #include <string>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "sim/base/words.h"
-#include "sim/scenario/cluster_plan.h"
 #include "sim/scenario/open_names.h"
 
 namespace pgsim::sim {
 namespace {
 
 // Each resource and label that is asked for, named as it is where open, with the first to ask for it.
-std::map<std::string, std::string> AskersOf(const Program& program) {
+std::map<std::string, std::string> AskersOf(const Program& program, GroupId first_group, PlanId first_plan) {
   std::map<std::string, std::string> askers;
   const auto add_demand = [&](const Demand& demand, const std::string& name) {
     for (const Need& need : demand) askers.try_emplace(program.topology.resources.name(need.resource), name);
@@ -25,13 +26,13 @@ std::map<std::string, std::string> AskersOf(const Program& program) {
       if (constraint.key != kNodeIdLabel) askers.try_emplace(kOpenLabelPrefix + constraint.key, name);
     }
   };
-  for (const GroupPlan& group : program.groups) {
+  for (const GroupPlan& group : program.groups | std::views::drop(first_group)) {
     for (const BundleShape& shape : group.request.shapes) {
       add_demand(shape.demand, group.name);
       add_filter(shape.filter, group.name);
     }
   }
-  for (const WorkPlan& plan : program.plans) {
+  for (const WorkPlan& plan : program.plans | std::views::drop(first_plan)) {
     add_demand(plan.placement, plan.name);
     for (const FilterId filter : plan.filters) add_filter(filter, plan.name);
     add_filter(plan.preferred, plan.name);
@@ -97,12 +98,13 @@ bool MayBePlacedAnew(const GroupStep& group, const Upheavals& upheavals) {
 
 }  // namespace
 
-absl::Status CheckOpenResources(const Program& program) {
-  const std::map<std::string, std::string> askers = AskersOf(program);
+absl::Status CheckOpenResources(const Program& program, GroupId first_group, PlanId first_plan) {
+  const std::map<std::string, std::string> askers = AskersOf(program, first_group, first_plan);
   for (const NodeSpec& node : program.scenario->nodes) {
     if (node.open.empty()) continue;
-    if (node.count.value_or(1) == 0 && (node.max_count == 0 || SpareCount(*program.scenario, node) == 0))
-      continue;
+    const bool may_start =
+        node.max_count != 0 && std::ranges::find(program.node_specs, &node) != program.node_specs.end();
+    if (node.count.value_or(1) == 0 && !may_start) continue;
     for (const auto& [asked, asker] : askers) {
       if (NodeStates(node, asked)) continue;
       for (const auto& [open, remedy] : node.open) {

@@ -24,7 +24,8 @@ void AddImportOptions(CLI::App* command, Options& options) {
 }
 
 void AddScenarioOptions(CLI::App* command, std::vector<Source>& sources, Options& options) {
-  AddSourcesOption(command, "files", sources, "Scenario files, folders of them, or - for standard input");
+  AddSourcesOption(command, "files", sources,
+                   "Scenario files, folders of them, - for standard input, or a Ray program");
   command->add_option("--only", options.only, "Take just the scenario of this name");
   command->add_option("--ray", options.ray, "The release of Ray to model, such as 2.54");
   AddSourcesOption(command, "--cluster", options.cluster,

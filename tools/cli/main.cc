@@ -11,6 +11,7 @@
 #include "tools/cli/common_options.h"
 #include "tools/cli/output.h"
 #include "tools/cli/printer.h"
+#include "tools/cli/program_options.h"
 
 namespace pgsim::cli {
 namespace {
@@ -18,6 +19,7 @@ namespace {
 constexpr int kUsageError = static_cast<int>(Status::kBadInput);
 
 constexpr const char* kFooter = R"(Examples:
+  pgsim check --cluster raycluster.yaml --stub torch train.py -- --workers 32
   pgsim example gpu_deadlock | pgsim check -
   pgsim run job.json --trace               one run, with every decision
   pgsim check job.json                     always, sometimes or never?
@@ -66,6 +68,7 @@ std::map<const CLI::App*, Question> AddCommands(CLI::App& app, Arguments& argume
   CLI::App* run = AddCommand(app, "run", "Simulate one run, and show where everything lands", arguments);
   CLI::Option* seed = AddSeedOption(run, options.seed, "Picks among the runs that Ray allows");
   run->add_option("--replay", options.replay, "Repeat the run that this token names")->excludes(seed);
+  run->add_option("--timeout", options.timeout, "Seconds to spend before saying unknown");
   run->add_flag("--trace", options.trace, "Print every decision and event, in order");
   run->add_option("--write-hosts", arguments.destinations.host_directory,
                   "Write Horovod's host files for the GPUs held at the end into this folder")
@@ -74,7 +77,8 @@ std::map<const CLI::App*, Question> AddCommands(CLI::App& app, Arguments& argume
 
   CLI::App* check =
       AddCommand(app, "check", "Try every run that Ray allows: always, sometimes or never?", arguments);
-  check->add_option("--budget", options.budget, "States to visit for each scenario before saying unknown");
+  check->add_option("--budget", options.budget,
+                    "States to visit for each scenario before saying unknown, or runs of a program");
   check->add_option("--timeout", options.timeout, "Seconds to spend on each scenario before saying unknown");
   check->add_flag("--outcomes", options.outcomes, "List the distinct end states");
 
@@ -96,6 +100,7 @@ std::map<const CLI::App*, Question> AddCommands(CLI::App& app, Arguments& argume
         ->check(CLI::IsMember({"text", "json"}));
   }
   for (CLI::App* command : {run, check, fit, size}) AddReportOptions(command, arguments);
+  for (CLI::App* command : {run, check, expand}) AddProgramOptions(command, options);
   for (CLI::App* command : {run, check}) {
     AddWhatIfs(command, options);
     command->add_option("--policy", options.policy, "Place bundles by this policy instead of Ray's")
@@ -121,7 +126,7 @@ int Main(int argc, char** argv) {
   for (const auto add : {AddPackCommand, AddCompareCommand, AddExampleCommand, AddSchemaCommand})
     add(app, exit_code);
   try {
-    app.parse(argc, argv);
+    app.parse(TakeProgramArguments(argc, argv, arguments.options), argv);
   } catch (const CLI::ParseError& error) {
     if (error.get_exit_code() == 0 || !app.get_subcommands().empty()) {
       std::ostringstream help;

@@ -1,5 +1,5 @@
-// pgsim._core: include/pgsim/pgsim.h as it is, and the test of what looks like a scenario. The package
-// around it gives it a Python shape.
+// pgsim._core: include/pgsim/pgsim.h as it is, the test of what looks like a scenario, and the core
+// as Ray programs call it. The package around it gives it a Python shape.
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
@@ -9,6 +9,7 @@
 
 #include "pgsim/pgsim.h"
 #include "sim/input/scenarios/scenario_files.h"
+#include "tools/python/bind_programs.h"
 
 namespace pgsim {
 namespace {
@@ -64,7 +65,17 @@ void BindQuestions(py::module_& module) {
       .def_readwrite("budget", &Options::budget)
       .def_readwrite("timeout", &Options::timeout)
       .def_readwrite("outcomes", &Options::outcomes)
-      .def_readwrite("policy", &Options::policy);
+      .def_readwrite("policy", &Options::policy)
+      .def_readwrite("colour", &Options::colour)
+      .def_readwrite("page", &Options::page)
+      .def_readwrite("module", &Options::module)
+      .def_readwrite("arguments", &Options::arguments)
+      .def_readwrite("stubs", &Options::stubs)
+      .def_readwrite("isolated", &Options::isolated)
+      .def_readwrite("allowed", &Options::allowed)
+      .def_readwrite("scratch", &Options::scratch)
+      .def_readwrite("horizon", &Options::horizon)
+      .def_readwrite("launcher", &Options::launcher);
   module.def("answer", &AnswerInterruptibly);
 }
 
@@ -93,6 +104,7 @@ void BindResults(py::module_& module) {
 PYBIND11_MODULE(_core, module) {
   pgsim::BindQuestions(module);
   pgsim::BindResults(module);
+  pgsim::sim::BindPrograms(module);
   module.def("holds_scenario",
              [](const std::string& path) { return pgsim::sim::HoldsScenario(path).value_or(false); });
   module.def("version", &pgsim::Version);

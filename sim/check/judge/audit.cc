@@ -58,7 +58,8 @@ class Auditor {
     return std::all_of(selector.begin(), selector.end(), [&](const LabelConstraint& constraint) {
       const std::string* value = topology_.Label(node, constraint.key);
       const auto& values = constraint.values;
-      return (value != nullptr && std::count(values.begin(), values.end(), *value) > 0) != constraint.negated;
+      return (value != nullptr && (values.empty() || std::count(values.begin(), values.end(), *value) > 0)) !=
+             constraint.negated;
     });
   }
 

@@ -8,7 +8,8 @@
 #include "absl/strings/strip.h"
 #include "sim/base/words.h"
 
-// The forms are `<mark>-s<seed>`, and `<mark>-c` with positions between dots, where `0x17` is 17 zeros.
+// The forms are `<mark>-s<seed>`, `<mark>-h<seed>`, and `<mark>-c` with positions between dots, where `0x17`
+// is 17 zeros.
 
 namespace pgsim::sim {
 namespace {
@@ -59,9 +60,11 @@ size_t RouteChooser::Choose(const Choice& choice) {
   return std::min<size_t>(pick.position, choice.count - 1);
 }
 
-std::string TokenOf(const Program& program, const Route& route) {
-  if (route.seed) return absl::StrCat(MarkOf(program), "-s", *route.seed);
-  std::string token = MarkOf(program) + "-c";
+std::string TokenOf(const Program& program, const Route& route) { return TokenOf(MarkOf(program), route); }
+
+std::string TokenOf(const std::string& mark, const Route& route) {
+  if (route.seed) return absl::StrCat(mark, route.is_hasty ? "-h" : "-s", *route.seed);
+  std::string token = mark + "-c";
   const std::vector<Pick>& picks = route.picks;
   for (size_t begin = 0, end = 0; begin < picks.size(); begin = end) {
     while (end < picks.size() && picks[end].position == picks[begin].position) ++end;
@@ -75,7 +78,9 @@ std::string TokenOf(const Program& program, const Route& route) {
 absl::StatusOr<Route> ParseToken(const std::string& token) {
   absl::string_view rest = absl::string_view(token).substr(std::min(token.find('-'), token.size()));
   Route route;
-  if (absl::ConsumePrefix(&rest, "-s") && absl::SimpleAtoi(rest, &route.seed.emplace())) return route;
+  route.is_hasty = absl::ConsumePrefix(&rest, "-h");
+  if ((route.is_hasty || absl::ConsumePrefix(&rest, "-s")) && absl::SimpleAtoi(rest, &route.seed.emplace()))
+    return route;
   if (!route.seed && absl::ConsumePrefix(&rest, "-c") && ParsePicks(rest, route.picks)) return route;
   return absl::InvalidArgumentError(
       absl::StrCat(Quoted(token), " is not a replay token; copy one from a report"));

@@ -20,6 +20,7 @@ struct Pick {
 struct Route {
   std::optional<uint64_t> seed;
   std::vector<Pick> picks;  // Those beyond the end take the first option.
+  bool is_hasty = false;    // For a Python program with a seed: its calls overtake one another.
 };
 
 class RouteChooser final : public Chooser {
@@ -48,6 +49,7 @@ class RouteChooser final : public Chooser {
 
 // A token carries a mark of its scenario, so that it picks that one out of a file and fits no other.
 std::string TokenOf(const Program& program, const Route& route);
+std::string TokenOf(const std::string& mark, const Route& route);
 absl::StatusOr<Route> ParseToken(const std::string& token);
 bool TokenBelongsTo(const std::string& token, const Program& program);
 

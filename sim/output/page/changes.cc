@@ -43,14 +43,11 @@ void WriteListedIds(const World& world, NodeId node, JsonWriter& json) {
 
 }  // namespace
 
-ChangeWriter::ChangeWriter(const Program& program)
-    : nodes_(program.topology.node_count()),
-      work_(program.work_count()),
-      rankings_(program.rankings.size()) {}
-
 void ChangeWriter::Hear(const Notice& notice) {
-  if (notice.kind == NoticeKind::kWorkQueued || notice.kind == NoticeKind::kWorkLost)
+  if (notice.kind == NoticeKind::kWorkQueued || notice.kind == NoticeKind::kWorkLost) {
+    if (notice.work >= std::ssize(work_)) work_.resize(notice.work + 1);
     work_[notice.work].obstacle = notice;
+  }
   if (notice.attempt == nullptr && notice.kind != NoticeKind::kGroupBlocked &&
       notice.kind != NoticeKind::kGroupLostBundles)
     return;
@@ -59,6 +56,9 @@ void ChangeWriter::Hear(const Notice& notice) {
 }
 
 void ChangeWriter::Write(const World& world, JsonWriter& json) {
+  nodes_.resize(world.cluster.node_count());
+  work_.resize(world.work.size());
+  rankings_.resize(world.rankings.size());
   groups_.resize(world.groups.size());
   bundles_.resize(world.groups.size());
   json.Key("nodes").List([&] { WriteNodes(world, json); });

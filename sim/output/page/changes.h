@@ -14,8 +14,6 @@ namespace pgsim::sim {
 // compares states rather than trust happenings, so the picture cannot drift from the engine.
 class ChangeWriter {
  public:
-  explicit ChangeWriter(const Program& program);
-
   // Keeps the engine's last word on why something waits.
   void Hear(const Notice& notice);
   // The fields `nodes`, `groups`, `bundles`, `work` and `ranks`.

@@ -24,9 +24,12 @@ constexpr size_t kMostLinesInFrame = 30;
 
 class FrameRecorder final : public Observer {
  public:
-  explicit FrameRecorder(const Program& program) : changes_(program) {}
-
   Evidence& evidence() { return evidence_; }
+
+  void BeginStep(std::string title) {
+    ++step_;
+    Say(true, std::move(title));
+  }
 
   void OnNotice(const World& world, const Notice& notice) override {
     changes_.Hear(notice);
@@ -143,6 +146,48 @@ void WriteRequests(const World& world, JsonWriter& json) {
 
 }  // namespace
 
+struct LiveFrames::Recording {
+  FrameRecorder recorder;
+  std::vector<std::string> frames;
+  int64_t steps = 0;
+  int64_t stride = 1;
+
+  void Cut(const World& world) {
+    JsonWriter json;
+    recorder.WriteFrame(world, json);
+    frames.push_back(std::move(json).Finish());
+    frames.back().pop_back();
+  }
+};
+
+LiveFrames::LiveFrames() : recording_(std::make_unique<Recording>()) {}
+LiveFrames::~LiveFrames() = default;
+
+void LiveFrames::OnNotice(const World& world, const Notice& notice) {
+  // A program's clock moves far too often to head a frame.
+  if (notice.kind != NoticeKind::kClock) recording_->recorder.OnNotice(world, notice);
+}
+
+void LiveFrames::BeginStep(const World& world, const std::string& title) {
+  // The length of the run is not known, so frames grow sparser as it goes on.
+  constexpr size_t kFramesAtEachStride = 150;
+  Recording& recording = *recording_;
+  if (recording.steps++ % recording.stride == 0) {
+    recording.Cut(world);
+    if (recording.frames.size() % kFramesAtEachStride == 0) recording.stride *= 4;
+  }
+  recording.recorder.BeginStep(title);
+}
+
+void LiveFrames::Write(const World& world, JsonWriter& json) {
+  recording_->Cut(world);
+  json.Field("skips_steps", recording_->stride > 1).Key("frames").List([&] {
+    for (const std::string& frame : recording_->frames) json.Raw(frame);
+  });
+  WriteTopology(world.program->topology, json);
+  WriteRequests(world, json);
+}
+
 int64_t MostFramesFor(const Program& program) {
   return std::clamp(kFrameEffort / std::max<int64_t>(program.size(), 1), kFewestFrames, kMostFrames);
 }
@@ -150,7 +195,7 @@ int64_t MostFramesFor(const Program& program) {
 void WriteFrames(const Program& program, const Route& route, int64_t most_frames, JsonWriter& json) {
   const FrameEnds ends = FindFrameEnds(program, route, most_frames);
   RunState state(program);
-  FrameRecorder recorder(program);
+  FrameRecorder recorder;
   Judge judge(state, &recorder.evidence(), &recorder);
   RouteChooser chooser(route);
   json.Field("skips_steps", ends.skips_steps).Key("frames").List([&] {

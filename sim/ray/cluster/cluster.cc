@@ -1,6 +1,7 @@
 #include "sim/ray/cluster/cluster.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace pgsim::sim {
 
@@ -29,6 +30,22 @@ void Cluster::Grow(const Topology& topology) {
   }
   nodes_.states.resize(topology.nodes.size(), NodeState::kNotJoined);
   usable_by_type_.resize(topology.types.size());
+}
+
+void Cluster::Retype(const Topology& before) {
+  const Topology& topology = *topology_;
+  Cluster old = std::exchange(*this, Cluster(topology));
+  old.topology_ = &before;
+  for (NodeId node{0}; node < before.node_count(); ++node) {
+    SetState(node, old.state(node));
+    for (const Need& total : before.TypeOf(node).totals()) {
+      const std::span<const Amount> devices = old.FreeByDevice(node, total.resource);
+      if (devices.empty()) Take(node, {total.resource, kNone, total.amount - old.Free(node, total.resource)});
+      for (int32_t device = 0; device < std::ssize(devices); ++device)
+        Take(node, {total.resource, device, kUnit - devices[device]});
+    }
+  }
+  departures_ = old.departures_;
 }
 
 void Cluster::SetState(NodeId node, NodeState state) {

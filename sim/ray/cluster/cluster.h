@@ -29,6 +29,9 @@ class Cluster {
   // Moves on to a topology that begins as the last one did. The new nodes have not joined.
   void Grow(const Topology& topology);
 
+  // Its topology, which was `before`, has gained nodes, or nodes have gained resources and so changed type.
+  void Retype(const Topology& before);
+
   const Topology& topology() const { return *topology_; }
   NodeId node_count() const { return topology_->node_count(); }
 

@@ -31,10 +31,12 @@ bool IsLabelKey(absl::string_view key) {
          (prefix.empty() || IsLabelWord(prefix) || std::all_of(parts.begin(), parts.end(), IsLabelWord));
 }
 
-std::optional<LabelConstraint> ParseConstraint(const std::string& key, const std::string& written) {
+std::optional<LabelConstraint> ParseConstraint(const std::string& key, const std::string& written,
+                                               bool takes_exists) {
   LabelConstraint constraint{.key = key};
   absl::string_view text = written;
   constraint.negated = absl::ConsumePrefix(&text, "!");
+  if (takes_exists && text == "exists()") return constraint;
   const bool is_in = absl::ConsumePrefix(&text, "in(");
   if (!is_in && !absl::ConsumePrefix(&text, "(")) {
     // A node's id is its name here, which need not look like a label.
@@ -58,23 +60,25 @@ std::optional<LabelConstraint> ParseConstraint(const std::string& key, const std
 bool LabelConstraint::Matches(const Labels& labels) const {
   const auto label = labels.find(key);
   const bool listed =
-      label != labels.end() && std::find(values.begin(), values.end(), label->second) != values.end();
+      label != labels.end() && (values.empty() || std::ranges::find(values, label->second) != values.end());
   return listed != negated;
 }
 
 std::string LabelConstraint::Text() const {
-  const std::string list = values.size() == 1 ? values[0] : "in(" + absl::StrJoin(values, ",") + ")";
+  const std::string list = values.empty()       ? "exists()"
+                           : values.size() == 1 ? values[0]
+                                                : "in(" + absl::StrJoin(values, ",") + ")";
   return absl::StrCat(key, "=", negated ? "!" : "", list);
 }
 
-absl::StatusOr<Selector> ParseSelector(const Labels& written) {
+absl::StatusOr<Selector> ParseSelector(const Labels& written, bool takes_exists) {
   Selector selector;
   for (const auto& [key, text] : written) {
     if (!IsLabelKey(key)) {
       return absl::InvalidArgumentError(
           absl::StrCat("invalid label selector key ", Quoted(key), ": use ", kWordRule));
     }
-    std::optional<LabelConstraint> constraint = ParseConstraint(key, text);
+    std::optional<LabelConstraint> constraint = ParseConstraint(key, text, takes_exists);
     if (!constraint) {
       return absl::InvalidArgumentError(absl::StrCat("invalid label selector value ", Quoted(text),
                                                      ": the forms are v, !v, in(a,b) and !in(a,b)"));

@@ -17,7 +17,7 @@ using Labels = std::map<std::string, std::string>;
 // One entry of a selector: `v`, `!v`, `in(a,b)` or `!in(a,b)`.
 struct LabelConstraint {
   std::string key;
-  std::vector<std::string> values;
+  std::vector<std::string> values;  // Empty for `exists()`.
   bool negated = false;
 
   // A node without the key passes the negated forms only.
@@ -28,8 +28,8 @@ struct LabelConstraint {
 // All must hold.
 using Selector = std::vector<LabelConstraint>;
 
-// Fails, with the cause, where Ray's syntax check would.
-absl::StatusOr<Selector> ParseSelector(const Labels& written);
+// Fails, with the cause, where Ray's syntax check would. Only NodeLabelSchedulingStrategy `takes_exists`.
+absl::StatusOr<Selector> ParseSelector(const Labels& written, bool takes_exists = false);
 
 // Why Ray would not start a node with this label, if so.
 std::optional<std::string> LabelFault(const std::string& key, const std::string& value);

@@ -64,7 +64,16 @@ struct NodeFilter {
 
 inline constexpr FilterId kAnyNode{0};
 
+// How the default policy for tasks and actors is tuned, with Ray's defaults.
+struct HybridSettings {
+  float spread_threshold = 0.5F;
+  // It picks among so many of the best nodes, or this part of the cluster if that is more.
+  int32_t top_k_absolute = 1;
+  float top_k_fraction = 0.2F;
+};
+
 struct Topology {
+  HybridSettings hybrid;
   ResourceTable resources;
   std::vector<NodeType> types;
   std::vector<NodeInfo> nodes;

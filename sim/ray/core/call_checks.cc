@@ -17,8 +17,8 @@ Rejection Reject(const char* rule, const Parts&... parts) {
   return {rule, absl::StrCat(parts...)};
 }
 
-std::optional<Rejection> CheckSelector(const Labels& written) {
-  const absl::StatusOr<Selector> selector = ParseSelector(written);
+std::optional<Rejection> CheckSelector(const Labels& written, bool takes_exists = false) {
+  const absl::StatusOr<Selector> selector = ParseSelector(written, takes_exists);
   if (selector.ok()) return std::nullopt;
   return Reject("label-selector", selector.status().message());
 }
@@ -141,8 +141,8 @@ std::optional<Rejection> CheckScheduling(const WorkOptions& work, bool names_a_g
   if (scheduling.policy == WorkPolicy::kLabels && scheduling.hard.empty() && scheduling.soft.empty()) {
     return Reject("scheduling-strategy", "hard and soft cannot both be empty");
   }
-  if (auto rejection = CheckSelector(scheduling.hard)) return rejection;
-  return CheckSelector(scheduling.soft);
+  if (auto rejection = CheckSelector(scheduling.hard, true)) return rejection;
+  return CheckSelector(scheduling.soft, true);
 }
 
 bool FitsSomeBundle(const Quantities& request, const GroupDeclaration& group) {

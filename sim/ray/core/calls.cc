@@ -61,10 +61,13 @@ bool Perform(const Context& context, const Caller& caller, const Call& call) {
           [&](const call::SubmitWork& c) { return SubmitWork(context, caller, c); },
           [&](const call::AskAnew& c) { return AskAnew(context, c); },
           [&](const call::Answer& c) { return AnswerActor(context, c.actor); },
-          [&](const call::Finish& c) { return FinishWork(context, c); },
+          [&](const call::Finish& c) { return FinishWork(context, caller, c); },
+          [&](const call::Retry& c) { return RetryTask(context, c.task); },
           [&](const call::Kill& c) { return KillOnRequest(context, caller, c); },
           [&](const call::Block& c) { return BeginWait(context, caller, c); },
           [&](const call::Unblock&) { return DropWait(core, {caller.work, caller.thread}); },
+          [&](const call::AwaitObjects&) { return BeginWaitForObjects(context, caller); },
+          [&](const call::ObjectsArrived&) { return EndWaitForObjects(context, caller); },
           [&](const call::Pause&) { return HearEverything(core), true; },
           [&](const call::JoinNode& c) { return JoinNode(context, c.node); },
           [&](const call::KillNode& c) { return KillNode(context, c.node); },
@@ -192,8 +195,8 @@ void MoveClock(const Context& context, Time to) {
   }
 }
 
-bool Autoscale(const Context& context, bool may_stop) {
-  const bool had_effect = RunAutoscaler(context, may_stop);
+bool Autoscale(const Context& context, bool may_stop, const std::vector<ShapeRequest>& requested) {
+  const bool had_effect = RunAutoscaler(context, may_stop, requested);
   Settle(context);
   return had_effect;
 }

@@ -41,7 +41,9 @@ struct RemoveGroup {
 // Work that has ended starts afresh. Work that has not is left alone, as with `get_if_exists`.
 struct SubmitWork {
   WorkId work;
-  NodeId target = kNone;  // Of an affinity that names no node in its declaration.
+  // Of an affinity that names no node in its declaration. For a task with the default strategy, the node that
+  // has most of its arguments.
+  NodeId target = kNone;
 };
 // Gives up on pending work and asks anew, at the back of the queue.
 struct AskAnew {
@@ -56,6 +58,10 @@ struct Answer {
 struct Finish {
   WorkId work;
   std::optional<Time> after = std::nullopt;
+};
+// A running task raised, and `retry_exceptions` covers that. It has no effect once no retry is left.
+struct Retry {
+  WorkId task;
 };
 struct Kill {
   WorkId work;
@@ -73,6 +79,9 @@ struct Block {
 };
 
 struct Unblock {};
+// As Block, for objects, of which only the client knows. The wait lasts until it says that they have come.
+struct AwaitObjects {};
+struct ObjectsArrived {};
 // Nobody makes a call for a moment, so every view catches up. Moving the clock does the same.
 struct Pause {};
 
@@ -94,8 +103,9 @@ struct MoveDriver {
 }  // namespace call
 
 using Call = std::variant<call::CreateGroup, call::RestoreGroup, call::RemoveGroup, call::SubmitWork,
-                          call::AskAnew, call::Answer, call::Finish, call::Kill, call::Block, call::Unblock,
-                          call::Pause, call::JoinNode, call::KillNode, call::DrainNode, call::MoveDriver>;
+                          call::AskAnew, call::Answer, call::Finish, call::Retry, call::Kill, call::Block,
+                          call::Unblock, call::AwaitObjects, call::ObjectsArrived, call::Pause,
+                          call::JoinNode, call::KillNode, call::DrainNode, call::MoveDriver>;
 
 // Returns false if the call found nothing to act on.
 bool Submit(const Context& context, const Caller& caller, const Call& call);
@@ -116,7 +126,8 @@ inline bool TakesCalls(const Core& core) { return core.agenda.starts.empty(); }
 Time NextTimer(const Core& core);
 // Up to the next timer at most.
 void MoveClock(const Context& context, Time to);
-// One round of the autoscaler. Returns whether it did anything. Unless `may_stop`, idle nodes stay.
-bool Autoscale(const Context& context, bool may_stop);
+// One round of the autoscaler. Returns whether it did anything. Unless `may_stop`, idle nodes stay. It keeps
+// the cluster large enough for `requested`, the bundles of the latest `request_resources`.
+bool Autoscale(const Context& context, bool may_stop, const std::vector<ShapeRequest>& requested = {});
 
 }  // namespace pgsim::sim

@@ -47,7 +47,7 @@ FilterId Catalog::InternFilter(const Labels& written, const Labels& more) {
   if (!added) return entry->second;
   Selector& selector = topology.filters.emplace_back().selector;
   for (const Labels* part : {&written, &more}) {
-    for (LabelConstraint& constraint : ParseSelector(*part).value_or(Selector()))
+    for (LabelConstraint& constraint : ParseSelector(*part, true).value_or(Selector()))
       selector.push_back(std::move(constraint));
   }
   return entry->second;

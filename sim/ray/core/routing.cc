@@ -164,8 +164,9 @@ NodeId DeciderOf(const Context& context, WorkId id) {
   const WorkDeclaration& declared = core.DeclarationOf(id);
   if (declared.kind == WorkKind::kActor && declared.held.empty() && declared.group == kNone)
     return AnyNodeThatIsUp(context, id);
-  if (declared.kind == WorkKind::kTask && declared.target != kNone && core.cluster.IsUp(declared.target))
-    return declared.target;
+  // LocalityAwareLeasePolicy::GetBestNodeForLease.
+  const NodeId asked = declared.policy == WorkPolicy::kDefault ? core.work[id].target : declared.target;
+  if (declared.kind == WorkKind::kTask && asked != kNone && core.cluster.IsUp(asked)) return asked;
   const NodeId node = core.NodeOfCaller(core.work[id].owner);
   return core.cluster.IsUp(node) ? node : kHead;
 }

@@ -172,6 +172,17 @@ bool StopAnIdleNode(const Context& context, const ScalingView& view, const Scali
   return true;
 }
 
+// ResourceDemandScheduler._enforce_resource_constraints: the bundles count against totals, whatever is in
+// use.
+ScalingPlan PlanForRequest(const ScalingView& view, const std::vector<ShapeRequest>& requested) {
+  ScalingProblem problem{view.problem.types, view.problem.nodes, view.problem.max_nodes, {}, requested};
+  for (KnownNode& node : problem.nodes) node.free = node.total;
+  ScalingPlan plan = PlanScaling(problem);
+  if (std::ranges::count(plan.work_fits, false) > 0)
+    plan = {.node_is_wanted = std::vector<bool>(view.nodes.size())};
+  return plan;
+}
+
 }  // namespace
 
 ScalingView ViewForScaling(const Core& core) {
@@ -188,15 +199,21 @@ ScalingView ViewForScaling(const Core& core) {
   return view;
 }
 
-bool RunAutoscaler(const Context& context, bool may_stop) {
+bool RunAutoscaler(const Context& context, bool may_stop, const std::vector<ShapeRequest>& requested) {
   Core& core = context.core;
   if (context.core.catalog->pools.empty()) return false;
   const GroupQueue& queue = core.queue;
   const bool has_demand = !core.leases.empty() || !queue.fresh.empty() || !queue.backed_off.empty() ||
                           !queue.spinning.empty() || !queue.parked.empty();
-  if (!NoteIdleNodes(core) && !has_demand) return false;
+  if (!NoteIdleNodes(core) && !has_demand && requested.empty()) return false;
   const ScalingView view = ViewForScaling(core);
-  const ScalingPlan plan = PlanScaling(view.problem);
+  ScalingPlan plan = PlanScaling(view.problem);
+  if (!requested.empty()) {
+    const ScalingPlan kept = PlanForRequest(view, requested);
+    if (Launch(context, {}, kept)) return true;
+    for (size_t node = 0; node < view.nodes.size(); ++node)
+      plan.node_is_wanted[node] = plan.node_is_wanted[node] || kept.node_is_wanted[node];
+  }
   return Launch(context, view, plan) || (may_stop && StopAnIdleNode(context, view, plan));
 }
 

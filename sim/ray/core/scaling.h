@@ -19,7 +19,7 @@ struct ScalingView {
 ScalingView ViewForScaling(const Core& core);
 
 // One round, at the present time. Returns whether it did anything. Unless `may_stop`, idle nodes stay.
-bool RunAutoscaler(const Context& context, bool may_stop);
+bool RunAutoscaler(const Context& context, bool may_stop, const std::vector<ShapeRequest>& requested);
 void FinishBoot(const Context& context, NodeId node);
 
 // The next moment at which some node will have idled long enough to be stopped; kNever if there is none.

@@ -48,12 +48,16 @@ const char* Describe(Cause cause) {
   constexpr const char* kClauses[] = {"",
                                       "it was killed",
                                       "its group was removed",
+                                      "its last handle went out of scope",
+                                      "it exited",
                                       "its job ended",
                                       "its owner ended",
                                       "its owner died",
                                       "its node died",
                                       "its node was preempted",
-                                      "no node can take it"};
+                                      "no node can take it",
+                                      "its process died",
+                                      "it raised"};
   return kClauses[static_cast<int>(cause)];
 }
 

@@ -38,6 +38,19 @@ void Disarm(Core& core, const Waiter& waiter, Wait& wait) {
     Cancel(core, {EventKind::kTimeout, waiter.caller, waiter.thread}, std::exchange(wait.deadline, kNever));
 }
 
+// Only a task lends its CPU, and not in `pg.wait()`: NodeManager::HandleNotifyWorkerBlocked.
+bool LendsCpu(const Core& core, WorkId caller) {
+  return caller != kNone && core.DeclarationOf(caller).kind == WorkKind::kTask;
+}
+
+void Enter(const Context& context, const Waiter& waiter, const Wait& wait) {
+  context.core.waits[waiter] = wait;
+  if (wait.lends_cpu && context.core.work[waiter.caller].blocked++ == 0) {
+    LendCpu(context.core, waiter.caller);
+    context.Tell(NoticeKind::kWorkBlocked, waiter.caller);
+  }
+}
+
 void LetGoOn(const Context& context, const Waiter& waiter) {
   const WaitEnd end = context.core.waits.extract(waiter).mapped().end;
   context.Tell(
@@ -82,9 +95,7 @@ bool BeginWait(const Context& context, const Caller& from, const call::Block& bl
     } else if (core.awaited.emplace(target, waiter).second) {
       ++wait.unanswered;
     }
-    // Only a task lends its CPU, and not in `pg.wait()`: NodeManager::HandleNotifyWorkerBlocked.
-    wait.lends_cpu |= target.kind != Awaited::kWholeGroup && caller != kNone &&
-                      core.DeclarationOf(caller).kind == WorkKind::kTask;
+    wait.lends_cpu |= target.kind != Awaited::kWholeGroup && LendsCpu(core, caller);
   }
   wait.needed = block.needed ? std::min(*block.needed - answered, wait.unanswered) : wait.unanswered;
   if (wait.needed <= 0 && !(targets.empty() && block.timeout)) {
@@ -95,11 +106,21 @@ bool BeginWait(const Context& context, const Caller& from, const call::Block& bl
     wait.deadline = core.TimeAfter(*block.timeout);
     core.timers.insert({wait.deadline, {EventKind::kTimeout, caller, from.thread}});
   }
-  core.waits[waiter] = wait;
-  if (wait.lends_cpu && core.work[caller].blocked++ == 0) {
-    LendCpu(core, caller);
-    context.Tell(NoticeKind::kWorkBlocked, caller);
-  }
+  Enter(context, waiter, wait);
+  return true;
+}
+
+bool BeginWaitForObjects(const Context& context, const Caller& caller) {
+  if (!LendsCpu(context.core, caller.work) || context.core.work[caller.work].state != WorkState::kRunning)
+    return false;
+  Enter(context, {caller.work, caller.thread}, {.needed = 1, .lends_cpu = true});
+  return true;
+}
+
+bool EndWaitForObjects(const Context& context, const Caller& caller) {
+  const auto wait = context.core.waits.find({caller.work, caller.thread});
+  if (wait == context.core.waits.end() || wait->second.needed == 0) return false;
+  EndWait(context, {caller.work, caller.thread}, WaitEnd::kAnswered);
   return true;
 }
 

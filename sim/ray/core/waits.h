@@ -11,6 +11,8 @@ void Wake(const Context& context, const Waiter& waiter);
 // For work whose worker is gone.
 void DropWaitsOf(Core& core, WorkId caller);
 // Unless it has lent a CPU.
+bool BeginWaitForObjects(const Context& context, const Caller& caller);
+bool EndWaitForObjects(const Context& context, const Caller& caller);
 bool DropWait(Core& core, const Waiter& waiter);
 // Whether a thread that waits for the work makes a call as soon as it may.
 bool IsAwaitedInHaste(const Core& core, WorkId work);

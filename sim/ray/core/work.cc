@@ -99,6 +99,11 @@ void BecomePending(Core& core, Work& work) {
   work.started_at = kNever;
 }
 
+bool HasRetryLeft(const Core& core, WorkId id) {
+  const int32_t retries = core.DeclarationOf(id).retries;
+  return retries == kUnlimited || core.work[id].retries_used < retries;
+}
+
 }  // namespace
 
 bool SubmitWork(const Context& context, const Caller& caller, const call::SubmitWork& call) {
@@ -143,18 +148,24 @@ bool AnswerActor(const Context& context, WorkId actor) {
   return true;
 }
 
-bool FinishWork(const Context& context, const call::Finish& call) {
+bool FinishWork(const Context& context, const Caller& caller, const call::Finish& call) {
   Core& core = context.core;
   Work& work = core.work[call.work];
   if (work.state != WorkState::kRunning || work.ends_at != kNever) return false;
   if (!call.after) {
-    EndWork(context, call.work, Cause::kNone);
+    EndWork(context, call.work, Cause::kNone, caller.goes_on);
     return true;
   }
   const Event finish{EventKind::kFinish, call.work};
   work.ends_at = core.TimeAfter(*call.after);
   if (work.ends_at > core.now) core.timers.insert({work.ends_at, finish});
   if (work.ends_at == core.now) core.agenda.others.push_back(finish);
+  return true;
+}
+
+bool RetryTask(const Context& context, WorkId task) {
+  if (context.core.work[task].state != WorkState::kRunning || !HasRetryLeft(context.core, task)) return false;
+  LoseWorker(context, task, Cause::kRaised);
   return true;
 }
 
@@ -219,8 +230,7 @@ void LoseWorker(const Context& context, WorkId id, Cause cause) {
   // Ray does not count a preemption against an actor that may restart at all.
   const bool is_free =
       cause == Cause::kPreempted && declared.kind == WorkKind::kActor && declared.retries != 0;
-  if (!is_free && declared.retries != kUnlimited && work.retries_used >= declared.retries)
-    return EndWork(context, id, cause);
+  if (!is_free && !HasRetryLeft(core, id)) return EndWork(context, id, cause);
   work.retries_used += is_free ? 0 : 1;
   const NodeId ran_on = Vacate(core, id);
   BecomePending(core, work);
@@ -228,7 +238,8 @@ void LoseWorker(const Context& context, WorkId id, Cause cause) {
   work.cause = cause;
   context.Tell(NoticeKind::kWorkLost, id, ran_on);
   core.agenda.others.push_back({EventKind::kResubmit, id});
-  KillChildren(context, id, CauseForChildren(cause));
+  // The process of a task that raised lives on, and so does what it owns.
+  if (cause != Cause::kRaised) KillChildren(context, id, CauseForChildren(cause));
 }
 
 void KillChildren(const Context& context, WorkId owner, Cause cause, bool lingers) {

@@ -8,7 +8,8 @@ namespace pgsim::sim {
 bool SubmitWork(const Context& context, const Caller& caller, const call::SubmitWork& call);
 bool AskAnew(const Context& context, const call::AskAnew& call);
 bool AnswerActor(const Context& context, WorkId actor);
-bool FinishWork(const Context& context, const call::Finish& call);
+bool FinishWork(const Context& context, const Caller& caller, const call::Finish& call);
+bool RetryTask(const Context& context, WorkId task);
 bool KillOnRequest(const Context& context, const Caller& caller, const call::Kill& call);
 
 void StartWork(const Context& context, WorkId work, NodeId node);

@@ -16,12 +16,16 @@ enum class Cause : uint8_t {
   kNone,
   kKilled,
   kGroupRemoved,
+  kOutOfScope,
+  kExited,
   kJobEnded,
   kOwnerEnded,
   kOwnerDied,
   kNodeDied,
   kPreempted,  // Its node died while draining.
   kUnschedulable,
+  kWorkerDied,
+  kRaised,
 };
 
 constexpr bool IsOnPurpose(Cause cause) { return cause >= Cause::kKilled && cause <= Cause::kOwnerEnded; }

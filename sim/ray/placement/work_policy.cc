@@ -8,10 +8,6 @@
 namespace pgsim::sim {
 namespace {
 
-constexpr float kSpreadThreshold = 0.5F;
-// The default policy picks among the best fifth of the cluster.
-constexpr int32_t kTopKDivisor = 5;
-
 bool AnyAvailable(std::span<const Candidate> candidates) {
   return std::any_of(candidates.begin(), candidates.end(), [](const Candidate& c) { return c.available; });
 }
@@ -26,7 +22,9 @@ std::vector<NodeId> NodesWhere(std::span<const Candidate> candidates, Predicate 
 }
 
 size_t TopCount(const Cluster& cluster, size_t nodes) {
-  return std::clamp<size_t>(cluster.up_count() / kTopKDivisor, 1, nodes);
+  const HybridSettings& hybrid = cluster.topology().hybrid;
+  const auto part = static_cast<int32_t>(static_cast<float>(cluster.up_count()) * hybrid.top_k_fraction);
+  return std::clamp<size_t>(std::max(hybrid.top_k_absolute, part), 1, nodes);
 }
 
 NodeId PickLowScore(const WorkChoice& choice, std::vector<NodeId> nodes) {
@@ -84,7 +82,7 @@ float HybridScore(const Cluster& cluster, NodeId node) {
     const Amount free = std::max<Amount>(0, cluster.Free(node, resource));
     busiest = std::max(busiest, static_cast<float>(1 - ToDouble(free) / ToDouble(total)));
   }
-  return busiest < kSpreadThreshold ? 0 : busiest;
+  return busiest < cluster.topology().hybrid.spread_threshold ? 0 : busiest;
 }
 
 Candidate PickHybrid(const WorkChoice& choice, std::span<const Candidate> candidates, bool asks_for_gpu) {

@@ -68,7 +68,8 @@ export class Frames {
     const pools = type.totals.map((total, at) => ({
       resource: this.run.resources[total.resource],
       total: total.amount,
-      used: record.used[at],
+      // A program may ask for a node's address only after this frame.
+      used: record.used[at] ?? 0,
       ids: record.ids?.[at],
     }));
     return { ...node, ...record, labels: type.labels, pools, bundles: [], running: [], loose: [], ended: [] };
