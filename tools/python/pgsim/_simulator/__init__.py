@@ -1,0 +1,1 @@
+"""Runs unmodified Ray programs on the simulated cluster. docs/architecture.md has the map."""

@@ -1,0 +1,1 @@
+"""Many processes and threads within one, in simulated time. Nothing here knows of Ray."""

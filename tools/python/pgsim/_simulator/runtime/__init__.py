@@ -1,0 +1,1 @@
+"""What Ray's workers keep: objects, names, handles and threads. The core decides all the rest."""

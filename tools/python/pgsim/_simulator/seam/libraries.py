@@ -1,0 +1,51 @@
+"""Other packages that Ray uses, where they would reach outside or share what they must not."""
+
+from __future__ import annotations
+
+import asyncio
+from typing import Any
+
+from ..machine.errors import Unsupported
+from ..machine.modules import after_import
+from ..machine.process import keep_apart
+
+
+class _GrpcServer:
+    """Serve starts one even for calls through a handle. A real one polls in native code."""
+
+    def __getattr__(self, name: str) -> Any:
+        return lambda *_, **__: 9000
+
+    async def start(self, *_: Any, **__: Any) -> None:
+        pass
+
+    stop = start
+
+    async def wait_for_termination(self, timeout: float | None = None) -> None:
+        await asyncio.Future()
+
+
+class _GrpcChannel:
+    def __getattr__(self, name: str) -> Any:
+        def call(*_: Any, **__: Any) -> None:
+            raise Unsupported("gRPC calls")
+
+        return lambda *_, **__: call
+
+    async def close(self, *_: Any) -> None:
+        pass
+
+
+def _keep_grpc_inside(aio: Any) -> None:
+    aio.server = lambda *_, **__: _GrpcServer()
+    aio.insecure_channel = lambda *_, **__: _GrpcChannel()
+
+
+def _keep_validators_apart(validators: Any) -> None:
+    """pydantic 1 refuses a validator's name twice, so a module could not be imported by each process."""
+    keep_apart(vars(validators), "_FUNCS", lambda _: set())
+
+
+def install() -> None:
+    after_import("grpc.aio", _keep_grpc_inside)
+    after_import("pydantic.v1.class_validators", _keep_validators_apart)

@@ -1,0 +1,1 @@
+"""What `--stub` does: stand-ins for packages, and the GPU calls at which a worker stops."""
