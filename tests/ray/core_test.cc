@@ -93,6 +93,20 @@ TEST_F(CoreCalls, AJobTakesWhatItOwnsWithItButNothingDetached) {
   EXPECT_EQ(core.cluster.Free(node, kCpu), 7 * kUnit);
 }
 
+TEST_F(CoreCalls, ARestartRemovesTheGroupsOfADetachedActorOnly) {
+  Join("1", {{"CPU", 8}});
+  const WorkId job = Start({.kind = WorkKind::kJob});
+  const WorkId owned = Start({.kind = WorkKind::kActor, .retries = 1}, job);
+  const WorkId detached = Start({.kind = WorkKind::kActor, .retries = 1, .lifetime = "detached"}, job);
+  const GroupId stays = Create({.bundles = {{{{"CPU", 2}}}}}, owned);
+  const GroupId goes = Create({.bundles = {{{{"CPU", 2}}}}}, detached);
+  Make(call::Kill{owned, true});
+  Make(call::Kill{detached, true});
+  EXPECT_EQ(StateOf(detached), WorkState::kRunning);
+  EXPECT_EQ(core.groups[stays].state, GroupState::kCreated);
+  EXPECT_EQ(core.groups[goes].state, GroupState::kRemoved);
+}
+
 TEST_F(CoreCalls, AnActorRestartsElsewhereAsOftenAsItMay) {
   Join("1", {{"CPU", 0}});
   const NodeId first = Join("2", {{"CPU", 1}});

@@ -247,6 +247,11 @@ bool IsUnschedulable(const WorkDeclaration& declared, Prospect prospect) {
 
 NodeId ChooseNode(const Context& context, WorkId id, bool was_parked) {
   const WorkDeclaration& declared = context.core.DeclarationOf(id);
+  // ClusterResourceScheduler::GetBestSchedulableNode: a node asked for its objects keeps a task that fits.
+  const NodeId near_arguments = context.core.work[id].target;
+  if (declared.kind == WorkKind::kTask && declared.policy == WorkPolicy::kDefault &&
+      near_arguments != kNone && LooksAvailable(context.core, id, near_arguments))
+    return near_arguments;
   const GroupId group = context.core.work[id].group;
   const bool is_fresh = group != kNone && (was_parked || context.core.groups[group].is_fresh) &&
                         !context.chooser.forgets_orders();

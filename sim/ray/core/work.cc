@@ -240,6 +240,7 @@ void LoseWorker(const Context& context, WorkId id, Cause cause) {
   core.agenda.others.push_back({EventKind::kResubmit, id});
   // The process of a task that raised lives on, and so does what it owns.
   if (cause != Cause::kRaised) KillChildren(context, id, CauseForChildren(cause));
+  if (!declared.DiesWithOwner()) RemoveGroupsEndingWith(context, id);
 }
 
 void KillChildren(const Context& context, WorkId owner, Cause cause, bool lingers) {

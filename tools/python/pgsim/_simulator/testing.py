@@ -1,4 +1,7 @@
-"""A pytest session on the simulator. A test that hangs fails with the report, and the next one runs."""
+"""A pytest session on the simulator. A test that hangs fails with the report, and the next one runs.
+
+PYTEST_DONT_REWRITE, since it is imported before pytest starts.
+"""
 
 from __future__ import annotations
 

@@ -60,7 +60,7 @@ def _causes_of_an_error(cluster: Cluster | None) -> list[Request]:
     if cluster is None:
         return []
     waited = [one for one in cluster.waiting if kernel.now - one.made_at >= _WAITED]
-    given_up = [one for one in cluster.given_up if cluster.session.can_explain(one.party)]
+    given_up = [one for one in cluster.given_up if (one.ended_at or 0) - one.made_at >= _WAITED and cluster.session.can_explain(one.party)]
     return [*waited, *given_up, *cluster.lost]
 
 

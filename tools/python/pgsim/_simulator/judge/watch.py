@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import math
 from collections.abc import Callable
 
 from ..machine import threads
@@ -22,6 +23,7 @@ _QUIET_UNTIL_LATE, _LATENESS = 5.0, 0.25
 _MOST_FUTILE_TIMERS = 250_000
 # A loop that only watches what cannot be placed is given up sooner.
 _MOST_FUTILE_POLLS = 1000
+_HALF_A_TICK = 4e-7  # The core counts in whole microseconds.
 _OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
 
@@ -120,6 +122,8 @@ class Watch:
         if cluster is not None:
             stop = cluster.session.next_idle_stop()
             until = until if stop is None else min(until, cluster.began_at + stop)
-            # The core counts in whole microseconds.
-            cluster.session.move_clock(until - cluster.began_at + 1e-7)
+            elapsed = until - cluster.began_at + _HALF_A_TICK
+            is_due = any(time is not None and time <= elapsed for time in (stop, cluster.session.next_boot()))
+            # The costs of calls would only clutter the times of the report.
+            cluster.session.move_clock(elapsed if is_due else math.floor(elapsed * 10) / 10 + _HALF_A_TICK)
         kernel.fire_timers(until)

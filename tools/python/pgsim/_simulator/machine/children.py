@@ -157,6 +157,8 @@ def _words_of(args: Any, shell: bool) -> list[str]:
 
 def _python_words(words: list[str]) -> list[str] | None:
     """The words after `python`, if this is a command that can be simulated."""
+    if words[:2] == ["ray", "status"]:
+        return ["-c", "from ray.scripts.scripts import cli; cli()", *words[1:]]
     if not words or words[0] not in (sys.executable, "python", "python3"):
         return None
     rest = words[1:]

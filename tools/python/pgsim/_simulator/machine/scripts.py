@@ -9,6 +9,7 @@ import sys
 from types import ModuleType
 
 from . import system, threads
+from .errors import BadInput
 
 
 def run_main(words: list[str]) -> tuple[int, BaseException | None]:
@@ -20,6 +21,8 @@ def run_main(words: list[str]) -> tuple[int, BaseException | None]:
             return leaving.code or 0, leaving
         print(leaving.code, file=sys.stderr)
         return 1, leaving
+    except BadInput as error:
+        return 2, error
     except BaseException as error:
         shown = error.__traceback__
         while shown is not None and shown.tb_frame.f_code.co_filename == __file__:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Iterator
 
 from ..machine.errors import BadInput
@@ -72,4 +73,5 @@ def answer(request: Request) -> list[Result]:
     except BadInput as error:
         return [request.error_result(BAD_INPUT, str(error))]
     except _FaultError as error:
-        return [request.error_result(FAULT, str(error))]
+        print(error, file=sys.stderr)
+        return [request.error_result(FAULT, str(error).strip().splitlines()[-1])]

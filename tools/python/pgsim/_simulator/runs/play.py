@@ -88,6 +88,10 @@ class _Run:
             status, error = (failed[0].wait(), failed[0].error) if failed else (0, None)
         if isinstance(error, BadInput):
             self._on_fault(error)
+        if request.module == "pytest":
+            # Each test has had its own report.
+            simulation.stop()
+            simulation.cluster = None
         if status == 0:
             scripts.wind_down()
         self._conclude(endings.at_end(status, error or SystemExit(status)))

@@ -29,8 +29,9 @@ class Composer:
         return _core.headline(self.request.colour, verdict, self.name, rest)
 
     def _files_text(self) -> str:
-        more = len(self.written) - _MOST_FILES
-        names = ", ".join(self.written[:_MOST_FILES]) + (f" and {more} more" if more > 0 else "")
+        shown = self.written if len(self.written) <= _MOST_FILES else list(dict.fromkeys("/".join(name.split("/")[:2]) for name in self.written))
+        more = len(shown) - _MOST_FILES
+        names = ", ".join(shown[:_MOST_FILES]) + (f" and {more} more" if more > 0 else "")
         return f"\n  scratch: {self.scratch} has what it wrote: {names}\n" if self.written else ""
 
     def _witness(self, played: Played) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from ..machine.errors import BadInput
 
 # tools/guard/overlay.cc keeps the mirror, and marks the links that stand for unchanged files.
 _WORK, _MIRROR, _UNCHANGED = ".pgsim", "mirror", "/./."
-_ELSEWHERE = "elsewhere"
+_HOME, _ELSEWHERE = "home", "elsewhere"
 _CACHES = {"__pycache__", ".pytest_cache"}
 
 
@@ -62,14 +62,18 @@ class Scratch:
             for name in sorted([*files, *(one for one in folders if os.path.islink(os.path.join(folder, one)))]):
                 path = os.path.join(folder, name)
                 if not (os.path.islink(path) and os.readlink(path).startswith(_UNCHANGED)):
-                    seen = path.removeprefix(mirror)
-                    is_near = os.path.commonpath([seen, self._start]) == self._start
-                    names.append(os.path.relpath(seen, self._start) if is_near else _ELSEWHERE + seen)
+                    names.append(self._name_for(path.removeprefix(mirror)))
                     os.makedirs(os.path.dirname(target := os.path.join(self.path, names[-1])), exist_ok=True)
                     os.rename(path, target)
             folders[:] = sorted(set(folders) - _CACHES)
         self.clear()
         return names
+
+    def _name_for(self, path: str) -> str:
+        for folder, prefix in (self._start, ""), (os.path.realpath(os.path.expanduser("~")), _HOME):
+            if os.path.commonpath([path, folder]) == folder:
+                return os.path.join(prefix, os.path.relpath(path, folder))
+        return _ELSEWHERE + path
 
     def close(self) -> None:
         shutil.rmtree(os.path.join(self.path, _WORK), ignore_errors=True)

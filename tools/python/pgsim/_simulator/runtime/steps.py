@@ -16,8 +16,8 @@ def group_step(nodes: Nodes, name: str, bundles: list[dict[str, float]], strateg
                soft_target: str | None, selectors: list[dict[str, str]], topology: dict[str, str]) -> Step:
     runs: list[Step] = []
     for bundle in bundles:
-        # Ray reserves nothing for the object store.
-        resources = nodes.resources_by_name({key: amount for key, amount in bundle.items() if amount and key != "object_store_memory"})
+        # Ray reserves nothing for the object store, and the core takes no bundle of nothing.
+        resources = nodes.resources_by_name({key: amount for key, amount in bundle.items() if amount and key != "object_store_memory"}) or {"memory": 1}
         if runs and runs[-1]["resources"] == resources:
             runs[-1]["count"] += 1
         else:
@@ -47,6 +47,11 @@ def work_step(nodes: Nodes, op: str, name: str, resources: dict[str, float], str
     if fallbacks:
         step["fallback_strategy"] = [{"label_selector": nodes.selector_by_name(one.get("label_selector") or {})} for one in fallbacks]
     return step
+
+
+def resources_of(step: Step) -> dict[str, float]:
+    stated = {key: step[field] for key, field in _OWN_FIELDS.items() if step.get(field)}
+    return {**stated, **step.get("resources", {})}
 
 
 def plain_name(name: str) -> str:

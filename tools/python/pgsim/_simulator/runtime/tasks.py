@@ -91,8 +91,10 @@ class Task(Placed):
         self.drop_worker()
 
     def on_end(self, cause: Cause) -> None:
+        # The worker is killed with its bundle, and its caller sees only that.
+        seen = Cause.WORKER_DIED if cause == Cause.GROUP_REMOVED and self.worker is not None else cause
         self.drop_worker()
-        self.call.fail(failure(_error_for(cause, self.call)))
+        self.call.fail(failure(_error_for(seen, self.call)))
 
     def _cancel(self, force: bool) -> None:
         if self.call.thread is not None and not force:

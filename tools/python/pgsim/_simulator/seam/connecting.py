@@ -132,7 +132,7 @@ def install() -> None:
     vars(worker_module).update(listen_error_messages=_nothing, ensure_token_if_auth_enabled=_nothing,
                                upload_working_dir_if_needed=_keep_folders_in_place, upload_py_modules_if_needed=lambda runtime_env, **_: runtime_env)
     worker_module.Worker.print_logs = _nothing
-    services.canonicalize_bootstrap_address = lambda address, *_: ADDRESS if address == ADDRESS else None
+    services.canonicalize_bootstrap_address = lambda address, *_, **__: None if address == "local" or simulation.running is None else ADDRESS
     services.node_ip_address_from_perspective = services.get_localhost_ip = lambda *_: kernel.current.process.host.address
     utils.write_ray_address = _nothing
     ray._private.ray_constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV = False

@@ -96,6 +96,10 @@ class GlobalStateAccessor(Facade):
     def get_internal_kv(self, namespace: bytes, key: bytes) -> bytes | None:
         return GcsClient().internal_kv_get(key, namespace)
 
+    def add_worker_info(self, _: bytes) -> bool:
+        """Ray's hook for a driver's uncaught exception calls it."""
+        return True
+
     def get_system_config(self) -> str:
         return "{}"
 
@@ -166,6 +170,9 @@ class GcsClient(Facade):
         for id, free in tables.amounts(cluster, True).items():
             reply.resource_usage_data.batch.add(node_id=bytes.fromhex(id), resources_available=free, resources_total=cluster.nodes.by_id[id].resources)
         return reply
+
+    def get_cluster_status(self, timeout_s: float | None = None) -> bytes:
+        return bytes(tables.status_message(asked()).SerializeToString())
 
     get_draining_nodes = GlobalStateAccessor.get_draining_nodes
 

@@ -5,14 +5,15 @@ from __future__ import annotations
 import collections
 from typing import Any
 
-from ray.core.generated import common_pb2, gcs_pb2
+from ray.core.generated import autoscaler_pb2, common_pb2, gcs_pb2
 
 from ..runtime.actors import Actor
 from ..runtime.cluster import Cluster
 from ..runtime.groups import MARKER_TOTAL, Group
 from ..runtime.members import Job
 from ..runtime.nodes import HEAD, Node
-from ..runtime.requests import NONE
+from ..runtime.requests import NONE, Request
+from ..runtime.steps import resources_of
 
 Amounts = dict[str, float]
 
@@ -79,6 +80,32 @@ def actor_message(actor: Actor) -> Any:
     if isinstance(actor.group, Group):
         message.placement_group_id = actor.group.ray_id.binary()
     return message
+
+
+def _demand(request: Request) -> Amounts:
+    asked = resources_of(request.step)
+    if not isinstance(request.group, Group):
+        return asked
+    index = request.step.get("bundle_index", NONE)
+    names = slice(1 if index == NONE else 2)
+    return {name: amount for resource, amount in asked.items() for name in request.group.names_of(resource, index)[names]}
+
+
+def status_message(cluster: Cluster) -> Any:
+    """What `ray status` prints."""
+    reply, free = autoscaler_pb2.GetClusterStatusReply(), amounts(cluster, True)
+    state = reply.cluster_resource_state
+    for id, total in amounts(cluster, False).items():
+        node = cluster.nodes.by_id[id]
+        state.node_states.add(node_id=bytes.fromhex(id), ray_node_type_name=node.kind, node_ip_address=node.host.address, total_resources=total,
+                              available_resources=free[id], status="IDLE" if free[id] == total and node.index != HEAD else "RUNNING")
+    for request in cluster.waiting:
+        if isinstance(request, Group):
+            state.pending_gang_resource_requests.add(details=f"{request.ray_id.hex()}:{request.strategy}|{request.state}",
+                                                     requests=[{"resources_bundle": bundle} for bundle in request.bundles])
+        elif (request.group is None or request.group.ended_at is None) and (demand := _demand(request)):
+            state.pending_resource_requests.add(request={"resources_bundle": demand}, count=1)
+    return reply
 
 
 def job_message(job: Job) -> Any:
