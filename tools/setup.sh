@@ -6,8 +6,9 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 build_packages=(g++ cmake ninja-build libabsl-dev libboost-dev nlohmann-json3-dev libcli11-dev libyaml-cpp-dev coinor-libcbc-dev)
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev)
-python_packages=(python3-dev pybind11-dev python3-pytest python3-jsonschema python3-yaml)
+python_packages=(python3-dev python3-venv pybind11-dev python3-pytest python3-jsonschema python3-yaml)
 bench_packages=(libbenchmark-dev)
+ray_packages=('ray[train,tune,serve,data]==2.61.*' pytest)
 
 # Debian's Python packages belong to Debian's Python, which need not be the first on the path.
 python=$(command -v python3 || true)
@@ -58,6 +59,17 @@ conda_environment() {
   echo "Installing $* from conda-forge" >&2
   rm -rf "$prefix"
   "$manager" create -q -y -p "$prefix" --override-channels -c conda-forge "$@" >&2 </dev/null
+  echo "$*" >"$prefix/.packages"
+}
+
+# ray_environment NAME REQUIREMENT...: makes build/NAME from PyPI, once, on the Python that the module is built for.
+ray_environment() {
+  local prefix="$root/build/$1"
+  shift
+  [ "$(cat "$prefix/.packages" 2>/dev/null)" != "$*" ] || return 0
+  echo "Installing $* from PyPI" >&2
+  "$python" -m venv --clear "$prefix"
+  "$prefix/bin/python" -m pip install -q --no-compile "$@" >&2 </dev/null || fail "could not install $*"
   echo "$*" >"$prefix/.packages"
 }
 

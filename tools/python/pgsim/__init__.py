@@ -3,8 +3,9 @@
     result = pgsim.check(cluster="raycluster.yaml", job={"op": "vllm", "tensor_parallel_size": 4})
     assert result.always, result
 
-A scenario is a path, a dictionary, or a list of those. Keyword arguments are the options of the
-command of the same name. Bad input raises `InputError`.
+A scenario is a path, a dictionary, or a list of those. `run`, `check` and `expand` also take the path
+of a Ray program. Keyword arguments are the options of the command of the same name.
+Bad input raises `InputError`.
 """
 
 from __future__ import annotations
@@ -17,10 +18,10 @@ from . import _core
 from ._errors import Error, InputError, InternalError
 from ._options import (
     CheckOptions,
+    ExpandOptions,
     FitOptions,
     ImportOptions,
     RunOptions,
-    ScenarioOptions,
     SizeOptions,
     core_options,
 )
@@ -72,9 +73,9 @@ def size(scenario: Inputs | None = None, **options: Unpack[SizeOptions]) -> Resu
     return _ask(_core.Question.SIZE, scenario, options, SizeOptions, Result)
 
 
-def expand(scenario: Inputs | None = None, **options: Unpack[ScenarioOptions]) -> Result:
+def expand(scenario: Inputs | None = None, **options: Unpack[ExpandOptions]) -> Result:
     """Which groups and actors does the job submit?"""
-    return _ask(_core.Question.EXPAND, scenario, options, ScenarioOptions, Result)
+    return _ask(_core.Question.EXPAND, scenario, options, ExpandOptions, Result)
 
 
 def import_cluster(cluster: Inputs, **options: Unpack[ImportOptions]) -> Result:

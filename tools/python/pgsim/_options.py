@@ -1,9 +1,10 @@
 """The keyword arguments of each question, and their way into the library's options."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypedDict
 
-from . import _core
+from . import _core, _launch
 from ._sources import Inputs, Path, cluster_sources, json_text, sources
 
 
@@ -30,15 +31,29 @@ class _SimulationOptions(ScenarioOptions, total=False):
     fixes: bool
 
 
-class RunOptions(_SimulationOptions, total=False):
+class _ProgramOptions(TypedDict, total=False):
+    module: str | None
+    arguments: Sequence[str] | None
+    stubs: Sequence[str] | None
+    isolated: Sequence[str] | None
+    allowed: Sequence[str] | None
+    scratch: Path | None
+    horizon: float | None
+    timeout: float | None
+
+
+class ExpandOptions(ScenarioOptions, _ProgramOptions, total=False):
+    pass
+
+
+class RunOptions(_SimulationOptions, _ProgramOptions, total=False):
     seed: int | None
     replay: str | None
     trace: bool
 
 
-class CheckOptions(_SimulationOptions, total=False):
+class CheckOptions(_SimulationOptions, _ProgramOptions, total=False):
     budget: int | None
-    timeout: float | None
     outcomes: bool
 
 
@@ -69,12 +84,14 @@ _CONVERSIONS: dict[str, Callable[[str, object], object]] = {
     "instance_types": sources,
     "job": _job,
     "overrides": _overrides,
+    "scratch": lambda _, value: os.fspath(value) if isinstance(value, os.PathLike) else value,
 }
 
 
 def core_options(given: Mapping[str, object], known: frozenset[str]) -> _core.Options:
     options = _core.Options()
     options.json = True
+    options.launcher = _launch.command()
     for name, value in given.items():
         if name not in known:
             raise TypeError(f"unknown option {name!r}; the options are {', '.join(sorted(known))}")

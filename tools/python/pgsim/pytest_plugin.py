@@ -1,6 +1,8 @@
-"""Collects scenario files as tests, and shows the whole report when an assertion on one fails."""
+"""Collects scenario files as tests, shows whole reports, and moves a suite onto the simulator."""
 
+import json
 import os
+import sys
 from collections.abc import Generator, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -8,7 +10,7 @@ from typing import Any
 
 import pytest
 
-from . import _core
+from . import _core, _launch
 from ._results import Result
 from ._sources import sources
 
@@ -21,6 +23,49 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         type="args",
         help="glob patterns of scenario files (default: files that look like scenarios)",
     )
+    _add_suite_options(parser.getgroup("pgsim"))
+
+
+def _add_suite_options(group: pytest.OptionGroup) -> None:
+    group.addoption("--pgsim", action="store_true", help="run the tests on a simulated Ray cluster")
+    group.addoption("--pgsim-cluster", metavar="FILE", help="the cluster that ray.init() finds")
+    group.addoption("--pgsim-seed", metavar="N", type=int, default=1, help="picks among what Ray allows")
+    group.addoption("--pgsim-timeout", metavar="SECONDS", type=float, help="real time for each test")
+    group.addoption("--pgsim-stub", metavar="PACKAGE", action="append", default=[], help="as pgsim's --stub")
+    group.addoption("--pgsim-allow", metavar="WHAT", action="append", default=[], help="as pgsim's --allow")
+
+
+def _is_simulated() -> bool:
+    return "pgsim._simulator.testing" in sys.modules
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None, Any, None]:
+    """Starts pytest again on the simulated machine, before a conftest.py can import Ray."""
+    given = early_config.known_args_namespace
+    if given.pgsim and not _is_simulated():
+        request = {
+            "cluster": [{"name": given.pgsim_cluster, "text": None}] if given.pgsim_cluster else [],
+            "seed": given.pgsim_seed,
+            "timeout": given.pgsim_timeout,
+            "stubs": [name for names in given.pgsim_stub for name in names.split(",")],
+            "allowed": [name for names in given.pgsim_allow for name in names.split(",")],
+        }
+        words = [*_launch.command(), "pytest", json.dumps(request), *map(str, early_config.invocation_params.args)]
+        os.execv(words[0], words)
+    yield
+
+
+@pytest.fixture
+def pgsim_cluster() -> Iterator[Any]:
+    """A simulated cluster: start it from a file, lose its nodes, and read its placements."""
+    if not _is_simulated():
+        pytest.fail("the fixture pgsim_cluster needs pytest --pgsim", pytrace=False)
+    from ._simulator.fixture import SimulatedCluster
+
+    cluster = SimulatedCluster()
+    yield cluster
+    cluster.shutdown()
 
 
 def pytest_configure(config: pytest.Config) -> None:

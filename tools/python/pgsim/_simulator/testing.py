@@ -39,9 +39,9 @@ class _Suite:
         self.watchdog = watchdog or Watchdog(self._conclude)
         self.watch.conclude = self.watchdog.conclude = self._conclude
         self.watchdog.disarm()
-        self.given = simulation.given
         self._verdict: BaseException | None = None
         simulation.may_replace_given = True
+        simulation.options.json = True  # For the fixture's placements.
         real_signal(signal.SIGUSR1, self._raise_verdict)
 
     def _conclude(self, outcome: Outcome) -> None:

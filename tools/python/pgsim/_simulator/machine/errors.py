@@ -45,7 +45,7 @@ class Raised(NamedTuple):
         while (cause := chain[-1].__cause__ or chain[-1].__context__) is not None and cause not in chain:
             chain.append(cause)
         limit = next((one for one in chain if isinstance(one, Limit)), None)
-        missing = next((one.name for one in chain if isinstance(one, ModuleNotFoundError)), None)
+        missing = next((one.name for one in chain if isinstance(one, ModuleNotFoundError) and one.name), None)
         shown = limit or error
         message = traceback.format_exception_only(shown)[-1].strip().partition(": ")[2]
         return Raised(type(shown).__name__, message, site, limit is not None, missing or "")

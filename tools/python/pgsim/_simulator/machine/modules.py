@@ -24,6 +24,7 @@ from .sites import Author, author_of
 
 _GLOBALS = re.compile(rb"^[ \t]+global ([\w, ]+)", re.MULTILINE)
 _CLASS_ATTRIBUTES = re.compile(rb"^[ \t]+(cls|_?[A-Z]\w+)\.(\w+) [+-]?= ", re.MULTILINE)
+_MOST_CACHING_PROCESSES = 1024
 
 # Each runs once, when its module has been imported.
 _hooks: dict[str, list[Callable[[Any], None]]] = {}
@@ -136,22 +137,27 @@ def _caching_installed_code(set_data: Callable[..., None]) -> Callable[..., None
     return write
 
 
-def _caching_apart(make: Callable[..., Any]) -> Callable[..., Any]:
+def _caching_apart(lru_cache: Callable[..., Any]) -> Callable[..., Any]:
     """`functools.lru_cache`, with an entry for each process where the function's package uses Ray."""
 
-    def wrapper_for(function: Callable[..., Any], *settings: Any) -> Any:
+    def decorate(function: Callable[..., Any], maxsize: int | None, typed: bool) -> Any:
         if str(getattr(function, "__module__", "")).partition(".")[0] not in _ray_users:
-            return make(function, *settings)
-        most = settings[0] and settings[0] * 1024
-        cached = make(lambda _, *a, **k: function(*a, **k), most, *settings[1:])
+            return lru_cache(maxsize, typed)(function)
+        cached = lru_cache(maxsize and maxsize * _MOST_CACHING_PROCESSES, typed)(lambda _, /, *a, **k: function(*a, **k))
 
+        @functools.wraps(function)
         def wrapper(*arguments: Any, **keywords: Any) -> Any:
             return cached(kernel.current.process.pid, *arguments, **keywords)
 
         vars(wrapper).update(cache_clear=cached.cache_clear, cache_info=cached.cache_info)
         return wrapper
 
-    return wrapper_for
+    def simulated(maxsize: Any = 128, typed: bool = False) -> Any:
+        if callable(maxsize):
+            return decorate(maxsize, 128, typed)
+        return functools.partial(decorate, maxsize=maxsize, typed=typed)
+
+    return functools.wraps(lru_cache)(simulated)
 
 
 def install() -> None:
@@ -160,5 +166,5 @@ def install() -> None:
     loader: Any = importlib.machinery.SourceFileLoader
     loader.get_code = _compiling_once(loader.get_code)
     loader.set_data = _caching_installed_code(loader.set_data)
-    vars(functools).update(_lru_cache_wrapper=_caching_apart(vars(functools)["_lru_cache_wrapper"]))
+    vars(functools).update(lru_cache=_caching_apart(functools.lru_cache))
     keep_apart(sys.modules, "__main__", lambda _: ModuleType("__main__"))

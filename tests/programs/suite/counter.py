@@ -1,0 +1,6 @@
+calls = []
+
+
+def count():
+    calls.append(None)
+    return len(calls)
