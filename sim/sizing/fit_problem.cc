@@ -156,15 +156,16 @@ void FitProblem::Add(const Program& program, const Occupant& occupant) {
 }
 
 absl::StatusOr<fit::Answer> FitProblem::SolveInDomains(const fit::Problem& problem, size_t next,
-                                                       const fit::Budget& budget, int& tries) const {
+                                                       FitAllowance& allowance, int& tries) const {
   if (tries-- <= 0) return fit::Answer();
-  PGSIM_ASSIGN_OR_RETURN(fit::Answer loose, fit::Solve(problem, budget));
+  PGSIM_ASSIGN_OR_RETURN(fit::Answer loose, allowance.Solve(problem));
   if (next == domains_.size() || loose.verdict != fit::FitOutcome::kFits) return loose;
   fit::Answer answer{fit::FitOutcome::kDoesNotFit};
   for (const std::vector<int>& domain : domains_[next].choices) {
+    if (allowance.exhausted()) return fit::Answer();
     PGSIM_ASSIGN_OR_RETURN(
         fit::Answer confined,
-        SolveInDomains(Confined(problem, domains_[next].group, domain), next + 1, budget, tries));
+        SolveInDomains(Confined(problem, domains_[next].group, domain), next + 1, allowance, tries));
     if (confined.verdict == fit::FitOutcome::kFits) return confined;
     if (confined.verdict == fit::FitOutcome::kUndecided) answer = confined;
   }
@@ -172,8 +173,13 @@ absl::StatusOr<fit::Answer> FitProblem::SolveInDomains(const fit::Problem& probl
 }
 
 absl::StatusOr<FitProblem::Answer> FitProblem::Solve(const fit::Budget& budget) const {
+  FitAllowance allowance(budget);
+  return SolveWithin(allowance);
+}
+
+absl::StatusOr<FitProblem::Answer> FitProblem::SolveWithin(FitAllowance& allowance) const {
   int tries = kMostDomainTries;
-  PGSIM_ASSIGN_OR_RETURN(const fit::Answer solved, SolveInDomains(problem_, 0, budget, tries));
+  PGSIM_ASSIGN_OR_RETURN(const fit::Answer solved, SolveInDomains(problem_, 0, allowance, tries));
   if (solved.verdict == fit::FitOutcome::kUndecided) return Answer();
   if (solved.verdict == fit::FitOutcome::kDoesNotFit) return Answer{false};
   Answer answer{true, placed_};

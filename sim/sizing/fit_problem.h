@@ -9,6 +9,7 @@
 #include "sim/check/judge/lifetimes.h"
 #include "sim/ray/cluster/bundles.h"
 #include "sim/ray/cluster/cluster.h"
+#include "sim/sizing/fit_allowance.h"
 #include "sim/sizing/solver/fit.h"
 
 namespace pgsim::sim {
@@ -41,6 +42,7 @@ class FitProblem {
     std::vector<std::vector<NodeId>> nodes;  // If it fits: for each group added, and each bundle.
   };
   absl::StatusOr<Answer> Solve(const fit::Budget& budget) const;
+  absl::StatusOr<Answer> SolveWithin(FitAllowance& allowance) const;
   // Empty if it fits, or the budget ran out.
   absl::StatusOr<std::optional<FitConflict>> FindConflict(const fit::Budget& budget) const;
 
@@ -50,7 +52,7 @@ class FitProblem {
   int NodeSet(FilterId filter, const std::vector<NodeId>& excluded);
   // Confines `domains_[next]` and those after it to one value each, in every way until all fits.
   absl::StatusOr<fit::Answer> SolveInDomains(const fit::Problem& problem, size_t next,
-                                             const fit::Budget& budget, int& tries) const;
+                                             FitAllowance& allowance, int& tries) const;
   std::string Describe(const fit::Limit& limit) const;
 
   const Topology& topology_;

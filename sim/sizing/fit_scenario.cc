@@ -11,10 +11,25 @@
 namespace pgsim::sim {
 namespace {
 
+// The default steps end well before this, unless the machine is slow or CBC stalls.
+constexpr double kDefaultFitSeconds = 9;
+constexpr double kFitStepsPerSecond = 1e8;
+constexpr double kMostFitSteps = 1e15;
+
+// A question always has a time limit, and a long one buys steps to match.
+fit::Budget InTime(fit::Budget budget) {
+  if (budget.seconds) {
+    const double steps = std::min(kMostFitSteps, *budget.seconds * kFitStepsPerSecond);
+    budget.steps = std::max(budget.steps, static_cast<int64_t>(steps));
+  }
+  budget.seconds = budget.seconds.value_or(kDefaultFitSeconds);
+  return budget;
+}
+
 class EndFitter {
  public:
   EndFitter(const World& world, const fit::Budget& budget)
-      : world_(world), program_(*world.program), budget_(budget), empty_(Emptied(world.cluster)) {}
+      : world_(world), program_(*world.program), allowance_(InTime(budget)), empty_(Emptied(world.cluster)) {}
 
   absl::StatusOr<ScenarioFit> Run() && {
     ListUnstarted();
@@ -139,15 +154,15 @@ class EndFitter {
     return absl::OkStatus();
   }
 
-  absl::Status Solve(ScenarioFit& fit) const {
+  absl::Status Solve(ScenarioFit& fit) {
     FitProblem problem(empty_);
     for (const FitItem& item : fit.items) problem.Add(program_, item.occupant);
-    PGSIM_ASSIGN_OR_RETURN(fit.answer, problem.Solve(budget_));
+    PGSIM_ASSIGN_OR_RETURN(fit.answer, problem.SolveWithin(allowance_));
     return fit.answer.fits == false ? Explain(problem, fit.conflict) : absl::OkStatus();
   }
 
   // The work in each group must also fit its bundles, which here stand for nodes.
-  absl::Status FillBundles(ScenarioFit& fit) const {
+  absl::Status FillBundles(ScenarioFit& fit) {
     std::set<GroupId> groups;
     for (const FitItem& item : fit.items) {
       if (item.is_waiting && item.occupant.plan != kNone)
@@ -159,7 +174,7 @@ class EndFitter {
       std::vector<Occupant> occupants;
       for (const FitItem& item : fit.items) occupants.push_back(item.occupant);
       const FitProblem problem(program_, group, occupants);
-      PGSIM_ASSIGN_OR_RETURN(const FitProblem::Answer answer, problem.Solve(budget_));
+      PGSIM_ASSIGN_OR_RETURN(const FitProblem::Answer answer, problem.SolveWithin(allowance_));
       if (answer.fits != true) fit.answer = answer;
       if (answer.fits == false) PGSIM_RETURN_IF_ERROR(Explain(problem, fit.conflict));
       if (answer.fits == false && fit.conflict) fit.conflict->limit += " in " + program_.groups[group].name;
@@ -169,7 +184,7 @@ class EndFitter {
 
   const World& world_;
   const Program& program_;
-  const fit::Budget& budget_;
+  FitAllowance allowance_;
   Cluster empty_;
   std::set<const Step*> unstarted_;
   Lifetimes lifetimes_;

@@ -26,7 +26,7 @@ struct ScenarioFit {
 };
 
 // Could any scheduler place all that stays, and anything else that this run never started, on the nodes left
-// at its end?
+// at its end? All problems that this takes share the budget. Without a time limit, it gets a default one.
 absl::StatusOr<ScenarioFit> FitAtEnd(const World& world, const fit::Budget& budget);
 
 }  // namespace pgsim::sim

@@ -30,21 +30,29 @@ inline std::vector<ResourceAmount> AmountsFromJson(const nlohmann::json& resourc
   return amounts;
 }
 
-inline std::vector<Instance> StoredInstances() {
+inline Problem ProblemFromJson(const nlohmann::json& nodes, const nlohmann::json& group) {
+  Problem problem{.resources = {ResourceKind::kPooled, ResourceKind::kPerDevice, ResourceKind::kPooled},
+                  .groups = {group["strategy"] == "PACK" ? Rule::kAny : Rule::kDistinctNodes}};
+  for (const nlohmann::json& node : nodes)
+    problem.nodes.insert(problem.nodes.end(), node.value("count", 1), {AmountsFromJson(node["resources"])});
+  for (const nlohmann::json& bundle : group["bundles"])
+    problem.bundles.push_back({0, AmountsFromJson(bundle)});
+  return problem;
+}
+
+inline std::vector<Instance> ReadInstances(const std::string& path) {
   std::vector<Instance> instances;
-  std::ifstream file(PGSIM_SOURCE_DIR "/tests/data/feasibility/instances.jsonl");
+  std::ifstream file(path);
   for (std::string line; std::getline(file, line);) {
     const nlohmann::json json = nlohmann::json::parse(line);
-    Problem problem{.resources = {ResourceKind::kPooled, ResourceKind::kPerDevice, ResourceKind::kPooled},
-                    .groups = {json["strategy"] == "PACK" ? Rule::kAny : Rule::kDistinctNodes}};
-    for (const nlohmann::json& node : json["nodes"]) {
-      problem.nodes.insert(problem.nodes.end(), node.value("count", 1), {AmountsFromJson(node["resources"])});
-    }
-    for (const nlohmann::json& bundle : json["bundles"])
-      problem.bundles.push_back({0, AmountsFromJson(bundle)});
-    instances.push_back({json["id"].get<std::string>(), std::move(problem), json["feasible"].get<bool>()});
+    instances.push_back(
+        {json["id"].get<std::string>(), ProblemFromJson(json["nodes"], json), json.value("feasible", false)});
   }
   return instances;
+}
+
+inline std::vector<Instance> StoredInstances() {
+  return ReadInstances(PGSIM_SOURCE_DIR "/tests/data/feasibility/instances.jsonl");
 }
 
 }  // namespace pgsim::fit

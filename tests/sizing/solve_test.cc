@@ -1,9 +1,13 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <chrono>
+#include <fstream>
 #include <map>
 #include <thread>
 #include <vector>
 
+#include "sim/sizing/fit_allowance.h"
 #include "sim/sizing/solver/fit.h"
 #include "tests/sizing/brute_force.h"
 #include "tests/sizing/builders.h"
@@ -18,16 +22,18 @@ FitOutcome VerdictOn(const Problem& problem, const Budget& budget = {}) {
 }
 
 // Two copies of a set of three items of which any two, but never all three, share a node, and in which items
-// of different sets never do. Three nodes suffice in fractions, but it takes four.
-Problem TwoTriangles() {
-  Problem problem = Cluster(3, {Cpu(2)});
+// of different sets never do. Three nodes suffice in fractions, but it takes four. Any odd `scale` keeps it
+// so.
+Problem TwoTriangles(int scale = 1) {
+  Problem problem = Cluster(3 * scale, {Cpu(2)});
   problem.resources.resize(12, ResourceKind::kPooled);
   for (Node& node : problem.nodes) {
     for (int clash = 3; clash < 12; ++clash) node.free.push_back({clash, kUnit});
   }
   for (int i = 0; i < 3; ++i) {
-    AddGroup(problem, Rule::kAny, 1, {Cpu(1), {3 + 3 * i, kUnit}, {4 + 3 * i, kUnit}, {5 + 3 * i, kUnit}});
-    AddGroup(problem, Rule::kAny, 1, {Cpu(1), {3 + i, kUnit}, {6 + i, kUnit}, {9 + i, kUnit}});
+    AddGroup(problem, Rule::kAny, scale,
+             {Cpu(1), {3 + 3 * i, kUnit}, {4 + 3 * i, kUnit}, {5 + 3 * i, kUnit}});
+    AddGroup(problem, Rule::kAny, scale, {Cpu(1), {3 + i, kUnit}, {6 + i, kUnit}, {9 + i, kUnit}});
   }
   return problem;
 }
@@ -96,17 +102,62 @@ TEST(FitSolve, PinsBundlesByResourcesThatOneNodeHas) {
   EXPECT_EQ(answer.placement[1234].node, 1234);
 }
 
-TEST(FitSolve, CbcSettlesWhatFitsOnlyInFractions) {
+TEST(FitSolve, SearchSettlesWhatFitsOnlyInFractions) {
+  const Answer answer = Solve(TwoTriangles(), {.solver_nodes = 0}).value();
+  EXPECT_EQ(answer.verdict, FitOutcome::kDoesNotFit);
+  EXPECT_EQ(answer.stage, Stage::kSearch);
+}
+
+TEST(FitSolve, CbcSettlesWhatFitsOnlyInFractionsOnManyNodes) {
   testing::internal::CaptureStdout();
-  const Answer answer = Solve(TwoTriangles()).value();
+  const Answer answer = Solve(TwoTriangles(101)).value();
   EXPECT_EQ(testing::internal::GetCapturedStdout(), "");
   EXPECT_EQ(answer.verdict, FitOutcome::kDoesNotFit);
   EXPECT_EQ(answer.stage, Stage::kSolver);
 }
 
 TEST(FitSolve, IsUndecidedWithoutBudget) {
-  EXPECT_EQ(VerdictOn(TwoTriangles(), {.steps = 100'000, .solver_nodes = 0}), FitOutcome::kUndecided);
+  EXPECT_EQ(VerdictOn(TwoTriangles(101), {.steps = 100'000, .solver_nodes = 0}), FitOutcome::kUndecided);
   EXPECT_EQ(VerdictOn(TwoTriangles(), {.seconds = 0.0}), FitOutcome::kUndecided);
+}
+
+TEST(FitSolve, StopsCloseToItsBudget) {
+  const Answer answer = Solve(TwoTriangles(101), {.steps = 2'000'000, .solver_nodes = 0}).value();
+  EXPECT_EQ(answer.verdict, FitOutcome::kUndecided);
+  EXPECT_GT(answer.steps, 1'000'000);
+  EXPECT_LT(answer.steps, 2'100'000);
+}
+
+TEST(FitAllowance, ProblemsShareItsTime) {
+  sim::FitAllowance allowance({.seconds = 0.05});
+  std::this_thread::sleep_for(std::chrono::milliseconds(60));
+  EXPECT_EQ(allowance.Solve(TwoTriangles()).value().verdict, FitOutcome::kUndecided);
+}
+
+TEST(FitAllowance, GivesEachProblemTheStepsOfASmallBudget) {
+  sim::FitAllowance allowance({.steps = 100'000, .solver_nodes = 0});
+  for (int i = 0; i < 3; ++i)
+    EXPECT_EQ(allowance.Solve(TwoTriangles(101)).value().verdict, FitOutcome::kUndecided);
+  EXPECT_EQ(allowance.Solve(TwoTriangles()).value().verdict, FitOutcome::kDoesNotFit);
+}
+
+TEST(FitSolve, FillsEveryNodeExactlyInFewSteps) {
+  std::ifstream file(PGSIM_SOURCE_DIR "/tests/data/feasibility/slow.json");
+  const nlohmann::json json = nlohmann::json::parse(file);
+  EXPECT_EQ(
+      VerdictOn(ProblemFromJson(json["nodes"], json["steps"][0]), {.steps = 2'000'000, .solver_nodes = 0}),
+      FitOutcome::kFits);
+}
+
+TEST(FitSolve, DecidesInstancesAtTheVeryEdgeWithoutCbc) {
+  const std::vector<Instance> instances =
+      ReadInstances(PGSIM_SOURCE_DIR "/tests/data/feasibility/edge.jsonl");
+  ASSERT_EQ(instances.size(), 4);
+  for (const Instance& instance : instances) {
+    EXPECT_EQ(VerdictOn(instance.problem, {.steps = 50'000'000, .solver_nodes = 0}),
+              instance.fits ? FitOutcome::kFits : FitOutcome::kDoesNotFit)
+        << instance.id;
+  }
 }
 
 TEST(FitSolve, AgreesWithBruteForceOrRunsOutOfBudget) {
@@ -121,7 +172,7 @@ TEST(FitSolve, AgreesWithBruteForceOrRunsOutOfBudget) {
     ASSERT_TRUE(hurried == expected || hurried == FitOutcome::kUndecided) << "seed " << seed;
   }
   for (const Stage stage :
-       {Stage::kBounds, Stage::kFirstFit, Stage::kMatching, Stage::kRepair, Stage::kPatternLp}) {
+       {Stage::kBounds, Stage::kFirstFit, Stage::kMatching, Stage::kRepair, Stage::kSearch}) {
     EXPECT_GT(settled_by[stage], 0) << StageName(stage);
   }
 }
@@ -141,6 +192,7 @@ TEST(FitSolve, DecidesTheStoredInstancesAlikeOnAnyThread) {
         << instances[i].id;
     EXPECT_EQ(forwards[i].placement, backwards[i].placement) << instances[i].id;
   }
+  EXPECT_GT(std::ranges::count(forwards, Stage::kPatternLp, &Answer::stage), 0);
 }
 
 TEST(FitSolve, DecidesGeneratedInstances) {

@@ -67,6 +67,8 @@ void ConfigureCbc(const CoinApi& api, void* model, int64_t nodes, const Effort& 
   api.Cbc_setParameter(model, "slog", "0");
   api.Cbc_setParameter(model, "maxNodes", absl::StrCat(nodes).c_str());
   api.Cbc_setParameter(model, "maxSolutions", "1");
+  // Its searches within a node ignore the limit on nodes.
+  api.Cbc_setParameter(model, "depthMiniBab", "-999");
   // A refutation should rest on the model as built, not on a floating-point rewrite of it.
   api.Cbc_setParameter(model, "preprocess", "off");
   if (const std::optional<double> seconds = effort.seconds_left()) {
@@ -123,7 +125,7 @@ void LinearProgram::SetRowBounds(const RowBounds& rows) {
 }
 
 bool LinearProgram::Optimize(Effort& effort) {
-  const int64_t steps_per_pivot = 100 + rows_ + columns_ / 2;
+  const int64_t steps_per_pivot = 100 + 3 * rows_ + columns_;
   if (!effort.Spend(kStepsPerSimplexCall + 10 * steps_per_pivot)) return false;
   const int64_t pivots =
       std::min<int64_t>(effort.steps_left() / steps_per_pivot, std::numeric_limits<int>::max());
@@ -144,7 +146,7 @@ std::span<const double> LinearProgram::duals() const {
 }
 
 absl::StatusOr<IntegerSolution> SolveIntegers(const RowBounds& rows, const Columns& columns, Effort& effort) {
-  // One call takes at most half of what is left, so that another model can still be tried.
+  // One call takes at most half of what is left, so that the search can still go on.
   const int64_t steps_per_node = kStepsPerCbcNode + kStepsPerCoefficientAndNode * std::ssize(columns.rows);
   const int64_t nodes =
       std::min<int64_t>(effort.solver_nodes(), effort.steps_left() / 2 / steps_per_node - kNodesWorthOfRoot);

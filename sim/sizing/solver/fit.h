@@ -62,7 +62,7 @@ struct Problem {
 
 // Without `seconds`, the same problem and budget always give the same answer.
 struct Budget {
-  int64_t steps = 1'000'000'000;    // Search and solver work; a step is roughly 5 to 40 ns.
+  int64_t steps = 500'000'000;      // Search and solver work; a step is roughly 10 ns.
   int solver_nodes = 20'000;        // Branch-and-bound nodes for each call of CBC. With 0 it is not called.
   std::optional<double> seconds{};  // Wall clock.
 };
@@ -70,7 +70,18 @@ struct Budget {
 enum class FitOutcome : uint8_t { kFits, kDoesNotFit, kUndecided };
 
 // What settled a problem, cheapest first.
-enum class Stage : uint8_t { kNone, kBounds, kFirstFit, kMatching, kRepair, kPatternLp, kRounding, kSolver };
+enum class Stage : uint8_t {
+  kNone,
+  kBounds,
+  kFirstFit,
+  kMatching,
+  kRepair,
+  kSearch,
+  kPatternLp,
+  kRounding,
+  kGuidedSearch,
+  kSolver
+};
 
 // "bounds", "first_fit", "pattern_lp" and so on.
 std::string_view StageName(Stage stage);
@@ -94,6 +105,7 @@ struct Answer {
   FitOutcome verdict = FitOutcome::kUndecided;
   Stage stage = Stage::kNone;
   std::vector<Assignment> placement{};  // By bundle, if it fits. It has passed CheckPlacement.
+  int64_t steps = 0;                    // What it took of the budget.
 };
 
 // Fails with InvalidArgument on a malformed problem, and with FailedPrecondition if the problem needs CBC

@@ -119,6 +119,21 @@ bool PatternLp::RoundDown(Packing& fixed) const {
   return fixed.loads.size() > loads_before;
 }
 
+std::vector<std::pair<double, Load>> PatternLp::Used(const Packing& fixed) const {
+  const std::span<const double> values = PatternValues();
+  std::vector<std::pair<double, Load>> used;
+  for (size_t column = 0; column < values.size(); ++column) {
+    const auto& [type, pattern] = *patterns_[column];
+    if (values[column] <= kLpTolerance || fixed.idle[type] == 0) continue;
+    Load load{type, {}, 1};
+    for (const auto& [item, count] : pattern) {
+      if (fixed.missing[item] > 0) load.pattern.push_back({item, std::min(count, fixed.missing[item])});
+    }
+    if (!load.pattern.empty()) used.emplace_back(values[column], std::move(load));
+  }
+  return used;
+}
+
 bool PatternLp::RoundUpOne(Packing& fixed) const {
   const std::span<const double> values = PatternValues();
   const std::pair<int, Pattern>* best = nullptr;

@@ -30,6 +30,10 @@ class PatternLp {
   // Adds one node of the most used pattern of the last solution; false if there is none.
   bool RoundUpOne(Packing& fixed) const;
 
+  // The patterns of the last solution, cut down to what `fixed` leaves missing, each with its fraction of
+  // nodes.
+  std::vector<std::pair<double, Load>> Used(const Packing& fixed) const;
+
  private:
   enum class Pricing : uint8_t { kAddedColumns, kProvedInfeasible, kCutShort, kStalled };
 

@@ -27,8 +27,8 @@ class PatternLister {
   }
 
  private:
-  static constexpr int64_t kMaxSteps = 20'000'000;
-  static constexpr size_t kMaxPatterns = 20'000;
+  static constexpr int64_t kMaxSteps = 2'000'000;
+  static constexpr size_t kMaxPatterns = 2000;
 
   bool Extend(size_t first, std::vector<Load>& loads) {
     const std::vector<int>& items = model_.types[type_].items;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "sim/sizing/solver/knapsack.h"
+#include "sim/sizing/solver/random.h"
 #include "sim/sizing/solver/stages.h"
 
 namespace pgsim::fit {
@@ -29,7 +30,7 @@ class Repairer {
     while (!packing_.complete()) {
       Revalue();
       const size_t loads = packing_.loads.size();
-      const size_t start = Random() % loads;
+      const size_t start = random_.Next() % loads;
       for (size_t i = 0; i < loads; ++i) {
         if (effort_.exhausted() || effort_.spent() > stop_at) return packing_.complete();
         if (Refill((start + i) % loads) && packing_.complete()) return true;
@@ -42,19 +43,11 @@ class Repairer {
   static constexpr int64_t kStepsPerRefill = 2000;
   static constexpr double kGrowth = 0.2;
   static constexpr double kLeastWorth = 1e-6;
-  static constexpr uint64_t kRandomRange = uint64_t{1} << 31;
-
-  // The standard distributions differ between libraries, and answers must not.
-  uint64_t Random() {
-    random_state_ = random_state_ * 6364136223846793005U + 1442695040888963407U;
-    return random_state_ >> 33;
-  }
 
   void Revalue() {
     effort_.Spend(std::ssize(worth_));
     for (size_t item = 0; item < worth_.size(); ++item) {
-      if (packing_.missing[item] > 0)
-        worth_[item] *= 1 + kGrowth * static_cast<double>(Random()) / kRandomRange;
+      if (packing_.missing[item] > 0) worth_[item] *= 1 + kGrowth * random_.Fraction();
     }
     const double greatest = *std::max_element(worth_.begin(), worth_.end());
     for (double& worth : worth_) worth = std::max(worth / greatest, kLeastWorth);
@@ -103,7 +96,7 @@ class Repairer {
   std::vector<double> worth_;  // By item, up to 1.
   std::vector<int64_t> held_;  // By item. Zero between refills.
   std::vector<KnapsackItem> offers_;
-  uint64_t random_state_ = 1;
+  Random random_;
 };
 
 }  // namespace

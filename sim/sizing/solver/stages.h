@@ -27,11 +27,8 @@ bool Match(const Model& model, Effort& effort, Packing& packing);
 bool Repair(const Model& model, int64_t steps, Effort& effort, Packing& packing);
 
 // CBC on a model with one variable for each way of filling a node; undecided if there are too many ways.
-// Both CBC models start from an empty `packing`, and complete it if the model fits.
+// Starts from an empty `packing`, and completes it if the model fits.
 absl::StatusOr<FitOutcome> SolvePatternModel(const Model& model, Effort& effort, Packing& packing);
-
-// CBC on a model with one variable for each item and node.
-absl::StatusOr<FitOutcome> SolveNodeModel(const Model& model, Effort& effort, Packing& packing);
 
 // Runs the stages on some of a valid problem's bundles.
 absl::StatusOr<FitOutcome> Decide(const Problem& problem, std::span<const int> bundles, Effort& effort);
