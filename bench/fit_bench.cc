@@ -1,9 +1,10 @@
-// Exact fit against CBC alone. All times are CPU times.
+// Exact fit against CBC alone, and its side of fit_peers.py. All times are CPU times.
 #include <benchmark/benchmark.h>
 #include <coin/Cbc_C_Interface.h>
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <ctime>
 #include <functional>
 #include <map>
@@ -173,6 +174,27 @@ void FitGenerated(benchmark::State& state) {
     ReportTimes(TimeEach(instances, SolveWithLibrary), "", state);
 }
 BENCHMARK(FitGenerated)->Arg(1000)->Iterations(1)->Unit(benchmark::kSecond);
+
+void FitListed(benchmark::State& state, const Problem& problem) {
+  FitOutcome verdict = FitOutcome::kUndecided;
+  for ([[maybe_unused]] const auto iteration : state) verdict = SolveWithLibrary(problem);
+  state.SetLabel(verdict == FitOutcome::kFits         ? "fits"
+                 : verdict == FitOutcome::kDoesNotFit ? "does not fit"
+                                                      : "undecided");
+}
+
+// One benchmark for each line of the file that PGSIM_FIT_INSTANCES names.
+bool RegisterListed() {
+  const char* path = std::getenv("PGSIM_FIT_INSTANCES");  // NOLINT(concurrency-mt-unsafe): before main.
+  if (path == nullptr) return false;
+  for (const Instance& instance : ReadInstances(path)) {
+    benchmark::RegisterBenchmark(("FitListed/" + instance.id).c_str(), FitListed, instance.problem)
+        ->Iterations(1)
+        ->Unit(benchmark::kSecond);
+  }
+  return true;
+}
+[[maybe_unused]] const bool kHasListed = RegisterListed();
 
 void FitLargeCluster(benchmark::State& state) {
   Problem problem = Cluster(100'000, {Cpu(96), Gpu(8), Bytes(int64_t{1} << 40)});
