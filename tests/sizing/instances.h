@@ -30,10 +30,12 @@ inline std::vector<ResourceAmount> AmountsFromJson(const nlohmann::json& resourc
   return amounts;
 }
 
-inline Problem ProblemFromJson(const nlohmann::json& nodes, const nlohmann::json& group) {
+inline Problem ProblemFromJson(const nlohmann::json& json) {
+  // A scenario has its group as its first step.
+  const nlohmann::json& group = json.contains("steps") ? json["steps"][0] : json;
   Problem problem{.resources = {ResourceKind::kPooled, ResourceKind::kPerDevice, ResourceKind::kPooled},
                   .groups = {group["strategy"] == "PACK" ? Rule::kAny : Rule::kDistinctNodes}};
-  for (const nlohmann::json& node : nodes)
+  for (const nlohmann::json& node : json["nodes"])
     problem.nodes.insert(problem.nodes.end(), node.value("count", 1), {AmountsFromJson(node["resources"])});
   for (const nlohmann::json& bundle : group["bundles"])
     problem.bundles.push_back({0, AmountsFromJson(bundle)});
@@ -46,7 +48,7 @@ inline std::vector<Instance> ReadInstances(const std::string& path) {
   for (std::string line; std::getline(file, line);) {
     const nlohmann::json json = nlohmann::json::parse(line);
     instances.push_back(
-        {json["id"].get<std::string>(), ProblemFromJson(json["nodes"], json), json.value("feasible", false)});
+        {json["id"].get<std::string>(), ProblemFromJson(json), json.value("feasible", false)});
   }
   return instances;
 }

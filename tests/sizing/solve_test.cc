@@ -144,9 +144,7 @@ TEST(FitAllowance, GivesEachProblemTheStepsOfASmallBudget) {
 TEST(FitSolve, FillsEveryNodeExactlyInFewSteps) {
   std::ifstream file(PGSIM_SOURCE_DIR "/tests/data/feasibility/slow.json");
   const nlohmann::json json = nlohmann::json::parse(file);
-  EXPECT_EQ(
-      VerdictOn(ProblemFromJson(json["nodes"], json["steps"][0]), {.steps = 2'000'000, .solver_nodes = 0}),
-      FitOutcome::kFits);
+  EXPECT_EQ(VerdictOn(ProblemFromJson(json), {.steps = 2'000'000, .solver_nodes = 0}), FitOutcome::kFits);
 }
 
 TEST(FitSolve, DecidesInstancesAtTheVeryEdgeWithoutCbc) {

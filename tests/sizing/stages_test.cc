@@ -78,6 +78,31 @@ TEST(FitStages, GuidedSearchIsExact) {
   EXPECT_EQ(CompareStageWithBruteForce(SearchWithLpThroughout, 150), 0);
 }
 
+TEST(FitStages, PiecesOnTwoDevicesDoNotCountAsLargerThanOnePiece) {
+  Problem problem = Cluster(2, {Gpu(2)});
+  AddGroup(problem, Rule::kAny, 1, {Gpu(0.5)});
+  AddGroup(problem, Rule::kSameNode, 2, {Gpu(0.3)});
+  Effort effort({});
+  EXPECT_EQ(FindLargerItems(ModelOfAll(problem, effort), effort), LargerItems(2));
+}
+
+// Were it traded for the larger item, no case of the split would place it.
+TEST(FitStages, TheItemThatASplitPlacesIsNeverTraded) {
+  Problem problem = Cluster(2, {Cpu(4)});
+  AddGroup(problem, Rule::kAny, 1, {Cpu(2)});
+  AddGroup(problem, Rule::kAny, 1, {Cpu(3)});
+  Effort effort({});
+  const Model model = ModelOfAll(problem, effort);
+  const LargerItems larger = FindLargerItems(model, effort);
+  ASSERT_EQ(larger, (LargerItems{{1}, {}}));
+  Remainder remainder(model);
+  remainder.Reset(Packing(model));
+  Fillings fillings(model, larger, effort);
+  fillings.Start(0, remainder, 0);
+  ASSERT_TRUE(fillings.Next(effort.steps_left()));
+  EXPECT_EQ(fillings.pattern(), (Pattern{{0, 1}}));
+}
+
 // Too large for brute force, but known to fit: the nodes are cut to the bundles dealt to them. Amounts are
 // few, so that many bundles are equal or could stand in for one another.
 Problem CutToFit(uint64_t seed) {

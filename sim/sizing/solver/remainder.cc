@@ -6,6 +6,7 @@ namespace pgsim::fit {
 namespace {
 
 constexpr size_t kMostBytesOfKeys = size_t{32} << 20;
+constexpr size_t kBytesPerEntry = 32;
 
 }  // namespace
 
@@ -54,7 +55,7 @@ bool Remainder::IsDead() const {
 
 void Remainder::MarkDead() {
   std::u32string key = Key();
-  if (dead_.size() * (sizeof key + key.size() * sizeof key[0]) > kMostBytesOfKeys) dead_.clear();
+  if (dead_.size() * (kBytesPerEntry + key.size() * sizeof(char32_t)) > kMostBytesOfKeys) dead_.clear();
   dead_.insert(std::move(key));
 }
 

@@ -65,12 +65,12 @@ class Pipeline {
     }
     const int64_t steps = std::max(kFirstRepairSteps, kFirstRepairStepsPerChoice * choices());
     if (Repair(model_, steps, effort_, packing_)) return {FitOutcome::kFits, Stage::kRepair};
-    if (!NodeSearch::Suits(model_)) return {};
-    search_.emplace(model_, effort_);
+    if (NodeSearch::Suits(model_)) search_.emplace(model_, effort_);
     return WithSearch({}, std::min(kFirstSearchStepsPerChoice * choices(), kMostFirstSearchSteps));
   }
 
   Settlement WithSearch(const NodeSearch::Guide& guide, int64_t steps) {
+    if (!search_) return {};
     Packing packing(model_);
     const FitOutcome verdict = search_->RunGuided(guide, steps, packing);
     if (verdict == FitOutcome::kFits) packing_ = std::move(packing);
@@ -112,7 +112,7 @@ class Pipeline {
     const int64_t stop_at = effort_.spent() + steps;
     for (; !effort_.exhausted() && effort_.spent() < stop_at; turn_steps_ += turn_steps_ / 4) {
       const int64_t turn = std::min(turn_steps_, stop_at - effort_.spent());
-      const Settlement result = search_ ? WithSearch({&lp, kPlainStepsBeforeLp}, turn) : Settlement{};
+      const Settlement result = WithSearch({&lp, kPlainStepsBeforeLp}, turn);
       if (result.verdict != FitOutcome::kUndecided) return result;
       if (Repair(model_, turn / 3, effort_, packing_)) return {FitOutcome::kFits, Stage::kRepair};
     }
