@@ -19,7 +19,11 @@ CHANGES = """
 
 
 def contents(folder):
-    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    return {
+        str(path.relative_to(folder)): path.read_bytes()
+        for path in folder.rglob("*")
+        if path.is_file()
+    }
 
 
 @pytest.fixture
@@ -81,7 +85,7 @@ def test_a_connection_needs_a_flag(pgsim, server, kind):
 
 def test_rays_address_is_not_contacted(pgsim, server):
     address = "{}:{}".format(*server.getsockname())
-    source = f"ray.init('{address}'); ray.shutdown(); ray.init('ray://{address}'); ray.shutdown(); ray.init()"
+    source = f"for one in {[address, f'ray://{address}', None]}: ray.init(one); ray.shutdown()"
     report = pgsim.run(source, "--allow", "network", RAY_ADDRESS=address)
     assert report["verdict"] == "pass"
     assert f"{address} is not contacted" in report["printed"]

@@ -5,7 +5,16 @@ V1 = {"RAY_TRAIN_V2_ENABLED": "0"}
 
 
 def run(pgsim, name, *arguments, words=(), **variables):
-    return pgsim.report("run", "--cluster", pgsim.cluster, *words, f"programs/{name}.py", "--", *arguments, **variables)
+    return pgsim.report(
+        "run",
+        "--cluster",
+        pgsim.cluster,
+        *words,
+        f"programs/{name}.py",
+        "--",
+        *arguments,
+        **variables,
+    )
 
 
 @pytest.mark.parametrize(
@@ -20,7 +29,9 @@ def run(pgsim, name, *arguments, words=(), **variables):
     ],
     ids=["train-v2", "train-v1", "tune", "serve", "data", "rllib"],
 )
-def test_a_job_that_fits_passes_and_a_larger_one_is_diagnosed(pgsim, name, needs, variables, fits, too_large):
+def test_a_job_that_fits_passes_and_a_larger_one_is_diagnosed(
+    pgsim, name, needs, variables, fits, too_large
+):
     if not pgsim.has(needs):
         pytest.skip(f"{needs} is not installed")
     assert run(pgsim, name, fits, **variables)["verdict"] == "pass"

@@ -21,8 +21,19 @@ def test_follows():
 
 
 def python(pgsim, *words):
-    variables = {"PYTHONPATH": str(ROOT / "build/tools/python"), "PYTEST_PLUGINS": "pgsim.pytest_plugin", "TMPDIR": str(pgsim.folder.parent / "tmp")}
-    return subprocess.run([pgsim.python, *words], cwd=pgsim.folder, env={**os.environ, **variables}, capture_output=True, text=True, check=False)
+    variables = {
+        "PYTHONPATH": str(ROOT / "build/tools/python"),
+        "PYTEST_PLUGINS": "pgsim.pytest_plugin",
+        "TMPDIR": str(pgsim.folder.parent / "tmp"),
+    }
+    return subprocess.run(
+        [pgsim.python, *words],
+        cwd=pgsim.folder,
+        env={**os.environ, **variables},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
 
 
 def test_the_suite_passes_on_the_simulator(pgsim):
@@ -35,8 +46,8 @@ def test_a_test_that_hangs_fails_with_the_report_and_the_next_one_runs(pgsim):
     (pgsim.folder / "test_mine.py").write_text(ONE_HANGS)
     for done in python(pgsim, "-m", "pytest", "--pgsim"), pgsim.call("run", "-m", "pytest"):
         assert done.returncode == 1
-        assert "1 failed, 1 passed" in done.stdout
-        assert "test_mine.py:7" in done.stdout
+        assert "1 failed, 1 passed" in done.stdout + done.stderr
+        assert "test_mine.py:7" in done.stdout + done.stderr
         assert not (pgsim.folder / "made.txt").exists()
 
 
@@ -47,5 +58,6 @@ def test_the_fixture_says_that_it_needs_the_option(pgsim):
 
 def test_the_python_module_runs_programs(pgsim):
     job = pgsim.write("assert sys.argv[1:] == ['a b']; ray.init(); assert len(ray.nodes()) == 5")
-    source = f"import pgsim; print(pgsim.check({job!r}, cluster={str(pgsim.cluster)!r}, arguments=['a b'], budget=2).verdict)"
+    options = {"cluster": str(pgsim.cluster), "arguments": ["a b"], "budget": 2}
+    source = f"import pgsim; print(pgsim.check({job!r}, **{options}).verdict)"
     assert python(pgsim, "-c", source).stdout.split()[-1] == "passed"

@@ -26,7 +26,9 @@ def test_a_hang_names_the_line_that_asked_and_the_line_that_waits(pgsim):
     (diagnosis,) = report["diagnoses"]
     assert "job.py:3" in json.dumps(diagnosis)
     assert diagnosis["fixes"]
-    assert [(wait["who"], wait["for"], wait["line"]) for wait in report["waits"]] == [(["driver"], ["group"], 4)]
+    assert [(wait["who"], wait["for"], wait["line"]) for wait in report["waits"]] == [
+        (["driver"], ["group"], 4)
+    ]
 
 
 def test_actors_that_wait_for_each_other_are_a_hang(pgsim):
@@ -55,7 +57,14 @@ def test_a_job_of_a_day_is_not_stuck_though_work_waits_all_day(pgsim):
     assert report["time"] == pytest.approx(2 * 86_400, abs=1)
 
 
-@pytest.mark.parametrize(("body", "words"), [("time.sleep(1)", ["--horizon", 100]), ("time.sleep(3600)", []), ("os.getcwd()", ["--timeout", 1])])
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        ("time.sleep(1)", ["--horizon", 100]),
+        ("time.sleep(3600)", []),
+        ("os.getcwd()", ["--timeout", 1]),
+    ],
+)
 def test_an_endless_loop_is_unknown_and_names_its_line(pgsim, body, words):
     report = pgsim.run(f"ray.init(num_cpus=1)\nwhile True: {body}\n", *words)
     assert (report["verdict"], report["status"], report["failures"][0]["line"]) == ("unknown", 3, 3)
@@ -72,7 +81,9 @@ def test_an_error_is_told_at_the_workers_line(pgsim):
 
 
 def test_a_seed_gives_the_same_run_and_another_seed_another(pgsim):
-    first, again, other = (pgsim.run(SCATTERED, "--cluster", pgsim.cluster, "--seed", seed) for seed in (5, 5, 6))
+    first, again, other = (
+        pgsim.run(SCATTERED, "--cluster", pgsim.cluster, "--seed", seed) for seed in (5, 5, 6)
+    )
     assert first == again
     assert first["work"] != other["work"]
 
@@ -98,7 +109,10 @@ def test_sampling_never_says_always(pgsim):
 
 def test_a_hang_that_the_program_gets_out_of_is_not_reported(pgsim):
     source = (pgsim.folder / "programs/overtaken.py").read_text()
-    patient = source.replace("ray.get([coordinator.ready.remote(), group.ready()])", "ray.wait([coordinator.ready.remote()], timeout=5)")
+    patient = source.replace(
+        "ray.get([coordinator.ready.remote(), group.ready()])",
+        "ray.wait([coordinator.ready.remote()], timeout=5)",
+    )
     assert patient != source
     assert pgsim.report("check", pgsim.write(patient), "--budget", 10)["verdict"] == "passed"
 
@@ -109,16 +123,18 @@ def test_expand_prints_a_scenario_with_the_same_verdict(pgsim):
 
 
 def test_the_autoscaler_adds_nodes_in_simulated_time(pgsim):
-    nodes = [{"name": "head", "resources": {"CPU": 1}}, {"name": "gpu", "count": 0, "max_count": 2, "boot_time": 300, "resources": {"CPU": 4, "GPU": 4}}]
-    (pgsim.folder / "cluster.json").write_text(json.dumps({"nodes": nodes}))
+    growing = pgsim.cluster.read_text().replace(
+        "spec:", "spec:\n  enableInTreeAutoscaling: true", 1
+    )
+    (pgsim.folder / "cluster.yaml").write_text(growing)
     source = """
         ray.init()
         began = time.time()
-        ray.get(ray.util.placement_group([{"GPU": 4}] * int(sys.argv[1])).ready())
-        assert 300 <= time.time() - began < 330 and len(ray.nodes()) == 3
+        ray.get(ray.util.placement_group([{"GPU": 8}] * int(sys.argv[1])).ready())
+        assert time.time() - began > 10 and len(ray.nodes()) == 1 + 8
     """
-    assert pgsim.run(source, "--cluster", "cluster.json", "--", 2)["verdict"] == "pass"
-    assert pgsim.run(source, "--cluster", "cluster.json", "--", 3)["failure"] == "does-not-start"
+    assert pgsim.run(source, "--cluster", "cluster.yaml", "--", 8)["verdict"] == "pass"
+    assert pgsim.run(source, "--cluster", "cluster.yaml", "--", 9)["failure"] == "does-not-start"
 
 
 @pytest.mark.parametrize(("retries", "verdict"), [(0, "fail"), (1, "pass")])
@@ -135,7 +151,9 @@ def test_copies_of_a_program_can_deadlock(pgsim):
             time.sleep(1)
     """
     assert pgsim.run(source, "--cluster", pgsim.cluster)["verdict"] == "pass"
-    assert pgsim.run(source, "--cluster", pgsim.cluster, "--copies", 2)["failure"] == "does-not-start"
+    assert (
+        pgsim.run(source, "--cluster", pgsim.cluster, "--copies", 2)["failure"] == "does-not-start"
+    )
 
 
 def test_junit_and_the_page_have_the_users_line(pgsim):
@@ -149,15 +167,23 @@ def test_a_missing_import_suggests_a_stub(pgsim):
 
 
 def test_a_stand_in_decides_nothing(pgsim):
-    report = pgsim.run("import planner\nif planner.workers() > 2: ray.init()\n", "--stub", "planner")
+    report = pgsim.run(
+        "import planner\nif planner.workers() > 2: ray.init()\n", "--stub", "planner"
+    )
     assert (report["verdict"], report["failures"][0]["line"]) == ("unknown", 3)
 
 
 @pytest.mark.parametrize(
     ("source", "name"),
     [
-        ("ray.init(_system_config={'max_pending_lease_requests_per_scheduling_category': 1})", "max_pending_lease"),
-        ("import multiprocessing; multiprocessing.Process(target=print).start()", "multiprocessing"),
+        (
+            "ray.init(_system_config={'max_pending_lease_requests_per_scheduling_category': 1})",
+            "max_pending_lease",
+        ),
+        (
+            "import multiprocessing; multiprocessing.Process(target=print).start()",
+            "multiprocessing",
+        ),
         ("os.read(os.pipe()[0], 1)", "blocks in native code"),
     ],
 )

@@ -8,17 +8,20 @@ import sys
 import time
 from pathlib import Path
 
-import counter
 import pytest
 import ray
 from ray import exceptions
 from ray.util.scheduling_strategies import PlacementGroupSchedulingStrategy
 
+import counter
+
 
 @pytest.fixture(scope="module", autouse=True)
 def address():
     runtime_env = {"env_vars": {"PYTHONPATH": str(Path(__file__).parent)}}
-    started = ray.init(num_cpus=2, num_gpus=2, namespace="tests", runtime_env=runtime_env, include_dashboard=False)
+    started = ray.init(
+        num_cpus=2, num_gpus=2, namespace="tests", runtime_env=runtime_env, include_dashboard=False
+    )
     yield started.address_info["address"]
     ray.shutdown()
 
@@ -99,7 +102,8 @@ def test_async_and_threaded_actors_overlap_their_calls():
 def test_a_generators_error_is_its_last_item():
     @ray.remote
     def count():
-        yield from range(2)
+        yield 0
+        yield 1
         raise KeyError
 
     *items, last = count.remote()
@@ -130,10 +134,14 @@ def test_a_task_is_retried_for_the_errors_that_it_names():
 
 
 def test_a_cancelled_task_says_so():
-    sleeping = ray.remote(lambda: time.sleep(600)).remote()
-    ray.cancel(sleeping)
+    @ray.remote(num_gpus=3)
+    def too_large():
+        pass
+
+    pending = too_large.remote()
+    ray.cancel(pending)
     with pytest.raises(exceptions.TaskCancelledError):
-        ray.get(sleeping)
+        ray.get(pending)
 
 
 def test_a_running_task_crashes_with_its_group():

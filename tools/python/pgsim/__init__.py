@@ -3,8 +3,8 @@
     result = pgsim.check(cluster="raycluster.yaml", job={"op": "vllm", "tensor_parallel_size": 4})
     assert result.always, result
 
-A scenario is a path, a dictionary, or a list of those. `run`, `check` and `expand` also take the path
-of a Ray program. Keyword arguments are the options of the command of the same name.
+A scenario is a path, a dictionary, or a list of those. `run`, `check` and `expand` also take the
+path of a Ray program. Keyword arguments are the options of the command of the same name.
 Bad input raises `InputError`.
 """
 

@@ -24,7 +24,9 @@ def _start_again() -> None:
     os.set_inheritable(guard, True)
     is_plain = not any(separator in _GUARD for separator in " :")
     others = os.environ[_OWN_PRELOAD] = os.environ.get("LD_PRELOAD", "")
-    os.environ["LD_PRELOAD"] = f"{others} {_GUARD if is_plain else f'/proc/self/fd/{guard}'}".strip()
+    os.environ["LD_PRELOAD"] = (
+        f"{others} {_GUARD if is_plain else f'/proc/self/fd/{guard}'}".strip()
+    )
     os.environ.setdefault("PYTHONHASHSEED", "0")
     # The order of a set of objects follows their addresses. A container may refuse this.
     with contextlib.suppress(AttributeError):

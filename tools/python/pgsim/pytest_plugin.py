@@ -29,10 +29,18 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def _add_suite_options(group: pytest.OptionGroup) -> None:
     group.addoption("--pgsim", action="store_true", help="run the tests on a simulated Ray cluster")
     group.addoption("--pgsim-cluster", metavar="FILE", help="the cluster that ray.init() finds")
-    group.addoption("--pgsim-seed", metavar="N", type=int, default=1, help="picks among what Ray allows")
-    group.addoption("--pgsim-timeout", metavar="SECONDS", type=float, help="real time for each test")
-    group.addoption("--pgsim-stub", metavar="PACKAGE", action="append", default=[], help="as pgsim's --stub")
-    group.addoption("--pgsim-allow", metavar="WHAT", action="append", default=[], help="as pgsim's --allow")
+    group.addoption(
+        "--pgsim-seed", metavar="N", type=int, default=1, help="picks among what Ray allows"
+    )
+    group.addoption(
+        "--pgsim-timeout", metavar="SECONDS", type=float, help="real time for each test"
+    )
+    group.addoption(
+        "--pgsim-stub", metavar="PACKAGE", action="append", default=[], help="as pgsim's --stub"
+    )
+    group.addoption(
+        "--pgsim-allow", metavar="WHAT", action="append", default=[], help="as pgsim's --allow"
+    )
 
 
 def _is_simulated() -> bool:
@@ -51,7 +59,12 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None
             "stubs": [name for names in given.pgsim_stub for name in names.split(",")],
             "allowed": [name for names in given.pgsim_allow for name in names.split(",")],
         }
-        words = [*_launch.command(), "pytest", json.dumps(request), *map(str, early_config.invocation_params.args)]
+        words = [
+            *_launch.command(),
+            "pytest",
+            json.dumps(request),
+            *map(str, early_config.invocation_params.args),
+        ]
         os.execv(words[0], words)
     yield
 

@@ -58,7 +58,10 @@ class SimulatedCluster:
         """For each bundle, with None for one that is not placed."""
         cluster = self._settled()
         bundles = cluster.session.bundles(cluster.groups_by_id[group.id.binary()].id)
-        return [cluster.nodes.by_index[node].name if node in cluster.nodes.by_index else None for node, _ in bundles]
+        return [
+            cluster.nodes.by_index[node].name if node in cluster.nodes.by_index else None
+            for node, _ in bundles
+        ]
 
     def placements(self) -> dict[str, Any]:
         """The `groups`, `work` and `nodes` of pgsim's JSON report."""

@@ -1,4 +1,4 @@
-"""A pytest session on the simulator. A test that hangs fails with the report, and the next one runs.
+"""A pytest session on the simulator. A test that hangs fails, and the next one runs.
 
 PYTEST_DONT_REWRITE, since it is imported before pytest starts.
 """
@@ -33,7 +33,14 @@ _PLUGINS = ["-p", __name__]
 
 
 class _Suite:
-    def __init__(self, request: Request, watch: Watch | None, watchdog: Watchdog | None, seconds: float, scratch: Scratch | None) -> None:
+    def __init__(
+        self,
+        request: Request,
+        watch: Watch | None,
+        watchdog: Watchdog | None,
+        seconds: float,
+        scratch: Scratch | None,
+    ) -> None:
         self.request, self.seconds, self.scratch = request, seconds, scratch
         self.watch = watch or Watch(request.horizon, self._conclude)
         self.watchdog = watchdog or Watchdog(self._conclude)
@@ -46,13 +53,21 @@ class _Suite:
 
     def _conclude(self, outcome: Outcome) -> None:
         cluster = simulation.cluster
-        transcript = cluster and transcribe(cluster, "test", simulation.options.ray, kernel.now, outcome.stuck)
+        transcript = (
+            None
+            if cluster is None
+            else transcribe(cluster, "test", simulation.options.ray, kernel.now, outcome.stuck)
+        )
         told = report.describe(outcome, transcript)
         text = f"pgsim: {outcome.verdict} ({outcome.summary})\n{told.problem}"
         stops.parked.clear()
         self.watch.reset()
         # Nothing past the stop was checked, so the test has neither passed nor failed.
-        verdict = pytest.skip.Exception(text) if outcome.verdict == "started" else pytest.fail.Exception(text, pytrace=False)
+        verdict = (
+            pytest.skip.Exception(text)
+            if outcome.verdict == "started"
+            else pytest.fail.Exception(text, pytrace=False)
+        )
         if real_ident() == kernel.current.ident:
             kernel.interrupt(kernel.main, verdict)
         elif kernel.current is kernel.main:
@@ -61,7 +76,9 @@ class _Suite:
         else:
             abandoned = kernel.current
             kernel.take_turn_back(verdict)
-            ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(abandoned.ident), ctypes.py_object(SystemExit))
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(
+                ctypes.c_ulong(abandoned.ident), ctypes.py_object(SystemExit)
+            )
 
     def _raise_verdict(self, *_: object) -> None:
         verdict, self._verdict = self._verdict, None
@@ -71,7 +88,11 @@ class _Suite:
     def begin_test(self) -> None:
         cluster = simulation.running
         # A cluster that a fixture has built, or that a driver still uses, lasts beyond its test.
-        if cluster is not None and not cluster.is_own and all(job.ended_at is not None for job in cluster.jobs):
+        if (
+            cluster is not None
+            and not cluster.is_own
+            and all(job.ended_at is not None for job in cluster.jobs)
+        ):
             simulation.stop()
         if simulation.running is None:
             simulation.cluster = None
@@ -93,7 +114,9 @@ class _Suite:
 suite: _Suite
 
 
-def hand_over(words: list[str], watch: Watch, watchdog: Watchdog, request: Request, seconds: float) -> list[str]:
+def hand_over(
+    words: list[str], watch: Watch, watchdog: Watchdog, request: Request, seconds: float
+) -> list[str]:
     """For `pgsim run -m pytest`."""
     global suite
     suite = _Suite(request, watch, watchdog, seconds, None)
@@ -104,7 +127,9 @@ def run_suite(request: Request, arguments: list[str]) -> NoReturn:
     """For `pytest --pgsim`."""
     global suite
     scratch = Scratch(request.scratch, (os.getcwd(), "pytest"))
-    setup.begin_run(_core.Pacer(f"-s{request.seed}"), scratch.path, scratch.temporary, request.allowed)
+    setup.begin_run(
+        _core.Pacer(f"-s{request.seed}"), scratch.path, scratch.temporary, request.allowed
+    )
     guard.end()
     suite = _Suite(request, None, None, request.timeout or DEFAULT_SECONDS, scratch)
     status = pytest.main([*_PLUGINS, *arguments])

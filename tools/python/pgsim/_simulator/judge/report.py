@@ -23,7 +23,17 @@ from .transcript import Transcript
 _LARGEST_FIXED = 5000
 _MOST_NAMED = 3
 _MOST_WAITS = 8
-_NO_CLUSTER = {"diagnoses": [], "undiagnosed": 0, "warnings": [], "time": 0, "groups": [], "work": [], "ranks": [], "nodes": [], "hosts": []}
+_NO_CLUSTER = {
+    "diagnoses": [],
+    "undiagnosed": 0,
+    "warnings": [],
+    "time": 0,
+    "groups": [],
+    "work": [],
+    "ranks": [],
+    "nodes": [],
+    "hosts": [],
+}
 
 
 @dataclass
@@ -42,29 +52,56 @@ def _listed(names: list[str]) -> str:
 
 
 def _place(site: Site) -> dict[str, Any]:
-    return {"file": site.shown_file or None, "line": site.line or None, "source": site.source or None}
+    return {
+        "file": site.shown_file or None,
+        "line": site.line or None,
+        "source": site.source or None,
+    }
 
 
 def _is_of_interest(wait: Wait) -> bool:
     """A library's own polls say nothing, unless they are for what cannot start."""
     waiting = wait.member.cluster.waiting
-    return not wait.member.is_gone and (not wait.site.library or wait.member.process.is_driver or any(one in waiting for one in wait.sources()))
+    return not wait.member.is_gone and (
+        not wait.site.library
+        or wait.member.process.is_driver
+        or any(one in waiting for one in wait.sources())
+    )
 
 
 def _waits(cluster: Cluster | None) -> list[dict[str, Any]]:
     """Those at one line stand together."""
-    found: dict[tuple[Site, str], tuple[dict[str, None], dict[str, None]]] = collections.defaultdict(lambda: ({}, {}))
+    found: dict[tuple[Site, str], tuple[dict[str, None], dict[str, None]]] = (
+        collections.defaultdict(lambda: ({}, {}))
+    )
     waits = [wait for wait in cluster.waits if _is_of_interest(wait)] if cluster else []
     for wait in waits:
-        names = [wait.member.cluster.session.name_of(one.party) if one.id >= 0 else one.step["name"] for one in wait.sources()]
+        names = [
+            wait.member.cluster.session.name_of(one.party) if one.id >= 0 else one.step["name"]
+            for one in wait.sources()
+        ]
         who, awaited = found[wait.site, wait.call]
         who[wait.member.process.label] = None
         awaited.update(dict.fromkeys(names))
-    in_ray = {wait.fiber for wait in waits} | {fiber for fiber in kernel.fibers.values() if any(stop.process is fiber.process for stop in stops.parked)}
+    in_ray = {wait.fiber for wait in waits} | {
+        fiber
+        for fiber in kernel.fibers.values()
+        if any(stop.process is fiber.process for stop in stops.parked)
+    }
     for fiber in kernel.fibers.values():
-        if fiber.process.alive and fiber.waits_for and fiber not in in_ray and (site := site_of(fiber.frame)).file:
-            found[site, "a call" if site.library else fiber.waits_for][0][fiber.process.label] = None
-    return [{"who": list(who), "call": call, "for": list(awaited), "text": str(site), **_place(site)} for (site, call), (who, awaited) in found.items()]
+        if (
+            fiber.process.alive
+            and fiber.waits_for
+            and fiber not in in_ray
+            and (site := site_of(fiber.frame)).file
+        ):
+            found[site, "a call" if site.library else fiber.waits_for][0][fiber.process.label] = (
+                None
+            )
+    return [
+        {"who": list(who), "call": call, "for": list(awaited), "text": str(site), **_place(site)}
+        for (site, call), (who, awaited) in found.items()
+    ]
 
 
 def _stopped() -> list[dict[str, Any]]:
@@ -72,16 +109,41 @@ def _stopped() -> list[dict[str, Any]]:
     for stop in stops.parked:
         process, member = stop.process, stop.process.locals.get(Member)
         rank = process.variable("RANK") or ""
-        rows.append({"worker": process.label, "rank": int(rank) if rank.isdigit() else None, "node": member and member.node.name, "ip": process.host.address,
-                     "gpu_ids": process.locals.get("devices", []), "visible_devices": member and process.variable(member.node.device_variable),
-                     "call": stop.call, **_place(stop.site)})
+        rows.append(
+            {
+                "worker": process.label,
+                "rank": int(rank) if rank.isdigit() else None,
+                "node": member and member.node.name,
+                "ip": process.host.address,
+                "gpu_ids": process.locals.get("devices", []),
+                "visible_devices": member and process.variable(member.node.device_variable),
+                "call": stop.call,
+                **_place(stop.site),
+            }
+        )
     return sorted(rows, key=lambda row: (row["rank"] is None, row["rank"] or 0))
 
 
 def _stopped_text(rows: list[dict[str, Any]]) -> str:
-    cells = [["" if row["rank"] is None else str(row["rank"]), row["worker"], row["node"] or "", row["ip"], ",".join(map(str, row["gpu_ids"])),
-              row["visible_devices"] or "", row["call"], f"{row['file']}:{row['line']}" if row["file"] else ""] for row in rows]
-    table = _core.table(simulation.options, ["RANK", "WORKER", "NODE", "IP", "GPUS", "VISIBLE", "STOPPED IN", "AT"], cells, 2)
+    cells = [
+        [
+            "" if row["rank"] is None else str(row["rank"]),
+            row["worker"],
+            row["node"] or "",
+            row["ip"],
+            ",".join(map(str, row["gpu_ids"])),
+            row["visible_devices"] or "",
+            row["call"],
+            f"{row['file']}:{row['line']}" if row["file"] else "",
+        ]
+        for row in rows
+    ]
+    table = _core.table(
+        simulation.options,
+        ["RANK", "WORKER", "NODE", "IP", "GPUS", "VISIBLE", "STOPPED IN", "AT"],
+        cells,
+        2,
+    )
     return f"\n{table}  Nothing past those lines was checked.\n" if rows else ""
 
 
@@ -94,17 +156,27 @@ def _line_rows(outcome: Outcome, waits: list[dict[str, Any]]) -> list[list[str]]
         rows.append(["at", str(outcome.site)])
     for wait in waits[:_MOST_WAITS]:
         awaited = f" for {_listed(wait['for'])}" if wait["for"] else ""
-        rows += [["waiting", f"{_listed(wait['who'])}, in {wait['call']}{awaited}"], ["  at", wait["text"]]]
+        rows += [
+            ["waiting", f"{_listed(wait['who'])}, in {wait['call']}{awaited}"],
+            ["  at", wait["text"]],
+        ]
     return rows + ([["hint", outcome.advice]] if outcome.advice else [])
 
 
 def _own_warnings(cluster: Cluster | None, outcome: Outcome) -> list[dict[str, str]]:
-    warnings = [{"code": "refused", "text": f"{message}, at {site}"} for message, site in guard.refusals]
+    warnings = [
+        {"code": "refused", "text": f"{message}, at {site}"} for message, site in guard.refusals
+    ]
     if cluster is not None and outcome.verdict == "pass":
         never = [one for one in cluster.waiting if one.started_at is None]
         if never:
             names = _listed([cluster.session.name_of(one.party) for one in never])
-            warnings.append({"code": "never-started", "text": f"the program ended while {names} still waited for room, asked at {never[0].site}"})
+            warnings.append(
+                {
+                    "code": "never-started",
+                    "text": f"it ended while {names} waited for room, asked at {never[0].site}",
+                }
+            )
     return warnings
 
 
@@ -115,18 +187,33 @@ def _explain(cluster: Cluster, outcome: Outcome, transcript: Transcript | None) 
         if not wait.member.is_gone and (wait.caller.op != "job" or has_rivals):
             for source in wait.sources():
                 if source.id >= 0:
-                    cluster.session.note_wait(cluster.session.open_thread(wait.caller.id), source.party)
+                    cluster.session.note_wait(
+                        cluster.session.open_thread(wait.caller.id), source.party
+                    )
     cluster.session.explain([one.party for one in outcome.stuck])
-    if transcript is not None and outcome.stuck and outcome.verdict == "fail" and simulation.options.fixes:
-        recording = read_back(transcript) if len(transcript.keys) <= _LARGEST_FIXED and not cluster.is_tuned else None
+    if (
+        transcript is not None
+        and outcome.stuck
+        and outcome.verdict == "fail"
+        and simulation.options.fixes
+    ):
+        recording = (
+            read_back(transcript)
+            if len(transcript.keys) <= _LARGEST_FIXED and not cluster.is_tuned
+            else None
+        )
         if recording is not None:
             cluster.session.add_fixes(recording)
 
 
 def read_back(transcript: Transcript) -> _core.Recording | None:
-    """None where the calls do not make a scenario, which costs fixes and steering but no verdict."""
+    """None where the calls do not make a scenario, which costs fixes and steering but no
+    verdict.
+    """
     try:
-        return _core.Recording(simulation.options, transcript.text(), transcript.keys, transcript.generated)
+        return _core.Recording(
+            simulation.options, transcript.text(), transcript.keys, transcript.generated
+        )
     except ValueError as error:
         simulation.note(f"the run cannot be searched as a scenario: {error}")
         return None
@@ -139,12 +226,43 @@ def describe(outcome: Outcome, transcript: Transcript | None) -> Report:
     if cluster is not None:
         _explain(cluster, outcome, transcript)
         core = cluster.session.report()
-        report = Report(core.warnings, core.diagnoses, core.placement, core.choices, json.loads(core.json), json.loads(core.page or "null"))
-    report.warnings += _core.table(simulation.options, [], [["warning", f"{one['code']}: {one['text']}"] for one in warnings], 2)
+        report = Report(
+            core.warnings,
+            core.diagnoses,
+            core.placement,
+            core.choices,
+            json.loads(core.json),
+            json.loads(core.page or "null"),
+        )
+    report.warnings += _core.table(
+        simulation.options,
+        [],
+        [["warning", f"{one['code']}: {one['text']}"] for one in warnings],
+        2,
+    )
     lines = _core.table(simulation.options, [], _line_rows(outcome, waits), 2)
     report.problem += (f"\n{lines}" if lines else "") + _stopped_text(stopped)
     error = outcome.error and {"type": outcome.error.kind, "message": outcome.error.message}
     happened = f"{error['type']}: {error['message']}" if error else outcome.summary
-    failures = [] if outcome.failure is None else [{"kind": "program", "path": "", "expected": "the program ends well", "happened": happened, **_place(outcome.site)}]
-    report.fields.update(failures=failures, error=error, hint=outcome.advice or None, waits=waits, stopped=stopped, warnings=[*report.fields["warnings"], *warnings])
+    failures = (
+        []
+        if outcome.failure is None
+        else [
+            {
+                "kind": "program",
+                "path": "",
+                "expected": "the program ends well",
+                "happened": happened,
+                **_place(outcome.site),
+            }
+        ]
+    )
+    report.fields.update(
+        failures=failures,
+        error=error,
+        hint=outcome.advice or None,
+        waits=waits,
+        stopped=stopped,
+        warnings=[*report.fields["warnings"], *warnings],
+    )
     return report

@@ -27,7 +27,9 @@ class Transcript:
 def _indented(value: Step, depth: int) -> str:
     """One line for each step."""
     lists = {key: items for key, items in value.items() if key in ("nodes", "steps") and items}
-    text = json.dumps({key: item for key, item in value.items() if key not in lists}, default=float)[:-1]
+    text = json.dumps(
+        {key: item for key, item in value.items() if key not in lists}, default=float
+    )[:-1]
     for key, items in lists.items():
         lines = ",\n".join("  " * (depth + 1) + _indented(item, depth + 1) for item in items)
         text += f', "{key}": [\n{lines}\n{"  " * depth}]'
@@ -36,13 +38,21 @@ def _indented(value: Step, depth: int) -> str:
 
 def _alike(first: Request, other: Request, index: int) -> bool:
     """Whether both can be copies of one step, of which the other would be this one."""
+
     def without_index(request: Request) -> Step:
         return {key: value for key, value in request.step.items() if key != "bundle_index"}
 
-    return (first.op in ("task", "actor") and first.site == other.site and first.group is other.group
-            and without_index(first) == without_index(other) and _duration(first) == _duration(other)
-            and not _makes_any(first) and not _makes_any(other)
-            and other.step.get("bundle_index") in (first.step.get("bundle_index"), index if first.step.get("bundle_index") == 0 else ...))
+    return (
+        first.op in ("task", "actor")
+        and first.site == other.site
+        and first.group is other.group
+        and without_index(first) == without_index(other)
+        and _duration(first) == _duration(other)
+        and not _makes_any(first)
+        and not _makes_any(other)
+        and other.step.get("bundle_index")
+        in (first.step.get("bundle_index"), index if first.step.get("bundle_index") == 0 else ...)
+    )
 
 
 def _makes_any(request: Request) -> bool:
@@ -72,11 +82,17 @@ class _Writer:
     def steps_of(self, doer: Request, since: float) -> list[Step]:
         steps: list[Step] = []
         awaited: set[Request] = set()
-        deeds = collections.deque(deed for deed in self._deeds_of(doer) if not self._is_dropped(deed))
+        deeds = collections.deque(
+            deed for deed in self._deeds_of(doer) if not self._is_dropped(deed)
+        )
         while deeds:
             deed = deeds.popleft()
             if deed.op == "wait":
-                fresh = [one for one in deed.subjects if one not in awaited and one is not doer and one in self._names]
+                fresh = [
+                    one
+                    for one in deed.subjects
+                    if one not in awaited and one is not doer and one in self._names
+                ]
                 awaited.update(fresh)
                 self._add_wait(fresh, steps)
                 since = max([since, *map(_answered_at, fresh)])
@@ -87,7 +103,8 @@ class _Writer:
             if deed.op == "make":
                 steps += self._made(self._copies_from(deed.subjects[0], deeds))
             elif deed.op != "end" and all(one in self._names for one in deed.subjects):
-                steps.append({"op": deed.op, **{"name": self._names[one] for one in deed.subjects}, **(deed.fields or {})})
+                subject = {"name": self._names[deed.subjects[0]]} if deed.subjects else {}
+                steps.append({"op": deed.op, **subject, **(deed.fields or {})})
         return steps
 
     def _deeds_of(self, doer: Request) -> list[Deed]:
@@ -96,8 +113,15 @@ class _Writer:
         if doer is self._cluster.root:
             return deeds
         made = [deed.subjects[0] for deed in deeds if deed.op == "make"]
-        waits = [source for wait in self._cluster.waits if wait.caller is doer for source in wait.sources()]
-        open_ones = [one for one in made if one.ended_at is None and (one in self._stuck or _makes_any(one))]
+        waits = [
+            source
+            for wait in self._cluster.waits
+            if wait.caller is doer
+            for source in wait.sources()
+        ]
+        open_ones = [
+            one for one in made if one.ended_at is None and (one in self._stuck or _makes_any(one))
+        ]
         if doer.ended_at is None:
             deeds.append(Deed(self._now, "wait", (*waits, *open_ones)))
         if doer.op != "actor" and (doer.ended_at is not None or not self._stuck):
@@ -109,8 +133,12 @@ class _Writer:
         if deed.op != "make":
             return False
         request = deed.subjects[0]
-        never_ran = request.started_at is None and request not in self._stuck and request.op != "job"
-        return request in self._dropped or (never_ran and (request.ended_at is not None or not self._stuck))
+        never_ran = (
+            request.started_at is None and request not in self._stuck and request.op != "job"
+        )
+        return request in self._dropped or (
+            never_ran and (request.ended_at is not None or not self._stuck)
+        )
 
     def _add_wait(self, requests: list[Request], steps: list[Step]) -> None:
         if not requests:
@@ -120,7 +148,11 @@ class _Writer:
         names = [*steps[-1]["for"], *(self._names[one] for one in requests)]
         counts = collections.Counter(name.partition("[")[0] for name in names)
         whole = {name for name, count in counts.items() if count == self._copies[name]}
-        steps[-1]["for"] = list(dict.fromkeys(base if (base := name.partition("[")[0]) in whole else name for name in names))
+        steps[-1]["for"] = list(
+            dict.fromkeys(
+                base if (base := name.partition("[")[0]) in whole else name for name in names
+            )
+        )
 
     def _copies_from(self, first: Request, deeds: collections.deque[Deed]) -> list[Request]:
         copies = [first]
@@ -161,12 +193,19 @@ class _Writer:
         return name if self._uses[name] == 1 else self._unused(f"{name}_{self._uses[name]}")
 
 
-def transcribe(cluster: Cluster, name: str, release: str, now: float, stuck: list[Request]) -> Transcript:
+def transcribe(
+    cluster: Cluster, name: str, release: str, now: float, stuck: list[Request]
+) -> Transcript:
     writer = _Writer(cluster, now, stuck)
-    steps = [*cluster.description["steps"], *writer.steps_of(cluster.root, cluster.root.deeds[0].time if cluster.root.deeds else 0.0)]
+    steps = [
+        *cluster.description["steps"],
+        *writer.steps_of(cluster.root, cluster.root.deeds[0].time if cluster.root.deeds else 0.0),
+    ]
     scenario = {**cluster.description, "name": name, "ray": release, "steps": steps}
     if cluster.is_own:
         # They share this machine's address, and not its devices.
         scenario["waive"] = ["shared-device"]
-    writer.transcript.scenario = {key: value for key, value in scenario.items() if value is not None}
+    writer.transcript.scenario = {
+        key: value for key, value in scenario.items() if value is not None
+    }
     return writer.transcript

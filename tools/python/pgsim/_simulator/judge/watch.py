@@ -46,13 +46,17 @@ class Watch:
     def _on_rest(self) -> None:
         cluster = simulation.running
         if cluster is not None and self._lets_cluster_act(cluster):
-            return
+            return None
         self._note_signs_of_life(cluster)
         timer, users = kernel.timers.first(), kernel.user_timers.first()
         coming = self._next_of(cluster)
-        is_quiet = users is None and coming is None and (timer is None or kernel.now - self._active_at > _QUIET_UNTIL_STUCK)
+        is_quiet = (
+            users is None
+            and coming is None
+            and (timer is None or kernel.now - self._active_at > _QUIET_UNTIL_STUCK)
+        )
         if self._collects_garbage(cluster, is_quiet):
-            return
+            return None
         if is_quiet:
             return self.conclude(endings.at_standstill(is_polling=timer is not None))
         quiet = kernel.now - self._active_at
@@ -60,11 +64,23 @@ class Watch:
         times = [None if timer is None else max(timer[0], late), users and users[0], coming]
         until = min(time for time in times if time is not None)
         if users is not None and users[0] <= until and self._is_endless(cluster, users[1]):
-            return self.conclude(endings.at_horizon("it loops with nothing placed or freed", self.loop_site, "--horizon SECONDS lets it go on for so long"))
+            return self.conclude(
+                endings.at_horizon(
+                    "it loops with nothing placed or freed",
+                    self.loop_site,
+                    "--horizon SECONDS lets it go on for so long",
+                )
+            )
         if until - self._began_at > self._horizon:
             kernel.now = self._began_at + self._horizon
             site = site_of(users[1].frame) if users else self.loop_site
-            return self.conclude(endings.at_horizon("it reached the horizon", site if site.file else endings.main_site(), "--horizon SECONDS moves it"))
+            return self.conclude(
+                endings.at_horizon(
+                    "it reached the horizon",
+                    site if site.file else endings.main_site(),
+                    "--horizon SECONDS moves it",
+                )
+            )
         return self._move_clock(cluster, until)
 
     def _lets_cluster_act(self, cluster: Cluster) -> bool:
@@ -90,7 +106,12 @@ class Watch:
 
     def _collects_garbage(self, cluster: Cluster | None, is_last_chance: bool) -> bool:
         """A handle in a cycle keeps its actor, and Ray too collects when work cannot be placed."""
-        has_waited = cluster is not None and bool(cluster.waiting) and kernel.now >= self._next_collection and kernel.now - self._progress_at > 10
+        has_waited = (
+            cluster is not None
+            and bool(cluster.waiting)
+            and kernel.now >= self._next_collection
+            and kernel.now - self._progress_at > 10
+        )
         is_needed = (is_last_chance and not self._has_collected) or has_waited
         if not is_needed and gc.get_count()[0] < _OBJECTS_BETWEEN_COLLECTIONS:
             return False
@@ -104,7 +125,10 @@ class Watch:
         kernel.user_wakes += 1
         if cluster is not None and cluster.waiting and self._watches_what_waits(cluster, fiber):
             self._futile_polls += 1
-        has_polled_enough = self._futile_polls > _MOST_FUTILE_POLLS and kernel.now - self._progress_at > _QUIET_UNTIL_STUCK
+        has_polled_enough = (
+            self._futile_polls > _MOST_FUTILE_POLLS
+            and kernel.now - self._progress_at > _QUIET_UNTIL_STUCK
+        )
         if self._is_patient or not (has_polled_enough or self._futile_timers > _MOST_FUTILE_TIMERS):
             return False
         site = site_of(fiber.frame, fiber.process.site)
@@ -123,7 +147,11 @@ class Watch:
             stop = cluster.session.next_idle_stop()
             until = until if stop is None else min(until, cluster.began_at + stop)
             elapsed = until - cluster.began_at + _HALF_A_TICK
-            is_due = any(time is not None and time <= elapsed for time in (stop, cluster.session.next_boot()))
+            is_due = any(
+                time is not None and time <= elapsed for time in (stop, cluster.session.next_boot())
+            )
             # The costs of calls would only clutter the times of the report.
-            cluster.session.move_clock(elapsed if is_due else math.floor(elapsed * 10) / 10 + _HALF_A_TICK)
+            cluster.session.move_clock(
+                elapsed if is_due else math.floor(elapsed * 10) / 10 + _HALF_A_TICK
+            )
         kernel.fire_timers(until)

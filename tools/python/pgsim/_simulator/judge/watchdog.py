@@ -37,7 +37,11 @@ class Watchdog:
         while True:
             real_sleep(_TICK)
             now = real_clock()
-            if self._deadline is None or turns != kernel.turns or time.process_time() - worked > _IDLE_SHARE * _SECONDS_UNTIL_BLOCKED:
+            if (
+                self._deadline is None
+                or turns != kernel.turns
+                or time.process_time() - worked > _IDLE_SHARE * _SECONDS_UNTIL_BLOCKED
+            ):
                 turns, since, worked = kernel.turns, now, time.process_time()
             if self._deadline is None or kernel.is_between_turns:
                 continue
@@ -50,9 +54,19 @@ class Watchdog:
     def _blocked(self) -> Outcome:
         frame = sys._current_frames()[kernel.current.ident]
         where = f"{frame.f_globals.get('__name__')}.{frame.f_code.co_name}, line {frame.f_lineno}"
-        return Outcome("fail", f"{kernel.current.process.label} blocks in native code", "unsupported", site_of(frame, kernel.current.process.site),
-                       is_limit=True, advice=f"the call is in {where}; pgsim cannot give another thread its turn meanwhile")
+        return Outcome(
+            "fail",
+            f"{kernel.current.process.label} blocks in native code",
+            "unsupported",
+            site_of(frame, kernel.current.process.site),
+            is_limit=True,
+            advice=f"the call is in {where}; pgsim cannot give another thread its turn meanwhile",
+        )
 
     def _out_of_time(self) -> Outcome:
         site = site_of(sys._current_frames().get(kernel.current.ident))
-        return endings.at_horizon(f"it still ran after {self._seconds:g} real seconds", site if site.file else endings.main_site(), "--timeout SECONDS gives it longer")
+        return endings.at_horizon(
+            f"it still ran after {self._seconds:g} real seconds",
+            site if site.file else endings.main_site(),
+            "--timeout SECONDS gives it longer",
+        )

@@ -14,7 +14,7 @@ from types import SimpleNamespace
 from typing import IO, Any
 
 from . import guard, scripts, system, threads
-from .errors import Unsupported
+from .errors import UnsupportedError
 from .kernel import Fiber, kernel, real_clock, real_sleep
 from .process import Process
 
@@ -76,10 +76,21 @@ class PythonChild:
         self.returncode: int | None = None
         self.error: BaseException | None = None
         self._waiters: list[Fiber] = []
-        self._is_text = any(options.get(name) for name in ("text", "universal_newlines", "encoding"))
-        self._pipes = {name: _Pipe() for name in ("stdin", "stdout", "stderr") if options.get(name) == subprocess.PIPE}
-        self.stdin, self.stdout, self.stderr = (self._own_end(name) for name in ("stdin", "stdout", "stderr"))
-        streams = {name: self._childs_end(name, options.get(name)) for name in ("stdin", "stdout", "stderr")}
+        self._is_text = any(
+            options.get(name) for name in ("text", "universal_newlines", "encoding")
+        )
+        self._pipes = {
+            name: _Pipe()
+            for name in ("stdin", "stdout", "stderr")
+            if options.get(name) == subprocess.PIPE
+        }
+        self.stdin, self.stdout, self.stderr = (
+            self._own_end(name) for name in ("stdin", "stdout", "stderr")
+        )
+        streams = {
+            name: self._childs_end(name, options.get(name))
+            for name in ("stdin", "stdout", "stderr")
+        }
         if options.get("stderr") == subprocess.STDOUT:
             streams["stderr"] = streams["stdout"]
         threads.start_in(self.process, lambda: self._run(words, streams), "MainThread")
@@ -93,7 +104,11 @@ class PythonChild:
             return _as_text(self._pipes[name])
         if given is None or given == subprocess.STDOUT:
             return getattr(sys, f"__{name}__")  # type: ignore[no-any-return]
-        target = os.devnull if given == subprocess.DEVNULL else os.dup(given if isinstance(given, int) else given.fileno())
+        target = (
+            os.devnull
+            if given == subprocess.DEVNULL
+            else os.dup(given if isinstance(given, int) else given.fileno())
+        )
         return open(target, "r" if name == "stdin" else "w", buffering=1)
 
     def _run(self, words: list[str], streams: dict[str, IO[str]]) -> None:
@@ -185,7 +200,9 @@ class Popen(_RealPopen):  # type: ignore[misc]
 
 
 def _start_process(process: multiprocessing.process.BaseProcess) -> None:
-    raise Unsupported("multiprocessing, whose processes would be copies of the whole simulation")
+    raise UnsupportedError(
+        "multiprocessing, whose processes would be copies of the whole simulation"
+    )
 
 
 def _audit(event: str, _: tuple[Any, ...]) -> None:

@@ -80,7 +80,9 @@ class Builtin:
 
 
 def install() -> None:
-    vars(time).update({name: Builtin("time", name, function) for name, function in _replacements().items()})
+    vars(time).update(
+        {name: Builtin("time", name, function) for name, function in _replacements().items()}
+    )
     vars(threading).update(_time=time.monotonic)
     vars(queue).update(time=time.monotonic)
     if "sched" in sys.modules:
@@ -88,6 +90,8 @@ def install() -> None:
     # A subclass would not do: pandas and Arrow rely on the type itself.
     gc.get_referents(vars(datetime.datetime))[0].update(
         now=classmethod(lambda cls, tz=None: cls.fromtimestamp(_wall(), tz)),
-        utcnow=classmethod(lambda cls: cls.fromtimestamp(_wall(), datetime.timezone.utc).replace(tzinfo=None)),
+        utcnow=classmethod(
+            lambda cls: cls.fromtimestamp(_wall(), datetime.timezone.utc).replace(tzinfo=None)
+        ),
     )
     ctypes.pythonapi.PyType_Modified(ctypes.py_object(datetime.datetime))

@@ -85,7 +85,13 @@ def install() -> None:
 
     random.Random.seed = _seed  # type: ignore[method-assign]
     shared = vars(random)["_inst"]
-    vars(random).update({name: drawing(name) for name, value in vars(random).items() if getattr(value, "__self__", None) is shared})
+    vars(random).update(
+        {
+            name: drawing(name)
+            for name, value in vars(random).items()
+            if getattr(value, "__self__", None) is shared
+        }
+    )
     vars(os).update(urandom=Builtin("os", "urandom", random_bytes))
     vars(random).update(_urandom=os.urandom)
     swap_hooks.append(_swap_generators)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from .sites import Author, Site, author_of
 
 
-class Limit(Exception):  # noqa: N818
+class LimitError(Exception):
     """The simulator stands in the way, so this says nothing about the program on a real cluster."""
 
 
@@ -16,13 +16,13 @@ class BadInput(BaseException):
     """The cluster cannot answer for this program. No `except Exception` may hide that."""
 
 
-class Unsupported(Limit, NotImplementedError):
+class UnsupportedError(LimitError, NotImplementedError):
     def __init__(self, what: str) -> None:
         super().__init__(what if what.startswith("pgsim ") else f"pgsim does not simulate {what}")
 
 
 # Libraries probe for tools and servers, and expect one of these where there is none.
-class Refused(Limit, FileNotFoundError, ConnectionRefusedError):
+class RefusedError(LimitError, FileNotFoundError, ConnectionRefusedError):
     pass
 
 
@@ -42,10 +42,14 @@ class Raised(NamedTuple):
             if author_of(frame.f_code.co_filename)[0] is Author.USER:
                 site = Site(frame.f_code.co_filename, line)
         chain: list[BaseException] = [error]
-        while (cause := chain[-1].__cause__ or chain[-1].__context__) is not None and cause not in chain:
+        while (
+            cause := chain[-1].__cause__ or chain[-1].__context__
+        ) is not None and cause not in chain:
             chain.append(cause)
-        limit = next((one for one in chain if isinstance(one, Limit)), None)
-        missing = next((one.name for one in chain if isinstance(one, ModuleNotFoundError) and one.name), None)
+        limit = next((one for one in chain if isinstance(one, LimitError)), None)
+        missing = next(
+            (one.name for one in chain if isinstance(one, ModuleNotFoundError) and one.name), None
+        )
         shown = limit or error
         message = traceback.format_exception_only(shown)[-1].strip().partition(": ")[2]
         return Raised(type(shown).__name__, message, site, limit is not None, missing or "")

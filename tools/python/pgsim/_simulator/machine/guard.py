@@ -1,4 +1,6 @@
-"""The guards of a dry run, which the preloaded library in tools/guard enforces for native code too."""
+"""The guards of a dry run, which the preloaded library in tools/guard enforces for native code
+too.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +10,7 @@ import os
 import sys
 from collections.abc import Iterable, Iterator
 
-from .errors import Refused
+from .errors import RefusedError
 from .kernel import kernel
 from .sites import Site, site_of
 
@@ -66,13 +68,13 @@ def for_subprocesses() -> dict[str, str]:
     return {"LD_PRELOAD": preload, "PGSIM_GUARDS": str(_guarded), "PGSIM_SCRATCH": _scratch}
 
 
-def refuse(what: str, deed: str) -> Refused:
+def refuse(what: str, deed: str) -> RefusedError:
     """The error to raise, for a deed such as "connect to example.org"."""
     message = f"a dry run does not {deed}; --allow {what} lifts that"
     site = site_of(sys._getframe(1), kernel.current.process.site)
     if not kernel.current.imports_shared and not site.library.startswith("ray."):
         refusals[message, site] = None
-    return Refused(f"pgsim: {message}")
+    return RefusedError(f"pgsim: {message}")
 
 
 def take_native_refusal() -> str | None:

@@ -22,7 +22,11 @@ from . import process as processes
 from .process import Host, Process
 from .sites import Author, nearest_author, site_of
 
-real_lock, real_start, real_ident = _thread.allocate_lock, _thread.start_new_thread, _thread.get_ident
+real_lock, real_start, real_ident = (
+    _thread.allocate_lock,
+    _thread.start_new_thread,
+    _thread.get_ident,
+)
 real_sleep, real_clock, real_exit = time.sleep, time.monotonic, os._exit
 
 # Calls cost simulated time, so that a loop that polls moves the clock. A thread pays in lumps.
@@ -80,7 +84,10 @@ class Timers:
         return None
 
     def has_only(self, fiber: Fiber) -> bool:
-        return all(other is fiber or epoch != other.epoch or not other.process.alive for _, _, epoch, other in self._heap)
+        return all(
+            other is fiber or epoch != other.epoch or not other.process.alive
+            for _, _, epoch, other in self._heap
+        )
 
 
 class Kernel:
@@ -139,7 +146,9 @@ class Kernel:
         fiber.interruption = error
         self.wake(fiber)
 
-    def block(self, what: str | None, timeout: float | None = None, user_timeout: float | None = None) -> bool:
+    def block(
+        self, what: str | None, timeout: float | None = None, user_timeout: float | None = None
+    ) -> bool:
         """Returns False if the time ran out. Callers must expect to be woken for no reason."""
         me = self.current
         if real_ident() != me.ident:
@@ -166,7 +175,9 @@ class Kernel:
 
     def runs_for_user(self, frame: FrameType | None) -> bool:
         author = nearest_author(frame)
-        return author is Author.USER or (author is not Author.RAY_LIBRARY and not self.current.is_daemon)
+        return author is Author.USER or (
+            author is not Author.RAY_LIBRARY and not self.current.is_daemon
+        )
 
     def yield_turn(self, goes_on: bool) -> None:
         me = self.current
@@ -258,7 +269,11 @@ class Kernel:
             picked = self.pacer.next()
             if picked >= 0:
                 fiber = self.fibers[picked]
-                if fiber.process.alive or fiber.is_new or isinstance(fiber.interruption, _Dismissed):
+                if (
+                    fiber.process.alive
+                    or fiber.is_new
+                    or isinstance(fiber.interruption, _Dismissed)
+                ):
                     return fiber
             elif picked == _core.Pacer.HAS_NEWS:
                 self.on_news()

@@ -38,7 +38,9 @@ class Lock:
             waiters, me = self._waiters[process], kernel.current
             waiters.append(me)
             try:
-                kernel.block_for("a lock, queue or event", None if end is None else end - kernel.now)
+                kernel.block_for(
+                    "a lock, queue or event", None if end is None else end - kernel.now
+                )
             finally:
                 waiters.remove(me)
         return True
@@ -118,14 +120,24 @@ class RLock:
 
 
 def _waiters_of(condition: threading.Condition) -> Any:
-    return vars(condition).setdefault("_waiters_by_process", {}).setdefault(kernel.current.process, collections.deque())
+    return (
+        vars(condition)
+        .setdefault("_waiters_by_process", {})
+        .setdefault(kernel.current.process, collections.deque())
+    )
 
 
 def install() -> None:
     stand_ins = {type(real_lock()): Lock, _thread.RLock: RLock}
     for name, module in list(sys.modules.items()):
         if name.partition(".")[0] in ("logging", "concurrent", "tempfile", "_strptime"):
-            vars(module).update({key: stand_ins[type(value)]() for key, value in vars(module).items() if type(value) in stand_ins})
+            vars(module).update(
+                {
+                    key: stand_ins[type(value)]()
+                    for key, value in vars(module).items()
+                    if type(value) in stand_ins
+                }
+            )
     vars(threading).update(Lock=Lock, _allocate_lock=Lock, RLock=RLock)
     threading.Condition._waiters = property(_waiters_of, lambda *_: None)  # type: ignore[attr-defined]
     vars(queue).update(SimpleQueue=vars(queue)["_PySimpleQueue"])

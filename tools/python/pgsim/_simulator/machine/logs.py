@@ -38,7 +38,11 @@ class _OwnSetting:
 
 def _is_enabled_for(logger: logging.Logger, level: int) -> bool:
     """Without the cache, which all processes would share."""
-    return not logger.disabled and level > logger.manager.disable and level >= logger.getEffectiveLevel()
+    return (
+        not logger.disabled
+        and level > logger.manager.disable
+        and level >= logger.getEffectiveLevel()
+    )
 
 
 def install() -> None:

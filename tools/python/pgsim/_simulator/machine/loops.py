@@ -53,7 +53,9 @@ class Loop(asyncio.SelectorEventLoop):
         # Coarser than the rounding of a clock that has run for a year.
         self._clock_resolution = 1e-7
 
-    def call_at(self, when: float, callback: Any, *arguments: Any, context: Any = None) -> asyncio.TimerHandle:  # type: ignore[override]
+    def call_at(  # type: ignore[override]
+        self, when: float, callback: Any, *arguments: Any, context: Any = None
+    ) -> asyncio.TimerHandle:
         handle = super().call_at(when, callback, *arguments, context=context)
         if nearest_author(sys._getframe(1)) in (Author.USER, Author.PLUMBING):
             heapq.heappush(self._simulated.user_timers, handle)

@@ -31,7 +31,8 @@ _hooks: dict[str, list[Callable[[Any], None]]] = {}
 _ray_users = {"ray"}
 _sources: dict[str, list[ModuleType]] = {}  # Of packages that are not yet known to use Ray.
 _code: dict[tuple[str, float], CodeType | None] = {}
-# The shared modules that were asked for from outside any other, with the environment of that moment.
+# The shared modules that were asked for from outside any other, with the environment of that
+# moment.
 outermost_imports: list[tuple[str, dict[str, str]]] = []
 
 
@@ -44,7 +45,9 @@ def after_import(name: str, hook: Callable[[Any], None]) -> None:
 
 def _is_users(spec: importlib.machinery.ModuleSpec) -> bool:
     if spec.origin is None or not spec.has_location:
-        return any(author_of(folder)[0] is Author.USER for folder in spec.submodule_search_locations or ())
+        return any(
+            author_of(folder)[0] is Author.USER for folder in spec.submodule_search_locations or ()
+        )
     return spec.origin.endswith(".py") and author_of(spec.origin)[0] is Author.USER
 
 
@@ -59,12 +62,22 @@ def _source_of(module: ModuleType) -> bytes:
 def _keep_variables_apart(module: ModuleType) -> None:
     source, variables = _source_of(module), vars(module)
     if b"global " in source:
-        for name in sorted({name.strip() for names in _GLOBALS.findall(source) for name in names.split(b",")}):
+        for name in sorted(
+            {name.strip() for names in _GLOBALS.findall(source) for name in names.split(b",")}
+        ):
             keep_apart(variables, name.decode())
-    classes = [value for value in variables.values() if type(value).__mro__[-2:-1] == (type,) and value.__module__ == module.__name__]
+    classes = [
+        value
+        for value in variables.values()
+        if type(value).__mro__[-2:-1] == (type,) and value.__module__ == module.__name__
+    ]
     for owner, attribute in sorted(set(_CLASS_ATTRIBUTES.findall(source))) if classes else ():
         for cls in classes:
-            if owner.decode() in ("cls", cls.__name__) and attribute.decode() in vars(cls) and not attribute.startswith(b"__"):
+            if (
+                owner.decode() in ("cls", cls.__name__)
+                and attribute.decode() in vars(cls)
+                and not attribute.startswith(b"__")
+            ):
                 keep_apart(Attributes(cls), attribute.decode())
 
 
@@ -81,7 +94,9 @@ def _note_shared(module: ModuleType) -> None:
 
 
 def _is_of_ray(value: object) -> bool:
-    return type(value) is ModuleType and (value.__name__ == "ray" or value.__name__.startswith("ray."))
+    return type(value) is ModuleType and (
+        value.__name__ == "ray" or value.__name__.startswith("ray.")
+    )
 
 
 def _loading(load: Callable[[Any], ModuleType]) -> Callable[[Any], ModuleType]:
@@ -90,7 +105,9 @@ def _loading(load: Callable[[Any], ModuleType]) -> Callable[[Any], ModuleType]:
         if is_users:
             fiber.process.modules[spec.name] = None
         elif not fiber.imports_shared:
-            outermost_imports.append((spec.name, dict(os.environ) if fiber.process.is_driver else {}))
+            outermost_imports.append(
+                (spec.name, dict(os.environ) if fiber.process.is_driver else {})
+            )
         was_shared, fiber.imports_shared = fiber.imports_shared, not is_users
         fiber.imports += 1
         try:
@@ -129,7 +146,9 @@ def _compiling_once(get_code: Callable[..., CodeType | None]) -> Callable[..., C
 
 
 def _caching_installed_code(set_data: Callable[..., None]) -> Callable[..., None]:
-    def write(loader: importlib.machinery.SourceFileLoader, *arguments: Any, **keywords: Any) -> None:
+    def write(
+        loader: importlib.machinery.SourceFileLoader, *arguments: Any, **keywords: Any
+    ) -> None:
         if author_of(loader.path)[0] is not Author.USER:
             with guard.lifted():
                 set_data(loader, *arguments, **keywords)
@@ -138,12 +157,16 @@ def _caching_installed_code(set_data: Callable[..., None]) -> Callable[..., None
 
 
 def _caching_apart(lru_cache: Callable[..., Any]) -> Callable[..., Any]:
-    """`functools.lru_cache`, with an entry for each process where the function's package uses Ray."""
+    """`functools.lru_cache`, with an entry for each process where the function's package uses
+    Ray.
+    """
 
     def decorate(function: Callable[..., Any], maxsize: int | None, typed: bool) -> Any:
         if str(getattr(function, "__module__", "")).partition(".")[0] not in _ray_users:
             return lru_cache(maxsize, typed)(function)
-        cached = lru_cache(maxsize and maxsize * _MOST_CACHING_PROCESSES, typed)(lambda _, /, *a, **k: function(*a, **k))
+        cached = lru_cache(maxsize and maxsize * _MOST_CACHING_PROCESSES, typed)(
+            lambda _, /, *a, **k: function(*a, **k)
+        )
 
         @functools.wraps(function)
         def wrapper(*arguments: Any, **keywords: Any) -> Any:
@@ -162,7 +185,9 @@ def _caching_apart(lru_cache: Callable[..., Any]) -> Callable[..., Any]:
 
 def install() -> None:
     names = vars(bootstrap)
-    names.update(_load_unlocked=_loading(names["_load_unlocked"]), _get_module_lock=lambda _: _NoLock())
+    names.update(
+        _load_unlocked=_loading(names["_load_unlocked"]), _get_module_lock=lambda _: _NoLock()
+    )
     loader: Any = importlib.machinery.SourceFileLoader
     loader.get_code = _compiling_once(loader.get_code)
     loader.set_data = _caching_installed_code(loader.set_data)

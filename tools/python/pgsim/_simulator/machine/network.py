@@ -24,7 +24,9 @@ def _is_simulated(connection: socket.socket) -> bool:
 def _bind(self: socket.socket, address: Any) -> None:
     if not _is_simulated(self):
         # This machine does not have a simulated node's address.
-        return super(socket.socket, self).bind(("", *address[1:]) if address[0] in hosts else address)
+        return super(socket.socket, self).bind(
+            ("", *address[1:]) if address[0] in hosts else address
+        )
     _names[self.fileno()] = (address[0] or "0.0.0.0", address[1] or next(_ports))
     return None
 
@@ -38,7 +40,10 @@ def _connect(self: socket.socket, address: Any) -> None:
     if _is_simulated(self) and self.type == socket.SOCK_DGRAM:
         _names[self.fileno()] = (kernel.current.process.host.address, next(_ports))
     elif guard.guards("network"):
-        raise guard.refuse("network", "connect to " + (address if isinstance(address, str) else f"{address[0]}:{address[1]}"))
+        raise guard.refuse(
+            "network",
+            "connect to " + (address if isinstance(address, str) else f"{address[0]}:{address[1]}"),
+        )
     else:
         super(socket.socket, self).connect(address)
 
@@ -87,8 +92,14 @@ def _host_by_address(address: str) -> tuple[str, list[str], list[str]]:
 
 
 def install() -> None:
-    methods = {"bind": _bind, "listen": _listen, "connect": _connect, "getsockname": _getsockname,
-               "accept": _accepting(socket.socket.accept), "_real_close": _closing(vars(socket.socket)["_real_close"])}
+    methods = {
+        "bind": _bind,
+        "listen": _listen,
+        "connect": _connect,
+        "getsockname": _getsockname,
+        "accept": _accepting(socket.socket.accept),
+        "_real_close": _closing(vars(socket.socket)["_real_close"]),
+    }
     for name, method in methods.items():
         setattr(socket.socket, name, method)
     look_up, by_name = socket.getaddrinfo, socket.gethostbyname

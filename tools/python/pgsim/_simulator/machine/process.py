@@ -32,7 +32,9 @@ class Process:
         self.pid = next(_pids)
         self.alive = True
         self.host = host
-        self.environment = {os.fsencode(key): os.fsencode(value) for key, value in environment.items()}
+        self.environment = {
+            os.fsencode(key): os.fsencode(value) for key, value in environment.items()
+        }
         self.folder = folder
         self.label = "the driver"
         self.key = 0  # Of the call that it runs, for the pacer.
@@ -83,7 +85,9 @@ _makers: list[Callable[[Process], Any]] = []
 swap_hooks: list[Callable[[Process, Process], None]] = []
 
 
-def keep_apart(namespace: Namespace, key: str, make: Callable[[Process], Any] | None = None) -> None:
+def keep_apart(
+    namespace: Namespace, key: str, make: Callable[[Process], Any] | None = None
+) -> None:
     """Gives each process its own value, which starts as the present one or as `make` says."""
     if make is None:
         first = namespace.get(key, ABSENT)

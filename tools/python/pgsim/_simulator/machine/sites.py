@@ -13,7 +13,9 @@ from typing import NamedTuple
 _OWN = os.path.dirname(os.path.dirname(os.path.dirname(__file__))) + os.sep
 _STANDARD = os.path.dirname(os.__file__) + os.sep
 _INSTALLED = ("site-packages", "dist-packages")
-_INSTALLED_ROOTS = tuple({sysconfig.get_path("purelib") + os.sep, sysconfig.get_path("platlib") + os.sep})
+_INSTALLED_ROOTS = tuple(
+    {sysconfig.get_path("purelib") + os.sep, sysconfig.get_path("platlib") + os.sep}
+)
 _RAY_LIBRARIES = {"air", "data", "llm", "rllib", "serve", "train", "tune"}
 _START = os.getcwd() + os.sep
 
@@ -54,8 +56,12 @@ def author_of(file: str) -> tuple[Author, str]:
     parts = file.split(os.sep)
     depth = max((at for at, part in enumerate(parts) if part in _INSTALLED), default=None)
     if depth is None:
-        depth = next((root.count(os.sep) - 1 for root in _INSTALLED_ROOTS if file.startswith(root)), None)
-    if file.startswith((_OWN, "<frozen", "<string>")) or (depth is None and file.startswith(_STANDARD)):
+        depth = next(
+            (root.count(os.sep) - 1 for root in _INSTALLED_ROOTS if file.startswith(root)), None
+        )
+    if file.startswith((_OWN, "<frozen", "<string>")) or (
+        depth is None and file.startswith(_STANDARD)
+    ):
         return Author.PLUMBING, ""
     if depth is None:
         return Author.USER, ""
@@ -65,7 +71,9 @@ def author_of(file: str) -> tuple[Author, str]:
         return Author.USER, ""
     if package != "ray":
         return Author.PACKAGE, package
-    return (Author.RAY_LIBRARY, f"ray.{inner}") if inner in _RAY_LIBRARIES else (Author.PLUMBING, "")
+    return (
+        (Author.RAY_LIBRARY, f"ray.{inner}") if inner in _RAY_LIBRARIES else (Author.PLUMBING, "")
+    )
 
 
 def site_of(frame: FrameType | None, inherited: Site = Site()) -> Site:  # noqa: B008

@@ -16,7 +16,7 @@ from typing import Any, NoReturn
 
 from . import process as processes
 from .clocks import Builtin
-from .errors import Unsupported
+from .errors import UnsupportedError
 from .kernel import kernel
 from .modules import after_import
 from .process import FIRST_PID, Process, keep_apart
@@ -50,7 +50,7 @@ def _exit(status: int) -> NoReturn:
 def _kill(pid: int, number: int) -> None:
     if pid < FIRST_PID:
         if pid not in real_children:
-            raise Unsupported(f"a signal to the real process {pid}")
+            raise UnsupportedError(f"a signal to the real process {pid}")
         return real_kill(pid, number)
     process = processes.everyone.get(pid)
     if process is None:
@@ -80,7 +80,9 @@ def _chdir(path: Any) -> None:
 
 def _register(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Callable[..., Any]:
     if not kernel.current.imports_shared:
-        kernel.current.process.exit_hooks.append(functools.partial(function, *arguments, **keywords))
+        kernel.current.process.exit_hooks.append(
+            functools.partial(function, *arguments, **keywords)
+        )
     return function
 
 
@@ -104,13 +106,15 @@ def _adapt_psutil(psutil: Any) -> None:
         return bool(psutil.pid_exists(getattr(self, "_simulated_pid", self.pid)))
 
     psutil.Process.__init__, psutil.Process.is_running = init, is_running
-    psutil.Process._send_signal = lambda self, number: os.kill(getattr(self, "_simulated_pid", self.pid), number)
+    psutil.Process._send_signal = lambda self, number: os.kill(
+        getattr(self, "_simulated_pid", self.pid), number
+    )
     psutil.pid_exists = lambda pid: pid in processes.everyone if pid >= FIRST_PID else exists(pid)
 
 
 def _unsupported(name: str) -> Builtin:
     def refuse(*_: object) -> NoReturn:
-        raise Unsupported(f"os.{name}")
+        raise UnsupportedError(f"os.{name}")
 
     return Builtin("os", name, refuse)
 
@@ -123,8 +127,13 @@ def install() -> None:
     keep_apart(vars(sys), "path", lambda _: copy.copy(sys.path))
     keep_apart(vars(builtins), "print")
     keep_apart(vars(warnings), "filters", lambda _: copy.copy(warnings.filters))
-    replaced: dict[str, Callable[..., Any]] = {"getpid": lambda: kernel.current.process.pid, "_exit": _exit, "kill": _kill,
-                "chdir": _chdir, "abort": lambda: _exit(-signal.SIGABRT)}
+    replaced: dict[str, Callable[..., Any]] = {
+        "getpid": lambda: kernel.current.process.pid,
+        "_exit": _exit,
+        "kill": _kill,
+        "chdir": _chdir,
+        "abort": lambda: _exit(-signal.SIGABRT),
+    }
     vars(os).update({name: Builtin("os", name, function) for name, function in replaced.items()})
     vars(os).update(killpg=_unsupported("killpg"))
     vars(signal).update(signal=_set_handler)

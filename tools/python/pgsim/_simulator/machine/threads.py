@@ -43,8 +43,13 @@ def _start_here(thread: threading.Thread) -> None:
     _start(thread)
 
 
-def start_in(process: Process, body: Callable[[], object], name: str, is_daemon: bool = False) -> Fiber:
-    """For pgsim's own code, whose errors must not pass for the program's. The first thread of a process is its main one."""
+def start_in(
+    process: Process, body: Callable[[], object], name: str, is_daemon: bool = False
+) -> Fiber:
+    """For pgsim's own code, whose errors must not pass for the program's.
+
+    The first thread of a process is its main one.
+    """
 
     def own_body() -> None:
         try:
@@ -72,19 +77,29 @@ def _is_alive(thread: Any) -> bool:
 
 def _enumerate() -> list[threading.Thread]:
     process = kernel.current.process
-    return [thread for thread in _active.values() if getattr(thread, "_fiber", kernel.main).process is process]
+    return [
+        thread
+        for thread in _active.values()
+        if getattr(thread, "_fiber", kernel.main).process is process
+    ]
 
 
 def join_at_exit() -> None:
     """As Python does before a process ends."""
     for hook in reversed(vars(threading)["_threading_atexits"]):
         hook()
-    while others := [fiber for fiber in fibers_of(kernel.current.process) if not fiber.is_daemon and fiber is not kernel.current]:
+    while others := [
+        fiber
+        for fiber in fibers_of(kernel.current.process)
+        if not fiber.is_daemon and fiber is not kernel.current
+    ]:
         kernel.join(others[0])
 
 
 class _LocalQueue(queue.Queue[Any]):
-    """Libraries use `multiprocessing.Queue` between threads, where its pipe would block for real."""
+    """Libraries use `multiprocessing.Queue` between threads, where its pipe would block for
+    real.
+    """
 
     def close(self) -> None:
         pass
@@ -96,8 +111,12 @@ def install() -> None:
     for name, method in ("start", _start_here), ("join", _join), ("is_alive", _is_alive):
         setattr(threading.Thread, name, method)
     first = threading.main_thread()
-    keep_apart(vars(threading), "_main_thread", lambda process: process.locals.get(threading.Thread, first))
+    keep_apart(
+        vars(threading), "_main_thread", lambda process: process.locals.get(threading.Thread, first)
+    )
     vars(threading).update(enumerate=_enumerate, active_count=lambda: len(_enumerate()))
-    keep_apart(vars(concurrent.futures.thread), "_threads_queues", lambda _: weakref.WeakKeyDictionary())
+    keep_apart(
+        vars(concurrent.futures.thread), "_threads_queues", lambda _: weakref.WeakKeyDictionary()
+    )
     keep_apart(vars(concurrent.futures.thread), "_shutdown")
     vars(multiprocessing).update(Queue=_LocalQueue)

@@ -28,7 +28,9 @@ def _checked(played: Played) -> Played:
 
 
 def _nodes_to_lose(request: Request, scratch: Scratch) -> Iterator[tuple[str, str]]:
-    """One of each kind that has work in a run without a loss, with its part of the result's name."""
+    """One of each kind that has work in a run without a loss, with its part of the result's
+    name.
+    """
     if not request.kill_each_node:
         yield "", ""
         return
@@ -45,13 +47,19 @@ def _answer_one(request: Request, scratch: Scratch, lost_node: str, suffix: str)
     scratch.clear()
     first = _checked(play(request, Plan(request.replay or f"-s{request.seed}", lost_node), scratch))
     copies = f"[{request.copies} copies]" if request.copies > 1 else ""
-    composer = Composer(request, request.name + copies + suffix, scratch.path, scratch.keep_what_was_written())
+    composer = Composer(
+        request, request.name + copies + suffix, scratch.path, scratch.keep_what_was_written()
+    )
     if request.question == "run":
         return composer.of_run(first)
     if request.question == "expand":
         return composer.of_expansion(first)
     sample = sample_runs(request, lost_node, scratch, first, began)
-    return composer.of_check(sample) if not isinstance(sample, Played) else composer.of_run(_checked(sample))
+    return (
+        composer.of_check(sample)
+        if not isinstance(sample, Played)
+        else composer.of_run(_checked(sample))
+    )
 
 
 def _answer_all(request: Request) -> list[Result]:
@@ -59,7 +67,11 @@ def _answer_all(request: Request) -> list[Result]:
         raise BadInput("--copies needs a --cluster for the copies to share")
     scratch = Scratch(request.scratch, (os.getcwd(), request.words))
     try:
-        losses = [loss for loss in _nodes_to_lose(request, scratch) if not request.replay or request.replay.startswith(request.mark(loss[0]) + "-")]
+        losses = [
+            loss
+            for loss in _nodes_to_lose(request, scratch)
+            if not request.replay or request.replay.startswith(request.mark(loss[0]) + "-")
+        ]
         if not losses:
             raise BadInput("the replay token is of another program, or of other arguments")
         return [_answer_one(request, scratch, *loss) for loss in losses]

@@ -49,14 +49,20 @@ def in_a_copy(body: Callable[[Reply], object], seconds: float | None, is_silent:
         if data and not timed_out:
             return pickle.loads(data)
         stacks.seek(0)
-        raise NoReplyError(signal.Signals(-status).name if status < 0 else f"status {status}", stacks.read(), timed_out)
+        raise NoReplyError(
+            signal.Signals(-status).name if status < 0 else f"status {status}",
+            stacks.read(),
+            timed_out,
+        )
 
 
 def _read(pipe: Any, seconds: float | None) -> tuple[bytes, bool]:
     """A subprocess may keep the pipe open, so the reply says how long it is."""
     end, data = None if seconds is None else real_clock() + seconds, bytearray()
     while len(data) < 8 or len(data) < 8 + int.from_bytes(data[:8], "little"):
-        if not select.select([pipe], [], [], None if end is None else max(0.0, end - real_clock()))[0]:
+        if not select.select([pipe], [], [], None if end is None else max(0.0, end - real_clock()))[
+            0
+        ]:
             return b"", True
         if not (part := pipe.read(1 << 20)):
             return b"", False
@@ -64,7 +70,9 @@ def _read(pipe: Any, seconds: float | None) -> tuple[bytes, bool]:
     return bytes(data[8:]), False
 
 
-def _be_the_copy(body: Callable[[Reply], object], pipe: int, stacks: int, is_silent: bool) -> NoReturn:
+def _be_the_copy(
+    body: Callable[[Reply], object], pipe: int, stacks: int, is_silent: bool
+) -> NoReturn:
     def reply(value: Any) -> NoReturn:
         data = pickle.dumps(value)
         with open(pipe, "wb") as file:

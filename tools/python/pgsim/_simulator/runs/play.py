@@ -67,8 +67,10 @@ class _Run:
     def play(self, scratch: Scratch, seconds: float) -> NoReturn:
         request = self._request
         modules.outermost_imports.clear()
-        setup.begin_run(_core.Pacer(self._plan.route), scratch.path, scratch.temporary, request.allowed)
-        kernel.on_fault = self._on_fault  # type: ignore[method-assign, assignment]
+        setup.begin_run(
+            _core.Pacer(self._plan.route), scratch.path, scratch.temporary, request.allowed
+        )
+        kernel.on_fault = self._on_fault  # type: ignore[method-assign]
         kernel.main.process.on_death = self._on_death
         simulation.on_new_cluster = self._watch_nodes
         if simulation.given is not None:
@@ -102,17 +104,27 @@ class _Run:
                 return
             if node.name == self._plan.lost_node and node.name not in self._used_nodes:
                 cluster.lose_soon(node, request)
-            self._used_nodes[node.name] = f"{node.kind} {sorted(node.resources.keys() - {f'node:{node.host.address}'})}"
+            self._used_nodes[node.name] = (
+                f"{node.kind} {sorted(node.resources.keys() - {f'node:{node.host.address}'})}"
+            )
 
         cluster.on_start = on_start
 
     def _on_death(self, status: int) -> None:
-        outcome = Outcome("fail", f"exits with {status}", "raises", site_of(sys._getframe())) if status else Outcome("pass")
+        outcome = (
+            Outcome("fail", f"exits with {status}", "raises", site_of(sys._getframe()))
+            if status
+            else Outcome("pass")
+        )
         self._conclude(outcome)
 
     def _on_fault(self, error: BaseException) -> NoReturn:
         is_input = isinstance(error, BadInput)
-        self._reply(Played(bad_input=str(error)) if is_input else Played(fault="".join(traceback.format_exception(error))))
+        self._reply(
+            Played(bad_input=str(error))
+            if is_input
+            else Played(fault="".join(traceback.format_exception(error)))
+        )
 
     def _conclude(self, outcome: Outcome) -> NoReturn:
         if self._is_over:
@@ -131,16 +143,38 @@ class _Run:
     def _played(self, outcome: Outcome) -> Played:
         request, plan, pacer, cluster = self._request, self._plan, kernel.pacer, simulation.cluster
         if pacer.went_astray() and outcome.failure != "horizon":
-            raise BadInput("the replay token does not fit: the program, the cluster or pgsim has changed since it was made")
-        signature = (outcome.failure, outcome.site, outcome.error and outcome.error.kind, tuple(sorted({one.site for one in outcome.stuck})))
-        played = Played(outcome.verdict, outcome.summary, outcome.failure, outcome.is_limit, signature, pacer.token(request.mark(plan.lost_node)), pacer.seed())
+            raise BadInput(
+                "the replay token does not fit: the program, "
+                "the cluster or pgsim has changed since it was made"
+            )
+        signature = (
+            outcome.failure,
+            outcome.site,
+            outcome.error and outcome.error.kind,
+            tuple(sorted({one.site for one in outcome.stuck})),
+        )
+        played = Played(
+            outcome.verdict,
+            outcome.summary,
+            outcome.failure,
+            outcome.is_limit,
+            signature,
+            pacer.token(request.mark(plan.lost_node)),
+            pacer.seed(),
+        )
         if not plan.is_reported:
             return played
         if cluster is not None and (request.question != "run" or outcome.verdict == "fail"):
-            played.transcript = transcribe(cluster, request.name, simulation.options.ray, kernel.now, outcome.stuck)
+            played.transcript = transcribe(
+                cluster, request.name, simulation.options.ray, kernel.now, outcome.stuck
+            )
         if request.question != "expand":
             played.report = report.describe(outcome, played.transcript)
-        played.used_nodes, played.imports, played.notes = self._used_nodes, modules.outermost_imports, list(simulation.notes)
+        played.used_nodes, played.imports, played.notes = (
+            self._used_nodes,
+            modules.outermost_imports,
+            list(simulation.notes),
+        )
         return played
 
 
@@ -155,12 +189,20 @@ def play(request: Request, plan: Plan, scratch: Scratch, seconds: float | None =
     # A suite's tests each have the limit.
     patience = None if request.module == "pytest" else limit + _GRACE_SECONDS
     try:
-        played: Played = forks.in_a_copy(lambda reply: _Run(request, plan, reply).play(scratch, limit), patience, plan.is_silent)
+        played: Played = forks.in_a_copy(
+            lambda reply: _Run(request, plan, reply).play(scratch, limit), patience, plan.is_silent
+        )
     except forks.NoReplyError as error:
         if not error.timed_out and not error.stacks.startswith("Fatal Python error"):
             return Played(fault=error.stacks or f"a run ended with {error}")
-        summary = "blocks in native code" if error.timed_out else f"crashes in native code, with {error}"
-        lines = [line for line in error.stacks.splitlines() if line.startswith("  File") and "/pgsim/_" not in line]
+        summary = (
+            "blocks in native code" if error.timed_out else f"crashes in native code, with {error}"
+        )
+        lines = [
+            line
+            for line in error.stacks.splitlines()
+            if line.startswith("  File") and "/pgsim/_" not in line
+        ]
         shown = report.Report(problem="\n" + "".join(f"{line}\n" for line in lines[:12]))
         token = request.mark(plan.lost_node) + (plan.route if isinstance(plan.route, str) else "")
         return Played("fail", summary, "unsupported", True, (summary,), token, report=shown)

@@ -13,7 +13,17 @@ from ... import _core
 Result = dict[str, Any]  # As the library's `Result` has it.
 
 BAD_INPUT, FAULT = 2, 4
-_CORE_OPTIONS = ("json", "colour", "full", "fixes", "page", "trace", "overrides", "cluster_name", "bugs")
+_CORE_OPTIONS = (
+    "json",
+    "colour",
+    "full",
+    "fixes",
+    "page",
+    "trace",
+    "overrides",
+    "cluster_name",
+    "bugs",
+)
 
 
 @dataclass
@@ -57,22 +67,35 @@ class Request:
         return [*(["-m", self.module] if self.module else [self.program]), *self.arguments]
 
     def mark(self, lost_node: str) -> str:
-        """It ties a token to the command, and not to the program's text, which may gain a `print`."""
-        return hashlib.sha256(repr((self.name, self.arguments, self.bugs, self.copies, lost_node)).encode()).hexdigest()[:8]
+        """It ties a token to the command, and not to the program's text, which may gain a
+        `print`.
+        """
+        return hashlib.sha256(
+            repr((self.name, self.arguments, self.bugs, self.copies, lost_node)).encode()
+        ).hexdigest()[:8]
 
     def replay_command(self, token: str) -> str:
-        return f"{self.replay_prefix} {token}" + (f" -- {shlex.join(self.arguments)}" if self.arguments else "")
+        return f"{self.replay_prefix} {token}" + (
+            f" -- {shlex.join(self.arguments)}" if self.arguments else ""
+        )
 
     def error_result(self, status: int, message: str) -> Result:
         cause = message if status == BAD_INPUT else f"pgsim itself failed: {message}"
         has_place = ":" in cause.partition(" ")[0]
-        return {"status": status, "error": cause if has_place else f"{self.program or self.module}: {cause}"}
+        return {
+            "status": status,
+            "error": cause if has_place else f"{self.program or self.module}: {cause}",
+        }
 
     def core_options(self, release: str) -> _core.Options:
         options = _core.Options()
         for name in _CORE_OPTIONS:
             setattr(options, name, getattr(self, name))
         for name in "cluster", "instance_types":
-            setattr(options, name, [_core.Source(one["name"], one["text"]) for one in getattr(self, name)])
+            setattr(
+                options,
+                name,
+                [_core.Source(one["name"], one["text"]) for one in getattr(self, name)],
+            )
         options.ray = release
         return options

@@ -29,41 +29,105 @@ class Composer:
         return _core.headline(self.request.colour, verdict, self.name, rest)
 
     def _files_text(self) -> str:
-        shown = self.written if len(self.written) <= _MOST_FILES else list(dict.fromkeys("/".join(name.split("/")[:2]) for name in self.written))
+        shown = (
+            self.written
+            if len(self.written) <= _MOST_FILES
+            else list(dict.fromkeys("/".join(name.split("/")[:2]) for name in self.written))
+        )
         more = len(shown) - _MOST_FILES
         names = ", ".join(shown[:_MOST_FILES]) + (f" and {more} more" if more > 0 else "")
         return f"\n  scratch: {self.scratch} has what it wrote: {names}\n" if self.written else ""
 
     def _witness(self, played: Played) -> dict[str, Any]:
-        return {"verdict": played.verdict, "seed": played.seed, "token": played.token, "replay": self.request.replay_command(played.token),
-                "failure": played.failure, "summary": played.summary, "failures": played.report.fields.get("failures", [])}
+        return {
+            "verdict": played.verdict,
+            "seed": played.seed,
+            "token": played.token,
+            "replay": self.request.replay_command(played.token),
+            "failure": played.failure,
+            "summary": played.summary,
+            "failures": played.report.fields.get("failures", []),
+        }
 
     def _page_of(self, played: Played) -> list[dict[str, Any]]:
         report = played.report
-        shown = {key: report.fields[key] for key in ("diagnoses", "undiagnosed", "warnings", "waits", "stopped") if key in report.fields}
-        return [{**self._witness(played), **shown, "choices": report.choices, **report.page}] if report.page else []
+        shown: dict[str, Any] = {
+            key: report.fields[key]
+            for key in ("diagnoses", "undiagnosed", "warnings", "waits", "stopped")
+            if key in report.fields
+        }
+        return (
+            [{**self._witness(played), **shown, "choices": report.choices, **report.page}]
+            if report.page
+            else []
+        )
 
-    def _result(self, verdict: str, text: str, fields: dict[str, Any], runs: list[Played]) -> Result:
-        common = {"name": self.name, "verdict": verdict, "ray": simulation.options.ray, "scratch": self.scratch if self.written else None, "written": self.written}
+    def _result(
+        self, verdict: str, text: str, fields: dict[str, Any], runs: list[Played]
+    ) -> Result:
+        common = {
+            "name": self.name,
+            "verdict": verdict,
+            "ray": simulation.options.ray,
+            "scratch": self.scratch if self.written else None,
+            "written": self.written,
+        }
         pages = [page for played in runs for page in self._page_of(played)]
-        return {"name": self.name, "status": _STATUS.get(verdict, 1), "verdict": verdict, "text": text,
-                "json": json.dumps({**common, **fields, "verdict": verdict}, separators=(",", ":")) + "\n" if self.request.json else "",
-                "notes": list(dict.fromkeys(note for played in runs for note in played.notes)),
-                "page": json.dumps({"description": "", "summary": fields.get("summary"), "runs": pages}) if pages else ""}
+        return {
+            "name": self.name,
+            "status": _STATUS.get(verdict, 1),
+            "verdict": verdict,
+            "text": text,
+            "json": json.dumps({**common, **fields, "verdict": verdict}, separators=(",", ":"))
+            + "\n"
+            if self.request.json
+            else "",
+            "notes": list(dict.fromkeys(note for played in runs for note in played.notes)),
+            "page": json.dumps({"description": "", "summary": fields.get("summary"), "runs": pages})
+            if pages
+            else "",
+        }
 
     def of_run(self, played: Played) -> Result:
         report = played.report
         route = "replayed" if self.request.replay else f"seed {played.seed}"
-        replay = f"\n  replay: {self.request.replay_command(played.token)}\n" if _STATUS.get(played.verdict) != 0 else ""
-        text = self._headline(played.verdict, played.summary, route) + report.warnings + report.problem + replay + self._files_text() + report.placement
-        return self._result(played.verdict, text, {**self._witness(played), "expectations": [], **report.fields}, [played])
+        replay = (
+            f"\n  replay: {self.request.replay_command(played.token)}\n"
+            if _STATUS.get(played.verdict) != 0
+            else ""
+        )
+        text = (
+            self._headline(played.verdict, played.summary, route)
+            + report.warnings
+            + report.problem
+            + replay
+            + self._files_text()
+            + report.placement
+        )
+        return self._result(
+            played.verdict,
+            text,
+            {**self._witness(played), "expectations": [], **report.fields},
+            [played],
+        )
 
     def of_expansion(self, played: Played) -> Result:
         if played.transcript is None:
-            return self.request.error_result(BAD_INPUT, f"it never started Ray{played.summary and ', and ' + played.summary}")
-        notes = [f"the run did not end well ({played.summary}), so later calls are missing"] if played.verdict != "pass" else []
-        return {"name": self.name, "status": 0, "text": played.transcript.text() + "\n", "notes": [*played.notes, *notes],
-                "json": json.dumps(played.transcript.scenario, default=float) + "\n"}
+            return self.request.error_result(
+                BAD_INPUT, f"it never started Ray{played.summary and ', and ' + played.summary}"
+            )
+        notes = (
+            [f"the run did not end well ({played.summary}), so later calls are missing"]
+            if played.verdict != "pass"
+            else []
+        )
+        return {
+            "name": self.name,
+            "status": 0,
+            "text": played.transcript.text() + "\n",
+            "notes": [*played.notes, *notes],
+            "json": json.dumps(played.transcript.scenario, default=float) + "\n",
+        }
 
     def of_check(self, sample: Sample) -> Result:
         verdict, summary = _verdict_of(sample)
@@ -74,26 +138,67 @@ class Composer:
         for played in failing:
             text += self._failure_text(played, sample.counts[played.signature], len(failing) > 1)
         if not failing:
-            text += shown.report.problem + (f"\n  replay: {self.request.replay_command(shown.token)}\n" if sample.undecided else "")
+            text += shown.report.problem + (
+                f"\n  replay: {self.request.replay_command(shown.token)}\n"
+                if sample.undecided
+                else ""
+            )
         if failing and sample.passing:
             text += f"  passing run: {self.request.replay_command(sample.passing.token)}\n"
         witnesses = {"passing": sample.passing, "failing": failing[0] if failing else None}
-        fields = {"summary": summary, "runs": sample.runs, "passed_runs": sample.passes, "steered_runs": sample.steered,
-                  "assumptions": [], "expectations": [], "states": 0, "random_runs": sample.runs - sample.steered,
-                  **{key: played and {**self._witness(played), "choices": played.report.choices} for key, played in witnesses.items()},
-                  "failing_runs": [{**self._witness(played), "runs": sample.counts[played.signature]} for played in failing],
-                  **{key: shown.report.fields.get(key) for key in ("diagnoses", "undiagnosed", "warnings", "error", "hint", "waits", "stopped")}}
-        runs = [played for played in (sample.passing, failing[0] if failing else sample.undecided) if played is not None]
+        fields = {
+            "summary": summary,
+            "runs": sample.runs,
+            "passed_runs": sample.passes,
+            "steered_runs": sample.steered,
+            "assumptions": [],
+            "expectations": [],
+            "states": 0,
+            "random_runs": sample.runs - sample.steered,
+            **{
+                key: played and {**self._witness(played), "choices": played.report.choices}
+                for key, played in witnesses.items()
+            },
+            "failing_runs": [
+                {**self._witness(played), "runs": sample.counts[played.signature]}
+                for played in failing
+            ],
+            **{
+                key: shown.report.fields.get(key)
+                for key in (
+                    "diagnoses",
+                    "undiagnosed",
+                    "warnings",
+                    "error",
+                    "hint",
+                    "waits",
+                    "stopped",
+                )
+            },
+        }
+        runs = [
+            played
+            for played in (sample.passing, failing[0] if failing else sample.undecided)
+            if played is not None
+        ]
         return self._result(verdict, text + self._files_text(), fields, runs)
 
     def _failure_text(self, played: Played, count: int, has_others: bool) -> str:
         text = f"\n  In {_runs(count)}, it {played.summary}:\n" if has_others else ""
         choices = played.report.choices if played.seed != 1 else []
-        rows = [[f"{number}.", choice] for number, choice in enumerate(choices if self.request.full else choices[:_MOST_CHOICES], 1)]
+        rows = [
+            [f"{number}.", choice]
+            for number, choice in enumerate(
+                choices if self.request.full else choices[:_MOST_CHOICES], 1
+            )
+        ]
         if rows:
-            more = f"    ... and {len(choices) - len(rows)} more\n" if len(choices) > len(rows) else ""
+            more = (
+                f"    ... and {len(choices) - len(rows)} more\n" if len(choices) > len(rows) else ""
+            )
             text += "\n  A failing run:\n" + _core.table(simulation.options, [], rows, 4) + more
-        return f"{text}{played.report.problem}\n  failing run: {self.request.replay_command(played.token)}\n"
+        replay = self.request.replay_command(played.token)
+        return f"{text}{played.report.problem}\n  failing run: {replay}\n"
 
 
 def _runs(count: int) -> str:
@@ -107,7 +212,10 @@ def _verdict_of(sample: Sample) -> tuple[str, str]:
         if sample.passes:
             return "sometimes", f"it {fault} in {failures} of {_runs(sample.runs)}, and others pass"
         if sample.is_hopeless:
-            return "never", f"{fault}; {_runs(sample.runs)} failed, and its calls fail in every order"
+            return (
+                "never",
+                f"{fault}; {_runs(sample.runs)} failed, and its calls fail in every order",
+            )
         return "failed", f"it {fault}; {_runs(sample.runs)} tried, and none passed"
     if sample.undecided is not None:
         return "unknown", sample.undecided.summary

@@ -49,8 +49,13 @@ class Sample:
             self.undecided = self.undecided or played
 
 
-def _import_ahead(imports: list[tuple[str, dict[str, str]]], scratch: Scratch, request: Request) -> bool:
-    """Spares each run the imports of the first. Returns whether this process can still be copied."""
+def _import_ahead(
+    imports: list[tuple[str, dict[str, str]]], scratch: Scratch, request: Request
+) -> bool:
+    """Spares each run the imports of the first.
+
+    Returns whether this process can still be copied.
+    """
     environment = dict(os.environ)
     guard.begin(scratch.path, request.allowed)
     for name, as_it_was in imports:
@@ -72,13 +77,22 @@ def _routes(guides: list[_core.Guide]) -> Iterator[str | _core.Guide]:
     yield from seeds
 
 
-def _play_more(request: Request, lost_node: str, scratch: Scratch, first: Played, began: float) -> tuple[Sample, list[Played]]:
+def _play_more(
+    request: Request, lost_node: str, scratch: Scratch, first: Played, began: float
+) -> tuple[Sample, list[Played]]:
     sample = Sample()
     sample.add(first)
     recording = first.transcript and read_back(first.transcript)
-    most, seconds = request.budget or _DEFAULT_RUNS, request.timeout or (None if request.budget else _DEFAULT_SECONDS)
+    most, seconds = (
+        request.budget or _DEFAULT_RUNS,
+        request.timeout or (None if request.budget else _DEFAULT_SECONDS),
+    )
     for route in _routes(recording.guides() if recording else []):
-        is_late = seconds is not None and real_clock() - began > seconds and (sample.runs >= _FEWEST_RUNS or request.timeout)
+        is_late = (
+            seconds is not None
+            and real_clock() - began > seconds
+            and (sample.runs >= _FEWEST_RUNS or request.timeout)
+        )
         if sample.runs >= most or is_late or sample.undecided:
             break
         scratch.clear()
@@ -87,18 +101,31 @@ def _play_more(request: Request, lost_node: str, scratch: Scratch, first: Played
             return sample, [played]
         sample.add(played)
         sample.steered += not isinstance(route, str)
-    sample.is_hopeless = bool(not sample.passes and first.failure == "does-not-start" and recording and recording.never_starts())
+    sample.is_hopeless = bool(
+        not sample.passes
+        and first.failure == "does-not-start"
+        and recording
+        and recording.never_starts()
+    )
     return sample, []
 
 
-def sample_runs(request: Request, lost_node: str, scratch: Scratch, first: Played, began: float) -> Sample | Played:
+def sample_runs(
+    request: Request, lost_node: str, scratch: Scratch, first: Played, began: float
+) -> Sample | Played:
     """A `Played` is bad input or a fault."""
 
     def go_on(reply: forks.Reply, is_warm: bool) -> None:
-        reply(_play_more(request, lost_node, scratch, first, began) if not is_warm or _import_ahead(first.imports, scratch, request) else None)
+        reply(
+            _play_more(request, lost_node, scratch, first, began)
+            if not is_warm or _import_ahead(first.imports, scratch, request)
+            else None
+        )
 
     sample: Sample
-    sample, errors = forks.in_a_copy(lambda reply: go_on(reply, True), None, True) or forks.in_a_copy(lambda reply: go_on(reply, False), None, True)
+    sample, errors = forks.in_a_copy(
+        lambda reply: go_on(reply, True), None, True
+    ) or forks.in_a_copy(lambda reply: go_on(reply, False), None, True)
     if errors:
         return errors[0]  # type: ignore[no-any-return]
 
@@ -114,7 +141,9 @@ def sample_runs(request: Request, lost_node: str, scratch: Scratch, first: Playe
         if repeated.signature == signature:
             sample.failing[signature] = repeated
         else:
-            played.summary += ", though not when it is replayed, so the program has randomness of its own"
+            played.summary += (
+                ", though not when it is replayed, so the program has randomness of its own"
+            )
     sample.passing = sample.passing and again(sample.passing)
     sample.undecided = sample.undecided and again(sample.undecided)
     return sample

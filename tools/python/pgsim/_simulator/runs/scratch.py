@@ -20,11 +20,17 @@ _CACHES = {"__pycache__", ".pytest_cache"}
 
 class Scratch:
     def __init__(self, given: str, purpose: object) -> None:
-        """By default, one command has the same folder each time, so that its report is the same too."""
+        """By default, one command has the same folder each time, so that its report is the same
+        too.
+        """
         self._is_given = bool(given)
         if given and os.path.exists(given) and (not os.path.isdir(given) or os.listdir(given)):
             raise BadInput(f"--scratch takes an empty or new folder, and {given} is neither")
-        self.path = os.path.realpath(given) if given else self._claim(hashlib.sha256(repr(purpose).encode()).hexdigest()[:8])
+        self.path = (
+            os.path.realpath(given)
+            if given
+            else self._claim(hashlib.sha256(repr(purpose).encode()).hexdigest()[:8])
+        )
         self.temporary = os.path.join(self.path, _WORK, "tmp")
         self._start = os.getcwd()
         try:
@@ -56,14 +62,21 @@ class Scratch:
             os.mkdir(self.temporary)
 
     def keep_what_was_written(self) -> list[str]:
-        """Moves the files out of the mirror, those of the working folder to the top. Returns their names."""
+        """Moves the files out of the mirror, those of the working folder to the top.
+
+        Returns their names.
+        """
         mirror, names = os.path.join(self.path, _WORK, _MIRROR), []
         for folder, folders, files in os.walk(mirror):
-            for name in sorted([*files, *(one for one in folders if os.path.islink(os.path.join(folder, one)))]):
+            for name in sorted(
+                [*files, *(one for one in folders if os.path.islink(os.path.join(folder, one)))]
+            ):
                 path = os.path.join(folder, name)
                 if not (os.path.islink(path) and os.readlink(path).startswith(_UNCHANGED)):
                     names.append(self._name_for(path.removeprefix(mirror)))
-                    os.makedirs(os.path.dirname(target := os.path.join(self.path, names[-1])), exist_ok=True)
+                    os.makedirs(
+                        os.path.dirname(target := os.path.join(self.path, names[-1])), exist_ok=True
+                    )
                     os.rename(path, target)
             folders[:] = sorted(set(folders) - _CACHES)
         self.clear()
@@ -83,4 +96,6 @@ class Scratch:
 
 def _empty(folder: str) -> None:
     for entry in os.scandir(folder):
-        shutil.rmtree(entry.path, ignore_errors=True) if entry.is_dir(follow_symlinks=False) else os.unlink(entry.path)
+        shutil.rmtree(entry.path, ignore_errors=True) if entry.is_dir(
+            follow_symlinks=False
+        ) else os.unlink(entry.path)

@@ -26,7 +26,10 @@ def prepare(request: Request) -> None:
         if what not in _ALLOWABLE:
             raise BadInput(f"{what!r} cannot be allowed; the choices are {', '.join(_ALLOWABLE)}")
     if importlib.util.find_spec("ray") is None:
-        raise BadInput(f"a program needs Ray, and {sys.executable} has none; install ray=={_core.releases()[-1]}.*, or pgsim's extra `ray`")
+        raise BadInput(
+            f"a program needs Ray, and {sys.executable} has none; "
+            f"install ray=={_core.releases()[-1]}.*, or pgsim's extra `ray`"
+        )
     if "ray" in request.stubs:
         raise BadInput("--stub cannot take ray: programs run on the real package")
     sites.adopted.update(request.isolated)
@@ -52,9 +55,15 @@ def prepare(request: Request) -> None:
 def _release_of(version: str, wanted: str) -> str:
     release = ".".join(version.split(".")[:2])
     if release not in _core.releases():
-        raise BadInput(f"Ray {version} is installed, and programs run only on Ray {' or '.join(_core.releases())}")
+        raise BadInput(
+            f"Ray {version} is installed, "
+            f"and programs run only on Ray {' or '.join(_core.releases())}"
+        )
     if wanted and ".".join(wanted.split(".")[:2]) != release:
-        raise BadInput(f"--ray is {wanted}, but a program runs on the Ray that is installed, which is {version}")
+        raise BadInput(
+            f"--ray is {wanted}, but a program runs on the Ray that is installed, "
+            f"which is {version}"
+        )
     return release
 
 
@@ -67,12 +76,19 @@ def use_cluster_file(options: _core.Options) -> None:
     finally:
         options.ray = release
     if given.names_release and given.ray != release:
-        simulation.note(f"the cluster file names Ray {given.ray}, and the program runs on the installed {release}")
+        simulation.note(
+            f"the cluster file names Ray {given.ray}, "
+            f"and the program runs on the installed {release}"
+        )
     given.ray, simulation.given = release, given
     for note in given.notes:
         simulation.note(note)
     # This machine's devices are not the cluster's.
-    simulation.environment = {name: value for name, value in simulation.environment.items() if not name.endswith("_VISIBLE_DEVICES")}
+    simulation.environment = {
+        name: value
+        for name, value in simulation.environment.items()
+        if not name.endswith("_VISIBLE_DEVICES")
+    }
 
 
 def begin_run(pacer: _core.Pacer, scratch: str, temporary: str, allowed: list[str]) -> None:

@@ -62,7 +62,14 @@ class _Method:
 
 
 class Actor(Placed):
-    def __init__(self, step: Step, call: Call, group: Request | None, runtime_env: dict[str, Any], settings: Settings) -> None:
+    def __init__(
+        self,
+        step: Step,
+        call: Call,
+        group: Request | None,
+        runtime_env: dict[str, Any],
+        settings: Settings,
+    ) -> None:
         super().__init__(step, call, group, runtime_env)
         self.settings, self.class_name = settings, call.descriptor.class_name
         self.ray_id = ray.ActorID(ids.new_id(16, self.job.job_id.binary()))
@@ -101,7 +108,9 @@ class Actor(Placed):
         return most > 0 and sum(call.owner is caller for call in self._methods) >= most
 
     def _send(self, caller: Member) -> None:
-        """A call that waits for its arguments holds up its caller's later ones, unless order does not matter."""
+        """A call that waits for its arguments holds up its caller's later ones, unless order
+        does not matter.
+        """
         unsent, kept = self._unsent.get(caller), []
         while unsent and self.state == "ALIVE":
             call = unsent.popleft()
@@ -121,12 +130,16 @@ class Actor(Placed):
     def _lane(self, name: str) -> Lane:
         if name not in self._lanes:
             kind = EventLoop if self.settings.is_async else Threads
-            self._lanes[name] = kind(self.worker, self.settings.limits.get(name, 1), self._find, self._deliver)
+            self._lanes[name] = kind(
+                self.worker, self.settings.limits.get(name, 1), self._find, self._deliver
+            )
         return self._lanes[name]
 
     def _find(self, call: Call) -> Callable[..., Any]:
         state = ray._private.worker.global_worker
-        method = state.function_actor_manager.get_execution_info(self.job.job_id, call.descriptor).function
+        method = state.function_actor_manager.get_execution_info(
+            self.job.job_id, call.descriptor
+        ).function
         return functools.partial(method, state.actors[self.ray_id])
 
     def _deliver(self, call: Call, ending: execution.Ending) -> None:
@@ -148,7 +161,9 @@ class Actor(Placed):
         if call.coroutine is not None:
             call.coroutine.get_loop().call_soon_threadsafe(self._cancel_coroutine, call)
         elif call.thread is None:
-            call.fail(failure(functools.partial(exceptions.TaskCancelledError, ray.TaskID(call.id))))
+            call.fail(
+                failure(functools.partial(exceptions.TaskCancelledError, ray.TaskID(call.id)))
+            )
             self._send(call.owner)
 
     @staticmethod
@@ -171,7 +186,9 @@ class Actor(Placed):
             lane.count += 1
         with worker.seeing_its_devices():
             if worker.setup_error is not None:
-                self._error = failure(functools.partial(exceptions.RuntimeEnvSetupError, worker.setup_error))
+                self._error = failure(
+                    functools.partial(exceptions.RuntimeEnvSetupError, worker.setup_error)
+                )
             elif isinstance(lane, EventLoop):
                 lane.loop.run_until_complete(self._construct_async(worker))
             else:
@@ -191,7 +208,9 @@ class Actor(Placed):
     def _constructing(self, worker: Worker) -> Any:
         def construct() -> Any:
             state = ray._private.worker.global_worker
-            cls = state.function_actor_manager.load_actor_class(self.job.job_id, self.call.descriptor)
+            cls = state.function_actor_manager.load_actor_class(
+                self.job.job_id, self.call.descriptor
+            )
             state.actors[self.ray_id] = cls.__new__(cls)
             self._has_last_words = hasattr(cls, "__ray_shutdown__") or hasattr(cls, "__del__")
             arguments, keywords = self.call.unpack(worker)
@@ -230,7 +249,11 @@ class Actor(Placed):
         if self.ended_at is not None or self.cluster.is_stopped:
             return
         self.cluster.record(self.maker or self.job, "kill_actor", (self,))
-        if worker is not None and self.state == "ALIVE" and (self._has_last_words or worker.process.exit_hooks):
+        if (
+            worker is not None
+            and self.state == "ALIVE"
+            and (self._has_last_words or worker.process.exit_hooks)
+        ):
             threads.start_in(worker.process, lambda: self._exit(Cause.OUT_OF_SCOPE), "ray exit")
         else:
             self.end(Cause.OUT_OF_SCOPE, self._thread)
@@ -260,14 +283,29 @@ class Actor(Placed):
         return bool(calls)
 
     def _unavailable(self, why: str) -> Value:
-        return failure(functools.partial(exceptions.ActorUnavailableError, f"The actor is temporarily unavailable: {why}", self.ray_id.binary()))
+        return failure(
+            functools.partial(
+                exceptions.ActorUnavailableError,
+                f"The actor is temporarily unavailable: {why}",
+                self.ray_id.binary(),
+            )
+        )
 
     def on_end(self, cause: Cause) -> None:
-        self.state, self._error = "DEAD", self._error or failure(functools.partial(self._death, cause))
+        self.state, self._error = (
+            "DEAD",
+            self._error or failure(functools.partial(self._death, cause)),
+        )
         self.drop_worker()
         if self.cluster.named_actors.get((self.settings.namespace, self.settings.name)) is self:
             del self.cluster.named_actors[self.settings.namespace, self.settings.name]
-        methods, self._methods, self._unsent, self._lanes, self.call.arguments = self._methods, {}, {}, {}, []
+        methods, self._methods, self._unsent, self._lanes, self.call.arguments = (
+            self._methods,
+            {},
+            {},
+            {},
+            [],
+        )
         for call in methods:
             call.fail(self._error)
 
@@ -280,8 +318,13 @@ class Actor(Placed):
         else:
             context = common_pb2.ActorDiedErrorContext(
                 error_message=f"The actor is dead because {_WHY_DEAD.get(cause, cause.clause)}.",
-                actor_id=self.ray_id.binary(), class_name=self.class_name, pid=self.pid, name=self.settings.name,
-                ray_namespace=self.settings.namespace, never_started=self.started_at is None)
+                actor_id=self.ray_id.binary(),
+                class_name=self.class_name,
+                pid=self.pid,
+                name=self.settings.name,
+                ray_namespace=self.settings.namespace,
+                never_started=self.started_at is None,
+            )
             if cause == Cause.PREEMPTED:
                 context.node_death_info.reason = common_pb2.NodeDeathInfo.AUTOSCALER_DRAIN_PREEMPTED
             error = exceptions.ActorDiedError(context)

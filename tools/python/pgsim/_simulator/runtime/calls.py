@@ -37,11 +37,14 @@ class Options:
 
 
 class Call:
-    def __init__(self, owner: Member, descriptor: Any, arguments: list[Any], options: Options) -> None:
+    def __init__(
+        self, owner: Member, descriptor: Any, arguments: list[Any], options: Options
+    ) -> None:
         store = owner.cluster.store
         self.owner, self.descriptor, self.options = owner, descriptor, options
         self.arguments: list[Hold | Value] = [
-            Hold(store.find(one)) if isinstance(one, ray.ObjectRef) else values.pack(one, store) for one in arguments
+            Hold(store.find(one)) if isinstance(one, ray.ObjectRef) else values.pack(one, store)
+            for one in arguments
         ]
         self.id = ids.new_id(24, owner.job.job_id.binary())
         self.site = owner.site()
@@ -61,7 +64,10 @@ class Call:
         """The references that the caller gets."""
         count = self.options.returns
         self.owner.cluster.calls[self.id] = self
-        self.results = [self.owner.new_object(ids.object_id(self.id, index), source) for index in range(1 if count < 0 else count)]
+        self.results = [
+            self.owner.new_object(ids.object_id(self.id, index), source)
+            for index in range(1 if count < 0 else count)
+        ]
         if count == STREAMING:
             self.stream = Stream(self.owner, self.id, source, self.options.most_ahead)
         return [ray.ObjectRef(entry.id) for entry in self.results]
@@ -94,7 +100,11 @@ class Call:
     def argument_bytes(self) -> dict[int, int]:
         """How much each node has."""
         counts: dict[int, int] = {}
-        for entry in self._objects() if self.owner.cluster.config.get("locality_aware_leasing_enabled", True) else ():
+        for entry in (
+            self._objects()
+            if self.owner.cluster.config.get("locality_aware_leasing_enabled", True)
+            else ()
+        ):
             for node in entry.nodes:
                 if entry.value is not None and self.owner.cluster.nodes.by_index[node].is_alive:
                     counts[node] = counts.get(node, 0) + entry.value.size
@@ -109,7 +119,9 @@ class Call:
                 raise unpacked[-1]
         return recover_args(unpacked)  # type: ignore[no-any-return]
 
-    def finish(self, results: list[Value], member: Member | None = None, error: Value | None = None) -> None:
+    def finish(
+        self, results: list[Value], member: Member | None = None, error: Value | None = None
+    ) -> None:
         if self.is_done:
             return
         self.is_done, self.arguments, self.children = True, [], []

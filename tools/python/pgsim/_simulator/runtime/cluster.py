@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from ... import _core
 from ..._core import Cause, News
-from ..machine.errors import BadInput, Unsupported
+from ..machine.errors import BadInput, UnsupportedError
 from ..machine.kernel import kernel
 from ..machine.sites import Site
 from . import ids
@@ -29,9 +29,18 @@ ROOT_THREAD = 0
 
 
 class Cluster:
-    def __init__(self, scenario: _core.Scenario, options: _core.Options, seed: int, environment: dict[str, str], config: dict[str, Any]) -> None:
+    def __init__(
+        self,
+        scenario: _core.Scenario,
+        options: _core.Options,
+        seed: int,
+        environment: dict[str, str],
+        config: dict[str, Any],
+    ) -> None:
         self.config = config  # Ray's `_system_config`.
-        tuning = {key: float(value) for key, value in config.items() if key.startswith("scheduler_")}
+        tuning = {
+            key: float(value) for key, value in config.items() if key.startswith("scheduler_")
+        }
         self.session = _core.Session(scenario, options, kernel.pacer, seed, tuning)
         self.is_tuned = bool(tuning)
         self.description: Step = json.loads(scenario.json())
@@ -70,17 +79,23 @@ class Cluster:
         self.is_joinable = False  # A `ray.init` with no address finds it.
         self.is_stopped = False
 
-    def record(self, doer: Request, op: str, subjects: tuple[Request, ...] = (), fields: Step | None = None) -> None:
+    def record(
+        self, doer: Request, op: str, subjects: tuple[Request, ...] = (), fields: Step | None = None
+    ) -> None:
         doer.deeds.append(Deed(kernel.now, op, subjects, fields))
 
-    def submit(self, request: Request, thread: int, argument_bytes: dict[int, int] | None = None) -> None:
+    def submit(
+        self, request: Request, thread: int, argument_bytes: dict[int, int] | None = None
+    ) -> None:
         step = self._read(request)
         try:
             if request.op == "placement_group":
                 request.id = self.session.create_group(thread, step, request.key)
             else:
                 group = NONE if request.group is None else request.group.id
-                request.id = self.session.submit(thread, step, request.key, group, argument_bytes or {})
+                request.id = self.session.submit(
+                    thread, step, request.key, group, argument_bytes or {}
+                )
                 self.work[request.id] = request
         except ValueError as error:
             raise BadInput(str(error)) from None
@@ -93,9 +108,11 @@ class Cluster:
         if (text, site) not in self._steps:
             described = json.dumps({**request.step, "description": str(site)}, default=float)
             try:
-                self._steps[text, site] = self.session.read_call(described, site.shown_file, site.line, bool(site.library))
+                self._steps[text, site] = self.session.read_call(
+                    described, site.shown_file, site.line, bool(site.library)
+                )
             except ValueError as error:
-                raise Unsupported(f"this call: {error}") from None
+                raise UnsupportedError(f"this call: {error}") from None
         return self._steps[text, site]
 
     def add_node(self, node: Step, doer: Request) -> Node:
@@ -188,7 +205,9 @@ class Cluster:
     def _bury_node(self, node: Node) -> None:
         node.is_alive = False
         self.progress += 1
-        for member in [member for member in self.members if member.node is node and member.request is None]:
+        for member in [
+            member for member in self.members if member.node is node and member.request is None
+        ]:
             member.kill()
 
     def stop(self) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import collections
+import functools
 import inspect
 import traceback
 from collections.abc import Callable
@@ -61,8 +62,9 @@ class _Attempt:
 
     def drain(self, generator: Any) -> None:
         stream, reply = self.call.stream, None
-        if stream is None or not inspect.isgenerator(generator):
-            raise ValueError('Functions with @ray.remote(num_returns="streaming" must return a generator')
+        is_generator: bool = inspect.isgenerator(generator)
+        if stream is None or not is_generator:
+            raise ValueError('a function with num_returns="streaming" must return a generator')
         while True:
             try:
                 item = generator.send(reply)
@@ -72,7 +74,7 @@ class _Attempt:
             del item
             kernel.yield_turn(False)
             while stream.is_too_far_ahead:
-                stream.on_read.append(lambda fiber=kernel.current: kernel.wake(fiber))  # type: ignore[misc]
+                stream.on_read.append(functools.partial(kernel.wake, kernel.current))
                 kernel.block("the reader of its generator")
 
     async def drain_async(self, generator: Any) -> None:
@@ -85,7 +87,7 @@ class _Attempt:
                 return
             while stream.is_too_far_ahead:
                 loop, has_room = asyncio.get_running_loop(), asyncio.Event()
-                stream.on_read.append(lambda loop=loop, event=has_room: loop.call_soon_threadsafe(event.set))  # type: ignore[misc, arg-type]
+                stream.on_read.append(functools.partial(loop.call_soon_threadsafe, has_room.set))
                 await has_room.wait()
 
     def succeed(self, result: Any) -> Ending:
@@ -93,7 +95,9 @@ class _Attempt:
         if self.call.stream is not None:
             return Ending([self.pack(None)])
         if count == DYNAMIC:
-            return Ending([self.pack(DynamicObjectRefGenerator([self._put(item) for item in result]))])
+            return Ending(
+                [self.pack(DynamicObjectRefGenerator([self._put(item) for item in result]))]
+            )
         if count == 1 and not inspect.isgenerator(result):
             return Ending([self.pack(result)])
         results = list(result) if count else []
@@ -112,7 +116,9 @@ class _Attempt:
             kernel.on_fault(error)
         if isinstance(error, SystemExit | AsyncioActorExit):
             return Ending([], exits=True)
-        if isinstance(error, KeyboardInterrupt) or (isinstance(error, asyncio.CancelledError) and call.is_cancelled):
+        if isinstance(error, KeyboardInterrupt) or (
+            isinstance(error, asyncio.CancelledError) and call.is_cancelled
+        ):
             cancelled = failure(lambda: TaskCancelledError(ray.TaskID(call.id)))
             return Ending([cancelled] * len(call.results), cancelled)
         allowed = call.options.retries_on
@@ -140,7 +146,11 @@ class _StreamError(Ending):
 
 def task_error(call: Call, member: Member, error: BaseException) -> Any:
     frames = error.__traceback__
-    while frames is not None and frames.tb_next is not None and frames.tb_frame.f_code.co_filename == __file__:
+    while (
+        frames is not None
+        and frames.tb_next is not None
+        and frames.tb_frame.f_code.co_filename == __file__
+    ):
         frames = frames.tb_next
     text = "".join(traceback.format_exception(type(error), error, frames))
     cause = error.cause if isinstance(error, RayTaskError) else error
@@ -149,8 +159,14 @@ def task_error(call: Call, member: Member, error: BaseException) -> Any:
     # Or its frames would keep actors alive.
     traceback.clear_frames(frames)
     actor = member.actor
-    return RayTaskError(call.options.name, text, cause, proctitle=f"ray::{call.options.name}",
-                        actor_repr=actor and f"<{actor.class_name}>", actor_id=actor and actor.ray_id.hex())
+    return RayTaskError(
+        call.options.name,
+        text,
+        cause,
+        proctitle=f"ray::{call.options.name}",
+        actor_repr=actor and f"<{actor.class_name}>",
+        actor_id=actor and actor.ray_id.hex(),
+    )
 
 
 def run(call: Call, member: Member, find: Callable[[], Callable[..., Any]]) -> Ending:

@@ -30,17 +30,40 @@ def _label(name: str, site: Site) -> str:
 
 
 class Group(Request):
-    def __init__(self, member: Member, name: str, bundles: list[dict[str, float]], strategy: str, is_detached: bool,
-                 soft_target: str | None, selectors: list[dict[str, str]], topology: dict[str, str]) -> None:
+    def __init__(
+        self,
+        member: Member,
+        name: str,
+        bundles: list[dict[str, float]],
+        strategy: str,
+        is_detached: bool,
+        soft_target: str | None,
+        selectors: list[dict[str, str]],
+        topology: dict[str, str],
+    ) -> None:
         cluster, site = member.cluster, member.site()
-        step = steps.group_step(cluster.nodes, steps.plain_name(_label(name, site)), bundles, strategy, is_detached, soft_target, selectors, topology)
+        step = steps.group_step(
+            cluster.nodes,
+            steps.plain_name(_label(name, site)),
+            bundles,
+            strategy,
+            is_detached,
+            soft_target,
+            selectors,
+            topology,
+        )
         super().__init__(step, site, member.caller)
         self.cluster, self.job, self.name, self.strategy = cluster, member.job, name, strategy
-        self.bundles = [{key: float(amount) for key, amount in bundle.items() if amount} for bundle in bundles]
+        self.bundles = [
+            {key: float(amount) for key, amount in bundle.items() if amount} for bundle in bundles
+        ]
         self.selectors, self.is_detached = selectors, is_detached
         self.ray_id = ray.PlacementGroupID(ids.new_id(18, member.job.job_id.binary()))
         if name and named_group(cluster, name, member.job.config.ray_namespace):
-            raise RaySystemError(f"Failed to create placement group '{self.ray_id.hex()}' because name '{name}' already exists.")
+            raise RaySystemError(
+                f"Failed to create placement group '{self.ray_id.hex()}' because name "
+                f"'{name}' already exists."
+            )
         cluster.submit(self, member.thread())
         if self.state == "REJECTED":
             del cluster.waiting[self]
@@ -67,7 +90,12 @@ class Group(Request):
     def ready(self, member: Member, value: Value) -> ray.ObjectRef:
         entry = member.new_object(ids.new_id(28), self)
         reference = ray.ObjectRef(entry.id)
-        self._when_answered(False, lambda: entry.set(failure(TaskPlacementGroupRemoved) if self.state == "REMOVED" else value))
+        self._when_answered(
+            False,
+            lambda: entry.set(
+                failure(TaskPlacementGroupRemoved) if self.state == "REMOVED" else value
+            ),
+        )
         return reference
 
     def wait(self, member: Member, timeout: float) -> bool:
@@ -88,11 +116,17 @@ class Group(Request):
 
     def names_of(self, resource: str, index: int) -> tuple[str, str]:
         """Ray's two names for what a bundle has reserved."""
-        return f"{resource}_group_{self.ray_id.hex()}", f"{resource}_group_{index}_{self.ray_id.hex()}"
+        return (
+            f"{resource}_group_{self.ray_id.hex()}",
+            f"{resource}_group_{index}_{self.ray_id.hex()}",
+        )
 
 
 def named_group(cluster: Cluster, name: str, namespace: str) -> Group | None:
     for group in cluster.groups.values():
-        if (group.name, group.job.config.ray_namespace) == (name, namespace) and group.ended_at is None:
+        if (group.name, group.job.config.ray_namespace) == (
+            name,
+            namespace,
+        ) and group.ended_at is None:
             return group
     return None

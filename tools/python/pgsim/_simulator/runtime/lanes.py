@@ -1,4 +1,7 @@
-"""Where an actor's calls run: a pool of threads, or an event loop. One for each concurrency group."""
+"""Where an actor's calls run: a pool of threads, or an event loop.
+
+One for each concurrency group.
+"""
 
 from __future__ import annotations
 
@@ -15,7 +18,13 @@ from .workers import Worker
 
 
 class Lane:
-    def __init__(self, worker: Worker, limit: int, find: Callable[[Call], Callable[..., Any]], done: Callable[[Call, execution.Ending], None]) -> None:
+    def __init__(
+        self,
+        worker: Worker,
+        limit: int,
+        find: Callable[[Call], Callable[..., Any]],
+        done: Callable[[Call, execution.Ending], None],
+    ) -> None:
         self.worker, self.limit, self._find, self._done = worker, limit, find, done
         self.queue: collections.deque[Call] = collections.deque()
         self.active: dict[Call, None] = {}
@@ -71,7 +80,11 @@ class Threads(Lane):
                 kernel.block(None)
 
     def _run(self, call: Call) -> None:
-        ending = execution.Ending([]) if call.is_done else execution.run(call, self.worker, lambda: self._find(call))
+        ending = (
+            execution.Ending([])
+            if call.is_done
+            else execution.run(call, self.worker, lambda: self._find(call))
+        )
         self._end(call, ending)
 
 
@@ -85,13 +98,19 @@ class EventLoop(Lane):
         if not self.has_thread:
             self.has_thread = True
             threads.start_in(self.worker.process, self.serve, "AsyncIO Thread")
-        self.loop.call_soon_threadsafe(lambda: setattr(call, "coroutine", self.loop.create_task(self._run(call))))
+        self.loop.call_soon_threadsafe(
+            lambda: setattr(call, "coroutine", self.loop.create_task(self._run(call)))
+        )
 
     def serve(self) -> None:
         asyncio.set_event_loop(self.loop)
         self.loop.run_forever()
 
     async def _run(self, call: Call) -> None:
-        ending = execution.Ending([]) if call.is_done else await execution.run_async(call, self.worker, lambda: self._find(call))
+        ending = (
+            execution.Ending([])
+            if call.is_done
+            else await execution.run_async(call, self.worker, lambda: self._find(call))
+        )
         call.coroutine = None
         self._end(call, ending)

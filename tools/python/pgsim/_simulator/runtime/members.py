@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import collections
+import functools
 import json
 import sys
 import traceback
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-import ray
 from ray.exceptions import OwnerDiedError
 
 from ..._core import Cause
@@ -32,7 +32,9 @@ class Job(Request):
         super().__init__({"op": "job", "name": "driver"}, site_of(sys._getframe()), launcher)
         self.cluster, self.job_id, self.config = cluster, id, config
         self.pid = kernel.current.process.pid
-        self.runtime_env: dict[str, Any] = json.loads(config.runtime_env_info.serialized_runtime_env or "{}")
+        self.runtime_env: dict[str, Any] = json.loads(
+            config.runtime_env_info.serialized_runtime_env or "{}"
+        )
         self.search_path, self.folder = list(sys.path), kernel.current.process.folder
 
     def on_end(self, cause: Cause) -> None:
@@ -86,7 +88,9 @@ class Member:
             return
         self._callbacks.append(callback)
         if self._callback_thread is None:
-            self._callback_thread = threads.start_in(self.process, self._call_back, "ray callbacks", is_daemon=True)
+            self._callback_thread = threads.start_in(
+                self.process, self._call_back, "ray callbacks", is_daemon=True
+            )
         elif self._callback_thread.waits_for is None:
             kernel.wake(self._callback_thread)
 
@@ -100,7 +104,9 @@ class Member:
                 traceback.print_exc()
 
     def leave(self, keeps_objects: bool = False) -> None:
-        """Ray lets a worker that exits by itself serve its objects for as long as they are needed."""
+        """Ray lets a worker that exits by itself serve its objects for as long as they are
+        needed.
+        """
         if self.is_gone:
             return
         self.is_gone = True
@@ -112,7 +118,7 @@ class Member:
         for entry in [] if keeps_objects or self.cluster.is_stopped else list(self.owned):
             if entry.value is None or entry.nodes:
                 entry.value = None
-                entry.set(failure(lambda id=entry.id: OwnerDiedError(ray.ObjectRef(id).hex(), None, "")))  # type: ignore[misc]
+                entry.set(failure(functools.partial(OwnerDiedError, entry.id.hex(), None, "")))
         self.owned.clear()
         while self.on_leave and not keeps_objects and not self.cluster.is_stopped:
             self.on_leave.popitem()[1]()

@@ -52,12 +52,25 @@ class Nodes:
         network.hosts.update({address: host, host.name: host})
         resources = {name: amount for name, amount in facts["resources"].items() if amount}
         memory = resources.get("memory")
-        resources.setdefault("object_store_memory", float(int(memory * _OBJECT_STORE_SHARE) if memory else _OBJECT_STORE_WITHOUT_MEMORY))
+        resources.setdefault(
+            "object_store_memory",
+            float(int(memory * _OBJECT_STORE_SHARE) if memory else _OBJECT_STORE_WITHOUT_MEMORY),
+        )
         resources[f"node:{address}"] = 1.0
         if index == HEAD:
             resources["node:__internal_head__"] = 1.0
-        node = Node(index, facts["name"], facts["kind"], id, host, resources, {**facts["labels"], NODE_ID_LABEL: id},
-                    {**self.environment, **facts["environment"]}, facts["variable"], facts["states_ip"])
+        node = Node(
+            index,
+            facts["name"],
+            facts["kind"],
+            id,
+            host,
+            resources,
+            {**facts["labels"], NODE_ID_LABEL: id},
+            {**self.environment, **facts["environment"]},
+            facts["variable"],
+            facts["states_ip"],
+        )
         self.by_index[index] = self.by_id[id] = node
         return node
 
@@ -72,10 +85,16 @@ class Nodes:
     def selector_by_name(self, selector: dict[str, str]) -> dict[str, str]:
         if NODE_ID_LABEL not in selector:
             return dict(selector)
-        return {**selector, NODE_ID_LABEL: _NODE_ID.sub(lambda found: self.name_of(found[0]), selector[NODE_ID_LABEL])}
+        return {
+            **selector,
+            NODE_ID_LABEL: _NODE_ID.sub(
+                lambda found: self.name_of(found[0]), selector[NODE_ID_LABEL]
+            ),
+        }
 
     def resources_by_name(self, resources: dict[str, Any]) -> dict[str, float]:
         """An address that was drawn for this run means nothing in another."""
+
         def spelled(name: str) -> str:
             for node in self.by_index.values() if name.startswith("node:") else ():
                 if name == f"node:{node.host.address}" and not node.states_address:

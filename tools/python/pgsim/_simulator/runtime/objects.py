@@ -37,7 +37,9 @@ class Entry:
         self.source = source  # The task, actor or group that will give it.
         self.value: Value | None = None
         self.holds = 0
-        self.nodes: list[int] = []  # That have a copy. Empty for a value that travels with its reference.
+        self.nodes: list[
+            int
+        ] = []  # That have a copy. Empty for a value that travels with its reference.
         self.waiters: dict[Callable[[], None], None] = {}
         self.on_free: list[Callable[[], None]] = []
 
@@ -85,7 +87,10 @@ class Store:
     def find(self, reference: Any) -> Entry:
         entry = self.entries.get(reference.binary())
         if entry is None:
-            raise ValueError(f"An application is trying to access a Ray object whose owner is unknown: {reference}")
+            raise ValueError(
+                "An application is trying to access a Ray object whose owner is unknown: "
+                f"{reference}"
+            )
         return entry
 
     def count(self, reference: Any, holds: dict[int, Hold]) -> None:

@@ -28,7 +28,9 @@ class Deed(NamedTuple):
 class Request:
     """Its kinds follow the core's news about it."""
 
-    def __init__(self, step: Step, site: Site, maker: Request | None, group: Request | None = None) -> None:
+    def __init__(
+        self, step: Step, site: Site, maker: Request | None, group: Request | None = None
+    ) -> None:
         self.step, self.site, self.maker, self.group = step, site, maker, group
         self.id = NONE  # The core's, once it has been told.
         self.deeds: list[Deed] = []
@@ -54,7 +56,9 @@ class Request:
 
     @property
     def holds_resources(self) -> bool:
-        return self.op == "placement_group" or any(self.step.get(field) for field in ("num_cpus", "num_gpus", "memory", "resources"))
+        return self.op == "placement_group" or any(
+            self.step.get(field) for field in ("num_cpus", "num_gpus", "memory", "resources")
+        )
 
     def on_start(self, node: Node) -> None:
         pass

@@ -9,14 +9,20 @@ from collections.abc import Callable
 from typing import Any
 
 from ... import _core
-from ..machine.errors import BadInput, Unsupported
+from ..machine.errors import BadInput, UnsupportedError
 from ..machine.kernel import kernel
 from .cluster import Cluster
 from .steps import Step
 
-_HONOURED_CONFIG = {"scheduler_spread_threshold", "scheduler_top_k_absolute", "scheduler_top_k_fraction",
-                    "locality_aware_leasing_enabled", "max_direct_call_object_size"}
-# These set how soon Ray notices or reports something, or how it stores objects. None chooses a node.
+_HONOURED_CONFIG = {
+    "scheduler_spread_threshold",
+    "scheduler_top_k_absolute",
+    "scheduler_top_k_fraction",
+    "locality_aware_leasing_enabled",
+    "max_direct_call_object_size",
+}
+# These set how soon Ray notices or reports something, or how it stores objects. None chooses a
+# node.
 _IDLE_CONFIG = re.compile(
     r".*(_ms|_milliseconds|_s|_seconds|_failure_threshold|spilling\w*)"
     r"|prestart_\w+|enable_(autoscaler_v2|worker_prestart|timeline|metrics_collection)|(object|plasma|event|task_events|metrics?)_\w+"
@@ -53,20 +59,31 @@ class Simulation:
             raise BadInput("the program builds a cluster of its own, so it takes no --cluster")
         for key in config:
             if key not in _HONOURED_CONFIG and not _IDLE_CONFIG.fullmatch(key):
-                raise Unsupported(f"the _system_config key {key}")
-        tuning = {key: float(value) for key in _HONOURED_CONFIG if key.startswith("scheduler_") and (value := os.environ.get(f"RAY_{key}"))}
-        scenario = _core.Scenario(self.options, json.dumps({"name": "cluster", "nodes": nodes, **fields}))
+                raise UnsupportedError(f"the _system_config key {key}")
+        tuning = {
+            key: float(value)
+            for key in _HONOURED_CONFIG
+            if key.startswith("scheduler_") and (value := os.environ.get(f"RAY_{key}"))
+        }
+        scenario = _core.Scenario(
+            self.options, json.dumps({"name": "cluster", "nodes": nodes, **fields})
+        )
         cluster = self._start(scenario, dict(os.environ), {**tuning, **config})
         cluster.is_own = True
         return cluster
 
-    def _start(self, scenario: _core.Scenario, environment: dict[str, str], config: dict[str, Any]) -> Cluster:
+    def _start(
+        self, scenario: _core.Scenario, environment: dict[str, str], config: dict[str, Any]
+    ) -> Cluster:
         self.stop()
         try:
             self.cluster = Cluster(scenario, self.options, self.seed, environment, config)
         except ValueError as error:
             raise BadInput(str(error)) from None
-        kernel.on_news, kernel.on_turn_over = self.cluster.follow_news, self.cluster.store.free_unheld
+        kernel.on_news, kernel.on_turn_over = (
+            self.cluster.follow_news,
+            self.cluster.store.free_unheld,
+        )
         self.on_new_cluster(self.cluster)
         return self.cluster
 

@@ -15,17 +15,24 @@ from .requests import Request
 
 class Stream:
     def __init__(self, owner: Member, task_id: bytes, source: Request, most_ahead: int) -> None:
-        self._owner, self._task_id, self._source, self._most_ahead = owner, task_id, source, most_ahead
+        self._owner, self._task_id, self._source, self._most_ahead = (
+            owner,
+            task_id,
+            source,
+            most_ahead,
+        )
         self._unread: dict[int, Hold] = {}
         self._ending: Value | None = None
         self._is_dropped = False
         self.read = self.written = 0
-        self.on_read: list[Callable[[], None]] = []
+        self.on_read: list[Callable[[], object]] = []
         owner.cluster.streams[task_id] = self
 
     def entry(self, index: int) -> Entry:
         if index not in self._unread:
-            self._unread[index] = Hold(self._owner.new_object(ids.object_id(self._task_id, index + 1), self._source))
+            self._unread[index] = Hold(
+                self._owner.new_object(ids.object_id(self._task_id, index + 1), self._source)
+            )
             if self._ending is not None:
                 self._unread[index].entry.set(self._ending)
         return self._unread[index].entry
@@ -34,14 +41,22 @@ class Stream:
         """A retry yields its first items again, which are left as they are."""
         self.written = max(self.written, index + 1)
         self._owner.cluster.activity += 1
-        if index < self.read or self._ending is not None or (self._is_dropped and index not in self._unread):
+        if (
+            index < self.read
+            or self._ending is not None
+            or (self._is_dropped and index not in self._unread)
+        ):
             return
         self.entry(index).nodes += nodes
         self.entry(index).set(value)
 
     @property
     def is_too_far_ahead(self) -> bool:
-        return not self._is_dropped and not self._owner.is_gone and 0 < self._most_ahead <= self.written - self.read
+        return (
+            not self._is_dropped
+            and not self._owner.is_gone
+            and 0 < self._most_ahead <= self.written - self.read
+        )
 
     @property
     def is_finished(self) -> bool:
@@ -53,7 +68,10 @@ class Stream:
             hold.entry.set(self._ending)
 
     def peek(self, count: int) -> list[tuple[ray.ObjectRef, bool]]:
-        return [(ray.ObjectRef(self.entry(index).id), index < self.written) for index in range(self.read, self.read + count)]
+        return [
+            (ray.ObjectRef(self.entry(index).id), index < self.written)
+            for index in range(self.read, self.read + count)
+        ]
 
     def take(self, count: int = 1) -> ray.ObjectRef:
         if self.is_finished:
@@ -70,7 +88,9 @@ class Stream:
     def drop(self) -> None:
         """Its caller may still wait for an item that it has peeked at."""
         self._is_dropped = True
-        self._unread = {index: hold for index, hold in self._unread.items() if hold.entry.value is None}
+        self._unread = {
+            index: hold for index, hold in self._unread.items() if hold.entry.value is None
+        }
         self._owner.cluster.streams.pop(self._task_id, None)
         self._let_writer_on()
 

@@ -21,7 +21,9 @@ from .requests import NONE, Request
 from .steps import Step
 from .workers import Worker
 
-UNSCHEDULABLE = "The node that it is tied to doesn't exist any more or is infeasible, and soft=False."
+UNSCHEDULABLE = (
+    "The node that it is tied to doesn't exist any more or is infeasible, and soft=False."
+)
 
 
 def _error_for(cause: Cause, call: Call) -> Callable[[], BaseException]:
@@ -29,16 +31,22 @@ def _error_for(cause: Cause, call: Call) -> Callable[[], BaseException]:
         Cause.KILLED: functools.partial(exceptions.TaskCancelledError, ray.TaskID(call.id)),
         Cause.GROUP_REMOVED: exceptions.TaskPlacementGroupRemoved,
         Cause.UNSCHEDULABLE: functools.partial(exceptions.TaskUnschedulableError, UNSCHEDULABLE),
-        Cause.NODE_DIED: functools.partial(exceptions.NodeDiedError, "Task failed due to the node dying."),
-        Cause.PREEMPTED: functools.partial(exceptions.NodeDiedError, "Task failed because its node was preempted."),
+        Cause.NODE_DIED: functools.partial(
+            exceptions.NodeDiedError, "Task failed due to the node dying."
+        ),
+        Cause.PREEMPTED: functools.partial(
+            exceptions.NodeDiedError, "Task failed because its node was preempted."
+        ),
     }
-    return errors.get(cause, exceptions.WorkerCrashedError)
+    return errors.get(cause, functools.partial(exceptions.WorkerCrashedError))
 
 
 class Placed(Request):
     """A task or an actor, which Ray asks for once its arguments are there."""
 
-    def __init__(self, step: Step, call: Call, group: Request | None, runtime_env: dict[str, Any]) -> None:
+    def __init__(
+        self, step: Step, call: Call, group: Request | None, runtime_env: dict[str, Any]
+    ) -> None:
         super().__init__(step, call.site, call.owner.caller, group)
         self.call, self.runtime_env = call, runtime_env
         self.cluster, self.job = call.owner.cluster, call.owner.job
@@ -74,15 +82,23 @@ class Placed(Request):
 
 
 class Task(Placed):
-    def __init__(self, step: Step, call: Call, group: Request | None, runtime_env: dict[str, Any]) -> None:
+    def __init__(
+        self, step: Step, call: Call, group: Request | None, runtime_env: dict[str, Any]
+    ) -> None:
         super().__init__(step, call, group, runtime_env)
         call.cancel = self._cancel
 
     def on_start(self, node: Node) -> None:
-        pool = self.cluster.idle_workers.setdefault((node.id, self.job, json.dumps(self.runtime_env, sort_keys=True)), [])
+        pool = self.cluster.idle_workers.setdefault(
+            (node.id, self.job, json.dumps(self.runtime_env, sort_keys=True)), []
+        )
         while pool and pool[-1].is_gone:
             pool.pop()
-        self.worker = worker = pool.pop() if pool else Worker(node, self.job, self.runtime_env, functools.partial(_serve, pool=pool))
+        self.worker = worker = (
+            pool.pop()
+            if pool
+            else Worker(node, self.job, self.runtime_env, functools.partial(_serve, pool=pool))
+        )
         self.node = node
         worker.take(self)
         kernel.wake(worker.main_thread)
@@ -92,7 +108,9 @@ class Task(Placed):
 
     def on_end(self, cause: Cause) -> None:
         # The worker is killed with its bundle, and its caller sees only that.
-        seen = Cause.WORKER_DIED if cause == Cause.GROUP_REMOVED and self.worker is not None else cause
+        seen = (
+            Cause.WORKER_DIED if cause == Cause.GROUP_REMOVED and self.worker is not None else cause
+        )
         self.drop_worker()
         self.call.fail(failure(_error_for(seen, self.call)))
 
@@ -106,12 +124,18 @@ class Task(Placed):
         """Returns whether the worker takes another task."""
         call, session = self.call, self.cluster.session
         if worker.setup_error is not None:
-            call.fail(failure(functools.partial(exceptions.RuntimeEnvSetupError, worker.setup_error)))
+            call.fail(
+                failure(functools.partial(exceptions.RuntimeEnvSetupError, worker.setup_error))
+            )
         manager = ray._private.worker.global_worker.function_actor_manager
         worker.process.label = session.name_of(self.party)
         with worker.seeing_its_devices():
             function = manager.get_execution_info(self.job.job_id, call.descriptor)
-            ending = execution.Ending([]) if call.is_done else execution.run(call, worker, lambda: function.function)
+            ending = (
+                execution.Ending([])
+                if call.is_done
+                else execution.run(call, worker, lambda: function.function)
+            )
         if self.cluster.lose_doomed_node(self):
             kernel.park("nothing")
         if ending.exits:

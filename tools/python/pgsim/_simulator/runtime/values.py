@@ -15,7 +15,6 @@ from ray.exceptions import RayError, RaySystemError
 from ..machine.kernel import kernel
 from .objects import Hold, Store, Value
 
-
 # Each registers reducers for a package that has just been imported.
 late_reducers: list[Callable[[], None]] = []
 
@@ -26,7 +25,9 @@ def _shared_context() -> Any:
 
 
 def context() -> Any:
-    """One serves all processes, since it only registers reducers and keeps state for each thread."""
+    """One serves all processes, since it only registers reducers and keeps state for each
+    thread.
+    """
     while late_reducers and not kernel.current.imports_shared:
         late_reducers.pop()()
     return _shared_context()
@@ -41,8 +42,15 @@ def pack(value: object, store: Store) -> Value:
     finally:
         serializer.set_out_of_band_serialization()
         references = serializer.get_and_clear_contained_object_refs()
-    entries = [store.entries.get(id) for id in sorted(reference.binary() for reference in references)]
-    return Value(data, [buffer.raw().tobytes() for buffer in buffers], [Hold(entry) for entry in entries if entry], isinstance(value, RayError))
+    entries = [
+        store.entries.get(id) for id in sorted(reference.binary() for reference in references)
+    ]
+    return Value(
+        data,
+        [buffer.raw().tobytes() for buffer in buffers],
+        [Hold(entry) for entry in entries if entry],
+        isinstance(value, RayError),
+    )
 
 
 def unpack(value: Value) -> Any:

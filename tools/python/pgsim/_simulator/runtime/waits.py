@@ -16,7 +16,14 @@ COST_OF_A_QUERY = 1e-3
 class Wait:
     """It stands among the cluster's waits from now until `close`, so that a hang can name it."""
 
-    def __init__(self, member: Member, call: str, entries: Sequence[Entry], needs_all: bool, group: Request | None = None) -> None:
+    def __init__(
+        self,
+        member: Member,
+        call: str,
+        entries: Sequence[Entry],
+        needs_all: bool,
+        group: Request | None = None,
+    ) -> None:
         self.member, self.call, self.needs_all = member, call, needs_all
         self.caller = member.caller
         self.site = member.site()
@@ -40,11 +47,22 @@ class Wait:
                 cluster.session.pause(0)
 
 
-def wait_for(member: Member, call: str, entries: Sequence[Entry], needed: int, timeout: float | None, ends_at_error: bool = False) -> None:
+def wait_for(
+    member: Member,
+    call: str,
+    entries: Sequence[Entry],
+    needed: int,
+    timeout: float | None,
+    ends_at_error: bool = False,
+) -> None:
     missing = {entry: None for entry in entries if entry.value is None}
     left = needed - sum(entry.value is not None for entry in entries)
     if ends_at_error:
-        left = 0 if any(entry.value is not None and entry.value.is_error for entry in entries) else len(missing)
+        left = (
+            0
+            if any(entry.value is not None and entry.value.is_error for entry in entries)
+            else len(missing)
+        )
     wait = Wait(member, call, entries, needed == len(entries))
     try:
         if left > 0 and timeout != 0:
@@ -55,7 +73,9 @@ def wait_for(member: Member, call: str, entries: Sequence[Entry], needed: int, t
         wait.close()
 
 
-def _block(wait: Wait, missing: dict[Entry, None], left: int, timeout: float | None, ends_at_error: bool) -> None:
+def _block(
+    wait: Wait, missing: dict[Entry, None], left: int, timeout: float | None, ends_at_error: bool
+) -> None:
     member, fiber = wait.member, wait.fiber
     cluster = member.cluster
     end = None if timeout is None else kernel.now + timeout

@@ -24,8 +24,8 @@ from .requests import NONE, Request
 
 # The folders that `ray.init` would have uploaded, by the address that stands for each.
 uploads: dict[str, str] = {}
-# Connects the current process to its member's cluster, as the start of a real worker does.
-connect: Callable[[Member], None]
+# Each runs in a new worker's process. The seam connects it to its cluster here.
+on_start: list[Callable[[Member], None]] = []
 # What killed processes left behind. No finalizer of theirs may run.
 _remains: list[object] = []
 
@@ -46,7 +46,9 @@ def _set_thread_counts() -> list[str]:
 
 
 class Worker(Member):
-    def __init__(self, node: Node, job: Job, runtime_env: dict[str, Any], body: Callable[[Worker], None]) -> None:
+    def __init__(
+        self, node: Node, job: Job, runtime_env: dict[str, Any], body: Callable[[Worker], None]
+    ) -> None:
         folder = uploads.get(runtime_env.get("working_dir", ""), job.folder)
         process = Process(node.host, {**node.environment, "RAY_JOB_ID": job.job_id.hex()}, folder)
         super().__init__(process, node, job, runtime_env)
@@ -57,15 +59,31 @@ class Worker(Member):
     def take(self, request: Request) -> None:
         self.request = request
         self.process.key, self.process.site = request.key, request.site
-        self.process.locals["devices"] = sorted(device for _, device, _, _ in self.cluster.session.charges(request.id)[2] if device != NONE)
+        self.process.locals["devices"] = sorted(
+            device
+            for _, device, _, _ in self.cluster.session.charges(request.id)[2]
+            if device != NONE
+        )
 
     def _live(self, body: Callable[[Worker], None]) -> None:
         for name, value in self.runtime_env.get("env_vars", {}).items():
             os.environ[name] = os.path.expandvars(value)
-        modules = [os.path.dirname(uploads[one]) for one in self.runtime_env.get("py_modules", ()) if one in uploads]
+        modules = [
+            os.path.dirname(uploads[one])
+            for one in self.runtime_env.get("py_modules", ())
+            if one in uploads
+        ]
         extra = [folder for folder in os.environ.get("PYTHONPATH", "").split(os.pathsep) if folder]
-        sys.path[:] = dict.fromkeys([*([self.process.folder] if "working_dir" in self.runtime_env else []), *modules, *self.job.search_path, *extra])
-        connect(self)
+        sys.path[:] = dict.fromkeys(
+            [
+                *([self.process.folder] if "working_dir" in self.runtime_env else []),
+                *modules,
+                *self.job.search_path,
+                *extra,
+            ]
+        )
+        for prepare in on_start:
+            prepare(self)
         if (logging_config := ray._private.worker.global_worker.job_logging_config) is not None:
             logging_config._apply()
         if hook := os.environ.get(ray_constants.WORKER_PROCESS_SETUP_HOOK_ENV_VAR):
@@ -88,8 +106,15 @@ class Worker(Member):
         group_id, index, charges = self.cluster.session.charges(self.request.id)
         group = self.cluster.groups.get(group_id)
         held: dict[str, list[tuple[int, float]]] = {}
-        for resource, device, amount, _ in [*charges, *([("bundle", 0, MARKER_SHARE, 0)] if group else [])]:
-            for name in group.names_of(resource, index)[: 1 if index == NONE else 2] if group else (resource,):
+        for resource, device, amount, _ in [
+            *charges,
+            *([("bundle", 0, MARKER_SHARE, 0)] if group else []),
+        ]:
+            for name in (
+                group.names_of(resource, index)[: 1 if index == NONE else 2]
+                if group
+                else (resource,)
+            ):
                 held.setdefault(name, []).append((max(device, 0), amount))
         return held
 

@@ -40,12 +40,17 @@ class CoreWorker(Submitting, Fetching, Facade):
 
     def get_named_actor_handle(self, name: str, namespace: str) -> Any:
         kernel.spend(COST_OF_A_QUERY)
-        actor = self.member.cluster.named_actors.get((namespace or self.member.job.config.ray_namespace, name))
+        actor = self.member.cluster.named_actors.get(
+            (namespace or self.member.job.config.ray_namespace, name)
+        )
         # Its maker has yet to return from the call.
         while actor is not None and not actor.handle_fields:
             kernel.sleep(COST_OF_A_QUERY, "ray.get_actor")
         if actor is None:
-            raise ValueError(f"Failed to look up actor with name '{name}'. It was never created, has died, or is in another namespace.")
+            raise ValueError(
+                f"Failed to look up actor with name '{name}'. It was never created, has died, "
+                "or is in another namespace."
+            )
         return handle_for(actor, True)
 
     def list_named_actors(self, all_namespaces: bool) -> list[tuple[str, str]]:
@@ -83,7 +88,9 @@ class CoreWorker(Submitting, Fetching, Facade):
 
     def get_current_task_id(self) -> Any:
         call = current_call.get()
-        return ray.TaskID(call.id if call else self.member.id[:20] + self.member.job.job_id.binary())
+        return ray.TaskID(
+            call.id if call else self.member.id[:20] + self.member.job.job_id.binary()
+        )
 
     def get_current_task_name(self) -> str:
         return call.options.name if (call := current_call.get()) else ""
@@ -91,7 +98,11 @@ class CoreWorker(Submitting, Fetching, Facade):
     def get_current_task_function_name(self) -> str:
         if (call := current_call.get()) is None:
             return ""
-        parts = call.descriptor.module_name, call.descriptor.class_name, call.descriptor.function_name
+        parts = (
+            call.descriptor.module_name,
+            call.descriptor.class_name,
+            call.descriptor.function_name,
+        )
         return ".".join(part for part in parts if part)
 
     def get_task_depth(self) -> int:
@@ -134,7 +145,12 @@ def begin_job(cluster: Cluster, job_id: Any, serialized_config: bytes) -> CoreWo
     """Connects the current process as a driver."""
     process = kernel.current.process
     launcher = process.parent and process.parent.locals.get(Member)
-    job = Job(cluster, job_id, common_pb2.JobConfig.FromString(serialized_config), launcher.caller if launcher and not launcher.is_gone else cluster.root)
+    job = Job(
+        cluster,
+        job_id,
+        common_pb2.JobConfig.FromString(serialized_config),
+        launcher.caller if launcher and not launcher.is_gone else cluster.root,
+    )
     member = Member(process, cluster.driver_node, job, job.runtime_env)
     member.request, process.key = job, job.key
     cluster.jobs.append(job)

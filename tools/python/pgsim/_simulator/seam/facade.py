@@ -1,9 +1,9 @@
 from typing import Any
 
-from ..machine.errors import Unsupported
+from ..machine.errors import UnsupportedError
 
 
-class _NotSimulated(Unsupported, AttributeError):
+class _NotSimulatedError(UnsupportedError, AttributeError):
     """Also an AttributeError, since Ray probes for some attributes."""
 
 
@@ -11,4 +11,4 @@ class Facade:
     """Stands for one of Ray's classes. What it lacks fails by name."""
 
     def __getattr__(self, name: str) -> Any:
-        raise _NotSimulated(f"Ray's {type(self).__name__}.{name}")
+        raise _NotSimulatedError(f"Ray's {type(self).__name__}.{name}")

@@ -34,7 +34,9 @@ def _serialize(_: Any, value: object) -> Value:
     return values.pack(value, simulation.cluster.store)
 
 
-def _deserialize(_: Any, objects: list[tuple[Value | None, bytes, None]], *__: Any, **___: Any) -> list[Any]:
+def _deserialize(
+    _: Any, objects: list[tuple[Value | None, bytes, None]], *__: Any, **___: Any
+) -> list[Any]:
     return [value and values.unpack(value) for value, _, _ in objects]
 
 
@@ -50,12 +52,18 @@ def _replace_serialization() -> None:
     # It disassembles each function and class.
     function_manager.FunctionActorManager.compute_collision_identifier = lambda *_: b""
     # Or a class that is pickled by value would be one object in all processes.
-    keep_apart(vars(cloudpickle), "_DYNAMIC_CLASS_TRACKER_BY_CLASS", lambda _: weakref.WeakKeyDictionary())
-    keep_apart(vars(cloudpickle), "_DYNAMIC_CLASS_TRACKER_BY_ID", lambda _: weakref.WeakValueDictionary())
+    keep_apart(
+        vars(cloudpickle), "_DYNAMIC_CLASS_TRACKER_BY_CLASS", lambda _: weakref.WeakKeyDictionary()
+    )
+    keep_apart(
+        vars(cloudpickle), "_DYNAMIC_CLASS_TRACKER_BY_ID", lambda _: weakref.WeakValueDictionary()
+    )
 
 
 def _register_reducers(module: str, function: str, _: Any) -> None:
-    values.late_reducers.append(lambda: getattr(importlib.import_module(module), function)(values.context()))
+    values.late_reducers.append(
+        lambda: getattr(importlib.import_module(module), function)(values.context())
+    )
 
 
 def _remember_stated_cpus() -> None:
@@ -71,10 +79,16 @@ def _remember_stated_cpus() -> None:
 
 def _use_each_nodes_vendor() -> None:
     """Ray would look at this machine's devices."""
-    managers = sorted(accelerators.get_all_accelerator_managers(), key=lambda manager: manager.__name__)
+    managers = sorted(
+        accelerators.get_all_accelerator_managers(), key=lambda manager: manager.__name__
+    )
     by_resource = {manager.get_resource_name(): manager for manager in managers}
     by_resource["GPU"] = accelerators.NvidiaGPUAcceleratorManager
-    for_gpus = {manager.get_visible_accelerator_ids_env_var(): manager for manager in managers if manager.get_resource_name() == "GPU"}
+    for_gpus = {
+        manager.get_visible_accelerator_ids_env_var(): manager
+        for manager in managers
+        if manager.get_resource_name() == "GPU"
+    }
     for_gpus.pop("CUDA_VISIBLE_DEVICES", None)
 
     def manager_for(resource: str) -> Any:
@@ -92,7 +106,11 @@ def install() -> None:
     real_client = ray._raylet.GcsClient
     connecting.install()
     for name, module in list(sys.modules.items()):
-        if name.startswith("ray.") and module is not None and vars(module).get("GcsClient") is real_client:
+        if (
+            name.startswith("ray.")
+            and module is not None
+            and vars(module).get("GcsClient") is real_client
+        ):
             vars(module)["GcsClient"] = gcs.GcsClient
     handles.install()
     libraries.install()

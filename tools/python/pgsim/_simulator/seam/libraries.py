@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 from typing import Any
 
-from ..machine.errors import Unsupported
+from ..machine.errors import UnsupportedError
 from ..machine.modules import after_import
 from ..machine.process import keep_apart
 
@@ -28,7 +28,7 @@ class _GrpcServer:
 class _GrpcChannel:
     def __getattr__(self, name: str) -> Any:
         def call(*_: Any, **__: Any) -> None:
-            raise Unsupported("gRPC calls")
+            raise UnsupportedError("gRPC calls")
 
         return lambda *_, **__: call
 
@@ -42,7 +42,9 @@ def _keep_grpc_inside(aio: Any) -> None:
 
 
 def _keep_validators_apart(validators: Any) -> None:
-    """pydantic 1 refuses a validator's name twice, so a module could not be imported by each process."""
+    """pydantic 1 refuses a validator's name twice, so a module could not be imported by each
+    process.
+    """
     keep_apart(vars(validators), "_FUNCS", lambda _: set())
 
 

@@ -1,4 +1,7 @@
-"""Ray's `Node`, which would start a node's processes. `ray.init` and `Cluster` run as they are on it."""
+"""Ray's `Node`, which would start a node's processes.
+
+`ray.init` and `Cluster` run as they are on it.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +10,7 @@ from typing import Any
 
 import ray
 
-from ..machine.errors import Unsupported
+from ..machine.errors import UnsupportedError
 from ..machine.kernel import kernel
 from ..runtime import nodes
 from ..runtime.cluster import Cluster
@@ -22,13 +25,28 @@ _SHARE_OF_MEMORY = 0.7
 
 
 def _describe(parameters: Any, name: str) -> Step:
-    memory = parameters.memory or int(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") * _SHARE_OF_MEMORY)
+    memory = parameters.memory or int(
+        os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") * _SHARE_OF_MEMORY
+    )
     cpus = len(os.sched_getaffinity(0)) if parameters.num_cpus is None else parameters.num_cpus
-    stated = {**(parameters.resources or {}), "CPU": cpus, "GPU": parameters.num_gpus or 0, "memory": memory, "object_store_memory": parameters.object_store_memory or 0}
+    stated = {
+        **(parameters.resources or {}),
+        "CPU": cpus,
+        "GPU": parameters.num_gpus or 0,
+        "memory": memory,
+        "object_store_memory": parameters.object_store_memory or 0,
+    }
     for resource, amount in stated.items():
         if amount < 0 or amount != int(amount):
-            raise ValueError(f"Resource quantities must all be whole numbers and nonnegative. Violated by resource '{resource}'.")
-    node = {"name": name, "resources": {resource: amount for resource, amount in stated.items() if amount}, "ip": parameters.node_ip_address or LOCAL_ADDRESS}
+            raise ValueError(
+                "Resource quantities must all be whole numbers and nonnegative. "
+                f"Violated by resource '{resource}'."
+            )
+    node = {
+        "name": name,
+        "resources": {resource: amount for resource, amount in stated.items() if amount},
+        "ip": parameters.node_ip_address or LOCAL_ADDRESS,
+    }
     return {**node, "labels": parameters.labels} if parameters.labels else node
 
 
@@ -45,15 +63,26 @@ class Node(Facade):
         self.head = node.index == nodes.HEAD
         self.node_id = self.unique_id = node.id
         self.node_ip_address, self.node_labels = node.host.address, node.labels
-        self.plasma_store_socket_name = self.raylet_socket_name = self._raylet_socket_name = tables.socket_name(node)
+        self.plasma_store_socket_name = self.raylet_socket_name = self._raylet_socket_name = (
+            tables.socket_name(node)
+        )
         self.cluster_id = ray.ClusterID(cluster.id)
         self.temp_dir = os.path.join(simulation.temporary, "ray")
 
     @property
     def address_info(self) -> dict[str, Any]:
-        return {"node_ip_address": self.node_ip_address, "redis_address": None, "object_store_address": self.plasma_store_socket_name,
-                "raylet_socket_name": self.raylet_socket_name, "webui_url": "", "session_dir": self.get_session_dir_path(),
-                "metrics_export_port": 0, "gcs_address": ADDRESS, "address": ADDRESS, "dashboard_agent_listen_port": 0}
+        return {
+            "node_ip_address": self.node_ip_address,
+            "redis_address": None,
+            "object_store_address": self.plasma_store_socket_name,
+            "raylet_socket_name": self.raylet_socket_name,
+            "webui_url": "",
+            "session_dir": self.get_session_dir_path(),
+            "metrics_export_port": 0,
+            "gcs_address": ADDRESS,
+            "address": ADDRESS,
+            "dashboard_agent_listen_port": 0,
+        }
 
     def get_temp_dir_path(self) -> str:
         return self.temp_dir
@@ -92,7 +121,7 @@ class Node(Facade):
 
     def kill_raylet(self, *_: Any, **__: Any) -> None:
         if self.head:
-            raise Unsupported("a cluster that outlives its head's raylet")
+            raise UnsupportedError("a cluster that outlives its head's raylet")
         self.kill_all_processes()
 
     def any_processes_alive(self) -> bool:
@@ -102,18 +131,40 @@ class Node(Facade):
         return True
 
 
-def start_node(ray_params: Any, head: bool = False, connect_only: bool = False, ray_init_cluster: bool = False, **_: Any) -> Node:
+def start_node(
+    ray_params: Any,
+    head: bool = False,
+    connect_only: bool = False,
+    ray_init_cluster: bool = False,
+    **_: Any,
+) -> Node:
     """Takes the place of the class's constructor."""
     cluster = simulation.running
     if ray_init_cluster and simulation.given is not None:
-        if ray_params.num_cpus is not None or ray_params.num_gpus is not None or ray_params.resources:
+        if (
+            ray_params.num_cpus is not None
+            or ray_params.num_gpus is not None
+            or ray_params.resources
+        ):
             simulation.note("--cluster takes the place of the resources given to ray.init")
-        cluster = cluster if cluster is not None and not cluster.is_own else simulation.start_given()
+        cluster = (
+            cluster if cluster is not None and not cluster.is_own else simulation.start_given()
+        )
         return _drivers_node(cluster)
     if head:
-        if ray_init_cluster and ray_params.num_cpus is None and ray_params.num_gpus is None and not ray_params.resources:
-            simulation.note("there is no --cluster, so the cluster is one node with this machine's CPUs and no GPU")
-        cluster = simulation.start_own([_describe(ray_params, "head")], ray_params._system_config or {})
+        if (
+            ray_init_cluster
+            and ray_params.num_cpus is None
+            and ray_params.num_gpus is None
+            and not ray_params.resources
+        ):
+            simulation.note(
+                "there is no --cluster, "
+                "so the cluster is one node with this machine's CPUs and no GPU"
+            )
+        cluster = simulation.start_own(
+            [_describe(ray_params, "head")], ray_params._system_config or {}
+        )
         cluster.is_joinable = not ray_init_cluster
         return Node(cluster, cluster.nodes.by_index[nodes.HEAD], owns_it=True)
     if cluster is None:
@@ -121,7 +172,9 @@ def start_node(ray_params: Any, head: bool = False, connect_only: bool = False, 
     if connect_only:
         return _drivers_node(cluster)
     cluster.nodes.environment = dict(os.environ)
-    node = cluster.add_node(_describe(ray_params, f"node{len(cluster.nodes.by_index)}"), doer(cluster))
+    node = cluster.add_node(
+        _describe(ray_params, f"node{len(cluster.nodes.by_index)}"), doer(cluster)
+    )
     return Node(cluster, node, owns_it=True)
 
 

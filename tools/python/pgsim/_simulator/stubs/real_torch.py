@@ -6,7 +6,7 @@ import functools
 import sys
 from typing import Any, NoReturn
 
-from ..machine.errors import Unsupported
+from ..machine.errors import UnsupportedError
 from . import stops
 from .torch_answers import ANSWERS, GPU_CALL
 
@@ -22,15 +22,24 @@ def stop_at_gpu_calls(torch: Any) -> None:
     # Whatever puts a tensor on a GPU calls this first.
     torch.cuda._lazy_init = functools.partial(_stop, "torch.cuda")
     for name, value in list(vars(torch.distributed).items()):
-        if GPU_CALL.match(path := f"torch.distributed.{name}") and callable(value) and name.islower():
+        if (
+            GPU_CALL.match(path := f"torch.distributed.{name}")
+            and callable(value)
+            and name.islower()
+        ):
             setattr(torch.distributed, name, functools.partial(_stop, path))
-    torch.nn.parallel.DistributedDataParallel.__init__ = functools.partial(_stop, "DistributedDataParallel")
+    torch.nn.parallel.DistributedDataParallel.__init__ = functools.partial(
+        _stop, "DistributedDataParallel"
+    )
 
 
 def refuse_process_groups(torch: Any) -> None:
     """Each rank would wait in native code for the others, which never get their turn."""
 
     def refuse(*_: object, **__: object) -> NoReturn:
-        raise Unsupported("torch.distributed.init_process_group; with --stub torch, workers go on to their first GPU call")
+        raise UnsupportedError(
+            "torch.distributed.init_process_group; with --stub torch, "
+            "workers go on to their first GPU call"
+        )
 
     torch.distributed.init_process_group = refuse

@@ -10,11 +10,11 @@ import functools
 import importlib.abc
 import importlib.machinery
 import importlib.metadata
-import operator
 import sys
 import types
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from ..machine.kernel import kernel
 from . import stops
@@ -23,17 +23,28 @@ from .torch_answers import ANSWERS, GPU_CALL
 _VERSION = "99.0.0"
 # Programs probe for these to find out which accelerator they have.
 _ABSENT = {f"torch.{name}" for name in ("npu", "hpu", "xpu", "mlu", "musa", "gcu", "sdaa")}
-_OPERATORS = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "matmul", "and", "or", "xor")
+_OPERATORS = (
+    "add",
+    "sub",
+    "mul",
+    "truediv",
+    "floordiv",
+    "mod",
+    "pow",
+    "matmul",
+    "and",
+    "or",
+    "xor",
+)
 
 
-class Device(NamedTuple):
+@dataclass(frozen=True)
+class Device:
     type: str
-    number: int | None
+    index: int | None
 
     def __str__(self) -> str:
-        return self.type if self.number is None else f"{self.type}:{self.number}"
-
-    index = property(operator.attrgetter("number"))  # type: ignore[assignment]
+        return self.type if self.index is None else f"{self.type}:{self.index}"
 
 
 def _device(name: object, index: int | None = None) -> Device:
@@ -41,7 +52,11 @@ def _device(name: object, index: int | None = None) -> Device:
     return Device(kind, int(number) if number else index)
 
 
-_KNOWN: dict[str, Callable[..., Any]] = {**ANSWERS, "torch.device": _device, "torch.is_tensor": lambda _: False}
+_KNOWN: dict[str, Callable[..., Any]] = {
+    **ANSWERS,
+    "torch.device": _device,
+    "torch.is_tensor": lambda _: False,
+}
 
 
 def _names_a_gpu(value: object) -> bool:
@@ -73,7 +88,11 @@ class StandIn:
             return arguments[0]  # It is used as a decorator.
         if not kernel.current.imports:
             holds_devices = kernel.current.process.locals.get("devices")
-            if GPU_CALL.match(path) or any(map(_names_a_gpu, (*arguments, *keywords.values()))) or (holds_devices and not path.startswith("torch.")):
+            if (
+                GPU_CALL.match(path)
+                or any(map(_names_a_gpu, (*arguments, *keywords.values())))
+                or (holds_devices and not path.startswith("torch."))
+            ):
                 stops.park(path)
             stops.note_faked(path)
         return _stand_in(path, True)
@@ -91,7 +110,11 @@ class StandIn:
         return bool(_needs_value(False)(self)) if self._is_result else True
 
     def __eq__(self, other: object) -> Any:
-        return self._derive() if self._is_result and isinstance(other, int | float | str) else self is other
+        return (
+            self._derive()
+            if self._is_result and isinstance(other, int | float | str)
+            else self is other
+        )
 
     def __hash__(self) -> int:
         return hash(self._path)
@@ -129,7 +152,9 @@ for _name in _OPERATORS:
 def _stand_in(path: str, is_result: bool = False) -> Any:
     package, _, name = path.rpartition(".")
     if name.endswith(("Error", "Exception", "Warning")):
-        return type(name, (Warning if name.endswith("Warning") else Exception,), {"__module__": package})
+        return type(
+            name, (Warning if name.endswith("Warning") else Exception,), {"__module__": package}
+        )
     # Chains of calls on results would make names without end.
     return StandIn(path if path.count(".") < 12 else f"{path.partition('.')[0]}.{name}", is_result)
 
@@ -163,7 +188,9 @@ class _Finder(importlib.abc.MetaPathFinder, importlib.abc.Loader):
     def __init__(self, packages: Iterable[str]) -> None:
         self._prefixes = tuple(f"{package}." for package in packages)
 
-    def find_spec(self, name: str, path: Sequence[str] | None = None, target: Any = None) -> importlib.machinery.ModuleSpec | None:
+    def find_spec(
+        self, name: str, path: Sequence[str] | None = None, target: Any = None
+    ) -> importlib.machinery.ModuleSpec | None:
         is_stubbed = f"{name}.".startswith(self._prefixes) and name not in _ABSENT
         return importlib.machinery.ModuleSpec(name, self, is_package=True) if is_stubbed else None
 

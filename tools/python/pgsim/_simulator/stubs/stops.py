@@ -29,7 +29,10 @@ def _here(call: str) -> Stop:
 
 
 def park(call: str) -> NoReturn:
-    """To raise would set off the framework's handling of failures. This keeps the worker's place."""
+    """To raise would set off the framework's handling of failures.
+
+    This keeps the worker's place.
+    """
     parked.append(_here(call))
     kernel.park(call)
 

@@ -22,10 +22,16 @@ def _own() -> dict[object, Any]:
 
 def _device_count() -> int:
     visible = os.environ.get("CUDA_VISIBLE_DEVICES")
-    return int(_own().get("gpus on its node", 0)) if visible is None else len([id for id in visible.split(",") if id])
+    return (
+        int(_own().get("gpus on its node", 0))
+        if visible is None
+        else len([id for id in visible.split(",") if id])
+    )
 
 
-def _init_process_group(backend: Any = None, *_: Any, rank: int = -1, world_size: int = -1, **__: Any) -> None:
+def _init_process_group(
+    backend: Any = None, *_: Any, rank: int = -1, world_size: int = -1, **__: Any
+) -> None:
     _own()["process group"] = (
         rank if rank >= 0 else int(os.environ.get("RANK", 0)),
         world_size if world_size >= 0 else int(os.environ.get("WORLD_SIZE", 1)),
@@ -54,7 +60,9 @@ ANSWERS: dict[str, Callable[..., Any]] = {
     "torch.distributed.is_available": lambda: True,
     "torch.distributed.is_nccl_available": lambda: True,
     "torch.distributed.init_process_group": _init_process_group,
-    "torch.distributed.destroy_process_group": lambda *_: _own().pop("process group", None) and None,
+    "torch.distributed.destroy_process_group": lambda *_: (
+        _own().pop("process group", None) and None
+    ),
     "torch.distributed.is_initialized": lambda: "process group" in _own(),
     "torch.distributed.get_rank": _of_group(0),
     "torch.distributed.get_world_size": _of_group(1),
