@@ -69,7 +69,7 @@ ray_environment() {
   [ "$(cat "$prefix/.packages" 2>/dev/null)" != "$*" ] || return 0
   echo "Installing $* from PyPI" >&2
   "$python" -m venv --clear "$prefix"
-  "$prefix/bin/python" -m pip install -q --no-compile "$@" >&2 </dev/null || fail "could not install $*"
+  "$prefix/bin/python" -m pip install -q "$@" >&2 </dev/null || fail "could not install $*"
   echo "$*" >"$prefix/.packages"
 }
 

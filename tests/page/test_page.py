@@ -67,6 +67,20 @@ def test_what_waits_has_its_diagnosis_and_fix(browser: Chrome, show: Show) -> No
     assert "checked: always starts" in texts(browser, ".fix")[0]
 
 
+def test_a_program_that_hangs_shows_its_lines(browser: Chrome, show: Show) -> None:
+    show("check", "programs/overtaken.py", "--budget", "4")
+    assert texts(browser, ".run h2") == ["A passing run", "A failing run"]
+    assert "driver in ray.get" in texts(browser, ".finding h4")
+    assert any("overtaken.py:21" in text for text in texts(browser, ".finding dd"))
+
+
+def test_a_program_that_starts_shows_where_it_stopped(browser: Chrome, show: Show) -> None:
+    cluster = "scenarios/clusters/raycluster.yaml"
+    show("run", "programs/train.py", "--stub", "torch", "--cluster", cluster)
+    assert texts(browser, ".run h2") == ["A run that starts"]
+    assert sum("train.py:17" in text for text in texts(browser, ".finding dd")) == 8
+
+
 def test_the_slider_goes_back_and_forth_by_keyboard(browser: Chrome, show: Show) -> None:
     show("run", scenarios=[SHARED_GPUS])
     at_end = texts(browser, "#runs", "innerHTML")

@@ -14,11 +14,40 @@ export function diagnosisPanel(run) {
     "Diagnosis",
     capped(failures, MOST_FINDINGS, failureCard),
     capped(run.diagnoses, MOST_FINDINGS, (diagnosis, at) => diagnosisCard(diagnosis, run.titles[at])),
+    capped(run.waits ?? [], MOST_FINDINGS, waitCard),
+    run.error &&
+      linesCard("The program raised", [["at", run.failures[0].source && sourceOf(run.failures[0])]]),
+    run.stopped?.length > 0 &&
+      linesCard("Where workers stopped", run.stopped.slice(0, MOST_CHOICES).map(stopRow)),
     run.undiagnosed > 0 && element("span.more", `and ${run.undiagnosed} more that are stuck`),
     run.warnings.map(({ code, text }) =>
       element("div.finding.warning", element("h4", `warning: ${code}`), text),
     ),
   );
+}
+
+function sourceOf({ file, line, source }) {
+  return file ? `${file}:${line}  ${source}` : "";
+}
+
+function linesCard(title, rows) {
+  return element("div.finding", element("h4", title), facts(rows.filter(([, text]) => text)));
+}
+
+function waitCard(wait) {
+  const some = (names) =>
+    names.slice(0, MOST_FINDINGS).join(", ") + (names.length > MOST_FINDINGS ? ", …" : "");
+  return linesCard(`${some(wait.who)} in ${wait.call}`, [
+    ["for", some(wait.for)],
+    ["at", wait.text],
+  ]);
+}
+
+function stopRow(stop) {
+  return [
+    stop.worker,
+    `${stop.call} on ${stop.node ?? stop.ip}, at ${sourceOf(stop) || "no line of the program"}`,
+  ];
 }
 
 function facts(rows) {
@@ -92,6 +121,7 @@ export function outcomeOf(run) {
   const at = run.diagnoses.findIndex((diagnosis) => !diagnosis.expected);
   if (failure?.kind === "end_state" && at >= 0) return headlineOf(run.diagnoses[at], run.titles[at]);
   if (failure) return failure.happened;
+  if (run.summary) return run.summary;
   if (run.verdict === "unknown") return "It reached the horizon with work still waiting.";
   return run.frames.some((frame) => frame.held.length > 0) ? "Every expectation held." : "Nothing failed.";
 }

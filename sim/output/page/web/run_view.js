@@ -6,7 +6,12 @@ import { choicesPanel, diagnosisPanel, outcomeOf } from "./findings.js";
 import { Frames } from "./frames.js";
 import { eventsPanel, waitingPanel } from "./moment.js";
 
-const RUN_TITLES = { pass: "A passing run", fail: "A failing run", unknown: "An undecided run" };
+const RUN_TITLES = {
+  pass: "A passing run",
+  started: "A run that starts",
+  fail: "A failing run",
+  unknown: "An undecided run",
+};
 
 export class RunView {
   /** `other` is the run beside it, if any. */

@@ -39,7 +39,9 @@ export function brokenStops(runs, stops) {
 export function openingStop(runs, stops) {
   const [broken] = brokenStops(runs, stops);
   if (broken !== undefined) return broken;
-  const stuck = runs.findIndex((run) => run.verdict !== "pass" || run.diagnoses.length > 0);
+  const stuck = runs.findIndex(
+    (run) => !["pass", "started"].includes(run.verdict) || run.diagnoses.length > 0,
+  );
   if (stuck >= 0) return stops.findIndex((stop) => stop[stuck] === runs[stuck].frames.length - 1);
   const loads = loadsOf(runs[0]);
   return loads.at(-1) > 0 ? stops.length - 1 : loads.lastIndexOf(Math.max(...loads));

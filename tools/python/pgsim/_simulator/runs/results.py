@@ -53,7 +53,7 @@ class Composer:
         report = played.report
         shown: dict[str, Any] = {
             key: report.fields[key]
-            for key in ("diagnoses", "undiagnosed", "warnings", "waits", "stopped")
+            for key in ("diagnoses", "undiagnosed", "warnings", "error", "waits", "stopped")
             if key in report.fields
         }
         return (
