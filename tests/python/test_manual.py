@@ -51,7 +51,8 @@ def run(line, folder):
 
 @pytest.mark.parametrize(("page", "least_commands"), [("README.md", 6), ("docs/tutorial.md", 10)])
 def test_the_page_is_true(page, least_commands, tmp_path):
-    (tmp_path / "scenarios").symlink_to(ROOT / "scenarios")
+    for folder in "scenarios", "programs":
+        (tmp_path / folder).symlink_to(ROOT / folder)
     outputs = []
     for language, text in blocks_of(page):
         if language == "sh":

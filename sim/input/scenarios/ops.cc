@@ -111,8 +111,10 @@ FieldType SchedulingStrategyType() {
       {"soft", kFlag, "Whether another node will do if that one is gone or too small.", kRequired},
       {"_spill_on_unavailable", kFlag, "With `soft`: go elsewhere if the node is busy.", "false"},
       {"_fail_on_unavailable", kFlag, "Without `soft`: fail if the node is busy.", "false"}};
-  const FieldTable labels = {{"hard", MapOf(kText), "Labels that the node must have."},
-                             {"soft", MapOf(kText), "Labels that it should have."}};
+  const FieldTable labels = {
+      {"hard", MapOf(kText),
+       "Labels that the node must have. A value may also be `exists()` or `!exists()`."},
+      {"soft", MapOf(kText), "Labels that it should have."}};
   return AnyOf({Words({"DEFAULT", "SPREAD"}, kRayWord), Record("group_strategy", GroupOptionFields()),
                 Record("affinity_strategy", affinity), Record("label_strategy", labels)});
 }
