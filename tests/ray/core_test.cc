@@ -107,6 +107,18 @@ TEST_F(CoreCalls, ARestartRemovesTheGroupsOfADetachedActorOnly) {
   EXPECT_EQ(core.groups[goes].state, GroupState::kRemoved);
 }
 
+TEST_F(CoreCalls, ATaskStaysWithItsArgumentsForAsLongAsItFitsThere) {
+  const NodeId idle = Join("1", {{"CPU", 4}});
+  const NodeId holder = Join("2", {{"CPU", 4}});
+  std::vector<NodeId> nodes;
+  for (int i = 0; i < 5; ++i) {
+    const WorkId task = DeclareWork(core, {.num_cpus = 1}, {});
+    Make(call::SubmitWork{task, holder});
+    nodes.push_back(core.work[task].node);
+  }
+  EXPECT_THAT(nodes, testing::ElementsAre(holder, holder, holder, holder, idle));
+}
+
 TEST_F(CoreCalls, AnActorRestartsElsewhereAsOftenAsItMay) {
   Join("1", {{"CPU", 0}});
   const NodeId first = Join("2", {{"CPU", 1}});

@@ -40,7 +40,11 @@ def main() -> None:
     preload = os.environ.pop("LD_PRELOAD")
     if others := os.environ.pop(_OWN_PRELOAD):
         os.environ["LD_PRELOAD"] = others
-    sys.path[0] = os.path.dirname(_PACKAGE)
+    own_folder = os.path.dirname(os.path.realpath(__file__))
+    sys.path[:] = [
+        os.path.dirname(_PACKAGE),
+        *(one for one in sys.path if os.path.realpath(one) != own_folder),
+    ]
     from pgsim._simulator import entry
 
     del sys.path[0]
