@@ -20,7 +20,8 @@ pgsim_folder(input/clusters PUBLIC input/tables)
 pgsim_folder(input/scenarios PUBLIC input/clusters scenario/frameworks)
 
 pgsim_folder(check/judge PUBLIC scenario/interpreter)
-pgsim_folder(check/search PUBLIC check/judge)
+pgsim_folder(check/proof PUBLIC check/judge)
+pgsim_folder(check/search PUBLIC check/proof)
 pgsim_folder(check/steering PUBLIC check/search scenario/session)
 
 pgsim_folder(sizing/solver PUBLIC absl::status absl::statusor PRIVATE absl::strings ${CMAKE_DL_LIBS})

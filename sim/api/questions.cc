@@ -60,18 +60,23 @@ absl::Status AnswerRun(const Task& task, Result& result) {
   return absl::OkStatus();
 }
 
+// Where a proof covers every run, the choices of one are beside the point.
+absl::StatusOr<std::optional<RunReport>> ReportWitness(const Task& task, const CheckResult& found,
+                                                       const std::optional<Route>& route) {
+  if (!route) return std::nullopt;
+  if (found.sample != nullptr && route->seed == 1U)
+    return RunReport{{std::move(*found.sample)}, *route, ReplayPrefix(task.source.file, task.options)};
+  return ReportRun(task, *route, found.proof.empty() ? Detail::kChoices : Detail::kNothing);
+}
+
 absl::Status AnswerCheck(const Task& task, Result& result) {
   const Options& options = task.options;
   CheckReport report{&task.program};
   PGSIM_ASSIGN_OR_RETURN(report.result,
                          Check(task.program, {options.budget, options.timeout, options.outcomes}));
   const CheckResult& found = report.result;
-  if (found.passing) {
-    PGSIM_ASSIGN_OR_RETURN(report.passing, ReportRun(task, *found.passing, Detail::kChoices));
-  }
-  if (found.failing) {
-    PGSIM_ASSIGN_OR_RETURN(report.failing, ReportRun(task, *found.failing, Detail::kChoices));
-  }
+  PGSIM_ASSIGN_OR_RETURN(report.passing, ReportWitness(task, found, found.passing));
+  PGSIM_ASSIGN_OR_RETURN(report.failing, ReportWitness(task, found, found.failing));
   if (std::optional<RunReport>& run = report.failing ? report.failing : report.passing)
     PGSIM_RETURN_IF_ERROR(AddExplanation(task, *run));
   for (const EndState& outcome : found.outcomes) {

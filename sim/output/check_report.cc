@@ -21,16 +21,38 @@ std::string WhatWasSeen(const Seen& seen) {
   return seen.held ? "every run seen passed" : "every run seen failed";
 }
 
+// `the tasks t, at line 3`.
+std::string NameOfStep(const Step& step) {
+  const auto* work = std::get_if<WorkStep>(&step.action);
+  const std::string& name = work != nullptr ? work->name : std::get<GroupStep>(step.action).name;
+  return absl::StrCat("the ", work != nullptr ? NameOf(work->kind) : "group",
+                      work != nullptr && work->HasCopies() ? "s " : " ", name, ", at ", step.location.Line());
+}
+
+// What is known beside the verdict, as rows of a table.
+std::string GroundsText(const CheckResult& result, const Style& style) {
+  Table table(style, {});
+  if (!result.proof.empty()) table.Add({"proof", result.proof});
+  if (result.verdict == Verdict::kUnknown && result.no_run_is_stuck && !result.met_horizon)
+    table.Add({"proved", "everything starts in every run; only an expectation is open"});
+  if (result.verdict == Verdict::kUnknown && result.hardest_step != nullptr)
+    table.Add({"hardest",
+               "most of the states differ in the order or places of " + NameOfStep(*result.hardest_step)});
+  return table.Render();
+}
+
 std::string Coverage(const CheckReport& report) {
   const CheckResult& result = report.result;
   const std::string states = CountOf(result.states, "state");
   const std::string fault = Describe(result.failing_kind);
   if (result.verdict == Verdict::kSometimes)
     return absl::StrCat("in some runs it ", fault, ", and others pass; ", states);
-  if (result.verdict == Verdict::kAlways) return "all runs covered in " + states;
+  const std::string covered =
+      result.proof.empty() ? "all runs covered in " + states : "all runs covered by a proof";
+  if (result.verdict == Verdict::kAlways) return covered;
   if (result.verdict == Verdict::kNever) {
     const bool is_of_one_run = result.failing_kind == Failing::kInvariant && !result.no_run_is_stuck;
-    return absl::StrCat(is_of_one_run ? "the run below " : "", fault, "; all runs covered in ", states);
+    return absl::StrCat(is_of_one_run ? "the run below " : "", fault, "; ", covered);
   }
   if (result.met_horizon) return "a run reached the horizon with work still waiting; " + states;
   return absl::StrCat(result.timed_out ? "time" : "the budget", " ran out after ", states, " and ",
@@ -104,6 +126,7 @@ std::string CheckText(const CheckReport& report, const Style& style) {
   std::string text = absl::StrCat(
       style.Verdict(NameOf(result.verdict)), "  ", style.Bold(Printable(report.program->scenario->name)),
       "  ", style.Dim("(" + Coverage(report) + "; " + ReleaseText(*report.program->scenario) + ")"), "\n");
+  if (result.verdict != Verdict::kAlways || !style.brief) text += GroundsText(result, style);
   if (report.explained() != nullptr) text += WarningText(report.explained()->explanation, style);
   if (result.verdict == Verdict::kAlways && style.brief && report.outcomes.empty()) return text;
   text += ExpectationTable(report, style);
@@ -131,6 +154,9 @@ void WriteCheckFields(const CheckReport& report, JsonWriter& json) {
   json.Field("states", result.states)
       .Field("random_runs", result.random_runs)
       .Field("summary", Coverage(report));
+  const Step* hardest = result.verdict == Verdict::kUnknown ? result.hardest_step : nullptr;
+  json.Field("proof", TextOrNull(result.proof))
+      .Field("hardest_step", TextOrNull(hardest != nullptr ? hardest->location.path : ""));
   json.Key("expectations").List([&] {
     for (size_t source = 0; source < result.expectations.size(); ++source) {
       if (WasNeverReached(result.expectations[source])) continue;

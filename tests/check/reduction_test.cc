@@ -34,7 +34,8 @@ void ExpectTheVerdictsOfTheNaiveSearch(int cases, const ScenarioSize& size, int6
     const CheckResult naive = Must(Check(*program, {.budget = budget, .reduce = false}));
     decided += naive.verdict != Verdict::kUnknown ? 1 : 0;
     for (const Seen& seen : naive.expectations) open += seen.verdict() == Verdict::kSometimes ? 1 : 0;
-    return Disagreement(Must(Check(*program, {.budget = budget})), naive);
+    return Disagreement(Must(Check(*program, {.budget = budget, .prove = false})), naive) +
+           Disagreement(Must(Check(*program, {.budget = budget, .goal = Goal::kVerdict})), naive);
   });
   EXPECT_GT(decided, cases / 2);
   EXPECT_GT(open, 10);
@@ -53,7 +54,7 @@ TEST(ReducedSearch, GivesTheSameVerdictsOnTheLastActors) {
   Draws draws(1);
   const auto any = [&](const std::vector<std::string>& texts) { return texts[draws.Next() % texts.size()]; };
   std::map<Verdict, int> verdicts;
-  for (int round = 0; round < 400; ++round) {
+  for (int round = 0; round < 400 * SettingOr("PGSIM_PROPERTY_FACTOR", 1); ++round) {
     const std::vector<std::string> requests = {R"("num_cpus": 1)", R"("num_cpus": 2)", R"("num_cpus": 3)",
                                                R"("num_gpus": 1)", R"("num_gpus": 0.6)"};
     const std::string where = any({"", R"(, "placement_group": "pg")"});
@@ -69,7 +70,7 @@ TEST(ReducedSearch, GivesTheSameVerdictsOnTheLastActors) {
         R"({"op": "actor", "name": "x", "count": )", any({"1", "2"}), ",", request,
         R"(}, {"op": "actor", "name": "y", )", any({request, any(requests) + where}), "}]}");
     const auto program = CompileText(text);
-    const CheckResult reduced = Must(Check(*program));
+    const CheckResult reduced = Must(Check(*program, {.prove = false}));
     ++verdicts[reduced.verdict];
     // Even a naive search that does not finish refutes a proof by one run.
     ASSERT_EQ(Disagreement(reduced, Must(Check(*program, {.budget = 600, .reduce = false}))), "") << text;

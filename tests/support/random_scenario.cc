@@ -284,12 +284,12 @@ class ScenarioDrawer {
   std::vector<Made> host_jobs_;
 };
 
+}  // namespace
+
 int SettingOr(const char* variable, int fallback) {
   const char* text = std::getenv(variable);  // NOLINT(concurrency-mt-unsafe): tests run one at a time.
   return text == nullptr ? fallback : std::stoi(text);
 }
-
-}  // namespace
 
 std::string RandomScenario(const std::vector<uint8_t>& bytes, const ScenarioSize& size) {
   return ScenarioDrawer(bytes, size).Draw();

@@ -18,6 +18,9 @@ struct ScenarioSize {
 // lets RapidCheck shrink a failure.
 std::string RandomScenario(const std::vector<uint8_t>& bytes, const ScenarioSize& size);
 
+// The number in an environment variable.
+int SettingOr(const char* variable, int fallback);
+
 // Runs `property` on seeded random scenarios. It returns what is wrong, or nothing. PGSIM_PROPERTY_SEED and
 // PGSIM_PROPERTY_FACTOR give other and more cases.
 void ForRandomScenarios(int cases, const ScenarioSize& size,

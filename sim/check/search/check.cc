@@ -4,7 +4,9 @@
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
+#include "sim/check/proof/proof.h"
 #include "sim/check/search/fingerprint.h"
+#include "sim/check/search/sampling.h"
 #include "sim/check/search/walk.h"
 
 namespace pgsim::sim {
@@ -18,6 +20,13 @@ constexpr int64_t kRandomDivisor = 5;
 constexpr int64_t kStatesPerRandomRun = 20;
 constexpr int64_t kLeastExtraStates = 2000;
 constexpr size_t kMostOutcomes = 1000;
+// A search that ends this soon says more than a proof, and costs no more. The second is divided by the size.
+constexpr int64_t kMostStatesBeforeProof = 200;
+constexpr int64_t kEffortBeforeProof = 4000;
+constexpr int64_t kStatesBeforeSampling = 2000;
+constexpr int64_t kMostEarlyRuns = 64;
+// Divided by the size, the snapshots that a walk keeps unless the user has set a budget.
+constexpr int64_t kSnapshotEffort = 500'000;
 
 bool IsStuck(Failing kind) { return kind >= Failing::kWaitsForEver; }
 
@@ -156,28 +165,27 @@ class Checker {
       : program_(program),
         options_(options),
         budget_(options.budget.value_or(
-            std::max(kLeastBudget, kDefaultEffort / (program.size() + kEffortOfAnyState)))) {
+            std::max(kLeastBudget, kDefaultEffort / (program.size() + kEffortOfAnyState)))),
+        deadline_(options.deadline.OrSooner(Deadline::After(options.timeout_seconds))),
+        seeker_(program, result_, failing_depth_) {
     result_.expectations.resize(program.expect_steps.size());
-    allowance_.states = budget_ - budget_ / kRandomDivisor;
-    if (options.reduce) symmetry_.emplace(program, false);
-    if (options.timeout_seconds) {
-      const std::chrono::microseconds time(ToTime(*options.timeout_seconds));
-      const auto start = std::chrono::steady_clock::now();
-      allowance_.deadline = start + time - time / kRandomDivisor;
-      final_deadline_ = start + time;
-    }
+    allowance_ = {budget_ - budget_ / kRandomDivisor, deadline_.Share(1 - 1.0 / kRandomDivisor)};
+    if (!options.budget) allowance_.snapshots = std::max(kLeastBudget, kSnapshotEffort / program.size());
+    seeker_.stop_at_failure = options.goal == Goal::kAlwaysOrNot;
   }
 
   absl::StatusOr<CheckResult> Run() && {
     PGSIM_RETURN_IF_ERROR(Decide());
+    if (!result_.scenario.is_complete && walker_) result_.hardest_step = walker_->busiest_step();
+    walker_.reset();
     if (options_.goal == Goal::kEverything) {
       PGSIM_RETURN_IF_ERROR(DecideExpectations());
       PGSIM_RETURN_IF_ERROR(LookForAStuckRun());
       if (options_.list_outcomes) PGSIM_RETURN_IF_ERROR(ListOutcomes());
       PGSIM_RETURN_IF_ERROR(Shorten());
     }
-    result_.timed_out = allowance_.IsPastDeadline();
-    if (options_.goal != Goal::kAlwaysOrNot) PGSIM_RETURN_IF_ERROR(Sample());
+    result_.timed_out = allowance_.deadline.IsPast();
+    if (options_.goal != Goal::kAlwaysOrNot) PGSIM_RETURN_IF_ERROR(Sample(RandomRuns(), deadline_));
     if (result_.met_horizon) {
       // A run that stopped at the horizon might have gone either way.
       result_.scenario.is_complete = false;
@@ -190,50 +198,65 @@ class Checker {
   }
 
  private:
-  absl::StatusOr<bool> WalkWith(Visitor& visitor, const Symmetry* symmetry) {
-    const int64_t before = allowance_.states;
-    absl::StatusOr<bool> finished = Walk(program_, symmetry, visitor, allowance_);
-    result_.states += before - allowance_.states + 1;
+  // Null for the slow twin. A proof needs none, so it is found at first need.
+  const Symmetry* FindSymmetry() {
+    if (options_.reduce && !symmetry_) symmetry_.emplace(program_, false);
+    return symmetry_ ? &*symmetry_ : nullptr;
+  }
+
+  absl::StatusOr<bool> WalkOn(Walker& walker, int64_t states) {
+    Allowance part = allowance_;
+    const int64_t given = part.states = std::min(states, allowance_.states);
+    allowance_.pause = {};
+    absl::StatusOr<bool> finished = walker.Continue(part);
+    allowance_.states -= given - part.states;
+    result_.states += given - part.states;
     return finished;
   }
-  absl::StatusOr<bool> WalkWith(Visitor& visitor) {
-    return WalkWith(visitor, symmetry_ ? &*symmetry_ : nullptr);
+  absl::StatusOr<bool> WalkWith(Visitor& visitor, const Symmetry* symmetry, int64_t states = INT64_MAX) {
+    Walker walker(program_, symmetry, visitor);
+    ++result_.states;
+    return WalkOn(walker, states);
+  }
+  absl::StatusOr<bool> WalkWith(Visitor& visitor) { return WalkWith(visitor, FindSymmetry()); }
+  absl::StatusOr<bool> WalkWithin(int64_t states, Visitor& visitor) {
+    return WalkWith(visitor, FindSymmetry(), states);
   }
 
   void CompleteExpectations() {
     for (Seen& seen : result_.expectations) seen.is_complete = true;
   }
 
-  absl::StatusOr<bool> WalkWithin(int64_t states, Visitor& visitor) {
-    const int64_t kept = allowance_.states - std::min(states, allowance_.states);
-    allowance_.states -= kept;
-    absl::StatusOr<bool> finished = WalkWith(visitor);
-    allowance_.states += kept;
-    return finished;
-  }
-
-  // Returns whether the walk ended by itself.
-  absl::StatusOr<bool> SeekVerdict(int64_t states) {
-    VerdictSeeker seeker(program_, result_, failing_depth_);
-    seeker.stop_at_failure = options_.goal == Goal::kAlwaysOrNot;
-    PGSIM_ASSIGN_OR_RETURN(const bool finished, WalkWithin(states, seeker));
-    result_.scenario.is_complete = finished && !seeker.HasSeenEnough();
-    if (result_.scenario.is_complete && !seeker.has_skipped) {
+  // Takes the one exact walk so many states further, unless there is nothing left to decide.
+  absl::Status SeekVerdict(int64_t states) {
+    if (IsDecided()) return absl::OkStatus();
+    if (!walker_) {
+      walker_.emplace(program_, FindSymmetry(), seeker_);
+      ++result_.states;
+    }
+    PGSIM_ASSIGN_OR_RETURN(const bool finished, WalkOn(*walker_, states));
+    result_.scenario.is_complete = finished && !seeker_.HasSeenEnough();
+    if (result_.scenario.is_complete && !seeker_.has_skipped) {
       CompleteExpectations();
       result_.no_run_is_stuck = !IsStuck(result_.failing_kind);
     }
-    return finished;
+    return absl::OkStatus();
   }
+
+  bool IsDecided() const { return result_.scenario.is_complete || seeker_.HasSeenEnough(); }
 
   // What no run of a looser model does, no run of Ray does.
   absl::Status ProveLoosely() {
+    if (IsDecided() || allowance_.IsSpent()) return absl::OkStatus();
     CheckResult loose{.expectations = std::vector<Seen>(result_.expectations.size())};
     int32_t unused_depth = INT32_MAX;
     LooseProver prover(program_, loose, unused_depth);
+    // The exact walk keeps half of the time too.
+    allowance_.pause = allowance_.deadline.Share(0.5);
     PGSIM_ASSIGN_OR_RETURN(const bool finished, WalkWithin(allowance_.states / 2, prover));
     if (!finished || prover.HasSeenEnough()) return absl::OkStatus();
     const auto adopt = [](const Seen& bound, Seen& seen) {
-      seen.is_complete = bound.held == seen.held && bound.broke == seen.broke;
+      seen.is_complete |= bound.held == seen.held && bound.broke == seen.broke;
     };
     adopt(loose.scenario, result_.scenario);
     for (size_t source = 0; source < loose.expectations.size(); ++source)
@@ -241,14 +264,49 @@ class Checker {
     return absl::OkStatus();
   }
 
+  // A proof stands beside one whole run, which is its witness and a check on it.
+  absl::Status TryProof() {
+    if (IsDecided()) return absl::OkStatus();
+    const auto start = Deadline::Clock::now();
+    PGSIM_ASSIGN_OR_RETURN(first_sample_, SampleEvenly(program_, 1, deadline_));
+    if (!first_sample_) return absl::OkStatus();
+    // The run that is shown must be played again.
+    deadline_ = deadline_.Sooner(Deadline::Clock::now() - start);
+    allowance_.deadline = allowance_.deadline.OrSooner(deadline_);
+    if (seeker_.stop_at_failure && first_sample_->run.verdict != RunVerdict::kPass)
+      return Sample(1, deadline_);
+    const Proof proof = Prove(program_, first_sample_->run.state);
+    result_.no_run_is_stuck |= proof.all_starts;
+    for (size_t source = 0; source < proof.marks.size(); ++source)
+      result_.expectations[source].is_complete |= proof.marks[source].has_value();
+    if (!proof.passes) return absl::OkStatus();
+    const bool is_first_run = !result_.passing && !result_.failing;
+    Note(*first_sample_);
+    if (result_.met_horizon || (*proof.passes ? result_.scenario.broke : result_.scenario.held))
+      return absl::InternalError("a run contradicts the proof that " + proof.reason);
+    result_.scenario.is_complete = true;
+    result_.proof = proof.reason;
+    if (is_first_run) result_.sample = std::make_shared<RunResult>(std::move(first_sample_->run));
+    first_sample_.reset();
+    return absl::OkStatus();
+  }
+
   absl::Status Decide() {
-    constexpr int64_t kFirstTry = 2000;
-    PGSIM_ASSIGN_OR_RETURN(
-        const bool is_over,
-        SeekVerdict(options_.reduce ? std::min(kFirstTry, allowance_.states / 4) : allowance_.states));
-    if (is_over || !options_.reduce) return absl::OkStatus();
+    if (!options_.reduce) return SeekVerdict(allowance_.states);
+    if (options_.prove) {
+      const int64_t states = std::min(kMostStatesBeforeProof, kEffortBeforeProof / program_.size());
+      if (options_.goal == Goal::kEverything && states >= kLeastBudget)
+        PGSIM_RETURN_IF_ERROR(SeekVerdict(states));
+      PGSIM_RETURN_IF_ERROR(TryProof());
+    }
+    if (IsDecided()) return absl::OkStatus();
+    allowance_.pause = allowance_.deadline.Share(0.2);
+    PGSIM_RETURN_IF_ERROR(SeekVerdict(std::min(kStatesBeforeSampling, allowance_.states / 4)));
+    if (!IsDecided())
+      PGSIM_RETURN_IF_ERROR(
+          Sample(std::min(RandomRuns() / 2, kMostEarlyRuns), allowance_.deadline.Share(0.25)));
     PGSIM_RETURN_IF_ERROR(ProveLoosely());
-    return result_.scenario.is_complete ? absl::OkStatus() : SeekVerdict(allowance_.states).status();
+    return SeekVerdict(allowance_.states);
   }
 
   absl::Status DecideExpectations() {
@@ -263,7 +321,8 @@ class Checker {
 
   // Worth about as much again as the verdict cost.
   absl::Status LookForAStuckRun() {
-    if (!result_.failing || IsStuck(result_.failing_kind) || result_.no_run_is_stuck || allowance_.IsSpent())
+    if (!result_.failing || IsStuck(result_.failing_kind) || result_.no_run_is_stuck || result_.sample ||
+        allowance_.IsSpent())
       return absl::OkStatus();
     StuckSeeker seeker(program_, result_, failing_depth_);
     PGSIM_ASSIGN_OR_RETURN(const bool finished,
@@ -284,7 +343,9 @@ class Checker {
   // Likewise.
   absl::Status Shorten() {
     result_.failing_is_shortest = result_.failing && failing_depth_ == 0;
-    if (!result_.failing || result_.failing_is_shortest || allowance_.IsSpent()) return absl::OkStatus();
+    // No choice is to blame for what a proof shows of every run.
+    if (!result_.failing || result_.failing_is_shortest || !result_.proof.empty() || allowance_.IsSpent())
+      return absl::OkStatus();
     allowance_.states = std::min(allowance_.states, std::max(kLeastExtraStates, result_.states));
     ShortestSeeker seeker(program_, result_, failing_depth_);
     PGSIM_ASSIGN_OR_RETURN(result_.failing_is_shortest, WalkWith(seeker));
@@ -297,16 +358,25 @@ class Checker {
             std::any_of(result_.expectations.begin(), result_.expectations.end(), IsOpen));
   }
 
+  int64_t RandomRuns() const { return std::max<int64_t>(4, budget_ / kRandomDivisor / kStatesPerRandomRun); }
+
+  void Note(const SampledRun& sampled) {
+    ++result_.random_runs;
+    Recorder(program_, result_, failing_depth_).Record(sampled.run.state, INT32_MAX, [&] {
+      return sampled.route;
+    });
+  }
+
   // A depth-first search that runs out has seen only runs that begin alike. These do not.
-  absl::Status Sample() {
-    Recorder recorder(program_, result_, failing_depth_);
-    allowance_.deadline = final_deadline_;
-    const int64_t runs = std::max<int64_t>(4, budget_ / kRandomDivisor / kStatesPerRandomRun);
-    while (result_.random_runs < runs && IsAnythingOpen() && !allowance_.IsPastDeadline()) {
-      const auto seed = static_cast<uint64_t>(++result_.random_runs);
-      SeededChooser chooser(seed);
-      PGSIM_ASSIGN_OR_RETURN(const RunResult run, RunOnce(program_, chooser));
-      recorder.Record(run.state, INT32_MAX, [&] { return Route{.seed = seed}; });
+  absl::Status Sample(int64_t runs_in_all, const Deadline& deadline) {
+    if (const std::optional<SampledRun> first = std::exchange(first_sample_, std::nullopt);
+        first && IsAnythingOpen())
+      Note(*first);
+    while (result_.random_runs < runs_in_all && IsAnythingOpen() && !deadline.IsPast()) {
+      const auto seed = static_cast<uint64_t>(result_.random_runs + 1);
+      PGSIM_ASSIGN_OR_RETURN(const std::optional<SampledRun> sampled,
+                             (seed % 2 == 1 ? SampleEvenly : SampleWithFavourites)(program_, seed, deadline));
+      if (sampled) Note(*sampled);
     }
     return absl::OkStatus();
   }
@@ -314,11 +384,14 @@ class Checker {
   const Program& program_;
   const CheckOptions& options_;
   int64_t budget_;
+  Deadline deadline_;
   Allowance allowance_;
-  std::optional<std::chrono::steady_clock::time_point> final_deadline_;
   std::optional<Symmetry> symmetry_;
   CheckResult result_;
   int32_t failing_depth_ = INT32_MAX;
+  VerdictSeeker seeker_;
+  std::optional<Walker> walker_;
+  std::optional<SampledRun> first_sample_;  // Until it has been counted.
 };
 
 }  // namespace

@@ -1,9 +1,12 @@
 // Does a scenario pass always, sometimes or never?
 #pragma once
 
+#include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
+#include "sim/base/deadline.h"
 #include "sim/check/judge/replay.h"
 #include "sim/check/judge/run.h"
 
@@ -27,6 +30,9 @@ struct CheckOptions {
   Goal goal = Goal::kEverything;
   // Off, the search tries every option in every order: the slow twin that tests compare with.
   bool reduce = true;
+  // Off, only a search decides, so that tests can tell the reductions from the proofs.
+  bool prove = true;
+  Deadline deadline;  // Of the whole answer that this check is part of.
 };
 
 struct Seen {
@@ -57,6 +63,10 @@ struct CheckResult {
   int64_t states = 0;
   int64_t random_runs = 0;
   bool timed_out = false;
+  std::string proof;  // Why the verdict holds, if it took no search.
+  // The run of `passing` or `failing` that a proof was checked against, which spares playing it again.
+  std::shared_ptr<RunResult> sample;
+  const Step* hardest_step = nullptr;  // If the search did not finish: what most of it was about.
 };
 
 absl::StatusOr<CheckResult> Check(const Program& program, const CheckOptions& options = {});

@@ -11,13 +11,6 @@ namespace {
 // The workers on each node, in the order of their creation.
 using WorkersByNode = std::map<NodeId, std::vector<WorkId>>;
 
-template <typename Key>
-void KeepLowest(std::vector<NodeId>& nodes, const Key& key) {
-  const auto lowest =
-      key(*std::min_element(nodes.begin(), nodes.end(), [&](NodeId a, NodeId b) { return key(a) < key(b); }));
-  std::erase_if(nodes, [&](NodeId node) { return key(node) != lowest; });
-}
-
 NodeId FirstByAddress(Driver& driver, const std::vector<NodeId>& nodes) {
   const auto address = [&](NodeId node) -> const std::string& {
     return driver.program.topology.nodes[node].ip;
@@ -35,30 +28,33 @@ NodeId FirstByAddress(Driver& driver, const std::vector<NodeId>& nodes) {
   return driver.world.addresses.Nth(open, 0, driver.chooser);
 }
 
-NodeId NextNode(Driver& driver, int32_t ranking, const WorkersByNode& left, int32_t ranked) {
-  const RankingPlan& plan = driver.program.rankings[ranking];
-  const NodeId anchor = plan.anchor == kNone ? driver.world.driver_node : driver.world.work[plan.anchor].node;
-  std::vector<NodeId> nodes;
-  nodes.reserve(left.size());
-  for (const auto& [node, workers] : left) nodes.push_back(node);
-  for (const RankKey key : plan.spec->node_keys) {
-    switch (key) {
-      case RankKey::kAnchorFirst:
-        KeepLowest(nodes, [&](NodeId node) { return node != anchor; });
-        break;
-      case RankKey::kFewerWorkers:
-        KeepLowest(nodes, [&](NodeId node) { return left.at(node).size(); });
-        break;
-      case RankKey::kLowestBundle:
-        KeepLowest(nodes, [&](NodeId node) { return left.at(node).front(); });
-        break;
-      case RankKey::kAddressText:
-        return FirstByAddress(driver, nodes);
-      case RankKey::kFirstCreated:
-        return ChooseAmong(driver.chooser, ChoiceKind::kRankOrder, ranking, nodes, ranked);
+bool IsAChoice(RankKey key) { return key == RankKey::kAddressText || key == RankKey::kFirstCreated; }
+
+// The nodes, gathered and ordered by the keys that leave no choice.
+std::map<std::vector<int64_t>, std::vector<NodeId>> TiersOf(const World& world, const RankingPlan& plan,
+                                                            const WorkersByNode& by_node) {
+  const NodeId anchor = plan.anchor == kNone ? world.driver_node : world.work[plan.anchor].node;
+  std::map<std::vector<int64_t>, std::vector<NodeId>> tiers;
+  for (const auto& [node, workers] : by_node) {
+    std::vector<int64_t> values;
+    for (const RankKey key : plan.spec->node_keys) {
+      if (IsAChoice(key)) break;
+      values.push_back(key == RankKey::kAnchorFirst    ? (node == anchor ? 0 : 1)
+                       : key == RankKey::kFewerWorkers ? std::ssize(workers)
+                                                       : int64_t{workers.front()});
     }
+    tiers[values].push_back(node);
   }
-  return nodes.front();
+  return tiers;
+}
+
+NodeId NextNode(Driver& driver, int32_t ranking, const std::vector<NodeId>& tier, int32_t ranked) {
+  const std::vector<RankKey>& keys = driver.program.rankings[ranking].spec->node_keys;
+  const auto choice = std::ranges::find_if(keys, IsAChoice);
+  if (choice == keys.end()) return tier.front();
+  return *choice == RankKey::kAddressText
+             ? FirstByAddress(driver, tier)
+             : ChooseAmong(driver.chooser, ChoiceKind::kRankOrder, ranking, tier, ranked);
 }
 
 void SortByLowestGpu(const World& world, std::vector<WorkId>& workers) {
@@ -82,14 +78,17 @@ std::vector<WorkId> InRankOrder(Driver& driver, int32_t ranking) {
   const World& world = driver.world;
   const RankingPlan& plan = driver.program.rankings[ranking];
   if (plan.spec->node_keys.empty()) return plan.workers;
-  WorkersByNode left;
-  for (const WorkId worker : plan.workers) left[world.work[worker].node].push_back(worker);
+  WorkersByNode by_node;
+  for (const WorkId worker : plan.workers) by_node[world.work[worker].node].push_back(worker);
   std::vector<WorkId> ordered;
-  while (!left.empty()) {
-    std::vector<WorkId> workers = std::move(
-        left.extract(NextNode(driver, ranking, left, static_cast<int32_t>(ordered.size()))).mapped());
-    if (plan.spec->by_gpu_within_node) SortByLowestGpu(world, workers);
-    ordered.insert(ordered.end(), workers.begin(), workers.end());
+  for (auto& [values, tier] : TiersOf(world, plan, by_node)) {
+    while (!tier.empty()) {
+      const NodeId node = NextNode(driver, ranking, tier, static_cast<int32_t>(ordered.size()));
+      tier.erase(std::ranges::lower_bound(tier, node));
+      std::vector<WorkId>& workers = by_node[node];
+      if (plan.spec->by_gpu_within_node) SortByLowestGpu(world, workers);
+      ordered.insert(ordered.end(), workers.begin(), workers.end());
+    }
   }
   return ordered;
 }
