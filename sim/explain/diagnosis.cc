@@ -198,14 +198,14 @@ std::string NameOf(const World& world, const Party& party) {
   return party.group != kNone ? GroupName(world, party.group) : world.program->WorkName(party.work);
 }
 
-absl::StatusOr<Explanation> Explain(const RunResult& run, bool with_fixes) {
+absl::StatusOr<Explanation> Explain(const RunResult& run, bool with_fixes, const Deadline& deadline) {
   PGSIM_ASSIGN_OR_RETURN(Explanation explanation, Explainer(run).Run());
   Diagnosis* first = explanation.diagnoses.data();
   if (run.verdict == RunVerdict::kFail && !explanation.diagnoses.empty() &&
       first->code != Code::kStartsAfterScaling) {
-    PGSIM_ASSIGN_OR_RETURN(first->overtakings, OvertakingsToBlame(run.state.world, *first));
+    PGSIM_ASSIGN_OR_RETURN(first->overtakings, OvertakingsToBlame(run.state.world, *first, deadline));
   }
-  if (with_fixes) PGSIM_RETURN_IF_ERROR(FindFixes(run, explanation.diagnoses));
+  if (with_fixes) PGSIM_RETURN_IF_ERROR(FindFixes(run, explanation, deadline));
   if (!explanation.diagnoses.empty() && !first->overtakings.empty()) BlameOvertaking(run.state.world, *first);
   return explanation;
 }

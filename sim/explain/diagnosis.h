@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/base/deadline.h"
 #include "sim/check/judge/run.h"
 
 namespace pgsim::sim {
@@ -109,9 +110,11 @@ struct Explanation {
   std::vector<Diagnosis> diagnoses;
   int64_t undiagnosed = 0;  // Beyond the number that gets a diagnosis each.
   std::vector<Warning> warnings;
+  bool fixes_timed_out = false;
 };
 
 // The result points into `run`.
-absl::StatusOr<Explanation> Explain(const RunResult& run, bool with_fixes = true);
+absl::StatusOr<Explanation> Explain(const RunResult& run, bool with_fixes = true,
+                                    const Deadline& deadline = {});
 
 }  // namespace pgsim::sim

@@ -38,11 +38,13 @@ bool IsWatchedByHost(const Diagnosis& diagnosis) {
 
 class FixFinder {
  public:
-  FixFinder(const RunResult& run, const std::vector<Diagnosis>& all, const Diagnosis& diagnosis)
+  FixFinder(const RunResult& run, const std::vector<Diagnosis>& all, const Diagnosis& diagnosis,
+            const Deadline& deadline)
       : end_(run.state.world),
         world_(diagnosis.broken != nullptr ? end_ : *diagnosis.world),
         all_(all),
-        diagnosis_(diagnosis) {}
+        diagnosis_(diagnosis),
+        deadline_(deadline) {}
 
   absl::StatusOr<std::vector<Fix>> Run() && {
     std::vector<Edit> edits = JobEdits();
@@ -139,17 +141,15 @@ class FixFinder {
   absl::StatusOr<bool> AlwaysPasses(const Scenario& scenario) const {
     const auto program = Compile(scenario);
     if (!program.ok()) return false;
-    SeededChooser chooser(1);
-    PGSIM_ASSIGN_OR_RETURN(const RunResult sample, RunOnce(**program, chooser));
-    if (sample.verdict != RunVerdict::kPass) return false;
     const int64_t states = std::clamp<int64_t>(kStateEffort / CostOfARun(**program), 8, kMostStates);
-    PGSIM_ASSIGN_OR_RETURN(const CheckResult result,
-                           Check(**program, {.budget = states, .goal = Goal::kAlwaysOrNot}));
+    PGSIM_ASSIGN_OR_RETURN(
+        const CheckResult result,
+        Check(**program, {.budget = states, .goal = Goal::kAlwaysOrNot, .deadline = deadline_}));
     return result.verdict == Verdict::kAlways;
   }
 
   std::optional<Fix> Try(const Edit& edit, int size) {
-    if (trials_-- <= 0 || !status_.ok()) return std::nullopt;
+    if (trials_-- <= 0 || !status_.ok() || deadline_.IsPast()) return std::nullopt;
     Draft draft(*world_.program->scenario);
     // Before the edit, which may add or replace steps.
     DropAssertions(*world_.program, dropped_, draft);
@@ -170,6 +170,7 @@ class FixFinder {
   const World& world_;
   const std::vector<Diagnosis>& all_;
   const Diagnosis& diagnosis_;
+  const Deadline& deadline_;
   std::vector<Fix> fixes_;
   bool sets_others_aside_ = false;
   std::set<const Step*> excused_;
@@ -180,12 +181,14 @@ class FixFinder {
 
 }  // namespace
 
-absl::Status FindFixes(const RunResult& run, std::vector<Diagnosis>& diagnoses) {
+absl::Status FindFixes(const RunResult& run, Explanation& explanation, const Deadline& deadline) {
+  std::vector<Diagnosis>& diagnoses = explanation.diagnoses;
   for (size_t i = 0; i < std::min(diagnoses.size(), kMostFixed); ++i) {
     if (diagnoses[i].code == Code::kStartsAfterScaling) break;
     // No change can be checked against what the dump does not show.
     if (diagnoses[i].code == Code::kHeldUnseen) continue;
-    PGSIM_ASSIGN_OR_RETURN(diagnoses[i].fixes, FixFinder(run, diagnoses, diagnoses[i]).Run());
+    PGSIM_ASSIGN_OR_RETURN(diagnoses[i].fixes, FixFinder(run, diagnoses, diagnoses[i], deadline).Run());
+    explanation.fixes_timed_out = deadline.IsPast();
   }
   return absl::OkStatus();
 }

@@ -142,7 +142,8 @@ std::string DescribeOvertaking(const World& world, const Notice& notice) {
   return "is scheduled before its caller's node has heard of all the bundles of " + passed;
 }
 
-absl::StatusOr<std::vector<Notice>> OvertakingsToBlame(const World& world, const Diagnosis& diagnosis) {
+absl::StatusOr<std::vector<Notice>> OvertakingsToBlame(const World& world, const Diagnosis& diagnosis,
+                                                       const Deadline& deadline) {
   std::vector<Notice> found;
   std::set<std::tuple<const Step*, const Step*, Lag>> pairs;
   for (const Notice& notice : world.history.overtakings()) {
@@ -156,8 +157,9 @@ absl::StatusOr<std::vector<Notice>> OvertakingsToBlame(const World& world, const
   PGSIM_ASSIGN_OR_RETURN(const auto program, Compile(std::move(paused)));
   const int64_t states =
       std::clamp<int64_t>(kStatesWhenSettled * 100 / program->size(), 8, kStatesWhenSettled);
-  PGSIM_ASSIGN_OR_RETURN(const CheckResult result,
-                         Check(*program, {.budget = states, .goal = Goal::kAlwaysOrNot}));
+  PGSIM_ASSIGN_OR_RETURN(
+      const CheckResult result,
+      Check(*program, {.budget = states, .goal = Goal::kAlwaysOrNot, .deadline = deadline}));
   if (result.verdict != Verdict::kAlways) found.clear();
   std::ranges::stable_sort(found, {}, [&](const Notice& notice) {
     return notice.lag == Lag::kUnfinished                           ? 3

@@ -13,7 +13,8 @@ std::string DescribeOvertaking(const World& world, const Notice& notice);
 
 // The run's overtakings, one for each pair of steps, with those that concern the diagnosis first. Empty
 // unless the scenario always passes when its drivers pause.
-absl::StatusOr<std::vector<Notice>> OvertakingsToBlame(const World& world, const Diagnosis& diagnosis);
+absl::StatusOr<std::vector<Notice>> OvertakingsToBlame(const World& world, const Diagnosis& diagnosis,
+                                                       const Deadline& deadline);
 
 // Waits and pauses that keep the calls in order.
 void AddOrderEdits(const World& world, const std::vector<Notice>& overtakings, std::vector<Edit>& edits);

@@ -131,7 +131,14 @@ std::string SizeText(const Scenario& scenario, const SizeResult& size, const Sty
   Table table(style, {});
   table.Add({"always passes on Ray", ClusterText(scenario, size, size.always)});
   table.Add({"could fit at all", ClusterText(scenario, size, size.fits)});
-  if (!size.always.counts) table.Add({"why", "pgsim check explains what stays stuck"});
+  if (size.beyond.counts) {
+    table.Add({"why", ListOf(size.limits_in_the_way) +
+                          (size.limits_in_the_way.size() > 1 ? " stand" : " stands") + " in the way"});
+    table.Add({"beyond the limits", ClusterText(scenario, size, size.beyond)});
+  } else if (!size.always.counts) {
+    table.Add({"why", "pgsim check explains what stays stuck"});
+  }
+  if (size.timed_out) table.Add({"time ran out", "raise --timeout"});
   return absl::StrCat(
       style.Verdict(SizeVerdict(size)), "  ", style.Bold(Printable(scenario.name)), "  ",
       style.Dim("(" + CountOf(size.clusters_tried, "cluster") + " tried; " + ReleaseText(scenario) + ")"),
@@ -147,6 +154,8 @@ std::string SizeJson(const Scenario& scenario, const SizeResult& size) {
         .Field("clusters_tried", size.clusters_tried);
     WriteCluster("always", scenario, size.always, json);
     WriteCluster("fits", scenario, size.fits, json);
+    WriteCluster("beyond_limits", scenario, size.beyond, json);
+    json.Field("limits_in_the_way", size.limits_in_the_way).Field("timed_out", size.timed_out);
   });
   return std::move(json).Finish();
 }

@@ -100,7 +100,9 @@ std::string DiagnosisText(const Explanation& explanation, const Style& style) {
   for (size_t i = 0; i < shown; ++i) text += OneDiagnosisText(explanation.diagnoses[i], style);
   const int64_t left_out =
       std::ssize(explanation.diagnoses) - static_cast<int64_t>(shown) + explanation.undiagnosed;
-  return left_out == 0 ? text : absl::StrCat(text, "\n  ... and ", left_out, " more that are stuck\n");
+  if (left_out > 0) absl::StrAppend(&text, "\n  ... and ", left_out, " more that are stuck\n");
+  if (explanation.fixes_timed_out) text += "\n  Time ran out in the search for fixes; raise --timeout.\n";
+  return text;
 }
 
 std::string WarningText(const Explanation& explanation, const Style& style) {
@@ -113,7 +115,7 @@ std::string WarningText(const Explanation& explanation, const Style& style) {
 void WriteExplanation(const World& world, const Explanation& explanation, JsonWriter& json) {
   json.Maps("diagnoses", explanation.diagnoses,
             [&](const Diagnosis& diagnosis) { WriteDiagnosis(world, diagnosis, json); });
-  json.Field("undiagnosed", explanation.undiagnosed);
+  json.Field("undiagnosed", explanation.undiagnosed).Field("fixes_timed_out", explanation.fixes_timed_out);
   json.Maps("warnings", explanation.warnings,
             [&](const Warning& warning) { json.Field("code", warning.code).Field("text", warning.text); });
 }

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "sim/base/limits.h"
 #include "sim/check/search/check.h"
 #include "sim/scenario/compile.h"
@@ -14,6 +15,7 @@ namespace pgsim::sim {
 namespace {
 
 constexpr int64_t kDefaultClusters = 3000;
+constexpr int64_t kClustersBeyondLimits = 100;
 constexpr int64_t kStatesPerCluster = 5000;
 
 absl::StatusOr<std::shared_ptr<const Program>> CompileSized(Scenario scenario,
@@ -25,13 +27,28 @@ absl::StatusOr<std::shared_ptr<const Program>> CompileSized(Scenario scenario,
   return Compile(std::move(scenario));
 }
 
+int64_t WorkersIn(const std::vector<int>& counts) {
+  return std::accumulate(counts.begin(), counts.end(), int64_t{0}) - 1;
+}
+
 // Beyond each type's own limits.
-bool IsAllowed(const Scenario& scenario, const std::vector<int>& counts) {
+bool IsAllowed(const Scenario& scenario, const std::vector<int>& counts, std::optional<int> max_workers) {
   for (size_t type = 0; type < counts.size(); ++type) {
     if (counts[type] % scenario.nodes[type].nodes_per_replica != 0) return false;
   }
-  return std::accumulate(counts.begin(), counts.end(), int64_t{0}) - 1 <=
-         scenario.max_workers.value_or(INT32_MAX);
+  return WorkersIn(counts) <= max_workers.value_or(INT32_MAX);
+}
+
+std::vector<std::string> LimitsBelow(const Scenario& scenario, const std::vector<int>& counts) {
+  std::vector<std::string> limits;
+  for (size_t type = 0; type < counts.size(); ++type) {
+    const NodeSpec& node = scenario.nodes[type];
+    if (node.max_count && counts[type] > *node.max_count)
+      limits.push_back(absl::StrCat(node.name, "'s maximum of ", *node.max_count));
+  }
+  if (scenario.max_workers && WorkersIn(counts) > *scenario.max_workers)
+    limits.push_back(absl::StrCat("max_workers of ", *scenario.max_workers));
+  return limits;
 }
 
 absl::StatusOr<std::optional<bool>> CouldFit(const Program& program, const Lifetimes& lifetimes) {
@@ -59,12 +76,10 @@ absl::StatusOr<std::optional<bool>> CouldFit(const Program& program, const Lifet
   return fits;
 }
 
-absl::StatusOr<std::optional<bool>> AlwaysPasses(const Program& program) {
-  SeededChooser chooser(1);
-  PGSIM_ASSIGN_OR_RETURN(const RunResult sample, RunOnce(program, chooser));
-  if (sample.verdict == RunVerdict::kFail) return std::optional(false);
-  PGSIM_ASSIGN_OR_RETURN(const CheckResult result,
-                         Check(program, {.budget = kStatesPerCluster, .goal = Goal::kAlwaysOrNot}));
+absl::StatusOr<std::optional<bool>> AlwaysPasses(const Program& program, const Deadline& deadline) {
+  PGSIM_ASSIGN_OR_RETURN(
+      const CheckResult result,
+      Check(program, {.budget = kStatesPerCluster, .goal = Goal::kAlwaysOrNot, .deadline = deadline}));
   if (result.verdict == Verdict::kAlways || result.scenario.broke)
     return std::optional(!result.scenario.broke);
   return std::optional<bool>();
@@ -129,7 +144,8 @@ absl::StatusOr<std::vector<Offer>> OffersOf(const Scenario& scenario, bool has_p
 
 }  // namespace
 
-absl::StatusOr<SizeResult> Size(const Scenario& scenario, std::optional<int64_t> budget) {
+absl::StatusOr<SizeResult> Size(const Scenario& scenario, std::optional<int64_t> budget,
+                                const Deadline& deadline) {
   SizeResult result;
   result.has_prices = std::any_of(scenario.nodes.begin(), scenario.nodes.end(),
                                   [](const NodeSpec& node) { return node.price.has_value(); });
@@ -152,29 +168,45 @@ absl::StatusOr<SizeResult> Size(const Scenario& scenario, std::optional<int64_t>
   }
   PGSIM_ASSIGN_OR_RETURN(const auto sample, std::move(compiled));
   const int64_t useful = sample->bundle_count + sample->work_count() + sample->topology.node_count();
+  std::vector<Offer> unlimited = offers;
   for (size_t type = 0; type < offers.size(); ++type) {
     Offer& offer = offers[type];
-    const int64_t allowed = std::min(useful + scenario.nodes[type].nodes_per_replica,
-                                     scenario.max_workers.value_or(kMaxNodes) + int64_t{1});
+    const NodeSpec& node = scenario.nodes[type];
+    const int64_t enough = std::min(useful + node.nodes_per_replica, kMaxNodes);
+    // A cluster file fixes its head by giving it a maximum of one.
+    if (node.max_count && (type > 0 || offer.most > 1) && offer.price > 0)
+      unlimited[type].most = static_cast<int>(std::max<int64_t>(enough, offer.least));
+    const int64_t allowed = std::min(enough, scenario.max_workers.value_or(kMaxNodes) + int64_t{1});
     offer.most = static_cast<int>(std::clamp<int64_t>(allowed, offer.least, offer.most));
   }
 
-  const auto search = [&](const Quantities& totals, const auto& test) {
-    return FindCheapest(offers, totals, budget.value_or(kDefaultClusters),
-                        [&](const std::vector<int>& counts) -> absl::StatusOr<std::optional<bool>> {
-                          if (!IsAllowed(scenario, counts)) return std::optional(false);
-                          ++result.clusters_tried;
-                          const auto program = CompileSized(scenario, counts);
-                          // Too few nodes can leave a step naming one that is not there.
-                          return program.ok() ? test(**program) : std::optional(false);
-                        });
+  const auto search = [&](bool is_limited, const Quantities& totals, const Deadline& until,
+                          const auto& test) {
+    const auto try_counts = [&](const std::vector<int>& counts) -> absl::StatusOr<std::optional<bool>> {
+      if (!IsAllowed(scenario, counts, is_limited ? scenario.max_workers : std::nullopt))
+        return std::optional(false);
+      result.timed_out |= until.IsPast();
+      if (until.IsPast()) return std::optional<bool>();
+      result.clusters_tried += is_limited ? 1 : 0;
+      const auto program = CompileSized(scenario, counts);
+      // Too few nodes can leave a step naming one that is not there.
+      return program.ok() ? test(**program) : std::optional(false);
+    };
+    return FindCheapest(is_limited ? offers : unlimited, totals,
+                        is_limited ? budget.value_or(kDefaultClusters) : kClustersBeyondLimits, try_counts);
   };
   const Lifetimes lifetimes = LifetimesOf(*sample);
   const Quantities totals = LastingTotals(*sample, lifetimes);
-  PGSIM_ASSIGN_OR_RETURN(
-      result.fits, search(totals, [&](const Program& program) { return CouldFit(program, lifetimes); }));
-  PGSIM_ASSIGN_OR_RETURN(result.always,
-                         search(ExpectsSomethingToWait(scenario) ? Quantities() : totals, AlwaysPasses));
+  const Quantities needed = ExpectsSomethingToWait(scenario) ? Quantities() : totals;
+  const auto could_fit = [&](const Program& program) { return CouldFit(program, lifetimes); };
+  const auto passes = [&](const Program& program) { return AlwaysPasses(program, deadline); };
+  PGSIM_ASSIGN_OR_RETURN(result.fits, search(true, totals, deadline.Share(0.3), could_fit));
+  PGSIM_ASSIGN_OR_RETURN(result.always, search(true, needed, deadline, passes));
+  if (!result.always.counts) {
+    PGSIM_ASSIGN_OR_RETURN(const SizedCluster beyond, search(false, needed, deadline, passes));
+    if (beyond.counts) result.limits_in_the_way = LimitsBelow(scenario, *beyond.counts);
+    if (!result.limits_in_the_way.empty()) result.beyond = beyond;
+  }
   // What works on Ray fits, whatever the scenario turns out not to need.
   if (result.always.counts && (!result.fits.counts || result.always.cost < result.fits.cost)) {
     result.fits = {result.always.counts, result.always.cost, false};

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "sim/ray/core/calls.h"
+#include "sim/ray/core/placing.h"
 
 namespace pgsim::sim {
 namespace {
@@ -89,6 +90,7 @@ IdleFate IdleCluster::TryEveryTie(const GroupPlan& group) const {
   if (!outline_.Spend(program.size())) return IdleFate::kOpen;
   Core idle(program);
   for (NodeId node{0}; node < program.initial_nodes; ++node) idle.cluster.SetState(node, NodeState::kAlive);
+  if (ExceedsAllFreeRoom(idle, group.id)) return IdleFate::kNeverPlaced;
   TieWalker walker(group.request);
   const IdleFate first = PlayAlone(idle, group.id, walker);
   bool is_same = first != IdleFate::kOpen;

@@ -1,50 +1,72 @@
 #include "sim/check/proof/orderly.h"
 
 #include <algorithm>
+#include <map>
 #include <optional>
 
 namespace pgsim::sim {
 namespace {
 
-std::optional<Point> FirstPauseAfter(const Outline& outline, Point from);
+// Where a script has surely let the cluster come to rest.
+class Pauses {
+ public:
+  explicit Pauses(const Outline& outline) : outline_(outline), program_(outline.program()) {}
 
-bool LastsAWhile(const Outline& outline, ScriptId script) {
-  return FirstPauseAfter(outline, {script, -1}).has_value();
-}
-
-// Whether the clock moves between the start of `from` and the end of the step.
-bool LetsTimePass(const Outline& outline, Point from, const Instruction& step) {
-  if (step.op == Op::kSleep) return step.duration > 0;
-  if (step.op == Op::kFork) {
-    return outline.program().scripts[from.script].may_block &&
-           std::ranges::any_of(step.members,
-                               [&](int32_t strand) { return LastsAWhile(outline, ScriptId(strand)); });
+  // The first step by whose end there has been a rest since `from`, whose index may be -1.
+  std::optional<Point> FirstAfter(Point from) {
+    if (!firsts_.contains(from.script)) firsts_[from.script] = FirstsIn(from.script);
+    const std::vector<int32_t>& firsts = firsts_[from.script];
+    return from.index + 1 < std::ssize(firsts) ? std::optional(Point{from.script, firsts[from.index + 1]})
+                                               : std::nullopt;
   }
-  if (step.op != Op::kWait || !outline.Blocks(from.script, step)) return false;
-  return std::ranges::any_of(outline.ThingsIn(step.awaited), [&](const auto& named) {
-    const WorkPlan* plan = outline.PlanAt(named.first);
-    const Point made = outline.LifeOf(named.first).made;
-    return plan != nullptr && made.script == from.script && made.index > from.index &&
-           (TakesTime(*plan) || (!plan->bodies.empty() && LastsAWhile(outline, plan->bodies[0])));
-  });
-}
 
-// The first step by whose end the cluster has been at rest since `from`.
-std::optional<Point> FirstPauseAfter(const Outline& outline, Point from) {
-  const ScriptPlan& script = outline.program().scripts[from.script];
-  const auto size = static_cast<int32_t>(script.instructions.size());
-  for (int32_t index = from.index + 1; index < size && outline.Spend(); ++index) {
-    const Instruction& step = script.instructions[index];
-    if (from.script == kRootScript && !step.joins_burst) return Point{kRootScript, index - 1};
-    if (from.script == kRootScript ? step.op == Op::kSleep : LetsTimePass(outline, from, step))
-      return Point{from.script, index};
+ private:
+  bool LastsAWhile(ScriptId script) { return FirstAfter({script, -1}).has_value(); }
+
+  // The last step of the script at whose start the clock is sure to show less than at the end of this one.
+  int32_t TimePassesSince(Point at, const Instruction& step) {
+    const auto lasts = [&](int32_t strand) { return LastsAWhile(ScriptId(strand)); };
+    if ((step.op == Op::kSleep && step.duration > 0) ||
+        (step.op == Op::kFork && program_.scripts[at.script].may_block &&
+         std::ranges::any_of(step.members, lasts)))
+      return at.index;
+    int32_t since = kNone;
+    if (step.op != Op::kWait || !outline_.Blocks(at.script, step)) return since;
+    for (const auto& [thing, copies] : outline_.ThingsIn(step.awaited)) {
+      const WorkPlan* plan = outline_.PlanAt(thing);
+      const Point made = outline_.LifeOf(thing).made;
+      if (plan != nullptr && made.script == at.script && made.index < at.index &&
+          (TakesTime(*plan) || (!plan->bodies.empty() && LastsAWhile(plan->bodies[0]))))
+        since = std::max(since, made.index);
+    }
+    return since;
   }
-  const bool is_body = script.parent == kNone && script.owner != kNone;
-  if (is_body && TakesTime(outline.program().PlanOf(script.owner))) return Point{from.script, size};
-  return std::nullopt;
-}
 
-void AddPausesOf(Outline& outline, const ProgressBounds& at_rest, ThingId thing) {
+  // For each step that has a pause ahead of it: the step with whose end that pause is over.
+  std::vector<int32_t> FirstsIn(ScriptId id) {
+    const ScriptPlan& script = program_.scripts[id];
+    const auto size = static_cast<int32_t>(script.instructions.size());
+    std::vector<int32_t> firsts;
+    const auto reach = [&](int32_t since, int32_t pause) {
+      if (since >= std::ssize(firsts)) firsts.resize(since + 1, pause);
+    };
+    for (int32_t index = 0; index < size; ++index) {
+      const Instruction& step = script.instructions[index];
+      if (id != kRootScript) reach(TimePassesSince({id, index}, step), index);
+      if (id == kRootScript && !step.joins_burst) reach(index, index - 1);
+      if (id == kRootScript && step.op == Op::kSleep) reach(index, index);
+    }
+    if (script.parent == kNone && script.owner != kNone && TakesTime(program_.PlanOf(script.owner)))
+      reach(size, size);
+    return firsts;
+  }
+
+  const Outline& outline_;
+  const Program& program_;
+  std::map<ScriptId, std::vector<int32_t>> firsts_;
+};
+
+void AddPausesOf(Outline& outline, const ProgressBounds& at_rest, Pauses& pauses, ThingId thing) {
   Life& life = outline.LifeOf(thing);
   const bool answers = at_rest.HasAnswered(thing);
   const auto add = [&](Point pause) {
@@ -53,7 +75,7 @@ void AddPausesOf(Outline& outline, const ProgressBounds& at_rest, ThingId thing)
   };
   // Outwards, for as long as the step further out is sure to lead to this one by the next rest.
   for (Point at = life.made;; at = outline.EntryOf(at.script)) {
-    if (const std::optional<Point> pause = FirstPauseAfter(outline, at)) add(*pause);
+    if (const std::optional<Point> pause = pauses.FirstAfter(at)) add(*pause);
     if (at.script == kRootScript) {
       // The scenario's own wait lasts until the answer or the next rest.
       for (const Point wait : life.waits) {
@@ -110,8 +132,9 @@ bool MayBeOrphaned(const Outline& outline, const WorkPlan& plan) {
 }  // namespace
 
 void AddPauses(Outline& outline, const ProgressBounds& at_rest) {
+  Pauses pauses(outline);
   for (ThingId thing{0}; thing < outline.thing_count(); ++thing) {
-    if (at_rest.HasStarted(thing)) AddPausesOf(outline, at_rest, thing);
+    if (at_rest.HasStarted(thing)) AddPausesOf(outline, at_rest, pauses, thing);
   }
 }
 

@@ -17,7 +17,8 @@ ProgressBounds::ProgressBounds(const Outline& outline, const Fleet& fleet, const
       exposed_(exposed),
       rest_(rest),
       grips_(outline.thing_count(), Grip::kAll),
-      has_room_(outline.thing_count()) {
+      has_room_(outline.thing_count()),
+      reached_(program_.scripts.size()) {
   for (const WorkPlan& plan : program_.plans) {
     if (plan.kind == WorkKind::kTask && !plan.bodies.empty() && LendsWheneverItStops(plan.bodies[0]) &&
         (rest == Rest::kFinal || !TakesTime(plan)))
@@ -135,6 +136,12 @@ bool ProgressBounds::Passes(Point from, int32_t end, const Given& given, int dep
     }
   }
   return true;
+}
+
+bool ProgressBounds::IsReached(Point point) const {
+  int32_t& reached = reached_[point.script];
+  while (reached < point.index && Passes({point.script, reached}, reached + 1, {}, 0)) ++reached;
+  return reached >= point.index;
 }
 
 bool ProgressBounds::Completes(ScriptId script, const Given& given, int depth) const {

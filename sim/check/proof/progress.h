@@ -24,7 +24,7 @@ class ProgressBounds {
   bool HasStarted(ThingId thing) const { return HasStarted(thing, {}); }
   bool HasAnswered(ThingId thing) const;
   // If its script has begun.
-  bool IsReached(Point point) const { return Passes({point.script, 0}, point.index, {}, 0); }
+  bool IsReached(Point point) const;
   Grip GripOf(ThingId thing) const { return grips_[thing]; }
 
  private:
@@ -51,6 +51,7 @@ class ProgressBounds {
   Rest rest_;
   Grips grips_;
   std::vector<bool> has_room_;
+  mutable std::vector<int32_t> reached_;  // For each script, how far it is known to get.
 };
 
 }  // namespace pgsim::sim

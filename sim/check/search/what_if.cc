@@ -80,10 +80,10 @@ absl::StatusOr<std::set<NodeId>> GrowthOf(const Program& program) {
 }
 
 // Those of the scenario's own expectations that may break as it stands.
-absl::StatusOr<std::set<const Step*>> DoubtfulExpectations(const Program& program) {
+absl::StatusOr<std::set<const Step*>> DoubtfulExpectations(const Program& program, const Deadline& deadline) {
   std::set<const Step*> doubtful;
   if (!program.has_own_expectations) return doubtful;
-  PGSIM_ASSIGN_OR_RETURN(const CheckResult alone, Check(program));
+  PGSIM_ASSIGN_OR_RETURN(const CheckResult alone, Check(program, {.deadline = deadline}));
   for (const Expectation& expectation : program.expectations) {
     if (expectation.script == kRootScript &&
         alone.expectations[expectation.source].verdict() != Verdict::kAlways)
@@ -153,7 +153,7 @@ std::vector<bool> StepsOfACopy(const Program& program) {
 
 }  // namespace
 
-absl::StatusOr<std::vector<Scenario>> KillEachNode(Scenario scenario) {
+absl::StatusOr<std::vector<Scenario>> KillEachNode(Scenario scenario, const Deadline& deadline) {
   PGSIM_ASSIGN_OR_RETURN(const auto program, Compile(scenario));
   const Symmetry symmetry(*program, false);
   std::set<int32_t> already_killed;
@@ -180,7 +180,7 @@ absl::StatusOr<std::vector<Scenario>> KillEachNode(Scenario scenario) {
         absl::StrCat("more than the limit of ", kMaxMatrixCases, " different nodes to lose"));
   }
   // An early loss overtakes the scenario's own expectations, so some run must reach those that may break.
-  PGSIM_ASSIGN_OR_RETURN(const std::set<const Step*> doubtful, DoubtfulExpectations(*program));
+  PGSIM_ASSIGN_OR_RETURN(const std::set<const Step*> doubtful, DoubtfulExpectations(*program, deadline));
   const bool may_wait_for_the_end = ExposeWhatPasses(*program, scenario) || !doubtful.empty();
   std::vector<Scenario> variants;
   for (const std::vector<NodeId>& kind : kinds) {
@@ -194,10 +194,10 @@ absl::StatusOr<std::vector<Scenario>> KillEachNode(Scenario scenario) {
   return variants;
 }
 
-absl::StatusOr<Scenario> WithCopies(Scenario scenario, int copies) {
+absl::StatusOr<Scenario> WithCopies(Scenario scenario, int copies, const Deadline& deadline) {
   PGSIM_ASSIGN_OR_RETURN(const auto program, Compile(scenario));
   const std::vector<bool> is_copied = StepsOfACopy(*program);
-  PGSIM_ASSIGN_OR_RETURN(const std::set<const Step*> doubtful, DoubtfulExpectations(*program));
+  PGSIM_ASSIGN_OR_RETURN(const std::set<const Step*> doubtful, DoubtfulExpectations(*program, deadline));
   std::vector<Step> before;
   std::vector<Step> copied;
   std::vector<Step> after;
