@@ -65,7 +65,8 @@ struct Options {
 
   // For each scenario: states to visit for kCheck, clusters to try for kSize.
   std::optional<int64_t> budget{};
-  // Seconds for each scenario, for kCheck and kFit. Results may then differ between runs.
+  // Seconds for each scenario, with the search for fixes; 10 if unset, though a search with a `budget` then
+  // has no limit. Results may differ between runs if it is reached, and then say so.
   std::optional<double> timeout{};
   bool outcomes = false;  // For kCheck.
 
@@ -89,6 +90,10 @@ struct Options {
   std::string scratch{};                // An empty folder for what it writes.
   std::optional<double> horizon{};      // In simulated seconds.
   std::vector<std::string> launcher{};  // The command that starts that process; `pgsim-python` if empty.
+
+  // Gets the first line of a failing scenario's Result::text before its fixes are sought, and the scenario's
+  // position from 0. It may be called from several threads at once.
+  std::function<void(const std::string& line, size_t position)> on_verdict{};
 };
 
 struct OutputFile {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "sim/api/time_limits.h"
 #include "sim/base/limits.h"
 #include "sim/base/words.h"
 #include "sim/check/judge/replay.h"
@@ -113,10 +114,11 @@ std::vector<Case> ImportCases(const std::vector<Source>& named, const ReadOption
 }
 
 absl::StatusOr<std::vector<Scenario>> VariantsOf(absl::StatusOr<Scenario> scenario, const Options& options) {
-  if (scenario.ok() && options.copies > 0) scenario = WithCopies(*std::move(scenario), options.copies);
+  if (scenario.ok() && options.copies > 0)
+    scenario = WithCopies(*std::move(scenario), options.copies, DeadlineOfSearch(options, kShareOfWhatIfs));
   PGSIM_RETURN_IF_ERROR(scenario.status());
   if (!options.policy.empty()) UsePolicy(options.policy, *scenario);
-  if (options.kill_each_node) return KillEachNode(*scenario);
+  if (options.kill_each_node) return KillEachNode(*scenario, DeadlineOfSearch(options, kShareOfWhatIfs));
   std::vector<Scenario> just_one;
   just_one.push_back(*std::move(scenario));
   return just_one;

@@ -25,12 +25,12 @@ Result Cleaned(Result result, const Options& options) {
   return result;
 }
 
-Result Finished(sim::Case one, Question question, const Options& options, bool is_one_of_many) {
+Result Finished(sim::Case one, Question question, const Options& options, Progress place) {
   const std::string file = one.file;
   const std::vector<std::string> notes = std::move(one.notes);
   Result result;
   try {
-    result = sim::AnswerCase(question, std::move(one), options, is_one_of_many);
+    result = sim::AnswerCase(question, std::move(one), options, place);
   } catch (const std::exception& error) {
     result = {.source = file, .status = Status::kInternalError, .error = sim::CauseOf(error)};
   }
@@ -64,7 +64,7 @@ void Answer(Question question, const std::vector<Source>& sources, const Options
   std::vector<Result> results(cases.size());
   sim::ForEachInOrder(
       cases.size(), options.threads,
-      [&](size_t i) { results[i] = Finished(std::move(cases[i]), question, options, cases.size() > 1); },
+      [&](size_t i) { results[i] = Finished(std::move(cases[i]), question, options, {i, cases.size()}); },
       [&](size_t i) { return receive(std::exchange(results[i], {}), {i + 1, results.size()}); });
 }
 

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "sim/api/time_limits.h"
+#include "sim/base/characters.h"
 #include "sim/explain/assumptions.h"
 #include "sim/output/capacity_report.h"
 #include "sim/output/check_report.h"
@@ -19,7 +21,14 @@ struct Task {
   const Case& source;
   const Options& options;
   Style style;
+  size_t position = 0;
+  Deadline deadline;
 };
+
+void Announce(const Task& task, const std::string& headline) {
+  if (task.options.on_verdict && task.options.text)
+    task.options.on_verdict(PrintableLines(headline, task.options.colour), task.position);
+}
 
 absl::StatusOr<RunReport> ReportRun(const Task& task, const Route& route, Detail detail) {
   PGSIM_ASSIGN_OR_RETURN(Story story, Tell(task.program, route, detail));
@@ -30,7 +39,11 @@ absl::StatusOr<RunReport> ReportRun(const Task& task, const Route& route, Detail
 absl::Status AddExplanation(const Task& task, RunReport& report) {
   const bool is_shown = task.options.json || task.options.page || !task.style.brief ||
                         report.story.run.verdict != RunVerdict::kPass;
-  PGSIM_ASSIGN_OR_RETURN(report.explanation, Explain(report.story.run, is_shown && task.options.fixes));
+  // A search that only a budget limits leaves the fixes their own time.
+  const Deadline deadline =
+      task.options.budget && !task.options.timeout ? DeadlineOfAnswer(task.options) : task.deadline;
+  PGSIM_ASSIGN_OR_RETURN(report.explanation,
+                         Explain(report.story.run, is_shown && task.options.fixes, deadline));
   return absl::OkStatus();
 }
 
@@ -47,8 +60,9 @@ absl::Status AnswerRun(const Task& task, Result& result) {
                          options.replay.empty() ? Route{.seed = options.seed} : ParseToken(options.replay));
   PGSIM_ASSIGN_OR_RETURN(RunReport report,
                          ReportRun(task, route, options.trace ? Detail::kEverything : Detail::kNothing));
-  PGSIM_RETURN_IF_ERROR(AddExplanation(task, report));
   const RunVerdict verdict = report.story.run.verdict;
+  if (verdict == RunVerdict::kFail) Announce(task, RunHeadline(report, task.style));
+  PGSIM_RETURN_IF_ERROR(AddExplanation(task, report));
   result.verdict = NameOf(verdict);
   result.status = verdict == RunVerdict::kPass   ? Status::kPassed
                   : verdict == RunVerdict::kFail ? Status::kFailed
@@ -73,8 +87,11 @@ absl::Status AnswerCheck(const Task& task, Result& result) {
   const Options& options = task.options;
   CheckReport report{&task.program};
   PGSIM_ASSIGN_OR_RETURN(report.result,
-                         Check(task.program, {options.budget, options.timeout, options.outcomes}));
+                         Check(task.program, {.budget = options.budget,
+                                              .list_outcomes = options.outcomes,
+                                              .deadline = DeadlineOfSearch(options, kShareOfSearch)}));
   const CheckResult& found = report.result;
+  if (found.failing) Announce(task, CheckHeadline(report, task.style));
   PGSIM_ASSIGN_OR_RETURN(report.passing, ReportWitness(task, found, found.passing));
   PGSIM_ASSIGN_OR_RETURN(report.failing, ReportWitness(task, found, found.failing));
   if (std::optional<RunReport>& run = report.failing ? report.failing : report.passing)
@@ -102,7 +119,9 @@ Status StatusOf(std::optional<bool> passed) {
 absl::Status AnswerFit(const Task& task, Result& result) {
   SeededChooser chooser(task.options.seed);
   PGSIM_ASSIGN_OR_RETURN(const RunResult run, RunOnce(task.program, chooser));
-  PGSIM_ASSIGN_OR_RETURN(const ScenarioFit fit, FitAtEnd(run.state.world, {.seconds = task.options.timeout}));
+  PGSIM_ASSIGN_OR_RETURN(
+      const ScenarioFit fit,
+      FitAtEnd(run.state.world, {.seconds = task.options.timeout.value_or(kDefaultTimeoutSeconds)}));
   result.verdict = FitVerdict(fit);
   result.status = StatusOf(fit.answer.fits);
   if (task.options.text) result.text = FitText(run.state.world, fit, task.style);
@@ -113,7 +132,7 @@ absl::Status AnswerFit(const Task& task, Result& result) {
 // It takes the scenario as written, which may have no node until it is sized.
 absl::Status AnswerSize(const Scenario& scenario, const Options& options, const Style& style,
                         Result& result) {
-  PGSIM_ASSIGN_OR_RETURN(const SizeResult size, Size(scenario, options.budget));
+  PGSIM_ASSIGN_OR_RETURN(const SizeResult size, Size(scenario, options.budget, DeadlineOfSearch(options, 1)));
   result.verdict = SizeVerdict(size);
   result.status =
       StatusOf(size.always.counts || size.always.is_proven ? std::optional(size.always.counts.has_value())
@@ -178,7 +197,9 @@ absl::Status RequireAJob(const Scenario& scenario) {
       "import");
 }
 
-absl::Status Fill(Question question, Case& one, const Options& options, const Style& style, Result& result) {
+absl::Status Fill(Question question, Case& one, const Options& options, Progress place, Result& result) {
+  const Deadline deadline = DeadlineOfAnswer(options);
+  const Style style{options.colour, options.full, place.total > 1 && !options.full};
   PGSIM_RETURN_IF_ERROR(one.scenario.status());
   result.name = one.scenario->name;
   result.notes = one.scenario->notes;
@@ -192,7 +213,7 @@ absl::Status Fill(Question question, Case& one, const Options& options, const St
   for (std::string& note :
        question == Question::kFit ? std::vector<std::string>() : NotesOn(*program, options))
     result.notes.push_back(std::move(note));
-  const Task task{*program, one, options, style};
+  const Task task{*program, one, options, style, place.done, deadline};
   switch (question) {
     case Question::kRun:
       return AnswerRun(task, result);
@@ -210,10 +231,9 @@ absl::Status Fill(Question question, Case& one, const Options& options, const St
 
 }  // namespace
 
-Result AnswerCase(Question question, Case one, const Options& options, bool is_one_of_many) {
+Result AnswerCase(Question question, Case one, const Options& options, Progress place) {
   Result result{.source = one.file};
-  const Style style{options.colour, options.full, is_one_of_many && !options.full};
-  if (const absl::Status status = Fill(question, one, options, style, result); !status.ok()) {
+  if (const absl::Status status = Fill(question, one, options, place, result); !status.ok()) {
     result.status = absl::IsInternal(status) ? Status::kInternalError : Status::kBadInput;
     result.error = MessageOf(status);
   }

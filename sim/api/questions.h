@@ -6,6 +6,7 @@
 namespace pgsim::sim {
 
 // `is_one_of_many` makes the text of a passing result a single line.
-Result AnswerCase(Question question, Case one, const Options& options, bool is_one_of_many);
+// `place` counts the scenarios before this one, and all.
+Result AnswerCase(Question question, Case one, const Options& options, Progress place);
 
 }  // namespace pgsim::sim

@@ -121,11 +121,16 @@ void WriteWitness(const char* key, const std::optional<RunReport>& run, JsonWrit
 
 }  // namespace
 
+std::string CheckHeadline(const CheckReport& report, const Style& style) {
+  return absl::StrCat(style.Verdict(NameOf(report.result.verdict)), "  ",
+                      style.Bold(Printable(report.program->scenario->name)), "  ",
+                      style.Dim("(" + Coverage(report) + "; " + ReleaseText(*report.program->scenario) + ")"),
+                      "\n");
+}
+
 std::string CheckText(const CheckReport& report, const Style& style) {
   const CheckResult& result = report.result;
-  std::string text = absl::StrCat(
-      style.Verdict(NameOf(result.verdict)), "  ", style.Bold(Printable(report.program->scenario->name)),
-      "  ", style.Dim("(" + Coverage(report) + "; " + ReleaseText(*report.program->scenario) + ")"), "\n");
+  std::string text = CheckHeadline(report, style);
   if (result.verdict != Verdict::kAlways || !style.brief) text += GroundsText(result, style);
   if (report.explained() != nullptr) text += WarningText(report.explained()->explanation, style);
   if (result.verdict == Verdict::kAlways && style.brief && report.outcomes.empty()) return text;

@@ -20,6 +20,8 @@ struct CheckReport {
   const RunReport* explained() const { return failing ? &*failing : passing ? &*passing : nullptr; }
 };
 
+// The first line of the text, which needs only the result.
+std::string CheckHeadline(const CheckReport& report, const Style& style);
 std::string CheckText(const CheckReport& report, const Style& style);
 std::string CheckJson(const CheckReport& report);
 // The fields of that JSON that are about no single run.

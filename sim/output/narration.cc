@@ -216,6 +216,7 @@ class Narrator final : public Observer, public Chooser {
   std::optional<uint64_t> order_seed() const override { return route_.order_seed(); }
 
   void OnNotice(const World& world, const Notice& notice) override {
+    queues_.OnNotice(world, notice);
     if (detail_ == Detail::kEverything) Say(StoryLine::Kind::kEvent, DescribeNotice(world, notice));
   }
   void OnTrace(const World& world, const TraceEvent& traced) override {
@@ -226,6 +227,7 @@ class Narrator final : public Observer, public Chooser {
   }
 
   bool went_astray() const { return route_.went_astray(); }
+  const QueueWatcher& queues() const { return queues_; }
 
  private:
   void Say(StoryLine::Kind kind, std::string text) {
@@ -235,6 +237,7 @@ class Narrator final : public Observer, public Chooser {
   RouteChooser route_;
   Detail detail_;
   Story& story_;
+  QueueWatcher queues_;
 };
 
 }  // namespace
@@ -344,6 +347,7 @@ absl::StatusOr<Story> Tell(const Program& program, const Route& route, Detail de
     return program.scenario->location.Error(
         "the replay token does not fit: the scenario or pgsim has changed since it was made");
   }
+  story.queues = narrator.queues().Queues(story.run.state.world);
   return story;
 }
 

@@ -6,6 +6,7 @@
 
 #include "sim/check/judge/replay.h"
 #include "sim/check/judge/run.h"
+#include "sim/output/queue_report.h"
 
 namespace pgsim::sim {
 
@@ -24,6 +25,7 @@ struct Story {
   // Of the choices, only those that mattered, and of the events only those of host jobs, unless everything
   // was asked for.
   std::vector<StoryLine> lines;
+  std::vector<QueueSummary> queues;
 };
 
 // These are empty for a choice or a notice that is not worth a line.

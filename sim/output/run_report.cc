@@ -62,13 +62,17 @@ std::string ProblemText(const RunReport& report, const Style& style) {
   return FailureText(failures, style) + DiagnosisText(report.explanation, style);
 }
 
+std::string RunHeadline(const RunReport& report, const Style& style) {
+  return absl::StrCat(style.Verdict(NameOf(report.story.run.verdict)), "  ",
+                      style.Bold(Printable(report.world().program->scenario->name)), "  ",
+                      style.Dim(Subtitle(report)), "\n");
+}
+
 std::string RunText(const RunReport& report, const Style& style) {
   const RunVerdict verdict = report.story.run.verdict;
-  std::string text = absl::StrCat(style.Verdict(NameOf(verdict)), "  ",
-                                  style.Bold(Printable(report.world().program->scenario->name)), "  ",
-                                  style.Dim(Subtitle(report)), "\n");
-  text += WarningText(report.explanation, style);
+  std::string text = RunHeadline(report, style) + WarningText(report.explanation, style);
   if (verdict == RunVerdict::kPass && style.brief && report.story.lines.empty()) return text;
+  text += QueueText(report.story.queues, style);
   text += ProblemText(report, style);
   if (verdict != RunVerdict::kPass) absl::StrAppend(&text, "\n  replay: ", report.replay_command(), "\n");
   absl::StrAppend(&text, TraceText(report.story.lines, style), PlacementTables(report.world(), style));
@@ -101,6 +105,7 @@ std::string RunJson(const RunReport& report) {
     });
     WriteExplanation(report.world(), report.explanation, json);
     WritePlacement(report.world(), json);
+    WriteQueues(report.story.queues, json);
     WriteTrace(report.story.lines, json);
   });
   return std::move(json).Finish();

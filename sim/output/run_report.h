@@ -22,6 +22,8 @@ struct RunReport {
   std::string replay_command() const { return replay_prefix + " " + token(); }
 };
 
+// The first line of the text, which needs no explanation.
+std::string RunHeadline(const RunReport& report, const Style& style);
 std::string RunText(const RunReport& report, const Style& style);
 std::string RunJson(const RunReport& report);
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "pgsim/pgsim.h"
+#include "sim/api/programs.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/common_options.h"
 #include "tools/cli/output.h"
@@ -68,7 +69,7 @@ std::map<const CLI::App*, Question> AddCommands(CLI::App& app, Arguments& argume
   CLI::App* run = AddCommand(app, "run", "Simulate one run, and show where everything lands", arguments);
   CLI::Option* seed = AddSeedOption(run, options.seed, "Picks among the runs that Ray allows");
   run->add_option("--replay", options.replay, "Repeat the run that this token names")->excludes(seed);
-  run->add_option("--timeout", options.timeout, "Seconds to spend before saying unknown");
+  run->add_option("--timeout", options.timeout, "Seconds to spend on a program, or on a scenario's fixes");
   run->add_flag("--trace", options.trace, "Print every decision and event, in order");
   run->add_option("--write-hosts", arguments.destinations.host_directory,
                   "Write Horovod's host files for the GPUs held at the end into this folder")
@@ -79,7 +80,8 @@ std::map<const CLI::App*, Question> AddCommands(CLI::App& app, Arguments& argume
       AddCommand(app, "check", "Try every run that Ray allows: always, sometimes or never?", arguments);
   check->add_option("--budget", options.budget,
                     "States to visit for each scenario before saying unknown, or runs of a program");
-  check->add_option("--timeout", options.timeout, "Seconds to spend on each scenario before saying unknown");
+  check->add_option("--timeout", options.timeout,
+                    "Seconds to spend on each scenario, with its fixes; 10 by default");
   check->add_flag("--outcomes", options.outcomes, "List the distinct end states");
 
   CLI::App* fit = AddCommand(app, "fit", "Could any scheduler place all of the job at once?", arguments);
@@ -88,6 +90,7 @@ std::map<const CLI::App*, Question> AddCommands(CLI::App& app, Arguments& argume
   CLI::App* size =
       AddCommand(app, "size", "Find the cheapest cluster on which the scenario always passes", arguments);
   size->add_option("--budget", options.budget, "Clusters to try before settling for an unproven answer");
+  size->add_option("--timeout", options.timeout, "Seconds to spend on each scenario; 10 by default");
 
   CLI::App* expand = AddCommand(
       app, "expand", "Show the groups and actors behind a job, and the settings that cause them", arguments);
@@ -140,6 +143,7 @@ int Main(int argc, char** argv) {
   const CLI::App* command = app.get_subcommands().front();
   if (!questions.contains(command)) return exit_code;
   Printer printer(command->get_name(), arguments.format, arguments.destinations, arguments.options);
+  if (!sim::NamesAProgram(arguments.sources, arguments.options)) printer.ShowLife();
   Answer(questions.at(command), arguments.sources, arguments.options,
          [&](const Result& result, Progress progress) { return printer.Print(result, progress); });
   return printer.Finish();

@@ -6,7 +6,6 @@
 
 #include "sim/base/characters.h"
 #include "tools/cli/output.h"
-#include "tools/cli/terminal.h"
 
 namespace pgsim::cli {
 namespace {
@@ -29,6 +28,37 @@ Printer::Printer(std::string command, std::string format, Destinations destinati
   options.page = !destinations_.page.empty();
   options.host_files = !destinations_.host_directory.empty();
   options.colour = format_ == "text" && WantsColour();
+  if (format_ == "text")
+    options.on_verdict = [this](const std::string& line, size_t position) { NoteVerdict(line, position); };
+}
+
+void Printer::ShowLife() {
+  shows_life_ = true;
+  UpdateTicker();
+}
+
+void Printer::UpdateTicker() {
+  if (!shows_life_ || (progress_.total > 0 && progress_.done == progress_.total)) return;
+  const std::string done =
+      std::to_string(progress_.done) + " of " + std::to_string(progress_.total) + " done";
+  ticker_.Say(command_ + ": " +
+              (!written_ahead_.empty() ? "looking for fixes"
+               : progress_.total > 0   ? done
+                                       : "working"));
+}
+
+void Printer::NoteVerdict(const std::string& line, size_t position) {
+  const std::scoped_lock lock(mutex_);
+  verdicts_[position] = line;
+  WriteVerdictIfNext();
+}
+
+void Printer::WriteVerdictIfNext() {
+  if (auto verdict = verdicts_.extract(progress_.done)) {
+    ticker_.Say("");
+    Write(written_ahead_ = std::move(verdict.mapped()));
+  }
+  UpdateTicker();
 }
 
 void Printer::Write(const std::string& text) { is_written_ = is_written_ && WriteToStandardOutput(text); }
@@ -54,7 +84,8 @@ void Printer::WritePage() {
 }
 
 bool Printer::Print(const Result& result, Progress progress) {
-  if (progress.done > 1) ShowProgress("");
+  const std::scoped_lock lock(mutex_);
+  ticker_.Say("");
   status_ = Worst(status_, result.status);
   for (const std::string& note : result.notes) {
     if (notes_.insert(note).second) std::cerr << "note: " << note << "\n";
@@ -67,15 +98,16 @@ bool Printer::Print(const Result& result, Progress progress) {
     results_.push_back(
         {.status = result.status, .verdict = result.verdict, .assumptions = result.assumptions});
   }
-  if (format_ != "junit") Write(options_.json ? result.json : result.text);
-  if (progress.done < progress.total) {
-    ShowProgress(command_ + ": " + std::to_string(progress.done) + " of " + std::to_string(progress.total) +
-                 " done");
-  }
+  const size_t ahead = result.text.starts_with(written_ahead_) ? written_ahead_.size() : 0;
+  if (format_ != "junit") Write(options_.json ? result.json : result.text.substr(ahead));
+  written_ahead_.clear();
+  progress_ = progress;
+  WriteVerdictIfNext();
   return is_written_;
 }
 
 int Printer::Finish() {
+  ticker_.Say("");
   if (format_ == "junit") Write(JunitReport("pgsim " + command_, results_));
   if (format_ == "text" && results_.size() > 1 && command_ != "expand" && command_ != "import")
     Write(Summary(results_, options_));
