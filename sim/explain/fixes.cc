@@ -22,6 +22,8 @@ constexpr int64_t kTrialEffort = 400'000;
 constexpr int64_t kMostTrials = 400;
 constexpr int64_t kStateEffort = 400'000;
 constexpr int64_t kMostStates = 3000;
+// Likewise, the searches that may end undecided before only proofs are tried.
+constexpr int64_t kFutileEffort = 4000;
 
 // Each group, and each piece of work that is not tied to a bundle, is weighed against every node; and each
 // waiting group is tried again after every other.
@@ -138,13 +140,17 @@ class FixFinder {
     }
   }
 
-  absl::StatusOr<bool> AlwaysPasses(const Scenario& scenario) const {
+  absl::StatusOr<bool> AlwaysPasses(const Scenario& scenario) {
     const auto program = Compile(scenario);
     if (!program.ok()) return false;
     const int64_t states = std::clamp<int64_t>(kStateEffort / CostOfARun(**program), 8, kMostStates);
     PGSIM_ASSIGN_OR_RETURN(
         const CheckResult result,
-        Check(**program, {.budget = states, .goal = Goal::kAlwaysOrNot, .deadline = deadline_}));
+        Check(**program, {.budget = states,
+                          .goal = Goal::kAlwaysOrNot,
+                          .search = futile_searches_ * end_.program->size() <= kFutileEffort,
+                          .deadline = deadline_}));
+    futile_searches_ += result.verdict == Verdict::kUnknown && !result.scenario.broke ? 1 : 0;
     return result.verdict == Verdict::kAlways;
   }
 
@@ -176,6 +182,7 @@ class FixFinder {
   std::set<const Step*> excused_;
   std::set<const AssertionSpec*> dropped_;
   int64_t trials_ = 0;
+  int64_t futile_searches_ = 0;
   absl::Status status_;
 };
 

@@ -63,10 +63,14 @@ TEST(Check, ListsDistinctEndStates) {
 TEST(Check, OutOfBudgetItSaysUnknownAndWhatItSaw) {
   const Result result =
       Ask(Question::kCheck, R"({"nodes": [{"name": "n", "count": 4, "resources": {"CPU": 8}}],
-                                                  "steps": [{"op": "task", "name": "t", "count": 60, "duration": 1}]})",
+                                                  "steps": [{"op": "task", "name": "t", "count": 60, "duration": 1},
+    {"op": "advance", "seconds": 5}, {"op": "expect", "of": "t", "waited": {"<=": 1}}]})",
           {.budget = 20});
   EXPECT_EQ(result.status, Status::kUndecided);
   EXPECT_THAT(result.text, HasSubstr("random runs; every run seen passed"));
+  EXPECT_THAT(result.text, HasSubstr("everything starts in every run"));
+  EXPECT_THAT(result.text, HasSubstr("the tasks t, at line 2"));
+  EXPECT_EQ(At(JsonOf(result), "hardest_step").text, "steps[0]");
 }
 
 TEST(Check, DecidesLargeRegularJobsInAFewStates) {

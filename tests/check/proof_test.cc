@@ -107,7 +107,17 @@ TEST(Proofs, AvoidEveryTrap) {
   ProofTally tally;
   for (const auto& program : CompileFile("tests/data/proof_traps.jsonl"))
     EXPECT_EQ(FaultInProofOf(*program, tally, 20), "") << program->scenario->name;
-  EXPECT_GT(tally.scenarios, 40);
+  EXPECT_GT(tally.scenarios, 70);
+}
+
+TEST(Proofs, DoNotPutASeparateTrainerWithRankZero) {
+  const auto program =
+      CompileText(R"({"nodes": [{"name": "n", "count": 2, "resources": {"CPU": 2, "GPU": 1}}],
+    "steps": [{"op": "train", "name": "j", "use_gpu": true, "placement_strategy": "SPREAD"}]})",
+                  {.train_separate_trainer_bundle = true});
+  const RunResult run = RunWithSeed(*program);
+  EXPECT_EQ(run.verdict, RunVerdict::kFail);
+  EXPECT_EQ(FaultIn(Prove(*program, run.state), run.state), "");
 }
 
 // Each description begins with the verdict. The budget is far too small for a search of any that needs a

@@ -145,7 +145,8 @@ bool Invariants::AreBlocksOnOneNode(const std::vector<Subject>& subjects, size_t
   return true;
 }
 
-// As in Train v1. The workers fill the group, so one is on the anchor's node, and that node ranks first.
+// As in Train v1. The other bundles cannot hold every worker, so one is on the anchor's node, which ranks
+// first.
 bool Invariants::IsAnchorWithRankZero(const std::vector<Subject>& subjects) const {
   const Program& program = outline_.program();
   if (subjects.size() != 2 || subjects[0].kind != SubjectKind::kWork ||
@@ -161,9 +162,12 @@ bool Invariants::IsAnchorWithRankZero(const std::vector<Subject>& subjects) cons
       !IsRunningAt(outline_.ThingOf(workers.first), at))
     return false;
   const GroupRequest& request = program.groups[workers.group].request;
-  return workers.count == request.size() && std::ranges::any_of(workers.held, [&](const Need& need) {
-           return std::ranges::all_of(
-               request.shapes, [&](const BundleShape& shape) { return PlacesIn(shape.demand, {need}) == 1; });
+  const int32_t own = program.PlanOf(ranking.anchor).BundleOf(ranking.anchor);
+  return own != kAnyBundle && std::ranges::any_of(workers.held, [&](const Need& need) {
+           int64_t elsewhere = 0;
+           for (int32_t bundle = 0; bundle < request.size(); ++bundle)
+             elsewhere += bundle == own ? 0 : PlacesIn(request.bundle(bundle).demand, {need});
+           return elsewhere < workers.count;
          });
 }
 

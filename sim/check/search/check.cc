@@ -18,13 +18,17 @@ constexpr int64_t kLeastBudget = 16;
 // The part of the budget that is kept for random runs.
 constexpr int64_t kRandomDivisor = 5;
 constexpr int64_t kStatesPerRandomRun = 20;
-constexpr int64_t kLeastExtraStates = 2000;
+// A brief walk visits so many states, or the effort divided by the size if that is fewer.
+constexpr int64_t kMostBriefStates = 2000;
+constexpr int64_t kBriefEffort = 200'000;
 constexpr size_t kMostOutcomes = 1000;
-// A search that ends this soon says more than a proof, and costs no more. The second is divided by the size.
-constexpr int64_t kMostStatesBeforeProof = 200;
-constexpr int64_t kEffortBeforeProof = 4000;
-constexpr int64_t kStatesBeforeSampling = 2000;
+// A search of a small scenario that ends this soon says more than a proof, and costs little more.
+constexpr int64_t kStatesBeforeProof = 100;
+constexpr int64_t kLargestSearchedFirst = 100;
 constexpr int64_t kMostEarlyRuns = 64;
+constexpr int64_t kRunsToRefute = 6;
+// Such a run has no seed, so its token grows with it.
+constexpr int64_t kLargestWithFavourites = 5000;
 // Divided by the size, the snapshots that a walk keeps unless the user has set a budget.
 constexpr int64_t kSnapshotEffort = 500'000;
 
@@ -291,17 +295,26 @@ class Checker {
     return absl::OkStatus();
   }
 
+  // Where one failing run settles it, a few runs cost less than the first states of a search.
+  absl::Status TryToRefute() {
+    if (IsDecided()) return absl::OkStatus();
+    PGSIM_ASSIGN_OR_RETURN(const std::optional<SampledRun> first, SampleFirstOptions(program_, deadline_));
+    if (first) Note(*first);
+    return Sample(kRunsToRefute, allowance_.deadline);
+  }
+
   absl::Status Decide() {
     if (!options_.reduce) return SeekVerdict(allowance_.states);
     if (options_.prove) {
-      const int64_t states = std::min(kMostStatesBeforeProof, kEffortBeforeProof / program_.size());
-      if (options_.goal == Goal::kEverything && states >= kLeastBudget)
-        PGSIM_RETURN_IF_ERROR(SeekVerdict(states));
+      if (options_.goal == Goal::kEverything && program_.size() <= kLargestSearchedFirst)
+        PGSIM_RETURN_IF_ERROR(SeekVerdict(kStatesBeforeProof));
       PGSIM_RETURN_IF_ERROR(TryProof());
+      if (seeker_.stop_at_failure && program_.size() > kLargestSearchedFirst)
+        PGSIM_RETURN_IF_ERROR(TryToRefute());
     }
-    if (IsDecided()) return absl::OkStatus();
+    if (IsDecided() || !options_.search) return absl::OkStatus();
     allowance_.pause = allowance_.deadline.Share(0.2);
-    PGSIM_RETURN_IF_ERROR(SeekVerdict(std::min(kStatesBeforeSampling, allowance_.states / 4)));
+    PGSIM_RETURN_IF_ERROR(SeekVerdict(std::min(BriefStates(), allowance_.states / 4)));
     if (!IsDecided())
       PGSIM_RETURN_IF_ERROR(
           Sample(std::min(RandomRuns() / 2, kMostEarlyRuns), allowance_.deadline.Share(0.25)));
@@ -325,8 +338,7 @@ class Checker {
         allowance_.IsSpent())
       return absl::OkStatus();
     StuckSeeker seeker(program_, result_, failing_depth_);
-    PGSIM_ASSIGN_OR_RETURN(const bool finished,
-                           WalkWithin(std::max(kLeastExtraStates, result_.states), seeker));
+    PGSIM_ASSIGN_OR_RETURN(const bool finished, WalkWithin(std::max(BriefStates(), result_.states), seeker));
     result_.no_run_is_stuck = finished && !seeker.HasSeenEnough();
     return absl::OkStatus();
   }
@@ -346,7 +358,7 @@ class Checker {
     // No choice is to blame for what a proof shows of every run.
     if (!result_.failing || result_.failing_is_shortest || !result_.proof.empty() || allowance_.IsSpent())
       return absl::OkStatus();
-    allowance_.states = std::min(allowance_.states, std::max(kLeastExtraStates, result_.states));
+    allowance_.states = std::min(allowance_.states, std::max(BriefStates(), result_.states));
     ShortestSeeker seeker(program_, result_, failing_depth_);
     PGSIM_ASSIGN_OR_RETURN(result_.failing_is_shortest, WalkWith(seeker));
     return absl::OkStatus();
@@ -358,6 +370,9 @@ class Checker {
             std::any_of(result_.expectations.begin(), result_.expectations.end(), IsOpen));
   }
 
+  int64_t BriefStates() const {
+    return std::clamp(kBriefEffort / program_.size(), kLeastBudget, kMostBriefStates);
+  }
   int64_t RandomRuns() const { return std::max<int64_t>(4, budget_ / kRandomDivisor / kStatesPerRandomRun); }
 
   void Note(const SampledRun& sampled) {
@@ -372,10 +387,13 @@ class Checker {
     if (const std::optional<SampledRun> first = std::exchange(first_sample_, std::nullopt);
         first && IsAnythingOpen())
       Note(*first);
-    while (result_.random_runs < runs_in_all && IsAnythingOpen() && !deadline.IsPast()) {
+    while (result_.random_runs < runs_in_all && IsAnythingOpen() &&
+           !(seeker_.stop_at_failure && IsDecided()) && !deadline.IsPast()) {
       const auto seed = static_cast<uint64_t>(result_.random_runs + 1);
-      PGSIM_ASSIGN_OR_RETURN(const std::optional<SampledRun> sampled,
-                             (seed % 2 == 1 ? SampleEvenly : SampleWithFavourites)(program_, seed, deadline));
+      PGSIM_ASSIGN_OR_RETURN(
+          const std::optional<SampledRun> sampled,
+          (seed % 2 == 1 || program_.size() > kLargestWithFavourites ? SampleEvenly : SampleWithFavourites)(
+              program_, seed, deadline));
       if (sampled) Note(*sampled);
     }
     return absl::OkStatus();

@@ -32,6 +32,8 @@ struct CheckOptions {
   bool reduce = true;
   // Off, only a search decides, so that tests can tell the reductions from the proofs.
   bool prove = true;
+  // Off, only a proof or a few single runs decide.
+  bool search = true;
   Deadline deadline;  // Of the whole answer that this check is part of.
 };
 

@@ -10,9 +10,8 @@ namespace pgsim::sim {
 namespace {
 
 bool GoesAnywhere(const WorkPlan& plan) {
-  return plan.kind == WorkKind::kActor && plan.bodies.empty() && !plan.duration && !plan.rejection &&
-         !plan.is_optional && !plan.spec().is_entrypoint && ChoosesAmongNodes(plan) && !plan.held.empty() &&
-         plan.held == plan.placement && plan.filters == std::vector{kAnyNode} &&
+  return IsPlainActor(plan) && !plan.duration && !plan.rejection && !plan.is_optional &&
+         !plan.spec().is_entrypoint &&
          (plan.policy == WorkPolicy::kDefault || plan.policy == WorkPolicy::kSpread);
 }
 
@@ -55,12 +54,13 @@ bool IsVerdictFixed(const World& world, const Symmetry& symmetry) {
     if (!is_harmless) return false;
   }
   WorkId pending = kNone;
-  for (WorkId id{0}; id < world.work.next_id(); ++id) {
-    const WorkPlan& plan = program.PlanOf(id);
-    if (world.work[id].state == WorkState::kPending) pending = id;
-    const bool may_end =
-        world.work[id].state == WorkState::kRunning && (plan.kind == WorkKind::kTask || plan.duration);
-    if (may_end || (pending == id && !is_alike(plan))) return false;
+  for (const WorkPlan& plan : program.plans) {
+    const bool may_end = plan.kind == WorkKind::kTask || plan.duration;
+    for (WorkId id = plan.first; id < plan.first + plan.count; ++id) {
+      if (may_end && world.work[id].state == WorkState::kRunning) return false;
+      if (world.work[id].state == WorkState::kPending) pending = id;
+    }
+    if (pending >= plan.first && !is_alike(plan)) return false;
   }
   return model != nullptr && (model->group == kNone || !frees_room) &&
          std::none_of(world.groups.begin(), world.groups.end(),

@@ -1,12 +1,13 @@
 #include "sim/check/search/sampling.h"
 
+#include <algorithm>
 #include <map>
 #include <utility>
 
 namespace pgsim::sim {
 namespace {
 
-constexpr size_t kMostWeighed = 64;
+constexpr size_t kWeighedAtEachEnd = 32;
 constexpr int64_t kEventsPerLook = 64;
 
 class FavouringChooser final : public Chooser {
@@ -15,16 +16,15 @@ class FavouringChooser final : public Chooser {
       : world_(world), draws_(Scramble(seed)), picks_(picks) {}
 
   size_t Choose(const Choice& choice) override {
-    size_t best = draws_.Next() % choice.count;
-    if (choice.kind == ChoiceKind::kNextEvent) {
-      uint64_t highest = FavourOf(world_.OccurrenceAt(best));
-      for (size_t look = 0; look < std::min(choice.count, kMostWeighed); ++look) {
-        const size_t position = choice.count <= kMostWeighed ? look : draws_.Next() % choice.count;
-        const uint64_t favour = FavourOf(world_.OccurrenceAt(position));
-        if (favour > std::exchange(highest, std::max(highest, favour))) best = position;
-      }
+    // The first option wherever it will do, which keeps the token short.
+    size_t best = 0;
+    uint64_t highest = 0;
+    for (size_t position = 0; choice.kind == ChoiceKind::kNextEvent && position < choice.count; ++position) {
+      if (position == kWeighedAtEachEnd) position = std::max(position, choice.count - kWeighedAtEachEnd);
+      const uint64_t favour = FavourOf(world_.OccurrenceAt(position));
+      if (favour > std::exchange(highest, std::max(highest, favour))) best = position;
     }
-    picks_.push_back({static_cast<uint32_t>(best), true});
+    picks_.push_back({static_cast<uint32_t>(best), best != 0});
     return best;
   }
 
@@ -73,6 +73,13 @@ absl::StatusOr<std::optional<SampledRun>> SampleEvenly(const Program& program, u
                                                        const Deadline& deadline) {
   SampledRun sampled{{RunState(program)}, {.seed = seed}};
   SeededChooser chooser(seed);
+  return PlayOut(sampled, chooser, deadline);
+}
+
+absl::StatusOr<std::optional<SampledRun>> SampleFirstOptions(const Program& program,
+                                                             const Deadline& deadline) {
+  SampledRun sampled{{RunState(program)}};
+  FirstChooser chooser;
   return PlayOut(sampled, chooser, deadline);
 }
 

@@ -18,6 +18,10 @@ struct SampledRun {
 absl::StatusOr<std::optional<SampledRun>> SampleEvenly(const Program& program, uint64_t seed,
                                                        const Deadline& deadline);
 
+// The run that a search would begin with, at a fraction of its cost.
+absl::StatusOr<std::optional<SampledRun>> SampleFirstOptions(const Program& program,
+                                                             const Deadline& deadline);
+
 // Lets some steps always go before others. Even draws almost never let all of many copies win a race, which
 // is what a deadlock of parents needs.
 absl::StatusOr<std::optional<SampledRun>> SampleWithFavourites(const Program& program, uint64_t seed,

@@ -25,14 +25,11 @@ const WorkPlan* OnlyBatch(const World& world) {
 std::optional<Saturation> SaturationOf(const World& world, const Symmetry& symmetry) {
   const Program& program = *world.program;
   const WorkPlan* plan = OnlyBatch(world);
-  if (plan == nullptr || plan->group == kNone || !ChoosesAmongNodes(*plan) || symmetry.has_restarts)
+  if (plan == nullptr || plan->group == kNone || !IsPlainActor(*plan) || symmetry.has_restarts ||
+      symmetry.groups[plan->group].releases_matter)
     return std::nullopt;
-  const bool is_plain = plan->kind == WorkKind::kActor && plan->bodies.empty() && !plan->held.empty() &&
-                        plan->held == plan->placement && plan->filters == std::vector{kAnyNode} &&
-                        !symmetry.groups[plan->group].releases_matter;
   // Devices would show which bundles gave one copy its several resources.
-  if (!is_plain || !world.leases.empty() || (symmetry.devices_are_seen && plan->held.size() > 1))
-    return std::nullopt;
+  if (!world.leases.empty() || (symmetry.devices_are_seen && plan->held.size() > 1)) return std::nullopt;
   for (const WorkPlan& other : program.plans) {
     const auto count = [&](WorkState state) {
       return std::count_if(world.work.begin() + other.first, world.work.begin() + other.first + other.count,

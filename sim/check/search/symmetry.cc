@@ -312,6 +312,12 @@ bool ChoosesAmongNodes(const WorkPlan& plan) {
   return plan.kind != WorkKind::kJob && !plan.each_bundle && plan.bundle_index == kAnyBundle;
 }
 
+bool IsPlainActor(const WorkPlan& plan) {
+  return plan.kind == WorkKind::kActor && plan.bodies.empty() && ChoosesAmongNodes(plan) &&
+         !plan.held.empty() && plan.held == plan.placement && plan.filters.size() == 1 &&
+         plan.filters[0] == kAnyNode;
+}
+
 bool IsAncestor(const Program& program, WorkId ancestor, WorkId work) {
   if (work <= ancestor) return false;  // Owners come before their children.
   for (WorkId owner = program.OwnerOf(work); owner != kNone; owner = program.OwnerOf(owner)) {

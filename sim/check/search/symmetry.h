@@ -48,6 +48,8 @@ struct Symmetry {
 
 // Whether the work is placed by a policy among nodes, and not by its bundle's index.
 bool ChoosesAmongNodes(const WorkPlan& plan);
+// Whether it is an actor without steps that takes one place of any node, and holds what it is placed by.
+bool IsPlainActor(const WorkPlan& plan);
 bool IsAncestor(const Program& program, WorkId ancestor, WorkId work);
 
 }  // namespace pgsim::sim
