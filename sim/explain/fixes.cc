@@ -41,12 +41,13 @@ bool IsWatchedByHost(const Diagnosis& diagnosis) {
 class FixFinder {
  public:
   FixFinder(const RunResult& run, const std::vector<Diagnosis>& all, const Diagnosis& diagnosis,
-            const Deadline& deadline)
+            const Deadline& deadline, int64_t& futile_searches)
       : end_(run.state.world),
         world_(diagnosis.broken != nullptr ? end_ : *diagnosis.world),
         all_(all),
         diagnosis_(diagnosis),
-        deadline_(deadline) {}
+        deadline_(deadline),
+        futile_searches_(futile_searches) {}
 
   absl::StatusOr<std::vector<Fix>> Run() && {
     std::vector<Edit> edits = JobEdits();
@@ -177,12 +178,12 @@ class FixFinder {
   const std::vector<Diagnosis>& all_;
   const Diagnosis& diagnosis_;
   const Deadline& deadline_;
+  int64_t& futile_searches_;  // Over all diagnoses.
   std::vector<Fix> fixes_;
   bool sets_others_aside_ = false;
   std::set<const Step*> excused_;
   std::set<const AssertionSpec*> dropped_;
   int64_t trials_ = 0;
-  int64_t futile_searches_ = 0;
   absl::Status status_;
 };
 
@@ -190,11 +191,13 @@ class FixFinder {
 
 absl::Status FindFixes(const RunResult& run, Explanation& explanation, const Deadline& deadline) {
   std::vector<Diagnosis>& diagnoses = explanation.diagnoses;
+  int64_t futile_searches = 0;
   for (size_t i = 0; i < std::min(diagnoses.size(), kMostFixed); ++i) {
     if (diagnoses[i].code == Code::kStartsAfterScaling) break;
     // No change can be checked against what the dump does not show.
     if (diagnoses[i].code == Code::kHeldUnseen) continue;
-    PGSIM_ASSIGN_OR_RETURN(diagnoses[i].fixes, FixFinder(run, diagnoses, diagnoses[i], deadline).Run());
+    PGSIM_ASSIGN_OR_RETURN(diagnoses[i].fixes,
+                           FixFinder(run, diagnoses, diagnoses[i], deadline, futile_searches).Run());
     explanation.fixes_timed_out = deadline.IsPast();
   }
   return absl::OkStatus();

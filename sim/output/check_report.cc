@@ -47,7 +47,7 @@ std::string Coverage(const CheckReport& report) {
   const std::string fault = Describe(result.failing_kind);
   if (result.verdict == Verdict::kSometimes)
     return absl::StrCat("in some runs it ", fault, ", and others pass; ", states);
-  const std::string covered =
+  std::string covered =
       result.proof.empty() ? "all runs covered in " + states : "all runs covered by a proof";
   if (result.verdict == Verdict::kAlways) return covered;
   if (result.verdict == Verdict::kNever) {

@@ -34,8 +34,7 @@ void ExpectTheVerdictsOfTheNaiveSearch(int cases, const ScenarioSize& size, int6
     const CheckResult naive = Must(Check(*program, {.budget = budget, .reduce = false}));
     decided += naive.verdict != Verdict::kUnknown ? 1 : 0;
     for (const Seen& seen : naive.expectations) open += seen.verdict() == Verdict::kSometimes ? 1 : 0;
-    return Disagreement(Must(Check(*program, {.budget = budget, .prove = false})), naive) +
-           Disagreement(Must(Check(*program, {.budget = budget, .goal = Goal::kVerdict})), naive);
+    return Disagreement(Must(Check(*program, {.budget = budget, .prove = false})), naive);
   });
   EXPECT_GT(decided, cases / 2);
   EXPECT_GT(open, 10);

@@ -108,11 +108,12 @@ class NearProofDrawer {
                    Maybe(30, ", 'capture_child_tasks': true"),
                    Maybe(4, ", 'label_selector': {'zone': 'p'}")});
     }
+    const std::string with_fallback =
+        ", 'label_selector': {'zone': 'p'}, 'fallback_strategy': [{'label_selector': {'zone': 'q'}}]";
     const std::string node = workers_.empty() || Odds(50) ? "h-0" : Any(workers_);
     return Join({", 'count': ", Any({"1", "1", "2", "2", "3", "4"}),
                  Maybe(30, Any({", 'scheduling_strategy': 'SPREAD'", ", 'label_selector': {'zone': 'p'}",
-                                ", 'label_selector': {'zone': 'p'}, 'fallback_strategy': [{'label_selector': "
-                                "{'zone': 'q'}}]",
+                                with_fallback,
                                 Join({", 'scheduling_strategy': {'node_id': '", node, "', 'soft': ",
                                       Any({"true", "false", "true, '_spill_on_unavailable': true",
                                            "false, '_fail_on_unavailable': true"}),
@@ -150,7 +151,7 @@ class NearProofDrawer {
   std::string Body(const Made& outer, int depth) {
     Made made{.groups = Odds(50) ? outer.groups : Texts()};
     if (Odds(10)) made = outer;
-    Texts steps = Steps(made, depth + 1, 1 + Below(depth == 0 ? 3 : 2));
+    Texts steps = Steps(1 + Below(depth == 0 ? 3 : 2), made, depth + 1);
     if (!made.all.empty() && Odds(50)) steps.push_back(WaitFor(made.all));
     return ", 'steps': [" + absl::StrJoin(steps, ", ") + "]";
   }
@@ -205,7 +206,7 @@ class NearProofDrawer {
     return Odds(topic_ == ProofTopic::kBundles ? 5 : 35) ? Group(made) : Work(made, depth);
   }
 
-  Texts Steps(Made& made, int depth, int count) {
+  Texts Steps(int count, Made& made, int depth) {
     const int ending = topic_ == ProofTopic::kLifetimes ? 25 : 6;
     Texts steps;
     for (; count > 0; --count) {
@@ -231,7 +232,7 @@ class NearProofDrawer {
     Made made;
     const std::string group = topic_ == ProofTopic::kBundles ? Group(made) : "";
     Texts steps =
-        Steps(made, 0, 1 + Below(topic_ == ProofTopic::kRoom || topic_ == ProofTopic::kBundles ? 3 : 2));
+        Steps(1 + Below(topic_ == ProofTopic::kRoom || topic_ == ProofTopic::kBundles ? 3 : 2), made, 0);
     if (!group.empty()) steps.insert(steps.begin(), group);
     return steps;
   }

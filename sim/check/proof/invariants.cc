@@ -163,12 +163,13 @@ bool Invariants::IsAnchorWithRankZero(const std::vector<Subject>& subjects) cons
     return false;
   const GroupRequest& request = program.groups[workers.group].request;
   const int32_t own = program.PlanOf(ranking.anchor).BundleOf(ranking.anchor);
-  return own != kAnyBundle && std::ranges::any_of(workers.held, [&](const Need& need) {
-           int64_t elsewhere = 0;
-           for (int32_t bundle = 0; bundle < request.size(); ++bundle)
-             elsewhere += bundle == own ? 0 : PlacesIn(request.bundle(bundle).demand, {need});
-           return elsewhere < workers.count;
-         });
+  if (own == kAnyBundle) return false;
+  return std::ranges::any_of(workers.held, [&](const Need& need) {
+    int64_t elsewhere = 0;
+    for (int32_t bundle = 0; bundle < request.size(); ++bundle)
+      elsewhere += bundle == own ? 0 : PlacesIn(request.bundle(bundle).demand, {need});
+    return elsewhere < workers.count;
+  });
 }
 
 bool Invariants::ShareOneGpu(const std::vector<Subject>& subjects) const {

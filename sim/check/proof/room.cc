@@ -89,6 +89,7 @@ bool ShareAResource(const Demand& a, const Demand& b) {
   return std::ranges::any_of(a, [&](const Need& need) { return AmountIn(b, need.resource) > 0; });
 }
 
+// NOLINTNEXTLINE(bugprone-easily-swappable-parameters): totals come first throughout this file.
 int64_t PlacesIn(const Demand& totals, const Demand& demand) {
   int64_t places = kPlentyOfPlaces;
   for (const Need& need : demand) places = std::min(places, AmountIn(totals, need.resource) / need.amount);

@@ -285,13 +285,14 @@ class Checker {
       result_.expectations[source].is_complete |= proof.marks[source].has_value();
     if (!proof.passes) return absl::OkStatus();
     const bool is_first_run = !result_.passing && !result_.failing;
-    Note(*first_sample_);
+    SampledRun sample = *std::move(first_sample_);
+    first_sample_.reset();
+    Note(sample);
     if (result_.met_horizon || (*proof.passes ? result_.scenario.broke : result_.scenario.held))
       return absl::InternalError("a run contradicts the proof that " + proof.reason);
     result_.scenario.is_complete = true;
     result_.proof = proof.reason;
-    if (is_first_run) result_.sample = std::make_shared<RunResult>(std::move(first_sample_->run));
-    first_sample_.reset();
+    if (is_first_run) result_.sample = std::make_shared<RunResult>(std::move(sample.run));
     return absl::OkStatus();
   }
 
