@@ -9,6 +9,7 @@ import functools
 import os
 import signal
 import sys
+import threading
 import traceback
 import warnings
 from collections.abc import Callable
@@ -66,6 +67,11 @@ def _kill(pid: int, number: int) -> None:
 
 def _set_handler(number: int, handler: Any) -> Any:
     own = kernel.current.process.locals
+    if (
+        threading.current_thread() is not threading.main_thread()
+        and not kernel.current.imports_shared
+    ):
+        raise ValueError("signal only works in main thread of the main interpreter")
     # Timeouts of test runners are real signals.
     if number == signal.SIGALRM and kernel.current is kernel.main:
         return real_signal(number, handler)

@@ -63,6 +63,14 @@ def start_in(
     return _start(thread, process)
 
 
+def give_up_being_main() -> None:
+    """Ray runs a concurrent actor's calls beside its main thread. That saves starting one."""
+    idle: Any = threading.Thread(name="MainThread")
+    idle._started.set()
+    threading.current_thread().name = "ray call"
+    vars(threading).update(_main_thread=idle)
+
+
 def _join(thread: Any, timeout: float | None = None) -> None:
     if not thread._started.is_set():
         raise RuntimeError("cannot join thread before it is started")

@@ -18,7 +18,7 @@ from ray.core.generated import common_pb2
 from ..._core import Cause
 from ..machine import threads
 from ..machine.kernel import kernel
-from . import execution, ids, values
+from . import execution, ids, steps, values
 from .calls import Call, current_call
 from .lanes import EventLoop, Lane, Threads
 from .members import Member
@@ -76,7 +76,7 @@ class Actor(Placed):
         self.state, self.restarts, self.pid = "PENDING_CREATION", 0, 0
         self.resources: dict[str, float] = {}
         self.handle_fields: dict[str, Any] = {}
-        self.should_exit = self._has_last_words = False
+        self.should_exit = self._is_leaving = self._has_last_words = False
         self._error: Value | None = None
         self._lanes: dict[str, Lane] = {}
         self._methods: dict[Call, _Method] = {}  # All that are not done.
@@ -92,15 +92,17 @@ class Actor(Placed):
         if settings.name:
             self.cluster.named_actors[settings.namespace, settings.name] = self
 
-    def submit(self, call: Call, lane: str, retries: int) -> None:
+    def submit(self, call: Call, lane: str, retries: int, is_repeat: bool = False) -> None:
         if self._error is not None:
             return call.fail(self._error)
-        if self.state == "RESTARTING" and not retries:
+        if self.state == "RESTARTING" and not retries and not is_repeat:
             return call.fail(self._unavailable("The actor is restarting."))
         lane = lane or self.settings.lanes.get(call.descriptor.function_name, _DEFAULT_LANE)
         self._methods[call] = _Method(call, lane, retries, Hold(self.scope))
         call.cancel = functools.partial(self._cancel, call)
-        self._unsent.setdefault(call.owner, collections.deque()).append(call)
+        unsent = self._unsent.setdefault(call.owner, collections.deque())
+        # Calls that wait for a lost result must not hold up the one that makes it again.
+        (unsent.appendleft if is_repeat else unsent.append)(call)
         return call.when_it_has_arguments(lambda: self._send(call.owner))
 
     def is_full_for(self, caller: Member) -> bool:
@@ -120,6 +122,8 @@ class Actor(Placed):
                 self._lane(self._methods[call].lane).add(call)
             else:
                 kept.append(call)
+                if not call.awaits_arguments:  # One has been lost since.
+                    call.when_it_has_arguments(lambda: self._send(caller))
                 if self.settings.keeps_order:
                     break
         if unsent is not None:
@@ -130,9 +134,8 @@ class Actor(Placed):
     def _lane(self, name: str) -> Lane:
         if name not in self._lanes:
             kind = EventLoop if self.settings.is_async else Threads
-            self._lanes[name] = kind(
-                self.worker, self.settings.limits.get(name, 1), self._find, self._deliver
-            )
+            limit = 0 if self._is_leaving else self.settings.limits.get(name, 1)
+            self._lanes[name] = kind(self.worker, limit, self._find, self._deliver)
         return self._lanes[name]
 
     def _find(self, call: Call) -> Callable[..., Any]:
@@ -147,12 +150,34 @@ class Actor(Placed):
         method = self._methods[call]
         if self.cluster.lose_doomed_node(self):
             kernel.park("nothing")
-        if ending.exits or self.should_exit:
-            return self._exit(Cause.EXITED if self.should_exit else Cause.WORKER_DIED)
+        if ending.exit_status and not self.should_exit:
+            return self._exit(Cause.WORKER_DIED)
+        if ending.exit_status is not None or (self.should_exit and not self._is_leaving):
+            # Calls that are running go on to their end, and no other starts.
+            self._is_leaving = True
+            for lane in self._lanes.values():
+                lane.limit = 0
+        else:
+            self._answer(method, ending)
+        if self._is_leaving and all(
+            one is call for lane in self._lanes.values() for one in lane.active
+        ):
+            self._exit(Cause.EXITED)
+        return None
+
+    def _answer(self, method: _Method, ending: execution.Ending) -> None:
+        assert self.worker is not None
+        call = method.call
         if ending.may_retry and method.retries and not call.is_cancelled:
-            method.retries -= method.retries > 0
+            method.retries = steps.one_fewer(method.retries)
             return self._lane(method.lane).queue.append(call)
         del self._methods[call]
+        if method.retries:
+            call.may_repeat(
+                functools.partial(
+                    self.submit, call, method.lane, steps.one_fewer(method.retries), True
+                )
+            )
         return ending.deliver(call, self.worker)
 
     def _cancel(self, call: Call, force: bool) -> None:
@@ -196,6 +221,8 @@ class Actor(Placed):
                     construct()
             if self._error is not None:
                 return self._exit(Cause.RAISED)
+            if self.settings.is_async or self.settings.limits[_DEFAULT_LANE] > 1:
+                threads.give_up_being_main()
             self._become_alive()
             return lane.serve()
 
@@ -219,8 +246,9 @@ class Actor(Placed):
         current_call.set(self.call)
         try:
             yield construct
-        except (SystemExit, exceptions.AsyncioActorExit):
-            self._exit(Cause.EXITED if self.should_exit else Cause.WORKER_DIED)
+        except (SystemExit, exceptions.AsyncioActorExit) as leaving:
+            is_meant = self.should_exit or not execution.exit_status(leaving)
+            self._exit(Cause.EXITED if is_meant else Cause.WORKER_DIED)
         except Exception as error:
             cause = execution.task_error(self.call, worker, error)
             self._error = values.pack(exceptions.ActorDiedError(cause), self.cluster.store)
@@ -262,12 +290,12 @@ class Actor(Placed):
         self.state, self.restarts = "RESTARTING", self.restarts + 1
         sent = [call for lane in self._lanes.values() for call in (*lane.active, *lane.queue)]
         self.drop_worker()
-        self._lanes = {}
+        self._lanes, self.should_exit, self._is_leaving = {}, False, False
         for call in reversed(sent):
             call.thread = call.coroutine = None
             method = self._methods.get(call)
             if method is not None and method.retries:
-                method.retries -= method.retries > 0
+                method.retries = steps.one_fewer(method.retries)
                 self._unsent.setdefault(call.owner, collections.deque()).appendleft(call)
             elif method is not None:
                 self._cut_off.append(call)

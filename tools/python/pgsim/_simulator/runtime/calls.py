@@ -14,10 +14,12 @@ from ray.exceptions import RayError
 
 from ..machine.kernel import Fiber
 from . import ids, values
+from .lineage import Lineage
 from .members import Member
 from .objects import Entry, Hold, Value
 from .requests import Request
 from .streams import Stream
+from .waits import wait_for
 
 DYNAMIC = -1
 STREAMING = ray._raylet.STREAMING_GENERATOR_RETURN
@@ -50,7 +52,8 @@ class Call:
         self.site = owner.site()
         self.results: list[Entry] = []
         self.stream: Stream | None = None
-        self.is_done = self.is_cancelled = False
+        self.lineage: Lineage | None = Lineage(self)  # Until it is done.
+        self.is_done = self.is_cancelled = self.awaits_arguments = False
         self.children: list[Call] = []
         self.thread: Fiber | None = None  # While it runs.
         self.coroutine: asyncio.Task[None] | None = None
@@ -62,15 +65,26 @@ class Call:
 
     def promise(self, source: Request) -> list[ray.ObjectRef]:
         """The references that the caller gets."""
-        count = self.options.returns
         self.owner.cluster.calls[self.id] = self
-        self.results = [
-            self.owner.new_object(ids.object_id(self.id, index), source)
-            for index in range(1 if count < 0 else count)
-        ]
-        if count == STREAMING:
+        self.results = [self.owner.new_object(id, source) for id in self._result_ids()]
+        if self.options.returns == STREAMING:
             self.stream = Stream(self.owner, self.id, source, self.options.most_ahead)
         return [ray.ObjectRef(entry.id) for entry in self.results]
+
+    def _result_ids(self) -> list[bytes]:
+        count = self.options.returns
+        return [ids.object_id(self.id, index) for index in range(1 if count < 0 else count)]
+
+    def reopen(self, lineage: Lineage, arguments: list[Hold | Value]) -> None:
+        """To make a lost result again."""
+        cluster = self.owner.cluster
+        self.is_done, self.lineage, self.arguments = False, lineage, arguments
+        self.results = [Entry(cluster.store, id, None) for id in self._result_ids()]
+        cluster.calls[self.id] = self
+
+    def may_repeat(self, repeat: Callable[[], None]) -> None:
+        if self.lineage is not None:
+            self.lineage.repeat = repeat
 
     def _objects(self) -> list[Entry]:
         return [one.entry for one in self.arguments if isinstance(one, Hold)]
@@ -81,13 +95,14 @@ class Call:
 
     def when_it_has_arguments(self, then: Callable[[], None]) -> None:
         missing = [entry for entry in self._objects() if entry.value is None]
-        left = len(missing)
+        left, self.awaits_arguments = len(missing), bool(missing)
 
         def arrived() -> None:
             nonlocal left
             left -= 1
             if left == 0:
-                then()
+                # One may have been lost meanwhile.
+                self.when_it_has_arguments(then)
 
         for entry in missing:
             entry.when_set(lambda: arrived())
@@ -112,6 +127,8 @@ class Call:
 
     def unpack(self, member: Member) -> tuple[list[Any], dict[str, Any]]:
         unpacked = []
+        while missing := [entry for entry in self._objects() if entry.value is None]:
+            wait_for(member, "its arguments", missing, len(missing), None)
         for one in self.arguments:
             value = fetch(one.entry, member) if isinstance(one, Hold) else one
             unpacked.append(values.unpack(value))
@@ -124,14 +141,17 @@ class Call:
     ) -> None:
         if self.is_done:
             return
-        self.is_done, self.arguments, self.children = True, [], []
+        store, arguments, lineage = self.owner.cluster.store, self.arguments, self.lineage
+        self.is_done, self.arguments, self.children, self.lineage = True, [], [], None
         self.owner.cluster.calls.pop(self.id, None)
         if self.stream is not None:
             self.stream.end(error)
         for entry, value in zip(self.results, results, strict=False):
-            entry.nodes += [] if member is None else nodes_with(value, member)
-            entry.set(value)
+            nodes = [] if member is None else nodes_with(value, member)
+            store.entries.get(entry.id, entry).set_result(value, nodes, lineage)
         self.results, self.cancel = [], lambda force: None
+        if lineage is not None:
+            lineage.close(arguments, error)
 
     def fail(self, error: Value) -> None:
         self.finish([error] * len(self.results), error=error)

@@ -12,6 +12,7 @@ from ..machine.errors import BadInput, UnsupportedError
 from ..machine.kernel import kernel
 from ..machine.sites import Site
 from . import ids
+from .lineage import lose_objects
 from .nodes import Node, Nodes
 from .objects import Store
 from .requests import NONE, Deed, Request
@@ -129,6 +130,7 @@ class Cluster:
     def kill_node(self, node: Node, doer: Request) -> None:
         if node.is_alive:
             self.record(doer, "kill_node", fields={"name": node.name})
+            node.is_taken_away = True
             self.session.kill_node(ROOT_THREAD, node.index)
 
     def lose_soon(self, node: Node, victim: Request) -> None:
@@ -146,6 +148,7 @@ class Cluster:
     def drain_node(self, node: Node, only_if_idle: bool, doer: Request) -> bool:
         reason = "IDLE_TERMINATION" if only_if_idle else "PREEMPTION"
         self.record(doer, "drain_node", fields={"name": node.name, "reason": reason})
+        node.is_taken_away |= not only_if_idle
         self.session.drain_node(ROOT_THREAD, node.index, only_if_idle)
         return self.session.node_state(node.index) != "ALIVE"
 
@@ -209,6 +212,8 @@ class Cluster:
             member for member in self.members if member.node is node and member.request is None
         ]:
             member.kill()
+        if node.is_taken_away:
+            lose_objects(self.store, node.index)
 
     def stop(self) -> None:
         """Its last state stays, for the report."""

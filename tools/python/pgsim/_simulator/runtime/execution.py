@@ -6,6 +6,7 @@ import asyncio
 import collections
 import functools
 import inspect
+import itertools
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -31,7 +32,7 @@ class Ending:
     results: list[Value]
     error: Value | None = None  # Of Ray's own, which also ends a stream.
     may_retry: bool = False
-    exits: bool = False  # The process is to end.
+    exit_status: int | None = None  # If the process is to end.
 
     def deliver(self, call: Call, member: Member) -> None:
         call.finish(self.results, member, self.error)
@@ -41,6 +42,7 @@ class _Attempt:
     def __init__(self, call: Call, member: Member) -> None:
         self.call, self.member = call, member
         self.yielded = 0
+        self.items: list[Value] = []  # Of a generator that does not stream.
         current_call.set(call)
         if not call.site.library or not member.process.site.file:
             member.process.site = call.site
@@ -57,7 +59,9 @@ class _Attempt:
 
     def write(self, value: Value) -> None:
         assert self.call.stream is not None
-        self.call.stream.write(self.yielded, value, nodes_with(value, self.member))
+        self.call.stream.write(
+            self.yielded, value, nodes_with(value, self.member), self.call.lineage
+        )
         self.yielded += 1
 
     def drain(self, generator: Any) -> None:
@@ -95,37 +99,52 @@ class _Attempt:
         if self.call.stream is not None:
             return Ending([self.pack(None)])
         if count == DYNAMIC:
-            return Ending(
-                [self.pack(DynamicObjectRefGenerator([self._put(item) for item in result]))]
-            )
+            self.items.extend(map(self.pack, result))
+            return Ending([self._listed(self.items)])
         if count == 1 and not inspect.isgenerator(result):
             return Ending([self.pack(result)])
+        if inspect.isgenerator(result):
+            self.items.extend(map(self.pack, itertools.islice(result, count)))
+            if len(self.items) < count:
+                raise ValueError(
+                    f"Task returned {len(self.items)} objects, but num_returns={count}."
+                )
+            next(result, None)  # Its end runs too.
+            return Ending(self.items)
         results = list(result) if count else []
         if len(results) != count:
             raise ValueError(f"Task returned {len(results)} objects, but num_returns={count}.")
         return Ending([self.pack(one) for one in results])
 
-    def _put(self, item: object) -> ray.ObjectRef:
-        entry = self.call.owner.new_object(ids.new_id(28))
-        entry.set(self.pack(item))
-        return ray.ObjectRef(entry.id)
+    def _listed(self, items: list[Value]) -> Value:
+        references = []
+        for item in items:
+            entry = self.call.owner.new_object(ids.new_id(28))
+            entry.set(item)
+            references.append(ray.ObjectRef(entry.id))
+        return self.pack(DynamicObjectRefGenerator(references))
 
     def fail(self, error: BaseException) -> Ending:
         call = self.call
         if isinstance(error, BadInput):
             kernel.on_fault(error)
         if isinstance(error, SystemExit | AsyncioActorExit):
-            return Ending([], exits=True)
-        if isinstance(error, KeyboardInterrupt) or (
-            isinstance(error, asyncio.CancelledError) and call.is_cancelled
-        ):
-            cancelled = failure(lambda: TaskCancelledError(ray.TaskID(call.id)))
-            return Ending([cancelled] * len(call.results), cancelled)
+            return Ending([], exit_status=exit_status(error))
+        is_async = self.member.actor is not None and self.member.actor.settings.is_async
+        if isinstance(error, asyncio.CancelledError if is_async else KeyboardInterrupt):
+            if call.is_cancelled:
+                cancelled = failure(lambda: TaskCancelledError(ray.TaskID(call.id)))
+                return Ending([cancelled] * len(call.results), cancelled)
+            error = TaskCancelledError(ray.TaskID(call.id)).with_traceback(error.__traceback__)
         allowed = call.options.retries_on
         may_retry = isinstance(error, Exception if allowed is True else allowed or ())
         value = self.pack(task_error(call, self.member, error))
+        # What a generator has yielded before its error stands.
+        if call.options.returns == DYNAMIC and self.items:
+            return Ending([self._listed([*self.items, value])], may_retry=may_retry)
         if call.stream is None:
-            return Ending([value] * len(call.results), may_retry=may_retry)
+            results = self.items + [value] * len(call.results)
+            return Ending(results[: len(call.results)], may_retry=may_retry)
         return _StreamError([self.pack(None)], may_retry=may_retry, attempt=self, item=value)
 
 
@@ -142,6 +161,18 @@ class _StreamError(Ending):
         for _ in range(call.options.objects_per_yield):
             self.attempt.write(self.item)
         super().deliver(call, member)
+
+
+def exit_status(error: BaseException) -> int:
+    code = getattr(error, "code", None) or 0
+    return code if isinstance(code, int) else 1
+
+
+def _shown(actor_id: Any) -> str | None:
+    try:
+        return repr(ray._private.worker.global_worker.actors[actor_id])
+    except Exception:  # Its constructor may not have got far.
+        return None
 
 
 def task_error(call: Call, member: Member, error: BaseException) -> Any:
@@ -164,7 +195,7 @@ def task_error(call: Call, member: Member, error: BaseException) -> Any:
         text,
         cause,
         proctitle=f"ray::{call.options.name}",
-        actor_repr=actor and f"<{actor.class_name}>",
+        actor_repr=actor and _shown(actor.ray_id),
         actor_id=actor and actor.ray_id.hex(),
     )
 

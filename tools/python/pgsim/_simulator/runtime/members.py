@@ -77,7 +77,9 @@ class Member:
         return site_of(sys._getframe(1), self.process.site)
 
     def new_object(self, id: bytes, source: Request | None = None) -> Entry:
-        entry = self.cluster.store.add(id, source)
+        return self.own(self.cluster.store.add(id, source))
+
+    def own(self, entry: Entry) -> Entry:
         self.owned[entry] = None
         entry.on_free.append(lambda: self.owned.pop(entry, None))
         return entry

@@ -32,6 +32,8 @@ class Node:
     device_variable: str
     states_address: bool
     is_alive: bool = True
+    # Ray stops no idle node that has objects, so those are lost only with a node that is taken.
+    is_taken_away: bool = False
     drain_deadline: int | None = None
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .lineage import Lineage
     from .requests import Request
 
 
@@ -19,10 +20,13 @@ class Value:
     mentions: list[Hold] = field(default_factory=list)  # It keeps these objects and actors alive.
     is_error: bool = False
     make_error: Callable[[], BaseException] | None = None
+    description: str = ""  # Of a task's error, in case that cannot be unpickled.
 
     @property
     def size(self) -> int:
         return len(self.data) + sum(map(len, self.buffers))
+
+    total_bytes = size  # Ray Data reads it by this name, to estimate its blocks.
 
 
 def failure(make_error: Callable[[], BaseException]) -> Value:
@@ -30,16 +34,26 @@ def failure(make_error: Callable[[], BaseException]) -> Value:
 
 
 class Entry:
-    __slots__ = ("holds", "id", "nodes", "on_free", "source", "store", "value", "waiters")
+    __slots__ = (
+        "holds",
+        "id",
+        "lineage",
+        "nodes",
+        "on_free",
+        "source",
+        "store",
+        "value",
+        "waiters",
+    )
 
     def __init__(self, store: Store, id: bytes, source: Request | None) -> None:
         self.store, self.id = store, id
         self.source = source  # The task, actor or group that will give it.
         self.value: Value | None = None
         self.holds = 0
-        self.nodes: list[
-            int
-        ] = []  # That have a copy. Empty for a value that travels with its reference.
+        # That have a copy. Empty for a value that travels with its reference.
+        self.nodes: list[int] = []
+        self.lineage: Lineage | None = None
         self.waiters: dict[Callable[[], None], None] = {}
         self.on_free: list[Callable[[], None]] = []
 
@@ -49,6 +63,11 @@ class Entry:
             waiters, self.waiters = self.waiters, {}
             for waiter in waiters:
                 waiter()
+
+    def set_result(self, value: Value, nodes: list[int], lineage: Lineage | None) -> None:
+        if self.value is None:
+            self.nodes, self.lineage = nodes, lineage if nodes else None
+            self.set(value)
 
     def when_set(self, then: Callable[[], None]) -> None:
         if self.value is None:

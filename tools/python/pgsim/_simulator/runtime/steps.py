@@ -95,6 +95,11 @@ def retries(count: int) -> int:
     return min(count, _MOST_RETRIES)
 
 
+def one_fewer(retries: int) -> int:
+    """-1 is without limit."""
+    return retries - (retries > 0)
+
+
 def _strategy_fields(nodes: Nodes, strategy: Any) -> Step:
     if hasattr(strategy, "placement_group"):
         index = strategy.placement_group_bundle_index

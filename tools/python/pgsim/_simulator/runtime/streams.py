@@ -8,6 +8,7 @@ import ray
 from ray.exceptions import ObjectRefStreamEndOfStreamError
 
 from . import ids
+from .lineage import Lineage
 from .members import Member
 from .objects import Entry, Hold, Value, failure
 from .requests import Request
@@ -37,23 +38,23 @@ class Stream:
                 self._unread[index].entry.set(self._ending)
         return self._unread[index].entry
 
-    def write(self, index: int, value: Value, nodes: list[int]) -> None:
-        """A retry yields its first items again, which are left as they are."""
-        self.written = max(self.written, index + 1)
-        self._owner.cluster.activity += 1
-        if (
-            index < self.read
-            or self._ending is not None
-            or (self._is_dropped and index not in self._unread)
-        ):
-            return
-        self.entry(index).nodes += nodes
-        self.entry(index).set(value)
+    def write(self, index: int, value: Value, nodes: list[int], lineage: Lineage | None) -> None:
+        """A retry yields its first items again, which matters only to those that were lost."""
+        cluster = self._owner.cluster
+        cluster.activity += 1
+        if self._ending is None:
+            self.written = max(self.written, index + 1)
+            if index >= self.read and not self._is_dropped:
+                self.entry(index)
+        entry = cluster.store.entries.get(ids.object_id(self._task_id, index + 1))
+        if entry is not None:
+            entry.set_result(value, nodes, lineage)
 
     @property
     def is_too_far_ahead(self) -> bool:
         return (
             not self._is_dropped
+            and self._ending is None
             and not self._owner.is_gone
             and 0 < self._most_ahead <= self.written - self.read
         )
@@ -63,9 +64,10 @@ class Stream:
         return self._ending is not None and self.read >= self.written
 
     def end(self, error: Value | None) -> None:
-        self._ending = error or failure(ObjectRefStreamEndOfStreamError)
-        for hold in list(self._unread.values()):
-            hold.entry.set(self._ending)
+        self._ending = self._ending or error or failure(ObjectRefStreamEndOfStreamError)
+        for index, hold in list(self._unread.items()):
+            if index >= self.written:
+                hold.entry.set(self._ending)
 
     def peek(self, count: int) -> list[tuple[ray.ObjectRef, bool]]:
         return [

@@ -12,7 +12,7 @@ from ray import exceptions
 
 from ..._core import Cause
 from ..machine.kernel import kernel
-from . import execution
+from . import execution, steps
 from .calls import Call
 from .members import Member
 from .nodes import Node
@@ -87,6 +87,8 @@ class Task(Placed):
     ) -> None:
         super().__init__(step, call, group, runtime_env)
         call.cancel = self._cancel
+        self._is_over = False  # Its call may go on, as another task.
+        self._retries_left: int = step["max_retries"]
 
     def on_start(self, node: Node) -> None:
         pool = self.cluster.idle_workers.setdefault(
@@ -103,10 +105,17 @@ class Task(Placed):
         worker.take(self)
         kernel.wake(worker.main_thread)
 
+    def _ask_anew(self, retries: int) -> None:
+        step = {**self.step, "max_retries": retries}
+        Task(step, self.call, self.group, self.runtime_env).ask_when_ready()
+
     def on_loss(self, cause: Cause) -> None:
+        self._retries_left = steps.one_fewer(self._retries_left)
         self.drop_worker()
 
     def on_end(self, cause: Cause) -> None:
+        if self._is_over:
+            return
         # The worker is killed with its bundle, and its caller sees only that.
         seen = (
             Cause.WORKER_DIED if cause == Cause.GROUP_REMOVED and self.worker is not None else cause
@@ -120,9 +129,24 @@ class Task(Placed):
         else:
             self.end(Cause.KILLED, 0)
 
+    def _finish(self, thread: int) -> None:
+        self._is_over = True
+        self.cluster.session.finish(thread, self.id)
+
+    def _release(self, worker: Worker) -> int:
+        """Returns the thread that ran it."""
+        thread = worker.thread()
+        worker.request = self.worker = None
+        return thread
+
     def run(self, worker: Worker) -> bool:
         """Returns whether the worker takes another task."""
         call, session = self.call, self.cluster.session
+        if not call.has_arguments:
+            # One was lost while it queued. Ray holds no resources for a task that waits for those.
+            self._finish(self._release(worker))
+            self._ask_anew(self._retries_left)
+            return True
         if worker.setup_error is not None:
             call.fail(
                 failure(functools.partial(exceptions.RuntimeEnvSetupError, worker.setup_error))
@@ -138,13 +162,16 @@ class Task(Placed):
             )
         if self.cluster.lose_doomed_node(self):
             kernel.park("nothing")
-        if ending.exits:
+        if ending.exit_status is not None:
             worker.process.on_death(1)
             return False
-        thread = worker.thread()
-        worker.request = self.worker = None
+        thread = self._release(worker)
         if not (ending.may_retry and not call.is_cancelled and session.retry(thread, self.id)):
-            session.finish(thread, self.id)
+            self._finish(thread)
+            if self._retries_left:
+                call.may_repeat(
+                    functools.partial(self._ask_anew, steps.one_fewer(self._retries_left))
+                )
             ending.deliver(call, worker)
         manager.increase_task_counter(call.descriptor)
         return bool(manager.get_task_counter(call.descriptor) != function.max_calls)

@@ -10,7 +10,7 @@ from typing import Any
 
 import ray
 from ray import cloudpickle
-from ray.exceptions import RayError, RaySystemError
+from ray.exceptions import RayError, RaySystemError, RayTaskError, UnserializableException
 
 from ..machine.kernel import kernel
 from .objects import Hold, Store, Value
@@ -50,6 +50,7 @@ def pack(value: object, store: Store) -> Value:
         [buffer.raw().tobytes() for buffer in buffers],
         [Hold(entry) for entry in entries if entry],
         isinstance(value, RayError),
+        description=str(value) if isinstance(value, RayTaskError) else "",
     )
 
 
@@ -59,4 +60,6 @@ def unpack(value: Value) -> Any:
     try:
         return pickle.loads(value.data, buffers=value.buffers)
     except Exception as error:
+        if value.description:
+            return UnserializableException(value.description)
         return RaySystemError(error, traceback.format_exc())

@@ -73,6 +73,22 @@ def wait_for(
         wait.close()
 
 
+def wait_for_all(
+    member: Member, call: str, entries: Sequence[Entry], timeout: float | None = None
+) -> None:
+    """Or for an error. An object that was there may be lost before the last one comes."""
+    end = None if timeout is None else kernel.now + timeout
+    while True:
+        wait_for(member, call, entries, len(entries), timeout, ends_at_error=True)
+        timeout = None if end is None else end - kernel.now
+        if all(entry.value is not None for entry in entries) or (
+            timeout is not None and timeout <= 0
+        ):
+            return
+        if any(entry.value is not None and entry.value.is_error for entry in entries):
+            return
+
+
 def _block(
     wait: Wait, missing: dict[Entry, None], left: int, timeout: float | None, ends_at_error: bool
 ) -> None:

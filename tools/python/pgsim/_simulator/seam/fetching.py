@@ -16,7 +16,7 @@ from ..runtime.calls import fetch
 from ..runtime.members import Member
 from ..runtime.objects import Entry, Hold, Value, failure
 from ..runtime.streams import Stream
-from ..runtime.waits import Wait, wait_for
+from ..runtime.waits import Wait, wait_for, wait_for_all
 
 # How `ray.wait` spells "for ever".
 _NO_TIMEOUT_MS = 10**9
@@ -44,21 +44,14 @@ class Fetching:
         self, references: list[Any], timeout_ms: int = -1
     ) -> list[tuple[Value | None, bytes, None]]:
         entries = [self._entry(reference) for reference in references]
-        wait_for(
-            self.member,
-            "ray.get",
-            entries,
-            len(entries),
-            None if timeout_ms < 0 else timeout_ms / 1000,
-            ends_at_error=True,
-        )
+        wait_for_all(self.member, "ray.get", entries, None if timeout_ms < 0 else timeout_ms / 1000)
         found = [entry.value and fetch(entry, self.member) for entry in entries]
         if None in found and not any(value is not None and value.is_error for value in found):
             raise exceptions.GetTimeoutError("Get timed out: some object(s) not ready.")
         return [(value, b"", None) for value in found]
 
     def wait(
-        self, waitables: list[Any], count: int, timeout_ms: int, _fetch_local: bool
+        self, waitables: list[Any], count: int, timeout_ms: int, fetch_local: bool
     ) -> tuple[list[Any], list[Any]]:
         holds = [
             Hold(
@@ -75,6 +68,8 @@ class Fetching:
             None if timeout_ms == _NO_TIMEOUT_MS else timeout_ms / 1000,
         )
         ready = set([at for at, entry in enumerate(entries) if entry.value is not None][:count])
+        for at in ready if fetch_local else ():
+            fetch(entries[at], self.member)
         return [one for at, one in enumerate(waitables) if at in ready], [
             one for at, one in enumerate(waitables) if at not in ready
         ]
@@ -85,7 +80,13 @@ class Fetching:
 
         def arrived() -> None:
             wait.close()
-            self.member.post(lambda: then(hold.entry))
+            self.member.post(deliver)
+
+        def deliver() -> None:
+            if hold.entry.value is None:  # It has been lost meanwhile.
+                self._when_set(ray.ObjectRef(hold.entry.id), then)
+            else:
+                then(hold.entry)
 
         hold.entry.when_set(arrived)
 
