@@ -4,14 +4,40 @@ import functools
 import gc
 import resource
 
-from . import children, clocks, entropy, locks, logs, loops, modules, network, system, threads
+from . import (
+    children,
+    clocks,
+    entropy,
+    locks,
+    logs,
+    loops,
+    modules,
+    network,
+    polling,
+    signals,
+    system,
+    threads,
+)
 
 
 def install() -> None:
     # Cycles are collected at chosen moments, since a finalizer runs in whichever process has the
     # turn.
     gc.disable()
-    for part in locks, threads, clocks, entropy, loops, logs, modules, system, network, children:
+    for part in (
+        locks,
+        threads,
+        clocks,
+        entropy,
+        loops,
+        logs,
+        modules,
+        system,
+        network,
+        children,
+        signals,
+        polling,
+    ):
         part.install()
     for name in entropy.SEEDED_LIBRARIES:
         modules.after_import(

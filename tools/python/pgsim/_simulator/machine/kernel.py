@@ -56,6 +56,7 @@ class Fiber:
         self.epoch = 0  # Outdates its timers.
         self.timed_out = False
         self.interruption: BaseException | None = None
+        self.handlers: list[Callable[[], object]] = []  # Of signals, to run when it next wakes.
         self.debt = 0.0
         self.imports = 0  # That are under way.
         self.imports_shared = False  # The innermost is of a module that all processes share.
@@ -108,6 +109,7 @@ class Kernel:
         self.on_news: Callable[[], None] = lambda: None
         self.on_rest: Callable[[], None] = self._fire_first_timer
         self.on_turn_over: Callable[[], None] = lambda: None
+        self.on_end: list[Callable[[Process], None]] = []
         _thread.stack_size(_STACK_BYTES)
 
     def spawn(self, body: Callable[[], object], process: Process | None = None) -> Fiber:
@@ -166,7 +168,10 @@ class Kernel:
         self._wait_for_turn(me)
         if not me.timed_out and not me.process.is_driver and what is not None:
             self.user_wakes += bool(site_of(sys._getframe(1)).file)
-        return not me.timed_out
+        is_in_time = not me.timed_out
+        while me.handlers and what is not None:
+            me.handlers.pop(0)()
+        return is_in_time
 
     def block_for(self, what: str, timeout: float | None) -> bool:
         """As `block`, and tells from the stack whose timeout it is."""
@@ -213,6 +218,8 @@ class Kernel:
         """Its threads stay where they are, as after SIGKILL, so no `finally` runs."""
         process.alive = False
         processes.everyone.pop(process.pid, None)
+        for hook in self.on_end:
+            hook(process)
         for fiber in process.locals.pop(Fiber, ()):
             if fiber.is_blocked and fiber.waits_for is None:
                 self.interrupt(fiber, _Dismissed())

@@ -24,11 +24,13 @@ from .sites import Author, author_of
 
 _GLOBALS = re.compile(rb"^[ \t]+global ([\w, ]+)", re.MULTILINE)
 _CLASS_ATTRIBUTES = re.compile(rb"^[ \t]+(cls|_?[A-Z]\w+)\.(\w+) [+-]?= ", re.MULTILINE)
+_MODULE_ATTRIBUTES = re.compile(rb"^[ \t]+(\w+(?:\.\w+)+)\.(\w+) = ", re.MULTILINE)
 _MOST_CACHING_PROCESSES = 1024
 
 # Each runs once, when its module has been imported.
 _hooks: dict[str, list[Callable[[Any], None]]] = {}
 _ray_users = {"ray"}
+_kept_apart: set[tuple[str, str]] = set()
 _sources: dict[str, list[ModuleType]] = {}  # Of packages that are not yet known to use Ray.
 _code: dict[tuple[str, float], CodeType | None] = {}
 # The shared modules that were asked for from outside any other, with the environment of that
@@ -59,13 +61,32 @@ def _source_of(module: ModuleType) -> bytes:
         return file.read()
 
 
+def _keep_variable_apart(name: str, module: ModuleType) -> None:
+    if (module.__name__, name) not in _kept_apart:
+        _kept_apart.add((module.__name__, name))
+        keep_apart(vars(module), name)
+
+
+def _keep_others_variables_apart(source: bytes, package: str) -> None:
+    """Those that it assigns to by their full names, such as `package.module.variable`."""
+    for path, name in sorted(set(_MODULE_ATTRIBUTES.findall(source))):
+        if (owner := path.decode()).partition(".")[0] == package:
+            hook = functools.partial(_keep_variable_apart, name.decode())
+            module = sys.modules.get(owner)
+            if module is None or getattr(module.__spec__, "_initializing", False):
+                _hooks.setdefault(owner, []).append(hook)
+            else:
+                hook(module)
+
+
 def _keep_variables_apart(module: ModuleType) -> None:
     source, variables = _source_of(module), vars(module)
+    _keep_others_variables_apart(source, module.__name__.partition(".")[0])
     if b"global " in source:
         for name in sorted(
             {name.strip() for names in _GLOBALS.findall(source) for name in names.split(b",")}
         ):
-            keep_apart(variables, name.decode())
+            _keep_variable_apart(name.decode(), module)
     classes = [
         value
         for value in variables.values()

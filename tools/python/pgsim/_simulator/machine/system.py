@@ -9,7 +9,6 @@ import functools
 import os
 import signal
 import sys
-import threading
 import traceback
 import warnings
 from collections.abc import Callable
@@ -46,37 +45,6 @@ def run_exit_hooks() -> None:
 def _exit(status: int) -> NoReturn:
     terminate(kernel.current.process, status)
     raise SystemExit(status)
-
-
-def _kill(pid: int, number: int) -> None:
-    if pid < FIRST_PID:
-        if pid not in real_children:
-            raise UnsupportedError(f"a signal to the real process {pid}")
-        return real_kill(pid, number)
-    process = processes.everyone.get(pid)
-    if process is None:
-        raise ProcessLookupError(3, "No such process")
-    handler = process.locals.get((signal, number))
-    if callable(handler) and process is kernel.current.process:
-        handler(number, sys._getframe(1))
-    elif number != 0 and handler != signal.SIG_IGN:
-        terminate(process, -number)
-    kernel.yield_turn(True)
-    return None
-
-
-def _set_handler(number: int, handler: Any) -> Any:
-    own = kernel.current.process.locals
-    if (
-        threading.current_thread() is not threading.main_thread()
-        and not kernel.current.imports_shared
-    ):
-        raise ValueError("signal only works in main thread of the main interpreter")
-    # Timeouts of test runners are real signals.
-    if number == signal.SIGALRM and kernel.current is kernel.main:
-        return real_signal(number, handler)
-    before, own[signal, number] = own.get((signal, number), signal.SIG_DFL), handler
-    return before
 
 
 def _chdir(path: Any) -> None:
@@ -136,12 +104,10 @@ def install() -> None:
     replaced: dict[str, Callable[..., Any]] = {
         "getpid": lambda: kernel.current.process.pid,
         "_exit": _exit,
-        "kill": _kill,
         "chdir": _chdir,
         "abort": lambda: _exit(-signal.SIGABRT),
     }
     vars(os).update({name: Builtin("os", name, function) for name, function in replaced.items()})
     vars(os).update(killpg=_unsupported("killpg"))
-    vars(signal).update(signal=_set_handler)
     vars(atexit).update(register=_register, unregister=_unregister)
     after_import("psutil", _adapt_psutil)

@@ -249,7 +249,7 @@ class Actor(Placed):
         except (SystemExit, exceptions.AsyncioActorExit) as leaving:
             is_meant = self.should_exit or not execution.exit_status(leaving)
             self._exit(Cause.EXITED if is_meant else Cause.WORKER_DIED)
-        except Exception as error:
+        except (Exception, KeyboardInterrupt, asyncio.CancelledError) as error:
             cause = execution.task_error(self.call, worker, error)
             self._error = values.pack(exceptions.ActorDiedError(cause), self.cluster.store)
         current_call.set(None)

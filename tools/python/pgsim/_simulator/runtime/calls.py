@@ -53,7 +53,7 @@ class Call:
         self.results: list[Entry] = []
         self.stream: Stream | None = None
         self.lineage: Lineage | None = Lineage(self)  # Until it is done.
-        self.is_done = self.is_cancelled = self.awaits_arguments = False
+        self.is_done = self.is_cancelled = self.awaits_arguments = self.has_failed = False
         self.children: list[Call] = []
         self.thread: Fiber | None = None  # While it runs.
         self.coroutine: asyncio.Task[None] | None = None
@@ -143,6 +143,7 @@ class Call:
             return
         store, arguments, lineage = self.owner.cluster.store, self.arguments, self.lineage
         self.is_done, self.arguments, self.children, self.lineage = True, [], [], None
+        self.has_failed = any(value.is_error for value in results)
         self.owner.cluster.calls.pop(self.id, None)
         if self.stream is not None:
             self.stream.end(error)

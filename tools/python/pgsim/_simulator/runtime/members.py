@@ -35,6 +35,7 @@ class Job(Request):
         self.runtime_env: dict[str, Any] = json.loads(
             config.runtime_env_info.serialized_runtime_env or "{}"
         )
+        self.shows_workers_output = True
         self.search_path, self.folder = list(sys.path), kernel.current.process.folder
 
     def on_end(self, cause: Cause) -> None:

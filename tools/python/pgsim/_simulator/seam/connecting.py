@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import hashlib
 import os
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -18,7 +19,7 @@ from ..machine import guard
 from ..machine.kernel import kernel
 from ..machine.process import Attributes, Process, keep_apart
 from ..runtime import workers
-from ..runtime.members import Member
+from ..runtime.members import Member, current_member
 from ..runtime.simulation import simulation
 from . import node
 from .core_worker import CoreWorker, begin_job
@@ -31,6 +32,8 @@ _RealWorker = worker_module.Worker
 def _connect_worker(member: Member) -> None:
     worker = worker_module.global_worker
     worker.__init__()
+    if not member.job.shows_workers_output:
+        sys.stdout = sys.stderr = open(os.devnull, "w")  # noqa: SIM115
     worker_module._global_node = worker.node = node.Node(member.cluster, member.node)
     worker.mode, worker.core_worker, worker.gcs_client = (
         ray.WORKER_MODE,
@@ -117,7 +120,10 @@ def _ignoring_the_address(init: Callable[..., Any]) -> Callable[..., Any]:
             and address != "local"
             and (cluster.is_joinable or address is not None)
         )
-        return init(ADDRESS if joins else "local", **options)
+        context = init(ADDRESS if joins else "local", **options)
+        if options.get("log_to_driver") is False and (driver := current_member()) is not None:
+            driver.job.shows_workers_output = False
+        return context
 
     return simulated_init
 

@@ -121,6 +121,10 @@ class GlobalStateAccessor(Facade):
         """Ray's hook for a driver's uncaught exception calls it."""
         return True
 
+    def get_task_events(self) -> list[bytes]:
+        simulation.note("Ray's timeline is empty; --html shows the run")
+        return []
+
     def get_system_config(self) -> str:
         return "{}"
 

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import asyncio
+import importlib
 from typing import Any
 
 from ..machine.errors import UnsupportedError
+from ..machine.kernel import kernel
 from ..machine.modules import after_import
 from ..machine.process import keep_apart
 
@@ -48,6 +50,34 @@ def _keep_validators_apart(validators: Any) -> None:
     keep_apart(vars(validators), "_FUNCS", lambda _: set())
 
 
+def _report_no_spilling(internal_api: Any) -> None:
+    """Ray Data asks after each dataset, which would open a real channel."""
+    internal_api.get_memory_info_reply = lambda *_, **__: importlib.import_module(
+        "ray.core.generated.node_manager_pb2"
+    ).FormatGlobalMemoryInfoReply()
+
+
+def _hide_workers_bars(tqdm_ray: Any) -> None:
+    """A worker prints its progress in a form that only Ray's relay of logs can read."""
+    show = tqdm_ray.tqdm._dump_state
+
+    def dump_state(*arguments: Any, **keywords: Any) -> None:
+        if kernel.current.process.is_driver:
+            show(*arguments, **keywords)
+
+    tqdm_ray.tqdm._dump_state = dump_state
+
+
+def _refuse_jobs(sdk: Any) -> None:
+    def refuse(*_: Any, **__: Any) -> None:
+        raise UnsupportedError("the Jobs API; run the job's entrypoint on pgsim instead")
+
+    sdk.JobSubmissionClient.__init__ = refuse
+
+
 def install() -> None:
+    after_import("ray._private.internal_api", _report_no_spilling)
+    after_import("ray.experimental.tqdm_ray", _hide_workers_bars)
+    after_import("ray.dashboard.modules.job.sdk", _refuse_jobs)
     after_import("grpc.aio", _keep_grpc_inside)
     after_import("pydantic.v1.class_validators", _keep_validators_apart)

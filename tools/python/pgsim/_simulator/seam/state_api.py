@@ -38,7 +38,7 @@ def _job_row(job: Job) -> dict[str, Any]:
 
 
 def _task_row(task: Task) -> dict[str, Any]:
-    ended = "FINISHED" if task.cause.name == "NONE" else "FAILED"
+    ended = "FAILED" if task.call.has_failed else "FINISHED"
     state = (
         ended
         if task.ended_at is not None
@@ -115,5 +115,9 @@ def install(api: Any) -> None:
             iter(states(resource, [(f"{resource.value.removesuffix('s')}_id", "=", id)])), None
         )
 
+    def summary(*_: Any, **__: Any) -> None:
+        raise UnsupportedError("the state API's summaries")
+
+    api.StateApiClient.summary = summary
     api.StateApiClient.__init__ = lambda *_, **__: None
     api.StateApiClient.list, api.StateApiClient.get = select, get
