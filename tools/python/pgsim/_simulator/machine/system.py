@@ -47,32 +47,6 @@ def _exit(status: int) -> NoReturn:
     raise SystemExit(status)
 
 
-def _kill(pid: int, number: int) -> None:
-    if pid < FIRST_PID:
-        if pid not in real_children:
-            raise UnsupportedError(f"a signal to the real process {pid}")
-        return real_kill(pid, number)
-    process = processes.everyone.get(pid)
-    if process is None:
-        raise ProcessLookupError(3, "No such process")
-    handler = process.locals.get((signal, number))
-    if callable(handler) and process is kernel.current.process:
-        handler(number, sys._getframe(1))
-    elif number != 0 and handler != signal.SIG_IGN:
-        terminate(process, -number)
-    kernel.yield_turn(True)
-    return None
-
-
-def _set_handler(number: int, handler: Any) -> Any:
-    own = kernel.current.process.locals
-    # Timeouts of test runners are real signals.
-    if number == signal.SIGALRM and kernel.current is kernel.main:
-        return real_signal(number, handler)
-    before, own[signal, number] = own.get((signal, number), signal.SIG_DFL), handler
-    return before
-
-
 def _chdir(path: Any) -> None:
     processes.real_chdir(path)
     kernel.current.process.folder = os.getcwd()
@@ -130,12 +104,10 @@ def install() -> None:
     replaced: dict[str, Callable[..., Any]] = {
         "getpid": lambda: kernel.current.process.pid,
         "_exit": _exit,
-        "kill": _kill,
         "chdir": _chdir,
         "abort": lambda: _exit(-signal.SIGABRT),
     }
     vars(os).update({name: Builtin("os", name, function) for name, function in replaced.items()})
     vars(os).update(killpg=_unsupported("killpg"))
-    vars(signal).update(signal=_set_handler)
     vars(atexit).update(register=_register, unregister=_unregister)
     after_import("psutil", _adapt_psutil)

@@ -35,6 +35,7 @@ class Job(Request):
         self.runtime_env: dict[str, Any] = json.loads(
             config.runtime_env_info.serialized_runtime_env or "{}"
         )
+        self.shows_workers_output = True
         self.search_path, self.folder = list(sys.path), kernel.current.process.folder
 
     def on_end(self, cause: Cause) -> None:
@@ -77,7 +78,9 @@ class Member:
         return site_of(sys._getframe(1), self.process.site)
 
     def new_object(self, id: bytes, source: Request | None = None) -> Entry:
-        entry = self.cluster.store.add(id, source)
+        return self.own(self.cluster.store.add(id, source))
+
+    def own(self, entry: Entry) -> Entry:
         self.owned[entry] = None
         entry.on_free.append(lambda: self.owned.pop(entry, None))
         return entry
