@@ -44,6 +44,28 @@ def test_actors_that_wait_for_each_other_are_a_hang(pgsim):
     assert sorted(wait["line"] for wait in report["waits"]) == [5, 7]
 
 
+@pytest.mark.parametrize(
+    ("wait", "verdict"),
+    [
+        ("ray.get(group.ready())", "fail"),
+        ("ray.wait([group.ready()], timeout=9000)", "pass"),
+        ("time.sleep(9000)", "pass"),
+    ],
+)
+def test_a_heartbeat_does_not_hide_a_wait_for_what_never_fits(pgsim, wait, verdict):
+    report = pgsim.run(f"""
+        @ray.remote(num_cpus=0)
+        def heartbeat():
+            while True:
+                time.sleep(5)
+        ray.init(num_cpus=1)
+        heartbeat.remote()
+        group = ray.util.placement_group([{{"GPU": 2}}])
+        {wait}
+    """)
+    assert report["verdict"] == verdict
+
+
 def test_a_job_of_a_day_is_not_stuck_though_work_waits_all_day(pgsim):
     report = pgsim.run("""
         @ray.remote(num_gpus=1)

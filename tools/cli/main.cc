@@ -133,7 +133,9 @@ int Main(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     if (error.get_exit_code() == 0 || !app.get_subcommands().empty()) {
       std::ostringstream help;
-      return app.exit(error, help) == 0 && WriteToStandardOutput(help.str()) ? 0 : kUsageError;
+      if (app.exit(error, help) == 0) return WriteToStandardOutput(help.str()) ? 0 : kUsageError;
+      if (!arguments.options.launcher.empty()) std::cerr << "A program's own arguments go after --.\n";
+      return kUsageError;
     }
     const std::vector<std::string> words = app.remaining();
     std::cerr << (words.empty() ? "" : "error: unknown command \"" + words.front() + "\"\n\n") << app.help();

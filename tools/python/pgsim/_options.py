@@ -62,6 +62,7 @@ class FitOptions(ScenarioOptions, total=False):
 
 
 class SizeOptions(ScenarioOptions, total=False):
+    timeout: float | None
     budget: int | None
 
 

@@ -15,7 +15,9 @@ from .outcome import Outcome
 
 # Shorter waits are only the usual queueing.
 _WAITED = 0.5
-_HELD = {"held-by-others", "deadlock"}
+_ONLY_QUEUED = {"held-by-others", "deadlock", "starts-after-scaling"}
+# The diagnoses that stand whatever others give back.
+_HOPELESS = {"never-fits", "does-not-fit-together", "exceeds-maximum"}
 # These queue more than fits on purpose.
 _QUEUEING_LIBRARIES = {"ray.tune", "ray.data"}
 
@@ -136,9 +138,6 @@ def _with_parked_workers(
     """What a parked worker holds, it might have given back later."""
     ranks = [stop for stop in parked if is_rank(stop)]
     if cluster is not None and stuck:
-        codes = {code for _, code in cluster.session.explain([one.party for one in stuck])} - {
-            "starts-after-scaling"
-        }
         holds_only_for_a_while = any(
             member.request is not None
             and member.request.op == "task"
@@ -146,7 +145,7 @@ def _with_parked_workers(
             and any(stop.process is member.process for stop in parked)
             for member in cluster.members
         )
-        if not codes <= _HELD:
+        if _codes_of(cluster, stuck) - _ONLY_QUEUED:
             return _hang("does-not-start", stuck)
         if not holds_only_for_a_while and not all(
             one.site.library in _QUEUEING_LIBRARIES for one in stuck
@@ -175,6 +174,25 @@ def _with_parked_workers(
     return Outcome(
         "started",
         f"{len(ranks)} worker{'s' * (len(ranks) != 1)} reached code that needs a GPU{queued}",
+    )
+
+
+def _codes_of(cluster: Cluster, stuck: list[Request]) -> set[str]:
+    return {code for _, code in cluster.session.explain([one.party for one in stuck])}
+
+
+def beside_a_heartbeat(cluster: Cluster) -> Outcome | None:
+    """A hang, if the driver waits without a timeout for what can never start."""
+    if kernel.timers.has_any(kernel.main):
+        return None
+    waits = [wait for wait in cluster.waits if wait.fiber is kernel.main and wait.needs_all]
+    awaited = {source for wait in waits for source in wait.sources()}
+    libraries = {wait.site.library for wait in waits if wait.site.library}
+    needed = [one for one in cluster.waiting if one in awaited or one.site.library in libraries]
+    return (
+        _hang("does-not-start", pending(cluster))
+        if _codes_of(cluster, needed) & _HOPELESS
+        else None
     )
 
 

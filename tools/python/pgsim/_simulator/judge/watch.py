@@ -23,6 +23,8 @@ _QUIET_UNTIL_LATE, _LATENESS = 5.0, 0.25
 _MOST_FUTILE_TIMERS = 250_000
 # A loop that only watches what cannot be placed is given up sooner.
 _MOST_FUTILE_POLLS = 1000
+# So is any loop, once something has waited beside it for this long.
+_LONGEST_QUEUE = 3 * 86_400.0
 _HALF_A_TICK = 4e-7  # The core counts in whole microseconds.
 _OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
@@ -41,6 +43,7 @@ class Watch:
         self._futile_timers = self._futile_polls = 0
         self._has_collected = False
         self._next_collection = kernel.now
+        self._next_look = kernel.now + _QUIET_UNTIL_STUCK
         self.loop_site = Site()
 
     def _on_rest(self) -> None:
@@ -63,6 +66,8 @@ class Watch:
         late = kernel.now + _LATENESS * quiet if quiet > _QUIET_UNTIL_LATE else 0
         times = [None if timer is None else max(timer[0], late), users and users[0], coming]
         until = min(time for time in times if time is not None)
+        if hang := self._hang_that_timers_hide(cluster):
+            return self.conclude(hang)
         if users is not None and users[0] <= until and self._is_endless(cluster, users[1]):
             return self.conclude(
                 endings.at_horizon(
@@ -120,6 +125,21 @@ class Watch:
         threads.start_in(kernel.main.process, gc.collect, "collector", is_daemon=True)
         return True
 
+    def _hang_that_timers_hide(self, cluster: Cluster | None) -> Outcome | None:
+        if (
+            cluster is None
+            or not cluster.waiting
+            or self._is_patient
+            or kernel.now < self._next_look
+        ):
+            return None
+        self._next_look = kernel.now + _QUIET_UNTIL_STUCK
+        has_waited = any(
+            kernel.now - one.made_at > _QUIET_UNTIL_STUCK / 2
+            for one in (*cluster.waiting, *cluster.given_up)
+        )
+        return endings.beside_a_heartbeat(cluster) if has_waited and self._futile_timers else None
+
     def _is_endless(self, cluster: Cluster | None, fiber: Fiber) -> bool:
         self._futile_timers += 1
         kernel.user_wakes += 1
@@ -129,7 +149,14 @@ class Watch:
             self._futile_polls > _MOST_FUTILE_POLLS
             and kernel.now - self._progress_at > _QUIET_UNTIL_STUCK
         )
-        if self._is_patient or not (has_polled_enough or self._futile_timers > _MOST_FUTILE_TIMERS):
+        has_queued_enough = (
+            cluster is not None
+            and bool(cluster.waiting)
+            and self._futile_timers > _MOST_FUTILE_POLLS
+            and kernel.now - self._progress_at > _LONGEST_QUEUE
+        )
+        has_looped_enough = self._futile_timers > _MOST_FUTILE_TIMERS
+        if self._is_patient or not (has_polled_enough or has_queued_enough or has_looped_enough):
             return False
         site = site_of(fiber.frame, fiber.process.site)
         self.loop_site = site if site.file else endings.main_site()

@@ -84,6 +84,9 @@ class Timers:
             heapq.heappop(self._heap)
         return None
 
+    def has_any(self, fiber: Fiber) -> bool:
+        return any(other is fiber and epoch == fiber.epoch for _, _, epoch, other in self._heap)
+
     def has_only(self, fiber: Fiber) -> bool:
         return all(
             other is fiber or epoch != other.epoch or not other.process.alive
