@@ -22,6 +22,8 @@ from .modules import after_import
 from .process import FIRST_PID, Process, keep_apart
 
 real_pid, real_kill, real_signal = os.getpid, os.kill, signal.signal
+# These would take each change of process for a fork, and close what the other process holds.
+_FORK_WATCHERS = ("filelock",)
 real_children: set[int] = set()  # The subprocesses that the user has allowed.
 
 
@@ -45,6 +47,11 @@ def run_exit_hooks() -> None:
 def _exit(status: int) -> NoReturn:
     terminate(kernel.current.process, status)
     raise SystemExit(status)
+
+
+def _getpid() -> int:
+    caller = str(sys._getframe(2).f_globals.get("__name__"))
+    return real_pid() if caller.startswith(_FORK_WATCHERS) else kernel.current.process.pid
 
 
 def _chdir(path: Any) -> None:
@@ -102,7 +109,7 @@ def install() -> None:
     keep_apart(vars(builtins), "print")
     keep_apart(vars(warnings), "filters", lambda _: copy.copy(warnings.filters))
     replaced: dict[str, Callable[..., Any]] = {
-        "getpid": lambda: kernel.current.process.pid,
+        "getpid": _getpid,
         "_exit": _exit,
         "chdir": _chdir,
         "abort": lambda: _exit(-signal.SIGABRT),
