@@ -202,7 +202,8 @@ def task_error(call: Call, member: Member, error: BaseException) -> Any:
 
 def run(call: Call, member: Member, find: Callable[[], Callable[..., Any]]) -> Ending:
     attempt = _Attempt(call, member)
-    call.thread = kernel.current
+    # A thread that a test's timeout has abandoned is no longer the current one when it ends.
+    call.thread = fiber = kernel.current
     try:
         arguments, keywords = call.unpack(member)
         result = find()(*arguments, **keywords)
@@ -212,7 +213,7 @@ def run(call: Call, member: Member, find: Callable[[], Callable[..., Any]]) -> E
     except BaseException as error:
         return attempt.fail(error)
     finally:
-        call.thread, kernel.current.interruption = None, None
+        call.thread = fiber.interruption = None
         current_call.set(None)
 
 

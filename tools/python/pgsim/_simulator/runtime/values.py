@@ -50,7 +50,7 @@ def pack(value: object, store: Store) -> Value:
         [buffer.raw().tobytes() for buffer in buffers],
         [Hold(entry) for entry in entries if entry],
         isinstance(value, RayError),
-        description=str(value) if isinstance(value, RayTaskError) else "",
+        description=value.traceback_str if isinstance(value, RayTaskError) else "",
     )
 
 

@@ -21,6 +21,9 @@ def stop_at_gpu_calls(torch: Any) -> None:
         setattr(sys.modules[module], name, answer)
     # Whatever puts a tensor on a GPU calls this first.
     torch.cuda._lazy_init = functools.partial(_stop, "torch.cuda")
+    # Except for these, which a build for CPUs refuses outright.
+    for name in "Stream", "Event", "CUDAGraph":
+        getattr(torch.cuda, name).__new__ = functools.partial(_stop, f"torch.cuda.{name}")
     for name, value in list(vars(torch.distributed).items()):
         if (
             GPU_CALL.match(path := f"torch.distributed.{name}")
