@@ -94,6 +94,11 @@ struct Options {
   // Gets the first line of a failing scenario's Result::text before its fixes are sought, and the scenario's
   // position from 0. It may be called from several threads at once.
   std::function<void(const std::string& line, size_t position)> on_verdict{};
+
+  // Further jobs, each like `job`. They start in this order, after it.
+  std::vector<std::vector<std::string>> jobs{};
+  // Groups of nodes, such as "2x8gpu,96cpu", in place of a cluster file.
+  std::vector<std::string> nodes{};
 };
 
 struct OutputFile {
@@ -123,6 +128,7 @@ struct Result {
   std::vector<std::string> notes;  // What the user should know about how the input was taken.
   std::string page;                // Its part of an HtmlReport. The form is not fixed.
   std::vector<OutputFile> files;   // Horovod's host files, for the GPUs that are held at the end.
+  double seconds = 0;              // How long the answer took.
 };
 
 struct Progress {
