@@ -1,4 +1,4 @@
-// Ray Serve's replicas, and Serve LLM's, as in Ray 2.54.
+// Ray Serve's replicas, as in Ray 2.54.
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -7,7 +7,7 @@
 #include "sim/scenario/frameworks/actor_options.h"
 #include "sim/scenario/frameworks/amounts.h"
 #include "sim/scenario/frameworks/framework.h"
-#include "sim/scenario/frameworks/vllm.h"
+#include "sim/scenario/frameworks/serve_llm.h"
 #include "sim/scenario/node_table.h"
 
 namespace pgsim::sim {
@@ -18,7 +18,7 @@ struct Deployment {
   WorkStep replica;
   std::optional<GroupStep> group;
   std::string group_reason;
-  std::optional<Parallelism> llm;
+  std::optional<ServeLlm> llm;
 };
 
 // What the replica's actor asks for, without its accelerator type.
@@ -27,44 +27,17 @@ Quantities ShapeOf(WorkStep replica) {
   return RequestsOf(replica).held;
 }
 
-void ReadLlmGroup(const Fields& settings, int workers, Deployment& deployment) {
-  for (const char* key : {"placement_group_bundles", "placement_group_strategy"}) {
-    if (const auto field = settings[key]) field->Fail("with engine_kwargs, use placement_group_config");
-  }
-  GroupStep& group = deployment.group.emplace();
-  group.bundles = {{{{"GPU", 1}}, workers}};
-  deployment.group_reason = "tensor_parallel_size x pipeline_parallel_size bundles";
-  if (const auto given = settings["placement_group_config"]) {
-    const Fields config(*given, settings.TableOf("llm_group"));
-    group.strategy = config.Get("strategy").Text();
-    group.bundles.clear();
-    ReadBundles(config.Get("bundles"), group);
-    deployment.group_reason = "placement_group_config";
-  }
-  deployment.group_reason += "; the first also holds ray_actor_options";
-  std::erase_if(group.bundles, [](const BundleSpec& bundle) { return bundle.count == 0; });
-  if (group.bundles.empty()) return;
-  const Quantities accelerator = AcceleratorShare(settings["accelerator_type"]);
-  for (BundleSpec& bundle : group.bundles) bundle.resources.insert(accelerator.begin(), accelerator.end());
-  --group.bundles.front().count;
-  group.bundles.insert(group.bundles.begin(),
-                       {Sum(group.bundles.front().resources, ShapeOf(deployment.replica))});
-}
-
 Deployment ReadDeployment(const Fields& settings) {
   Deployment deployment{.replicas = settings.Get("num_replicas").Integer(1, kMaxFrameworkCount),
                         .replica = {{.kind = WorkKind::kActor}}};
   if (const auto options = settings["ray_actor_options"])
     deployment.replica = ReadActorOptions(*options, settings.TableOf("actor_options"));
   deployment.replica.num_cpus = deployment.replica.num_cpus.value_or(1);
-  if (const auto engine = settings["engine_kwargs"]) {
-    RefuseUnmodelled(*engine, UnmodelledVllmSettings());
-    deployment.llm = ReadParallelism(Fields(*engine, settings.TableOf("engine")));
-    ReadLlmGroup(settings, deployment.llm->workers(), deployment);
+  deployment.llm = ReadServeLlm(settings, ShapeOf(deployment.replica));
+  if (deployment.llm) {
+    deployment.group = deployment.llm->group;
+    deployment.group_reason = deployment.llm->group_reason;
     return deployment;
-  }
-  for (const char* key : {"accelerator_type", "placement_group_config"}) {
-    if (const auto field = settings[key]) field->Fail("only Serve LLM takes this; give engine_kwargs too");
   }
   if (const auto bundles = settings["placement_group_bundles"]) {
     deployment.group = GroupStep{{.strategy = settings.Get("placement_group_strategy").Text()}};
@@ -114,11 +87,7 @@ std::optional<Rejection> AddReplicasInGroups(const Recipe& recipe, const Deploym
     replica.name = recipe.NameOf(part);
     replica.group = recipe.RefTo(part + ".pg");
     replica.capture = true;
-    if (deployment.llm) {
-      VllmExecutor executor{
-          .parallelism = *deployment.llm, .prefix = part + ".", .engine = part, .is_main = index == 0};
-      rejection = AddVllmWorkers(recipe, executor, each.bundles, replica.steps);
-    }
+    if (deployment.llm) rejection = AddLlmEngine(recipe, *deployment.llm, part, index == 0, replica.steps);
     AddChildren(recipe, part + ".child", replica);
     steps.push_back(recipe.WaitFor(part + ".pg"));
     steps.push_back(
@@ -161,22 +130,16 @@ std::vector<Step> ServeSteps(const Recipe& recipe) {
 
 Framework ServeFramework() {
   using enum Form;
-  const FieldTable llm_group = {
-      {"bundles", kBundles, "The replica's own request is added to the first.", kRequired},
-      {"strategy", StrategyType(), "Of each replica's group.", "PACK"}};
   const FieldTable settings = {
       {"num_replicas", kPositive, "Replicas.", "1"},
       {"ray_actor_options", Record("actor_options", RequestFields()), "`num_cpus` is 1 by default."},
       {"placement_group_bundles", kBundles, "Gives each replica its own group."},
       {"placement_group_strategy", StrategyType(), "Serve raises at this without bundles.", "PACK"},
       {"max_replicas_per_node", kAnything, "Serve raises at this with bundles. Without, it is bad input."},
-      ChildrenField(),
-      {"engine_kwargs", Record("engine", ParallelismFields()), "Makes it Serve LLM."},
-      {"accelerator_type", kText, "Serve LLM: adds 0.001 of `accelerator_type:<type>` to each bundle."},
-      {"placement_group_config", Record("llm_group", llm_group), "Serve LLM: in place of GPU 1 a worker."}};
+      ChildrenField()};
   return {"serve",
           "A Ray Serve deployment, or Serve LLM.",
-          settings,
+          settings + ServeLlmFields(),
           ServeSteps,
           {"autoscaling_config", "deployment_config", "gang_scheduling_config",
            "placement_group_bundle_label_selector", "placement_group_fallback_strategy",
