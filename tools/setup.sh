@@ -73,6 +73,20 @@ ray_environment() {
   echo "$*" >"$prefix/.packages"
 }
 
+# add_requirements NAME FILE...: installs each file into build/NAME, once. One named *-no-deps.txt comes without its dependencies.
+add_requirements() {
+  local prefix="$root/build/$1" file options
+  shift
+  for file in "$@"; do
+    ! cmp -s "$file" "$prefix/.${file##*/}" || continue
+    options=()
+    [[ $file != *-no-deps.txt ]] || options=(--no-deps)
+    echo "Installing $file from PyPI" >&2
+    "$prefix/bin/python" -m pip install -q "${options[@]}" -r "$file" >&2 </dev/null || fail "could not install $file"
+    cp "$file" "$prefix/.${file##*/}"
+  done
+}
+
 # build DIRECTORY TARGET CMAKE_OPTION...: quiet when there is nothing to do.
 build() {
   local directory="$root/$1" target=$2 log
