@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
@@ -20,6 +21,7 @@
 namespace pgsim::sim {
 
 struct Step;
+struct WrittenStep;
 
 struct NodeSpec {
   std::string name;
@@ -212,6 +214,7 @@ struct Step {
   bool excused = false;    // How it ends is no failure; for trying a fix to something else.
   bool generated = false;  // By a framework; the user cannot edit it.
   Exposure exposure = Exposure::kNone;
+  std::shared_ptr<const WrittenStep> written;  // Null unless it was read.
 };
 
 // A node that dies in every run: while a step with an exposure has something on it, or else at the end.

@@ -5,8 +5,29 @@
 #include "absl/strings/str_cat.h"
 #include "sim/base/words.h"
 #include "sim/scenario/frameworks/amounts.h"
+#include "sim/scenario/written_step.h"
 
 namespace pgsim::sim {
+namespace {
+
+void KeepAsWritten(const Input& input, const FieldTable& fields, const ReadOptions& options, Step& step) {
+  WrittenStep written{input.value(), &fields};
+  if (std::holds_alternative<FrameworkStep>(step.action)) {
+    ReadOptions kept = options;
+    // It may be large, and steps are read before it is known.
+    kept.cluster.reset();
+    written.read_again = [kept = std::move(kept),
+                          location = step.location](const Value& changed) -> absl::StatusOr<Step> {
+      Reading reading{location.file};
+      Step again = ReadStep(Input(changed, reading, location.path), kept);
+      if (!reading.status.ok()) return reading.status;
+      return again;
+    };
+  }
+  step.written = std::make_shared<const WrittenStep>(std::move(written));
+}
+
+}  // namespace
 
 StepBody ReadGroup(const Fields& fields, const ReadOptions& /*options*/) {
   GroupStep group{{.name = fields.Name(),
@@ -79,7 +100,9 @@ Step ReadStep(const Input& input, const ReadOptions& options) {
   RefuseUnmodelled(input, row->unmodelled);
   const Fields fields(input, row->fields);
   if (!input.ok()) return {};
-  return {row->read(fields, options), input.location(), ReadDescription(fields)};
+  Step step{row->read(fields, options), input.location(), ReadDescription(fields)};
+  KeepAsWritten(input, row->fields, options, step);
+  return step;
 }
 
 std::vector<Step> ReadSteps(const Input& input, const ReadOptions& options) {

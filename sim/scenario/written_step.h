@@ -1,0 +1,19 @@
+// A step as it stood in the user's file, so that a fix can move it or change its settings.
+#pragma once
+
+#include <functional>
+
+#include "absl/status/statusor.h"
+#include "sim/base/fields.h"
+#include "sim/scenario/scenario.h"
+
+namespace pgsim::sim {
+
+struct WrittenStep {
+  Value value;
+  const FieldTable* fields = nullptr;  // Of its op.
+  // Only for a framework: reads a changed `value` as the original was read.
+  std::function<absl::StatusOr<Step>(const Value& changed)> read_again;
+};
+
+}  // namespace pgsim::sim
