@@ -96,7 +96,11 @@ struct GroupStep : GroupOptions {
 struct AffinityTarget {
   Ref node;
   bool beside_caller = false;      // The caller's own node, instead.
-  std::optional<Ref> beside_rank;  // Or the node of a rank that has been given.
+  std::optional<Ref> beside_rank;  // Or the node of a rank that has been given, or of running work.
+  // Or the copies are dealt to the nodes that are up, in any order of those. If a resource is named, only
+  // nodes that have some of it take part.
+  bool is_dealt = false;
+  std::string dealt_by_resource;
 };
 
 // A task, an actor or a job.
