@@ -5,6 +5,7 @@
 #include <set>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "sim/check/search/symmetry.h"
 #include "sim/ray/placement/bundle_order.h"
 #include "sim/scenario/hosts/allocator.h"
@@ -58,19 +59,41 @@ void AddHostAssumptions(const Program& program, std::vector<std::string>& list) 
   list.insert(list.end(), found.begin(), found.end());
 }
 
+std::string VersionText(const FrameworkVersion& version) {
+  const bool is_modelled = version.asked.empty() || version.asked == version.number;
+  return absl::StrCat(version.framework, " ", version.number,
+                      is_modelled ? "" : ", the nearest to " + version.asked + " that is modelled");
+}
+
+std::string RayReleaseText(const Scenario& scenario) {
+  return VersionText({"Ray", NearestRelease(scenario.ray)->name, scenario.ray});
+}
+
 }  // namespace
 
+std::vector<const FrameworkStep*> StepsWithVersions(const Scenario& scenario) {
+  std::vector<const FrameworkStep*> found;
+  ForEachStep(scenario.steps, [&](const Step& step) {
+    const auto* framework = std::get_if<FrameworkStep>(&step.action);
+    if (framework != nullptr && framework->version) found.push_back(framework);
+  });
+  return found;
+}
+
 std::string ReleaseText(const Scenario& scenario) {
-  const std::string modelled = NearestRelease(scenario.ray)->name;
-  return "Ray " + modelled +
-         (modelled == scenario.ray ? "" : ", the nearest to " + scenario.ray + " that is modelled");
+  std::vector<std::string> texts = {RayReleaseText(scenario)};
+  for (const FrameworkStep* step : StepsWithVersions(scenario)) {
+    const std::string text = VersionText(*step->version);
+    if (std::ranges::find(texts, text) == texts.end()) texts.push_back(text);
+  }
+  return absl::StrJoin(texts, "; ");
 }
 
 std::vector<std::string> AssumptionsOf(const Program& program) {
   const auto any_plan = [&](const auto& test) {
     return std::any_of(program.plans.begin(), program.plans.end(), test);
   };
-  std::vector<std::string> list = {ReleaseText(*program.scenario) +
+  std::vector<std::string> list = {RayReleaseText(*program.scenario) +
                                    ", with its default settings, and nothing else using the cluster"};
   if (program.is_settled) {
     list.emplace_back(

@@ -7,7 +7,9 @@
 
 namespace pgsim::sim {
 
-// `Ray 2.54`, or `Ray 2.54, the nearest to 2.46 that is modelled`.
+std::vector<const FrameworkStep*> StepsWithVersions(const Scenario& scenario);
+
+// What is modelled, as in `Ray 2.54; vLLM 0.10.2`.
 std::string ReleaseText(const Scenario& scenario);
 
 // What a verdict on this scenario takes as given.

@@ -16,6 +16,10 @@ void AddAlternatives(const Program& program, const Step& step, std::vector<Edit>
                          std::get<FrameworkStep>(draft.StepFor(&outer).action).steps = other.steps;
                          draft.Say(absl::StrCat("set ", other.setting, ": ", other.value));
                          draft.Record(outer.location, other.setting, other.value);
+                         for (const auto& [setting, value] : other.more) {
+                           draft.Say(absl::StrCat(" and ", setting, ": ", value));
+                           draft.Record(outer.location, setting, value);
+                         }
                        }});
     }
   });

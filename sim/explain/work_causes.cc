@@ -59,8 +59,9 @@ class WorkDoctor {
 
   bool Rejected() {
     if (work_.state != WorkState::kRejected) return false;
-    const Rejection rejection =
-        plan_.rejection.value_or(Rejection{"group-rejected", "its group was rejected"});
+    const std::optional<OwnDevices>& own = plan_.spec().callers_devices;
+    const Rejection rejection = plan_.rejection.value_or(
+        own ? own->rejection : Rejection{"group-rejected", "its group was rejected"});
     diagnosis_.rule = rejection.rule;
     const bool by_default =
         rejection.rule == "fits-no-bundle" && !plan_.spec().num_cpus && AmountIn(plan_.held, kCpu) > 0;

@@ -9,6 +9,7 @@
 #include "sim/check/judge/ending.h"
 #include "sim/check/judge/facts.h"
 #include "sim/output/json_writer.h"
+#include "sim/output/versions_json.h"
 
 namespace pgsim::sim {
 namespace {
@@ -97,6 +98,7 @@ std::string FitJson(const World& world, const ScenarioFit& fit) {
     json.Field("name", world.program->scenario->name)
         .Field("ray", world.program->release().name)
         .Field("fits", fit.answer.fits);
+    WriteFrameworkVersions(*world.program->scenario, json);
     if (fit.answer.fits == true) {
       json.Key("placement").Map([&] {
         for (size_t group = 0; group < fit.items.size(); ++group) {
@@ -152,6 +154,7 @@ std::string SizeJson(const Scenario& scenario, const SizeResult& size) {
         .Field("ray", NearestRelease(scenario.ray)->name)
         .Field("verdict", SizeVerdict(size))
         .Field("clusters_tried", size.clusters_tried);
+    WriteFrameworkVersions(scenario, json);
     WriteCluster("always", scenario, size.always, json);
     WriteCluster("fits", scenario, size.fits, json);
     WriteCluster("beyond_limits", scenario, size.beyond, json);

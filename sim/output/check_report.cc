@@ -9,6 +9,7 @@
 #include "sim/output/diagnosis_report.h"
 #include "sim/output/failures.h"
 #include "sim/output/placement_report.h"
+#include "sim/output/versions_json.h"
 
 namespace pgsim::sim {
 namespace {
@@ -155,6 +156,7 @@ void WriteCheckFields(const CheckReport& report, JsonWriter& json) {
   const CheckResult& result = report.result;
   json.Field("name", report.program->scenario->name).Field("verdict", NameOf(result.verdict));
   json.Field("ray", report.program->release().name);
+  WriteFrameworkVersions(*report.program->scenario, json);
   json.Field("assumptions", AssumptionsOf(*report.program));
   json.Field("states", result.states)
       .Field("random_runs", result.random_runs)

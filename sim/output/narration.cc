@@ -273,6 +273,9 @@ std::string DescribeChoice(const World& world, const Choice& choice, size_t pick
     }
     case ChoiceKind::kIdleNode:
       return absl::StrCat("the autoscaler stops one of ", OptionList(choice, node), ": ", node(option));
+    case ChoiceKind::kListedNode:
+      return absl::StrCat(GroupName(world, GroupId(choice.subject)), " is pinned to any of ",
+                          OptionList(choice, node), ": ", node(option));
     case ChoiceKind::kRankOrder:
       return absl::StrCat(program.rankings[choice.subject].name, "[", choice.detail, "] is on any of ",
                           OptionList(choice, node), ": ", node(option));

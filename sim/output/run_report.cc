@@ -9,6 +9,7 @@
 #include "sim/output/diagnosis_report.h"
 #include "sim/output/failures.h"
 #include "sim/output/placement_report.h"
+#include "sim/output/versions_json.h"
 
 namespace pgsim::sim {
 namespace {
@@ -97,6 +98,7 @@ std::string RunJson(const RunReport& report) {
   JsonWriter json;
   json.Map([&] {
     json.Field("name", program.scenario->name).Field("ray", program.release().name);
+    WriteFrameworkVersions(*program.scenario, json);
     WriteRunFields(report, json);
     size_t source = 0;
     json.Maps("expectations", MarksBySource(report.story.run.state), [&](Mark mark) {

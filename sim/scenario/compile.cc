@@ -12,6 +12,7 @@
 #include "sim/scenario/cluster_plan.h"
 #include "sim/scenario/host_plan.h"
 #include "sim/scenario/link.h"
+#include "sim/scenario/own_devices.h"
 #include "sim/scenario/plans.h"
 #include "sim/scenario/size_limits.h"
 #include "sim/scenario/unknowns.h"
@@ -75,6 +76,7 @@ class Compiler {
     PGSIM_RETURN_IF_ERROR(CheckUnknownStrategies(scenario));
     PGSIM_RETURN_IF_ERROR(CheckStartingNodes(program_));
     PGSIM_RETURN_IF_ERROR(CheckIdsForLoops(program_));
+    PGSIM_RETURN_IF_ERROR(CheckOwnDevices(program_));
     PGSIM_RETURN_IF_ERROR(PlanLoss(scenario));
     PGSIM_RETURN_IF_ERROR(Link(symbols_, program_));
     MarkBursts(program_);
@@ -217,6 +219,8 @@ class Compiler {
     if (spec.anchor) {
       PGSIM_ASSIGN_OR_RETURN(const Selection anchor, symbols_.names.Resolve(*spec.anchor, ScopeOf(script)));
       plan.anchor = anchor.front().first.work();
+    } else if (program_.IsInsideWorker(script)) {
+      plan.anchor = program_.scripts[script].owner;
     }
     const auto ranking = static_cast<int32_t>(program_.rankings.size());
     const auto size = static_cast<int32_t>(plan.workers.size());

@@ -128,7 +128,8 @@ absl::Status NodeTable::ResolveAddresses(Quantities& quantities, const SourceLoc
 void NodeTable::BuildTopology(Program& program) const {
   Topology& topology = program.topology;
   std::map<std::pair<Demand, Labels>, TypeId> types;
-  const auto type_of = [&](const Quantities& resources, const Labels& labels) {
+  const auto type_of = [&](Quantities resources, const Labels& labels) {
+    if (program.has_chosen_addresses) resources[kChosenAddress] = 1;
     const auto [entry, added] =
         types.try_emplace({topology.resources.Intern(resources), labels}, types.size());
     if (added) topology.types.emplace_back(topology.resources, entry->first.first, labels);

@@ -50,12 +50,14 @@ absl::StatusOr<GroupId> PlanGroup(const Step& step, const std::string& name, Scr
   if (spec.precondition) program.topology.resources.Intern(spec.precondition->resource);
   GroupOptions options = static_cast<const GroupOptions&>(spec);
   options.name = name;
+  const bool is_on_head = program.entrypoint == kNone && !program.IsInsideWorker(script);
+  int32_t pinned_to_caller = 0;
   for (BundleSpec& bundle : options.bundles) {
-    if (program.entrypoint != kNone && bundle.resources.contains(kDriverAddress)) {
-      return step.location.Error(
-          "this job pins a bundle to its driver's node, which pgsim models only for a driver on the head, "
-          "and the entrypoint's resources may put the driver elsewhere");
+    if (!is_on_head && bundle.resources.contains(kDriverAddress)) {
+      bundle.resources[kChosenAddress] = bundle.resources.extract(kDriverAddress).mapped();
+      pinned_to_caller += bundle.count;
     }
+    program.has_chosen_addresses |= bundle.resources.contains(kChosenAddress);
     PGSIM_RETURN_IF_ERROR(nodes.ResolveAddresses(bundle.resources, step.location));
     program.bundle_count += bundle.count;
   }
@@ -65,6 +67,7 @@ absl::StatusOr<GroupId> PlanGroup(const Step& step, const std::string& name, Scr
   }
   GroupPlan& plan =
       program.groups.emplace_back(GroupPlan{program.Describe(options, soft_target), &step, script});
+  plan.pinned_to_caller = pinned_to_caller;
   PGSIM_RETURN_IF_ERROR(PlanStartingNodes(nodes, plan));
   return plan.id = program.Add(plan);
 }
@@ -72,6 +75,7 @@ absl::StatusOr<GroupId> PlanGroup(const Step& step, const std::string& name, Scr
 absl::StatusOr<PlanId> PlanWork(const Step& step, const std::string& name, ScriptId script,
                                 GroupId named_group, const NodeTable& nodes, Program& program) {
   const auto& spec = std::get<WorkStep>(step.action);
+  if (spec.callers_devices) program.topology.resources.Intern(spec.callers_devices->resource);
   WorkOptions options = static_cast<const WorkOptions&>(spec);
   options.name = name;
   PGSIM_RETURN_IF_ERROR(nodes.ResolveAddresses(options.resources, step.location));

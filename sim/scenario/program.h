@@ -48,6 +48,7 @@ struct GroupPlan : GroupDeclaration {
   ScriptId script = kNone;
   GroupId id = kNone;
   std::vector<NodeId> starts_on;  // For each bundle, if the group is there from the start.
+  int32_t pinned_to_caller = 0;   // So many bundles are, where the caller need not be on the head.
 
   const GroupStep& spec() const { return std::get<GroupStep>(step->action); }
 };
@@ -168,6 +169,7 @@ struct Program : Catalog {
   IdVector<ScriptId, ScriptPlan> scripts;
   std::vector<ScriptId> impatient_scripts;  // With a wait that lasts only until rest.
   bool has_own_expectations = false;
+  bool has_chosen_addresses = false;
   bool is_weightless = false;  // It asks for nothing, so no test of free room applies.
   WorkId entrypoint = kNone;   // The actor that stands for the driver, if that holds resources.
   NodeId node_to_lose = kNone;

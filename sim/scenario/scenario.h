@@ -79,8 +79,29 @@ struct Precondition {
   Rejection rejection;
 };
 
-// In a bundle, stands for `node:<ip>` of the head, where drivers run.
+// In a bundle, stands for `node:<ip>` of the process that asks for the group. It is in every bundle, or only
+// in the first.
 inline constexpr const char* kDriverAddress = "node:[driver]";
+
+// The values of VLLM_RAY_DP_PACK_STRATEGY.
+enum class RankPacking : uint8_t { kStrict, kFill, kSpan };
+
+// How vLLM shares out the free devices among its data-parallel ranks. Their groups are consecutive steps,
+// with kChosenAddress in every bundle, and the first has this.
+struct DataParallelLayout {
+  std::string resource;
+  int ranks = 1;
+  int local_ranks = 1;  // On the caller's node.
+  int devices = 1;      // Of each rank.
+  RankPacking packing = RankPacking::kStrict;
+};
+
+// Devices that a process uses without asking Ray. It raises unless it sees so many.
+struct OwnDevices {
+  std::string resource;
+  int count = 1;
+  Rejection rejection;
+};
 
 struct GroupStep : GroupOptions {
   std::optional<Ref> soft_target;
@@ -90,6 +111,7 @@ struct GroupStep : GroupOptions {
   bool seen_waiting = false;
   bool strategy_unknown = false;  // Its dump gave none, so `strategy` is a guess.
   std::optional<Precondition> precondition;
+  std::optional<DataParallelLayout> layout;
 };
 
 // The node of an affinity.
@@ -114,6 +136,7 @@ struct WorkStep : WorkOptions {
   std::optional<double> request_timeout;
   // A Ray job's entrypoint: the scenario's later steps wait for it to start, and call from its node.
   bool is_entrypoint = false;
+  std::optional<OwnDevices> callers_devices;  // It stands for children of its caller's process.
 
   bool HasCopies() const { return count || each_bundle || request_timeout; }
 };
@@ -162,7 +185,15 @@ struct Alternative {
   std::string setting;
   std::string value;  // As JSON.
   std::vector<Step> steps;
-  std::string own_part;  // A name that only these steps make.
+  std::string own_part;                          // A name that only these steps make.
+  std::map<std::string, std::string> more = {};  // Settings that change with it, as JSON.
+};
+
+// The release of a framework that a step is modelled on.
+struct FrameworkVersion {
+  std::string framework;  // As it spells its name.
+  std::string number;
+  std::string asked = {};  // The user's, if that is not modelled and `number` is the nearest.
 };
 
 // What a framework does, in order. It blocks the job that it stands in, or runs beside the scenario.
@@ -171,6 +202,8 @@ struct FrameworkStep {
   std::string name;
   std::vector<Step> steps;
   std::vector<Alternative> alternatives;
+  std::optional<FrameworkVersion> version;
+  bool needs_draft = false;  // See Surroundings.
 };
 
 // What decides which node's workers get the lower ranks.
@@ -195,7 +228,7 @@ struct Sharing {
 struct RankStep {
   std::string name;
   std::vector<Ref> workers;
-  std::optional<Ref> anchor;  // Unset: the driver.
+  std::optional<Ref> anchor;  // Unset: the process that takes the step.
   std::vector<RankKey> node_keys;
   bool by_gpu_within_node = false;
   LocalRanks local_ranks = LocalRanks::kByNode;

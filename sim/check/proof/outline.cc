@@ -26,6 +26,9 @@ std::optional<Outline> Outline::Of(const Program& program) {
   const auto is_from_a_dump = [](const GroupPlan& group) {
     return !group.starts_on.empty() || group.spec().seen_waiting;
   };
+  const auto uses_own_devices = [](const WorkPlan& plan) { return plan.spec().callers_devices.has_value(); };
+  if (program.has_chosen_addresses || std::ranges::any_of(program.plans, uses_own_devices))
+    return std::nullopt;
   if (!program.hosts.empty() || program.entrypoint != kNone || program.policy != nullptr ||
       std::ranges::any_of(program.groups, is_from_a_dump))
     return std::nullopt;

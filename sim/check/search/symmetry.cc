@@ -156,6 +156,10 @@ class Surveyor {
     NameNode(plan.target);
     if (plan.beside_rank) Paint(*plan.beside_rank, ColourOfStep(plan.step));
     if (plan.spec().target.beside_caller) NameNode(kHead);
+    if (const std::optional<OwnDevices>& own = plan.spec().callers_devices) {
+      asked_.insert(program_.topology.resources.Find(own->resource));
+      symmetry_.devices_are_seen = true;  // A node's variables decide what a process sees.
+    }
     const WorkId owner = program_.scripts[plan.script].owner;
     // The head is where drivers run, and the node that they prefer. It also stands in for a dead owner's
     // node.
@@ -226,6 +230,7 @@ class Surveyor {
     const GroupPlan& group = program_.groups[id];
     std::vector<Digest>& colours = symmetry_.groups[id].bundle_colours;
     NameNode(group.request.soft_target);
+    if (group.spec().layout) NameNode(kHead);
     if (!group.request.domain_label.empty()) seen_labels_.insert(group.request.domain_label);
     if (const std::optional<Precondition>& precondition = group.spec().precondition) {
       asked_.insert(program_.topology.resources.Find(precondition->resource));

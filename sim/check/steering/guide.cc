@@ -20,6 +20,7 @@ Party PartyOfChoice(const Choice& choice) {
   if (choice.subject == kNone) return {};
   switch (choice.kind) {
     case ChoiceKind::kBundleTie:
+    case ChoiceKind::kListedNode:
     case ChoiceKind::kUnheardNode:
     case ChoiceKind::kLabelValue:
     case ChoiceKind::kBundleOrder:

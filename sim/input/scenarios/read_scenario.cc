@@ -71,6 +71,15 @@ bool IsTrainV2Off(const Scenario& scenario) {
   return variables.contains(kTrainV2Variable) && !IsSwitchedOn({variables.at(kTrainV2Variable)});
 }
 
+bool NeedsDraft(const Scenario& scenario) {
+  bool needs_it = false;
+  ForEachStep(scenario.steps, [&](const Step& step) {
+    const auto* framework = std::get_if<FrameworkStep>(&step.action);
+    needs_it |= framework != nullptr && framework->needs_draft;
+  });
+  return needs_it;
+}
+
 }  // namespace
 
 absl::StatusOr<Scenario> ReadScenario(const std::string& file, const Value& document,
@@ -108,10 +117,13 @@ absl::StatusOr<Scenario> ReadScenario(const std::string& file, const Value& docu
   PGSIM_RETURN_IF_ERROR(ReadCluster(file, fields, options, scenario));
   // Steps were read before the cluster was known.
   const bool changes_release = !options.ray && NearestRelease(scenario.ray) != kNewestRelease;
-  if ((changes_release || (!options.is_train_v2_off && IsTrainV2Off(scenario))) && input.ok()) {
+  const bool lacks_draft = !options.draft && NeedsDraft(scenario);
+  if ((changes_release || lacks_draft || (!options.is_train_v2_off && IsTrainV2Off(scenario))) &&
+      input.ok()) {
     ReadOptions informed = options;
     informed.is_train_v2_off = IsTrainV2Off(scenario);
     informed.ray = options.ray.value_or(scenario.ray);
+    if (lacks_draft) informed.draft = std::make_shared<const Scenario>(std::move(scenario));
     return ReadScenario(file, document, informed);
   }
   if (const auto unmodelled = fields["unmodelled"]) {

@@ -21,6 +21,7 @@ struct ReadOptions {
   std::optional<ImportedCluster> cluster;  // It takes the place of the scenario's own.
   std::optional<Value> job;                // One more step, after the scenario's.
   bool is_train_v2_off = false;            // As the head's environment says, once that is known.
+  std::shared_ptr<const Scenario> draft;   // See Surroundings.
 };
 
 absl::StatusOr<Scenario> ReadScenario(const std::string& file, const Value& document,

@@ -72,9 +72,13 @@ StepBody ReadAdvance(const Fields& fields, const ReadOptions& /*options*/) {
 }
 
 StepBody ReadFramework(const Framework& framework, const Fields& fields, const ReadOptions& options) {
-  const Recipe recipe(fields, options.bugs, options.is_train_v2_off);
+  const Recipe recipe(
+      fields, options.bugs,
+      {options.ray ? NearestRelease(*options.ray) : kNewestRelease, options.is_train_v2_off, options.draft});
   FrameworkStep step{framework.op, fields.Name(), framework.steps(recipe)};
   if (framework.alternatives != nullptr) step.alternatives = framework.alternatives(recipe);
+  if (framework.version != nullptr) step.version = framework.version(recipe);
+  step.needs_draft = framework.needs_draft;
   int64_t made = 0;
   ForEachStep(step.steps, [&](const Step&) { ++made; });
   fields.input().CountGeneratedSteps(made);

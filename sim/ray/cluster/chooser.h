@@ -22,6 +22,7 @@ enum class ChoiceKind : uint8_t {
   kIdleNode,      // Which the autoscaler stops, where its minimum keeps some.
   kStaleNode,     // Of which the raylet that decides for the work `subject` has an old view.
   kUnheardNode,   // Of which the GCS, trying the group `subject`, has an old view.
+  kListedNode,    // Which a framework that walks the cluster takes next, for the group `subject`.
   kRankOrder,     // Whose workers come next in the ranking `subject`, from the rank `detail`.
   // Options are nodes that each stand for a value of a label.
   kLabelValue,  // Which the group `subject` tries first.

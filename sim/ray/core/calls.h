@@ -27,6 +27,8 @@ struct CreateGroup {
   GroupId group;
   const Rejection* raises = nullptr;  // What the caller's own checks raise instead.
   bool seen_waiting = false;          // A live cluster has no room for it as things stand.
+  // The nodes that kChosenAddress stands for: in every bundle, or only in the first.
+  std::vector<NodeId> pins = {};
 };
 // As a live cluster has it: each bundle's node, or kNone if it is lost. The nodes must have room.
 struct RestoreGroup {
@@ -44,6 +46,7 @@ struct SubmitWork {
   // Of an affinity that names no node in its declaration. For a task with the default strategy, the node that
   // has most of its arguments.
   NodeId target = kNone;
+  bool raises = false;  // The caller's own checks raise instead.
 };
 // Gives up on pending work and asks anew, at the back of the queue.
 struct AskAnew {

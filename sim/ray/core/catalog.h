@@ -81,6 +81,8 @@ struct Pool {
 // The resource that stands for a node's address: `node:10.0.0.1`, or `node:<a>` if it has no `ip`.
 std::string AddressResource(const std::string& name, const std::string& ip);
 inline constexpr const char* kHeadResource = "node:__internal_head__";
+// Stands in a declared bundle for an address that is known only at the call. Every node has one of it.
+inline constexpr const char* kChosenAddress = "node:[chosen]";
 
 struct Catalog {
   Topology topology;

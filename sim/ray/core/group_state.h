@@ -48,6 +48,7 @@ struct Group {
   // A retry on an unchanged cluster breaks ties as before, so it is not made.
   int64_t tried_at_version = kNone;
   std::vector<Bundle> bundles;
+  std::vector<NodeId> pins;     // See call::CreateGroup.
   std::vector<int32_t> placed;  // Bundles that hold resources, by node and then index.
   std::vector<Order<int32_t>>
       charge_orders;  // One for each resource that index -1 work has been charged for.

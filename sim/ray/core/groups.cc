@@ -172,6 +172,7 @@ bool CreateGroup(const Context& context, const Caller& caller, const call::Creat
   if (caller.work != kNone) core.cache.groups_by_creator.emplace(caller.work, id);
   core.is_as_dumped |= group.seen_waiting = call.seen_waiting;
   group.state = GroupState::kPending;
+  group.pins = call.pins;
   ReopenTies(core);
   Requeue(core, id, Queueing::kFresh);
   TellWhatIsPassed(context, caller.thread, {.group = id});

@@ -70,9 +70,58 @@ Placement PlaceInOneDomain(const Core& core, GroupId id, Chooser& chooser) {
   return {failure};
 }
 
+// With an address in every bundle, the strategy has nothing to choose.
+Attempt PlaceOnPins(const Core& core, GroupId id) {
+  const GroupRequest& request = core.DeclarationOf(id).request;
+  const Group& group = core.groups[id];
+  Attempt attempt{AttemptStatus::kPlaced, group.Nodes()};
+  std::map<NodeId, Demand> taken;
+  for (int32_t bundle = 0; bundle < request.size(); ++bundle) {
+    if (attempt.nodes[bundle] != kNone) continue;
+    const NodeId node = group.pins[bundle];
+    const Demand& own = request.bundle(bundle).demand;
+    Demand& sum = taken[node];
+    for (const Need& need : own) AddTo(sum, need);
+    if (!core.cluster.IsUsable(node) ||
+        !core.catalog->topology.TypeOf(node).Covers(request.strategy == Strategy::kStrictPack ? sum : own)) {
+      attempt.status = AttemptStatus::kInfeasible;
+      attempt.stuck_bundle = bundle;
+      break;
+    }
+    const auto is_free = [&](const Need& need) {
+      return need.amount <= core.cluster.Free(node, need.resource);
+    };
+    if (std::ranges::all_of(sum, is_free)) {
+      attempt.nodes[bundle] = node;
+    } else if (std::exchange(attempt.status, AttemptStatus::kFailed) == AttemptStatus::kPlaced) {
+      attempt.stuck_bundle = bundle;
+    }
+  }
+  return attempt;
+}
+
+Placement PlaceWithFirstPinned(const Core& core, GroupId id, Chooser& chooser) {
+  const Group& group = core.groups[id];
+  if (group.bundles[0].node == kNone && !core.cluster.IsUsable(group.pins[0])) {
+    Attempt attempt{AttemptStatus::kInfeasible, group.Nodes()};
+    attempt.stuck_bundle = 0;
+    return {attempt};
+  }
+  const ResourceId address = core.catalog->topology.resources.Find(kChosenAddress);
+  Cluster seen = core.cluster;
+  for (NodeId node{0}; node < seen.node_count(); ++node) {
+    if (node != group.pins[0]) seen.Take(node, {address, kNone, seen.Free(node, address)});
+  }
+  return PlaceOn(seen, core, id, chooser);
+}
+
 }  // namespace
 
 Placement PlaceByPolicy(const Core& core, GroupId id, Chooser& chooser) {
+  if (const Group& group = core.groups[id]; !group.pins.empty()) {
+    return group.pins.size() == group.bundles.size() ? Placement{PlaceOnPins(core, id)}
+                                                     : PlaceWithFirstPinned(core, id, chooser);
+  }
   const bool has_domain = !core.DeclarationOf(id).request.domain_label.empty();
   return has_domain ? PlaceInOneDomain(core, id, chooser) : PlaceOn(core.cluster, core, id, chooser);
 }

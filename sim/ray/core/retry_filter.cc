@@ -81,7 +81,8 @@ void NoteFailureInRetryFilter(Core& core, GroupId id, bool met_tie) {
   core.cache.attempts_are_stale |= is_news && cohort.members.size() > 1;
   cohort.feasible_at = core.cluster.departures();
   cohort.tried_at_version = core.queue.version;
-  cohort.sure_failure = met_tie ? kNone : id;
+  // Equal requests may be pinned to different nodes.
+  cohort.sure_failure = met_tie || !core.groups[id].pins.empty() ? kNone : id;
 }
 
 void ListFilteredRetries(Core& core) {

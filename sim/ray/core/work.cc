@@ -120,7 +120,8 @@ bool SubmitWork(const Context& context, const Caller& caller, const call::Submit
           .group = declared.group == kNone ? kNone : core.LatestOf(declared.group),
           .target = declared.target == kNone ? call.target : declared.target};
   BecomePending(core, work);
-  if (declared.rejection || (work.group != kNone && core.groups[work.group].state == GroupState::kRejected)) {
+  if (declared.rejection || call.raises ||
+      (work.group != kNone && core.groups[work.group].state == GroupState::kRejected)) {
     work.state = WorkState::kRejected;
     context.Tell(NoticeKind::kWorkRejected, id);
     AnswerWork(context, id);

@@ -28,13 +28,13 @@ std::vector<int> FirstIndices(int count) {
   return indices;
 }
 
-Recipe::Recipe(const Fields& settings, const Bugs& bugs, bool is_train_v2_off)
+Recipe::Recipe(const Fields& settings, const Bugs& bugs, Surroundings surroundings)
     : settings_(settings),
       bugs_(bugs),
       name_(settings.Name()),
       location_(settings.input().location()),
       has_invariants_(settings.Get("invariants").Flag()),
-      is_train_v2_off_(is_train_v2_off) {}
+      surroundings_(std::move(surroundings)) {}
 
 Step Recipe::Make(decltype(Step::action) action, std::string reason) const {
   return {.action = std::move(action),

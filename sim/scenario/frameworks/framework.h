@@ -1,6 +1,7 @@
 // A framework turns its own settings into the plain steps that it would submit.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
@@ -30,14 +31,24 @@ struct Members {
   int size = 0;
 };
 
+// What a framework can find out about where it runs.
+struct Surroundings {
+  const Release* release = kNewestRelease;
+  bool is_train_v2_off = false;
+  // The whole scenario as it was first read. It is null until then, and unless some step needs it.
+  std::shared_ptr<const Scenario> draft;
+};
+
 // Collects the steps of one framework job, whose parts are named `<job>.<part>`.
 class Recipe {
  public:
-  Recipe(const Fields& settings, const Bugs& bugs, bool is_train_v2_off);
+  Recipe(const Fields& settings, const Bugs& bugs, Surroundings surroundings);
 
   const Fields& settings() const { return settings_; }
   const Bugs& bugs() const { return bugs_; }
-  bool is_train_v2_off() const { return is_train_v2_off_; }
+  bool is_train_v2_off() const { return surroundings_.is_train_v2_off; }
+  const Release& release() const { return *surroundings_.release; }
+  const Scenario* draft() const { return surroundings_.draft.get(); }
   std::string NameOf(const std::string& part) const { return name_ + "." + part; }
   Ref RefTo(const std::string& part) const { return {NameOf(part), location_}; }
 
@@ -88,7 +99,7 @@ class Recipe {
   std::string name_;
   SourceLocation location_;
   bool has_invariants_;
-  bool is_train_v2_off_;
+  Surroundings surroundings_;
 };
 
 struct Framework {
@@ -99,6 +110,9 @@ struct Framework {
   // Settings that the framework has, and pgsim does not model.
   std::vector<std::string> unmodelled = {};
   std::vector<Alternative> (*alternatives)(const Recipe& recipe) = nullptr;
+  // What the verdict names beside Ray's release. See versions.h.
+  std::optional<FrameworkVersion> (*version)(const Recipe& recipe) = nullptr;
+  bool needs_draft = false;
 };
 
 std::vector<Framework> Frameworks();

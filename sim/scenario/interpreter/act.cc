@@ -1,8 +1,11 @@
 #include "sim/scenario/interpreter/act.h"
 
+#include "sim/scenario/interpreter/data_parallel.h"
+#include "sim/scenario/interpreter/device_ids.h"
 #include "sim/scenario/interpreter/host_jobs.h"
 #include "sim/scenario/interpreter/occupy_gpus.h"
 #include "sim/scenario/interpreter/ranks.h"
+#include "sim/scenario/own_devices.h"
 
 namespace pgsim::sim {
 namespace {
@@ -23,10 +26,36 @@ Outcome MakeGroup(Driver& driver, ScriptId script, GroupId id) {
   const std::optional<Precondition>& test = plan.spec().precondition;
   const NodeId node = driver.world.NodeOfCaller(driver.program.scripts[script].owner);
   const bool is_real = !driver.program.is_weightless;
-  const Rejection* raises =
-      is_real && test && !plan.rejection && !Meets(driver.world, *test, node) ? &test->rejection : nullptr;
-  driver.Submit(script, call::CreateGroup{id, raises, is_real && plan.spec().seen_waiting});
-  return raises != nullptr ? Outcome::kRaised : Outcome::kDone;
+  std::optional<Rejection> raises;
+  if (is_real && !plan.rejection) {
+    if (test && !Meets(driver.world, *test, node)) raises = test->rejection;
+    if (plan.spec().layout) raises = PlanDataParallelPins(driver, id, node);
+  }
+  driver.Submit(script,
+                call::CreateGroup{id, raises ? &*raises : nullptr, is_real && plan.spec().seen_waiting,
+                                  is_real && plan.pinned_to_caller > 0
+                                      ? std::vector<NodeId>(plan.pinned_to_caller, node)
+                                      : TakePlannedPins(driver.world, id)});
+  return raises ? Outcome::kRaised : Outcome::kDone;
+}
+
+// Whether the process that submits the work sees fewer devices than it is to use.
+bool LacksOwnDevices(const World& world, WorkId id) {
+  const Program& program = *world.program;
+  const WorkPlan& plan = program.PlanOf(id);
+  const std::optional<OwnDevices>& wanted = plan.spec().callers_devices;
+  if (!wanted || program.is_weightless) return false;
+  const WorkId process = ProcessThatSubmits(program, plan);
+  const NodeId node = world.NodeOfCaller(process);
+  const ResourceId device = program.topology.resources.Find(wanted->resource);
+  int64_t seen = world.cluster.Total(node, device) / kUnit;
+  const Vendor* manager = ManagerOf(program.node_specs[node]->vendor, wanted->resource);
+  if (process != kNone && manager != nullptr) {
+    Environment environment = EnvironmentOfNode(world, node);
+    const DeviceIds held = DeviceIdsOf(world, world.work[process], device);
+    if (AssignDevices(*manager, held, seen, program.release(), environment)) seen = std::ssize(held);
+  }
+  return seen < wanted->count;
 }
 
 NodeId TargetOf(const World& world, WorkId id) {
@@ -73,10 +102,13 @@ Outcome Act(Driver& driver, ScriptId script, int32_t member) {
   switch (instruction.op) {
     case Op::kCreateGroup:
       return MakeGroup(driver, script, GroupId(member));
-    case Op::kSubmit:
-      driver.Submit(script, call::SubmitWork{WorkId(member), TargetOf(driver.world, WorkId(member))},
+    case Op::kSubmit: {
+      const WorkId work(member);
+      const bool raises = LacksOwnDevices(driver.world, work);
+      driver.Submit(script, call::SubmitWork{work, TargetOf(driver.world, work), raises},
                     instruction.goes_on);
       break;
+    }
     case Op::kAction:
       had_effect = TakeAction(driver, script, instruction, instruction.SubjectOf(member));
       break;

@@ -53,6 +53,12 @@ struct LoopRequest {
   Time since = 0;
 };
 
+// The nodes that a framework has chosen for a group that it has yet to ask for.
+struct PlannedPins {
+  GroupId group = kNone;
+  std::vector<NodeId> nodes;
+};
+
 enum class LossPhase : uint8_t { kWatching, kDue, kOver, kOverEarly };
 
 // All that decides what the scenario does next. A search hashes every field.
@@ -66,6 +72,7 @@ struct ScenarioState {
   Order<NodeId> addresses{ChoiceKind::kAddressOrder};
   std::vector<Host> hosts;
   std::vector<LoopRequest> loop_requests;
+  std::vector<PlannedPins> planned_pins;
   int32_t loss_moment = kNone;  // In Program::loss_moments, until the node is lost.
   LossPhase loss_phase = LossPhase::kWatching;
 };
