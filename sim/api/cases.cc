@@ -81,10 +81,19 @@ absl::StatusOr<ReadOptions> ReadOptionsOf(const Options& options) {
     PGSIM_ASSIGN_OR_RETURN(const std::vector<ClusterFile> files, ReadAll(options.cluster));
     PGSIM_ASSIGN_OR_RETURN(read.cluster, ImportCluster(files, read.import));
   }
+  if (!options.nodes.empty()) {
+    PGSIM_ASSIGN_OR_RETURN(read.cluster, DescribeCluster(options.nodes, read.import));
+  }
   if (!options.job.empty()) {
     PGSIM_ASSIGN_OR_RETURN(read.job, ParseJobWords(options.job));
   }
   return read;
+}
+
+Scenario ScenarioOf(const ImportedCluster& cluster, const std::string& file) {
+  Scenario scenario{.name = cluster.name.empty() ? file : cluster.name, .autoscaling = false};
+  UseCluster(cluster, scenario);
+  return scenario;
 }
 
 // Each file is a cluster of its own, except that dumps of placement groups belong with the nodes beside them.
@@ -99,12 +108,12 @@ std::vector<Case> ImportCases(const std::vector<Source>& named, const ReadOption
   const auto import = [&](const std::vector<Source>& together) -> absl::StatusOr<Scenario> {
     PGSIM_ASSIGN_OR_RETURN(const std::vector<ClusterFile> files, ReadAll(together));
     PGSIM_ASSIGN_OR_RETURN(const ImportedCluster cluster, ImportCluster(files, read.import));
-    Scenario scenario{.name = cluster.name.empty() ? files.front().name : cluster.name, .autoscaling = false};
-    UseCluster(cluster, scenario);
-    return scenario;
+    return ScenarioOf(cluster, files.front().name);
   };
   std::vector<Case> cases;
-  cases.reserve(sources.size());
+  if (sources.empty() && !read.cluster)
+    return {{"", absl::InvalidArgumentError("give a cluster file, or --nodes")}};
+  if (read.cluster) cases.push_back({"", ScenarioOf(*read.cluster, "")});
   for (const Source& source : sources) cases.push_back({source.name, import({source})});
   const bool has_groups_alone = std::any_of(cases.begin(), cases.end(), [](const Case& one) {
     return one.scenario.ok() && one.scenario->nodes.empty();
@@ -131,7 +140,9 @@ class Loader {
 
   // A scenario that is nothing but the cluster and the job on the command line.
   void AddImplied() {
-    const std::string name = read_.job ? read_.job->Find("name")->text : options_.cluster.front().name;
+    const std::string name = read_.job                  ? read_.job->Find("name")->text
+                             : options_.cluster.empty() ? read_.cluster->name
+                                                        : options_.cluster.front().name;
     // Only the head's address shows in what a job submits.
     const char* nodes = read_.cluster ? "" : R"(, "nodes": [{"name": "head", "resources": {}}])";
     AddFile("", absl::StrCat("{\"name\": ", JsonText(name), nodes, "}"));
@@ -218,6 +229,8 @@ class Loader {
 }  // namespace
 
 absl::Status ValidateOptions(const Options& options) {
+  if (!options.nodes.empty() && !options.cluster.empty())
+    return absl::InvalidArgumentError("give only one of --nodes and --cluster");
   if (options.copies < 0) return absl::InvalidArgumentError("the number of copies cannot be negative");
   if (options.budget.value_or(1) < 1) return absl::InvalidArgumentError("the budget must be at least 1");
   const double timeout = options.timeout.value_or(1);
@@ -272,6 +285,7 @@ std::string ReplayPrefix(const std::string& file, const Options& options) {
   for (const std::string& what : options.allowed) command += option("--allow", what);
   if (options.horizon) command += option("--horizon", Decimal(*options.horizon));
   for (const Source& source : options.cluster) absl::StrAppend(&command, " --cluster ", path(source.name));
+  for (const std::string& nodes : options.nodes) command += option("--nodes", nodes);
   for (const Source& source : options.instance_types)
     absl::StrAppend(&command, " --instance-types ", path(source.name));
   for (const std::string& setting : options.overrides) command += option("--set", setting);

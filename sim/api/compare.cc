@@ -25,23 +25,26 @@ constexpr double kMostOfferedLoad = 1000;
 std::string CompareUsageFault(const std::vector<Source>& scenarios, const Options& options,
                               const CompareOptions& compare) {
   const bool has_trace = compare.tasks || compare.generate;
+  const bool has_cluster = !options.cluster.empty() || !options.nodes.empty();
   for (const Source& source : scenarios) {
     if (absl::EndsWithIgnoreCase(source.name, ".csv"))
       return source.name + ": a table is no scenario; name it with --tasks or --nodes";
   }
   if (!has_trace) {
     if (compare.nodes || compare.load) return "--nodes and --load need --tasks or --generate";
-    const bool has_input = !scenarios.empty() || !options.cluster.empty();
+    const bool has_input = !scenarios.empty() || has_cluster;
     return has_input ? "" : "give a scenario file, a trace with --tasks and --nodes, or --generate 1000";
   }
   if (!scenarios.empty() || (compare.tasks && compare.generate))
     return "give only one of scenario files, --tasks and --generate";
   if (!options.job.empty() || !options.only.empty() || options.copies != 0 || options.kill_each_node)
     return "--job, --only and --copies are for scenarios, not for --tasks or --generate";
-  if (compare.nodes && !options.cluster.empty()) return "give only one of --nodes and --cluster";
-  if (options.cluster.empty() && (!options.overrides.empty() || !options.cluster_name.empty()))
+  if (compare.nodes && has_cluster)
+    return options.nodes.empty() ? "give only one of --nodes and --cluster"
+                                 : "give --nodes either one table or descriptions";
+  if (!has_cluster && (!options.overrides.empty() || !options.cluster_name.empty()))
     return "--set and --cluster-name need --cluster";
-  if (compare.tasks && !compare.nodes && options.cluster.empty()) return "--tasks needs --nodes or --cluster";
+  if (compare.tasks && !compare.nodes && !has_cluster) return "--tasks needs --nodes or --cluster";
   if (compare.tasks && compare.nodes && compare.tasks->name == "-" && compare.nodes->name == "-")
     return "only one of --tasks and --nodes can be standard input";
   if (compare.generate && (*compare.generate < 2 || *compare.generate > kMaxTraceGroups))
@@ -63,7 +66,8 @@ absl::StatusOr<Contest> ContestOf(const Options& options, const CompareOptions& 
 }
 
 absl::StatusOr<Scenario> ClusterForTrace(const Options& options, const CompareOptions& compare) {
-  if (!options.cluster.empty()) return std::move(LoadCases(Question::kRun, {}, options).front().scenario);
+  if (!options.cluster.empty() || !options.nodes.empty())
+    return std::move(LoadCases(Question::kRun, {}, options).front().scenario);
   if (!compare.nodes) return Scenario{.nodes = ExampleNodes()};
   PGSIM_ASSIGN_OR_RETURN(std::string bytes, BytesOf(*compare.nodes));
   PGSIM_ASSIGN_OR_RETURN(std::vector<NodeSpec> nodes,

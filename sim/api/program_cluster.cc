@@ -29,6 +29,7 @@ absl::StatusOr<Scenario> ReadProgramScenario(const Options& options, const std::
   Options read{.bugs = options.bugs, .ray = options.ray};
   if (!scenario.empty()) return LoadCases(Question::kRun, {{"<program>", scenario}}, read).front().scenario;
   read.cluster = options.cluster;
+  read.nodes = options.nodes;
   read.overrides = options.overrides;
   read.cluster_name = options.cluster_name;
   read.instance_types = options.instance_types;

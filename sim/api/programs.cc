@@ -50,7 +50,9 @@ std::string RequestOf(Question question, const std::string& file, const Options&
     json.Field("fixes", options.fixes).Field("page", options.page).Field("trace", options.trace);
     json.Maps("cluster", options.cluster, write_source(json))
         .Maps("instance_types", options.instance_types, write_source(json));
-    json.Field("overrides", options.overrides).Field("cluster_name", options.cluster_name);
+    json.Field("nodes", options.nodes)
+        .Field("overrides", options.overrides)
+        .Field("cluster_name", options.cluster_name);
     json.Field("bugs", options.bugs).Field("ray", options.ray);
     json.Field("kill_each_node", options.kill_each_node).Field("copies", options.copies);
     json.Field("seed", options.seed).Field("replay", options.replay);

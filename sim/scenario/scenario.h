@@ -137,6 +137,9 @@ struct WorkStep : WorkOptions {
   // A Ray job's entrypoint: the scenario's later steps wait for it to start, and call from its node.
   bool is_entrypoint = false;
   std::optional<OwnDevices> callers_devices;  // It stands for children of its caller's process.
+  // A live cluster has it before any driver's first call.
+  bool is_live = false;
+  bool seen_waiting = false;  // And reported it as waiting, so room for it at the start is not really free.
 
   bool HasCopies() const { return count || each_bundle || request_timeout; }
 };

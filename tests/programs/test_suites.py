@@ -61,3 +61,16 @@ def test_the_python_module_runs_programs(pgsim):
     options = {"cluster": str(pgsim.cluster), "arguments": ["a b"], "budget": 2}
     source = f"import pgsim; print(pgsim.check({job!r}, **{options}).verdict)"
     assert python(pgsim, "-c", source).stdout.split()[-1] == "passed"
+
+
+def test_described_nodes_reach_programs_and_suites(pgsim):
+    check = "assert len(ray.nodes()) == 2 and ray.cluster_resources()['GPU'] == 16"
+    job = pgsim.write(f"ray.init(); {check}")
+    assert pgsim.call("run", "--nodes", "2x8gpu,96cpu", job).returncode == 0
+    (pgsim.folder / "test_mine.py").write_text(
+        f"import ray\ndef test_option(pgsim_cluster): pgsim_cluster.start(); {check}\n"
+        "def test_argument(pgsim_cluster):\n"
+        "    assert pgsim_cluster.start(nodes=['1cpu', '1gpu']).nodes == ['cpu-0', 'gpu-0']\n"
+    )
+    done = python(pgsim, "-m", "pytest", "--pgsim", "--pgsim-nodes", "2x8gpu,96cpu")
+    assert "2 passed" in done.stdout, done.stdout + done.stderr

@@ -151,3 +151,14 @@ def test_bad_input_raises(scenario, options, message):
 def test_a_wrong_call_raises(options, message):
     with pytest.raises(TypeError, match=message):
         pgsim.check(tasks(), **options)
+
+
+def test_nodes_by_description():
+    job = {"op": "actor", "num_gpus": 8, "count": 3}
+    result = pgsim.check(nodes="2x8gpu,96cpu", job=job)
+    assert result.never
+    assert "pgsim run --nodes 2x8gpu,96cpu --job" in str(result)
+    assert pgsim.check(nodes=["2x8gpu,96cpu", "8gpu,4cpu"], job=job).always
+    assert pgsim.import_cluster(nodes="3x1cpu")["nodes"][0]["count"] == 3
+    with pytest.raises(pgsim.InputError, match="only one of"):
+        pgsim.check(nodes="1cpu", cluster="raycluster.yaml", job=job)

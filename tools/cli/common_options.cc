@@ -17,6 +17,11 @@ void AddImportOptions(CLI::App* command, Options& options) {
   command
       ->add_option("--set", options.overrides, "Change the cluster file: GROUP.memory=64GiB, GROUP.count=4")
       ->allow_extra_args(false);
+  command
+      ->add_option("--nodes", options.nodes,
+                   "In place of a cluster file: 2x8gpu,96cpu or 4xp5.48xlarge; repeat it for more groups")
+      ->type_name("NODES")
+      ->allow_extra_args(false);
   command->add_option("--cluster-name", options.cluster_name, "Which cluster, where the file holds several");
   AddSourcesOption(command, "--instance-types", options.instance_types,
                    "A CSV table of further machine types")
@@ -29,7 +34,7 @@ void AddScenarioOptions(CLI::App* command, std::vector<Source>& sources, Options
   command->add_option("--only", options.only, "Take just the scenario of this name");
   command->add_option("--ray", options.ray, "The release of Ray to model, such as 2.54");
   AddSourcesOption(command, "--cluster", options.cluster,
-                   "Take the nodes from a KubeRay, Helm or launcher file, or from a dump")
+                   "Take the nodes from a cluster file, a dump or a snapshot")
       ->allow_extra_args(false);
   command->add_option("--job", options.job, "Add a step: OP SETTING=VALUE ...");
   AddImportOptions(command, options);

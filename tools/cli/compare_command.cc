@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <cstdint>
+#include <filesystem>
 #include <iostream>
 #include <memory>
 #include <optional>
@@ -29,7 +31,21 @@ struct CompareArguments {
   std::optional<std::string> workload_folder;
 };
 
+// Here `--nodes` may also name a table.
+void TakeNodeTable(CompareArguments& arguments) {
+  std::vector<std::string>& nodes = arguments.options.nodes;
+  const auto table = std::ranges::find_if(nodes, [](const std::string& word) {
+    std::error_code error;
+    return word == "-" || word.ends_with(".csv") || word.ends_with(".tsv") ||
+           std::filesystem::exists(word, error);
+  });
+  if (table == nodes.end()) return;
+  arguments.compare.nodes = {*table};
+  nodes.erase(table);
+}
+
 Status RunCompare(CompareArguments arguments) {
+  TakeNodeTable(arguments);
   arguments.options.colour = arguments.format == "text" && WantsColour();
   arguments.compare.plot = arguments.plot.has_value();
   const CompareResult result =
@@ -70,7 +86,8 @@ void AddCompareCommand(CLI::App& app, int& exit_code) {
   AddTableOption(command, "--tasks", compare.tasks, "Replay this trace of arrivals and departures");
   CLI::Option* generate =
       command->add_option("--generate", compare.generate, "Replay this many invented groups")->type_name("N");
-  AddTableOption(command, "--nodes", compare.nodes, "The nodes for --tasks or --generate");
+  command->get_option("--nodes")->description(
+      "Nodes such as 2x8gpu,96cpu, or a CSV table of them for --tasks or --generate");
   command->add_option("--load", compare.load, "Time the arrivals to offer this share of the GPUs")
       ->type_name("PERCENT");
   command

@@ -26,6 +26,7 @@ constexpr const char* kFooter = R"(Examples:
   pgsim check job.json                     always, sometimes or never?
   pgsim check job.json --copies 2          can two copies deadlock?
   pgsim check --cluster raycluster.yaml --job verl nnodes=4 n_gpus_per_node=8
+  pgsim check --nodes 2x8gpu,96cpu job.json
   pgsim fit job.json                       is it Ray, or the cluster?
   pgsim size job.json                      the cheapest cluster that always works
   pgsim run job.json --html job.html       see where everything lands
@@ -95,7 +96,7 @@ std::map<const CLI::App*, Question> AddCommands(CLI::App& app, Arguments& argume
   CLI::App* expand = AddCommand(
       app, "expand", "Show the groups and actors behind a job, and the settings that cause them", arguments);
   CLI::App* import = app.add_subcommand("import", "Show the nodes in a cluster file");
-  AddSourcesOption(import, "files", arguments.sources, "Cluster files, or - for standard input")->required();
+  AddSourcesOption(import, "files", arguments.sources, "Cluster files, or - for standard input");
   AddImportOptions(import, options);
   import->add_flag("--full", options.full, "Print every row");
   for (CLI::App* command : {expand, import}) {

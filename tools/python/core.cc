@@ -50,6 +50,7 @@ void BindQuestions(py::module_& module) {
       .def_readwrite("fixes", &Options::fixes)
       .def_readwrite("threads", &Options::threads)
       .def_readwrite("cluster", &Options::cluster)
+      .def_readwrite("nodes", &Options::nodes)
       .def_readwrite("overrides", &Options::overrides)
       .def_readwrite("cluster_name", &Options::cluster_name)
       .def_readwrite("instance_types", &Options::instance_types)

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "sim/base/status.h"
 #include "sim/base/words.h"
@@ -14,6 +15,7 @@
 #include "sim/input/clusters/kuberay.h"
 #include "sim/input/clusters/launcher.h"
 #include "sim/input/clusters/node_dump.h"
+#include "sim/input/clusters/node_words.h"
 #include "sim/input/clusters/ray_job.h"
 #include "sim/input/clusters/survey.h"
 #include "sim/input/clusters/syntax.h"
@@ -113,6 +115,20 @@ absl::StatusOr<ImportedCluster> ImportCluster(const std::vector<ClusterFile>& fi
   PGSIM_RETURN_IF_ERROR(outcome);
   return std::move(import.cluster);
 }
+
+absl::StatusOr<ImportedCluster> DescribeCluster(const std::vector<std::string>& descriptions,
+                                                const ImportOptions& options) {
+  if (!options.cluster_name.empty()) return absl::InvalidArgumentError("--cluster-name needs --cluster");
+  PGSIM_ASSIGN_OR_RETURN(Overrides overrides, Overrides::Parse(options.overrides));
+  Import import{options.instance_types, std::move(overrides)};
+  PGSIM_RETURN_IF_ERROR(ReadNodeWords(descriptions, import));
+  PGSIM_RETURN_IF_ERROR(ApplyClusterOverrides(import));
+  PGSIM_RETURN_IF_ERROR(import.overrides.BindPlacementGroups({}));
+  import.cluster.name = absl::StrJoin(descriptions, " + ");
+  return std::move(import.cluster);
+}
+
+bool IsSnapshot(const Value& document) { return document.Find("pgsim_snapshot") != nullptr; }
 
 std::string SuggestedOverride(const NodeGroup& group, const std::string& resource) {
   if (resource == kOpenModel) return SetFlag(group.name, absl::StrCat(kModelResourcePrefix, "MODEL"), "1");

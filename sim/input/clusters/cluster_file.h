@@ -10,6 +10,7 @@
 
 #include "absl/status/statusor.h"
 #include "sim/base/source_location.h"
+#include "sim/base/value.h"
 #include "sim/input/clusters/instance_types.h"
 #include "sim/ray/cluster/labels.h"
 #include "sim/ray/cluster/resources.h"
@@ -82,6 +83,20 @@ struct DumpedGroup {
   SourceLocation location;
 };
 
+// Equal actors or tasks of a live cluster, which run on one node or else wait.
+struct LiveWork {
+  std::string name;  // Unique among work and groups, and free of square brackets.
+  int count = 1;
+  bool is_task = false;
+  bool seen_waiting = false;  // For longer than a start takes.
+  Quantities resources;
+  std::string node;   // The name of the node that it runs on; empty if it waits.
+  std::string group;  // The name of its placement group, if it has one.
+  int bundle_index = -1;
+  Labels selector;
+  SourceLocation location;
+};
+
 // An assumption made in reading.
 struct ImportNote {
   SourceLocation location;
@@ -108,6 +123,7 @@ struct ImportedCluster {
   int max_workers = kNoMaximum;  // Nodes of all groups together, without the head.
   // In order of creation, if the dump tells it.
   std::vector<DumpedGroup> placement_groups;
+  std::vector<LiveWork> work;  // What runs comes before what waits.
   std::optional<Entrypoint> entrypoint;
   std::optional<std::string> ray;  // The release that it runs, such as `2.54`.
   std::vector<ImportNote> notes;
@@ -131,6 +147,13 @@ struct ImportOptions {
 // Recognises each file by its content. Together they describe one cluster, and perhaps its placement groups.
 absl::StatusOr<ImportedCluster> ImportCluster(const std::vector<ClusterFile>& files,
                                               const ImportOptions& options = {});
+
+// The groups of nodes that `--nodes` describes, such as `2x8gpu,96cpu`.
+absl::StatusOr<ImportedCluster> DescribeCluster(const std::vector<std::string>& descriptions,
+                                                const ImportOptions& options = {});
+
+// Whether this document is what `pgsim snapshot` writes.
+bool IsSnapshot(const Value& document);
 
 // `--set GROUP.memory=44.8GiB`, with the likely amount, or else a placeholder, for an open resource.
 std::string SuggestedOverride(const NodeGroup& group, const std::string& resource);

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 
 namespace pgsim::sim {
@@ -12,8 +13,8 @@ namespace {
 
 // Those whose device name has the model as its second word, which is what Ray takes.
 constexpr std::string_view kNvidiaModels[] = {
-    "K80",  "P4", "P40", "P100", "V100", "T4",  "T4G",  "A10",  "A10G", "A30",   "A40",  "A100",
-    "A800", "L4", "L20", "L40",  "L40S", "H20", "H100", "H200", "H800", "GH200", "B200", "GB200"};
+    "K80", "P4",  "P40", "P100", "V100", "T4",   "T4G",  "A10",  "A10G",  "A30",  "A40",   "A100", "A800",
+    "L4",  "L20", "L40", "L40S", "H20",  "H100", "H200", "H800", "GH200", "B200", "GB200", "B300", "GB300"};
 
 constexpr std::string_view kModelLabels[] = {
     "cloud.google.com/gke-accelerator",    "karpenter.k8s.aws/instance-gpu-name",
@@ -59,6 +60,12 @@ std::string GpuModelIn(const std::string& text) {
   const std::vector<std::string> words = absl::StrSplit(upper, absl::ByAnyChar("-_ "));
   const auto found = std::ranges::find_first_of(words, kNvidiaModels);
   return found == words.end() ? "" : *found;
+}
+
+bool IsGpuModel(const std::string& text) {
+  const std::string model = GpuModelIn(text);
+  return !model.empty() && absl::EqualsIgnoreCase(text.substr(0, text.find('-')), model) &&
+         !absl::StrContains(text, ' ');
 }
 
 std::string GpuModelOfPod(const MaybeInput& node_selector, const MaybeInput& affinity,

@@ -133,8 +133,8 @@ void GroupBuilder::SettleModel(const std::string& detected) {
   const bool has_other = MayHave("TPU") || MayHave("HPU") || MayHave("NPU") || MayHave("RBLN");
   if (!MayHave("GPU") && !MayHave("neuron_cores") && !has_other) return;
   std::string model = StatedModel();
-  if (model.empty() && MayHave("GPU")) model = detected;
-  if (model.empty() && !MayHave("GPU") && !has_other) model = "aws-neuron-core";
+  if (model.empty() && (MayHave("GPU") || has_other)) model = detected;
+  if (model.empty() && !MayHave("GPU") && !has_other) model = kNeuronModel;
   if (model.empty()) {
     group_.open.insert(kOpenModel);
     return;
@@ -158,6 +158,12 @@ absl::Status GroupBuilder::OfferChosenInstanceType() {
   }
   if (!gpus_off) group_.labels.insert(shape->labels.begin(), shape->labels.end());
   return absl::OkStatus();
+}
+
+void GroupBuilder::OfferMachine(const InstanceType& machine) {
+  for (const auto& [resource, amount] : AdvertisedShape(machine).resources) {
+    if (!resource.starts_with(kModelResourcePrefix)) Offer(resource, amount);
+  }
 }
 
 void GroupBuilder::LeaveOpen(const std::string& resource, std::optional<double> likely) {
@@ -202,6 +208,16 @@ absl::Status GroupBuilder::SetSize(const SizeFields& size) {
   if (size.replicas && !overrides_.count) RefuseVariable(*size.replicas, Flag("count"));
   PGSIM_RETURN_IF_ERROR(SetLimits(size));
   return SetCount(size);
+}
+
+absl::Status GroupBuilder::SetSize(int count, int least, int most, int nodes_per_replica) {
+  group_.nodes_per_replica = nodes_per_replica;
+  // A group of fixed size stays one when its count is overridden.
+  if (least == most && overrides_.count) least = most = *overrides_.count;
+  PGSIM_RETURN_IF_ERROR(SetSize({.default_min = least, .default_max = most - (is_head_ ? 1 : 0)}));
+  if (!overrides_.count) group_.count = std::clamp(count, group_.min_count, group_.max_count);
+  group_.idle_timeout_seconds = overrides_.idle_timeout;
+  return absl::OkStatus();
 }
 
 absl::Status GroupBuilder::SetLimits(const SizeFields& size) {
@@ -280,7 +296,7 @@ void GroupBuilder::Finish(const std::string& why_open) {
   for (const std::string& name : group_.open) {
     if (name == "CPU" || name == "memory" || name == "GPU") open.push_back(name);
   }
-  if (!open.empty()) {
+  if (!open.empty() && !why_open.empty()) {
     std::vector<std::string> flags;
     for (const std::string& resource : open) flags.push_back(SuggestedOverride(group_, resource));
     import_.Note(group_.location,

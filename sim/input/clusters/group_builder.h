@@ -44,6 +44,8 @@ class GroupBuilder {
   void OfferLabels(const MaybeInput& labels);
   // What the node would detect on the machine that `--set GROUP.instance_type` names, if it names one.
   absl::Status OfferChosenInstanceType();
+  // What Ray advertises on that machine, but for the model.
+  void OfferMachine(const InstanceType& machine);
   // Unless some source has given it.
   void LeaveOpen(const std::string& resource, std::optional<double> likely = std::nullopt);
   // Gives a node with accelerators their model, as a resource and as a label, or else leaves it open.
@@ -58,10 +60,13 @@ class GroupBuilder {
 
   // The head, in its own group, is beyond the file's maximum.
   absl::Status SetSize(const SizeFields& size);
+  // For a source that counts nodes, the head among them.
+  absl::Status SetSize(int count, int least, int most, int nodes_per_replica = 1);
   // `unit` is the seconds in one of the file's units.
   void SetIdleTimeout(const MaybeInput& timeout, int unit, double default_seconds);
 
-  // Adds the group to the cluster. `why_open` completes the note on open resources, if there are any.
+  // Adds the group to the cluster. `why_open` completes the note on open resources; without it there
+  // is no note.
   void Finish(const std::string& why_open);
 
  private:

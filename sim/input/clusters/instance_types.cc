@@ -21,11 +21,10 @@ struct BuiltInType {
   double ram_gib;
   double gpus;
   const char* accelerator;
+  double neuron_cores = 0;
 };
 
-// AWS: the EC2 instance descriptions shipped in moto 5.1.22. GCP:
-// Cyclenerd/google-cloud-pricing-cost-calculator. Azure: MicrosoftDocs/azure-compute-docs and
-// Azure/karpenter-provider-azure.
+// docs/clusters.md credits the sources. Trainium2 has the 4 logical cores to a chip that Neuron defaults to.
 constexpr BuiltInType kBuiltInTypes[] = {
     {"g4dn.xlarge", 4, 16, 1, "T4"},
     {"g4dn.2xlarge", 8, 32, 1, "T4"},
@@ -79,17 +78,39 @@ constexpr BuiltInType kBuiltInTypes[] = {
     {"p5.48xlarge", 192, 2048, 8, "H100"},
     {"p5e.48xlarge", 192, 2048, 8, "H200"},
     {"p5en.48xlarge", 192, 2048, 8, "H200"},
+    {"p6-b200.48xlarge", 192, 2048, 8, "B200"},
+    {"p6-b300.48xlarge", 192, 4096, 8, "B300"},
+    {"inf2.xlarge", 4, 16, 0, "", 2},
+    {"inf2.8xlarge", 32, 128, 0, "", 2},
+    {"inf2.24xlarge", 96, 384, 0, "", 12},
+    {"inf2.48xlarge", 192, 768, 0, "", 24},
+    {"trn1.2xlarge", 8, 32, 0, "", 2},
+    {"trn1.32xlarge", 128, 512, 0, "", 32},
+    {"trn1n.32xlarge", 128, 512, 0, "", 32},
+    {"trn2.3xlarge", 12, 128, 0, "", 4},
+    {"trn2.48xlarge", 192, 2048, 0, "", 64},
     {"n1-standard-2", 2, 7.5, 0, ""},
     {"n1-standard-8", 8, 30, 0, ""},
     {"n2-standard-8", 8, 32, 0, ""},
+    {"n2-standard-16", 16, 64, 0, ""},
     {"n2-standard-32", 32, 128, 0, ""},
     {"g2-standard-4", 4, 16, 1, "L4"},
+    {"g2-standard-8", 8, 32, 1, "L4"},
+    {"g2-standard-12", 12, 48, 1, "L4"},
+    {"g2-standard-16", 16, 64, 1, "L4"},
     {"g2-standard-24", 24, 96, 2, "L4"},
+    {"g2-standard-32", 32, 128, 1, "L4"},
+    {"g2-standard-48", 48, 192, 4, "L4"},
     {"g2-standard-96", 96, 384, 8, "L4"},
     {"a2-highgpu-1g", 12, 85, 1, "A100"},
     {"a2-highgpu-8g", 96, 680, 8, "A100"},
     {"a2-ultragpu-8g", 96, 1360, 8, "A100"},
     {"a3-highgpu-8g", 208, 1872, 8, "H100"},
+    {"a3-megagpu-8g", 208, 1872, 8, "H100"},
+    {"a3-ultragpu-8g", 224, 2952, 8, "H200"},
+    {"a4-highgpu-8g", 224, 3968, 8, "B200"},
+    {"a4x-highgpu-4g", 140, 884, 4, "GB200"},
+    {"a4x-maxgpu-4g-metal", 144, 960, 4, "GB300"},
     {"Standard_D2s_v3", 2, 8, 0, ""},
     {"Standard_D4s_v3", 4, 16, 0, ""},
     {"Standard_NC6s_v3", 6, 112, 1, "V100"},
@@ -99,6 +120,8 @@ constexpr BuiltInType kBuiltInTypes[] = {
     {"Standard_NC24ads_A100_v4", 24, 220, 1, "A100"},
     {"Standard_NC96ads_A100_v4", 96, 880, 4, "A100"},
     {"Standard_ND96isr_H100_v5", 96, 1900, 8, "H100"},
+    {"Standard_ND96isr_H200_v5", 96, 1850, 8, "H200"},
+    {"Standard_ND128isr_NDR_GB200_v6", 128, 900, 4, "GB200"},
 };
 
 }  // namespace
@@ -120,19 +143,30 @@ NodeShape AdvertisedShape(const InstanceType& type) {
     shape.resources["accelerator_type:" + type.accelerator] = 1;
     shape.labels[kGpuModelLabel] = type.accelerator;
   }
+  if (type.neuron_cores > 0) {
+    shape.resources["neuron_cores"] = type.neuron_cores;
+    shape.resources[absl::StrCat("accelerator_type:", kNeuronModel)] = 1;
+    shape.labels[kGpuModelLabel] = kNeuronModel;
+  }
   return shape;
 }
 
 InstanceTypes::InstanceTypes() {
   for (const BuiltInType& type : kBuiltInTypes) {
     by_lower_name_[absl::AsciiStrToLower(type.name)] = {
-        type.name, {type.cpus, type.ram_gib * 1024 * 1024 * 1024, type.gpus, type.accelerator}};
+        type.name,
+        {type.cpus, type.ram_gib * 1024 * 1024 * 1024, type.gpus, type.accelerator, type.neuron_cores}};
   }
 }
 
 absl::Status InstanceTypes::AddCsv(const std::string& file, std::string bytes) {
   PGSIM_ASSIGN_OR_RETURN(const NamedInstanceTypes types, ParseInstanceCsv(file, std::move(bytes)));
-  for (const auto& [name, type] : types) by_lower_name_[absl::AsciiStrToLower(name)] = {name, type};
+  for (const auto& [name, type] : types) {
+    Entry& entry = by_lower_name_[absl::AsciiStrToLower(name)];
+    const double neuron_cores = entry.type.neuron_cores;  // A table has no column for them.
+    entry = {name, type};
+    entry.type.neuron_cores = neuron_cores;
+  }
   return absl::OkStatus();
 }
 

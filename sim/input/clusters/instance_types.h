@@ -9,12 +9,16 @@
 
 namespace pgsim::sim {
 
+// What Ray calls every Trainium and Inferentia chip.
+inline constexpr const char* kNeuronModel = "aws-neuron-core";
+
 // A machine as its cloud describes it.
 struct InstanceType {
   double cpus = 0;
   double ram_bytes = 0;
   double gpus = 0;
   std::string accelerator;  // As Ray names it, such as A10G; may be empty.
+  double neuron_cores = 0;
 };
 
 struct NodeShape {

@@ -1,7 +1,6 @@
 #include "sim/input/clusters/launcher_node.h"
 
 #include <cmath>
-#include <map>
 #include <optional>
 
 #include "absl/strings/ascii.h"
@@ -34,15 +33,12 @@ void OfferAwsMachine(const InstanceType& machine, GroupBuilder& builder) {
   if (!machine.accelerator.empty()) builder.Offer("accelerator_type:" + machine.accelerator, 1);
 }
 
-// Ray has these counts built in, since EC2 does not tell them.
-void OfferNeuronCores(const std::string& machine, GroupBuilder& builder) {
-  const std::map<std::string, int> cores = {
-      {"trn1.2xlarge", 2}, {"trn1.32xlarge", 32}, {"trn1n.32xlarge", 32}, {"inf2.xlarge", 2},
-      {"inf2.8xlarge", 2}, {"inf2.24xlarge", 12}, {"inf2.48xlarge", 24}};
-  const auto found = cores.find(absl::AsciiStrToLower(machine));
-  if (found == cores.end()) return;
-  builder.Offer("neuron_cores", found->second);
-  builder.Offer("accelerator_type:aws-neuron-core", 1);
+// The launcher has the counts of these families built in, and does not ask EC2 for any.
+void OfferNeuronCores(const std::string& name, const InstanceType* machine, GroupBuilder& builder) {
+  const bool is_known = absl::StartsWithIgnoreCase(name, "trn1") || absl::StartsWithIgnoreCase(name, "inf2");
+  if (!is_known || machine == nullptr || machine->neuron_cores == 0) return;
+  builder.Offer("neuron_cores", machine->neuron_cores);
+  builder.Offer(absl::StrCat(kModelResourcePrefix, kNeuronModel), 1);
 }
 
 // EC2 tells the launcher of every machine, so it knows what an override says of one that the table lacks.
@@ -125,7 +121,8 @@ void LeaveDetectedOpen(const LauncherNode& node, const std::string& name, const 
     builder.LeaveOpen(resource,
                       detected.contains(resource) ? std::optional(detected[resource]) : std::nullopt);
   }
-  if (const std::string device = OtherDeviceOf(node, name); !device.empty()) builder.LeaveOpen(device);
+  if (const std::string device = OtherDeviceOf(node, name); !device.empty())
+    builder.LeaveOpen(device, detected.contains(device) ? std::optional(detected[device]) : std::nullopt);
   // On a machine that the file does not name, Ray may detect any kind of device, but only one kind.
   if (!name.empty() || !builder.group().open.contains("GPU")) return;
   for (const char* device : {"neuron_cores", "TPU", "NPU", "HPU", "RBLN"}) builder.LeaveOpen(device);
@@ -161,7 +158,7 @@ absl::Status FinishLauncherNode(const LauncherNode& node, GroupBuilder& builder)
   builder.OfferLabels(node.labels);
   if (node.provider == "aws") {
     machine != nullptr ? OfferAwsMachine(*machine, builder) : OfferOverridesAsEc2Facts(builder);
-    OfferNeuronCores(name, builder);
+    OfferNeuronCores(name, machine, builder);
   }
   builder.ShowToAutoscaler();
   if (node.provider == "gcp") BelieveTpuHead(node, builder);

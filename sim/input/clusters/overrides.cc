@@ -75,7 +75,16 @@ void SetResource(const std::string& name, const Input& value, GroupOverrides& gr
   group.resources[name] = IsMemoryResource(name) ? std::round(amount) : amount;
 }
 
-void SetField(const std::string& field, const Input& value, GroupOverrides& group) {
+std::string UnknownName(const std::string& noun, const std::string& name,
+                        const std::vector<std::string>& names) {
+  const std::string hint = DidYouMean(name, names);
+  const std::string choices = names.empty() ? "; the files have none" : "; there is " + ListOf(names, 12);
+  return absl::StrCat("no ", noun, " is named ", Quoted(name), hint.empty() ? choices : hint);
+}
+
+}  // namespace
+
+void SetGroupField(const std::string& field, const Input& value, GroupOverrides& group) {
   if (field == "count") {
     group.count = value.Integer(0, kMaxNodes);
   } else if (field == "min") {
@@ -106,15 +115,6 @@ void SetField(const std::string& field, const Input& value, GroupOverrides& grou
     SetResource(field, value, group);
   }
 }
-
-std::string UnknownName(const std::string& noun, const std::string& name,
-                        const std::vector<std::string>& names) {
-  const std::string hint = DidYouMean(name, names);
-  const std::string choices = names.empty() ? "; the files have none" : "; there is " + ListOf(names, 12);
-  return absl::StrCat("no ", noun, " is named ", Quoted(name), hint.empty() ? choices : hint);
-}
-
-}  // namespace
 
 absl::StatusOr<Overrides> Overrides::Parse(const std::vector<std::string>& settings) {
   Overrides overrides;
@@ -159,7 +159,7 @@ absl::Status Overrides::BindGroups(const std::vector<std::string>& names) {
     if (group.empty()) {
       value.input().Fail(UnknownName("group of nodes", setting.key.substr(0, setting.key.rfind('.')), names));
     } else {
-      SetField(setting.key.substr(group.size() + 1), value.input(), groups_[group]);
+      SetGroupField(setting.key.substr(group.size() + 1), value.input(), groups_[group]);
     }
     PGSIM_RETURN_IF_ERROR(value.status());
   }

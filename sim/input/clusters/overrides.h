@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "sim/base/fields.h"
 #include "sim/ray/cluster/labels.h"
 #include "sim/ray/cluster/resources.h"
 
@@ -25,6 +26,9 @@ struct GroupOverrides {
   std::optional<double> price;
   std::optional<std::string> instance_type;
 };
+
+// Reads the `FIELD=VALUE` of a setting.
+void SetGroupField(const std::string& field, const Input& value, GroupOverrides& group);
 
 class Overrides {
  public:

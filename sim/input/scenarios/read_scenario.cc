@@ -55,7 +55,10 @@ absl::Status ReadCluster(const std::string& file, const Fields& fields, const Re
     UseCluster(cluster, scenario);
   }
   if (is_replaced && (named || !scenario.nodes.empty()))
-    scenario.notes.push_back(file + ": --cluster takes the place of this scenario's own nodes");
+    scenario.notes.push_back(
+        file +
+        (options.cluster->groups.front().location.file.starts_with("--nodes") ? ": --nodes" : ": --cluster") +
+        " takes the place of this scenario's own nodes");
   if (options.cluster) UseCluster(*options.cluster, scenario);
   if (!named && !options.cluster && !options.import.overrides.empty()) {
     return scenario.location.Error("--set changes a cluster file, and this scenario uses none");

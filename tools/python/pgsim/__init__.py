@@ -78,8 +78,8 @@ def expand(scenario: Inputs | None = None, **options: Unpack[ExpandOptions]) -> 
     return _ask(_core.Question.EXPAND, scenario, options, ExpandOptions, Result)
 
 
-def import_cluster(cluster: Inputs, **options: Unpack[ImportOptions]) -> Result:
-    """Which nodes does this KubeRay, Helm or launcher file, or this dump, describe?"""
+def import_cluster(cluster: Inputs | None = None, **options: Unpack[ImportOptions]) -> Result:
+    """Which nodes does this cluster file, dump or snapshot describe?"""
     return _ask(_core.Question.IMPORT, cluster, options, ImportOptions, Result)
 
 
@@ -91,10 +91,12 @@ def _ask(
     result_type: type[_ResultT],
 ) -> _ResultT:
     options = core_options(keywords, known.__optional_keys__)
-    if question == _core.Question.IMPORT:
+    if given is None:
+        inputs = []
+    elif question == _core.Question.IMPORT:
         inputs = cluster_sources("cluster", given)
     else:
-        inputs = [] if given is None else sources("scenario", given)
+        inputs = sources("scenario", given)
     cases = _core.answer(question, inputs, options)
     result = result_type(cases, options)
     for note in result.notes:

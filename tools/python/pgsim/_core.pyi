@@ -25,6 +25,7 @@ class Options:
     fixes: bool
     ray: str
     cluster: list[Source]
+    nodes: list[str]
     launcher: list[str]
 
 class Result:

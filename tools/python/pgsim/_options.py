@@ -5,10 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypedDict
 
 from . import _core, _launch
-from ._sources import Inputs, Path, cluster_sources, json_text, sources
+from ._sources import Inputs, Path, cluster_sources, json_text, node_descriptions, sources
 
 
 class ImportOptions(TypedDict, total=False):
+    nodes: str | Sequence[str] | None
     overrides: Mapping[str, str | float] | None
     cluster_name: str | None
     instance_types: Path | Sequence[Path] | None
@@ -84,6 +85,7 @@ _CONVERSIONS: dict[str, Callable[[str, object], object]] = {
     "cluster": cluster_sources,
     "instance_types": sources,
     "job": _job,
+    "nodes": node_descriptions,
     "overrides": _overrides,
     "scratch": lambda _, value: os.fspath(value) if isinstance(value, os.PathLike) else value,
 }

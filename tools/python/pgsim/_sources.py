@@ -58,3 +58,15 @@ def cluster_sources(name: str, given: object) -> list[_core.Source]:
     if isinstance(given, Sequence) and given and all(isinstance(one, Mapping) for one in given):
         return [_core.Source(f"<{name}>", json_text(name, given))]
     return sources(name, given)
+
+
+def node_descriptions(name: str, given: object) -> list[str]:
+    """As for `--nodes`: one group, such as "2x8gpu,96cpu", or a list of them."""
+    descriptions = [given] if isinstance(given, str) else given
+    if not isinstance(descriptions, Sequence) or not all(
+        isinstance(one, str) for one in descriptions
+    ):
+        raise TypeError(f'{name} must be a text such as "2x8gpu,96cpu", or a list of them')
+    if not descriptions:
+        raise InputError(f"{name}: the list is empty")
+    return list(descriptions)

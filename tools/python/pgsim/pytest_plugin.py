@@ -30,6 +30,9 @@ def _add_suite_options(group: pytest.OptionGroup) -> None:
     group.addoption("--pgsim", action="store_true", help="run the tests on a simulated Ray cluster")
     group.addoption("--pgsim-cluster", metavar="FILE", help="the cluster that ray.init() finds")
     group.addoption(
+        "--pgsim-nodes", metavar="NODES", action="append", default=[], help="as pgsim's --nodes"
+    )
+    group.addoption(
         "--pgsim-seed", metavar="N", type=int, default=1, help="picks among what Ray allows"
     )
     group.addoption(
@@ -54,6 +57,7 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None
     if given.pgsim and not _is_simulated():
         request = {
             "cluster": [{"name": given.pgsim_cluster, "text": None}] if given.pgsim_cluster else [],
+            "nodes": given.pgsim_nodes,
             "seed": given.pgsim_seed,
             "timeout": given.pgsim_timeout,
             "stubs": [name for names in given.pgsim_stub for name in names.split(",")],

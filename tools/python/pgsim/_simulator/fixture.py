@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
 import ray
 
 from .._errors import InputError
-from .._sources import Inputs, cluster_sources
+from .._sources import Inputs, cluster_sources, node_descriptions
 from .machine.errors import BadInput
 from .machine.kernel import kernel
 from .runs import setup
@@ -23,19 +24,30 @@ class SimulatedCluster:
     def __init__(self) -> None:
         self._given_before = simulation.given
 
-    def start(self, cluster: Inputs | None = None, **init_options: Any) -> SimulatedCluster:
-        """Calls `ray.init` on the cluster of this file, or of `--pgsim-cluster`."""
+    def start(
+        self,
+        cluster: Inputs | None = None,
+        *,
+        nodes: str | Sequence[str] | None = None,
+        **init_options: Any,
+    ) -> SimulatedCluster:
+        """Calls `ray.init` on the cluster of this file or these nodes, or of pytest's options."""
         ray.shutdown()
         simulation.stop()
-        if cluster is not None:
+        if cluster is not None or nodes is not None:
             options = Request().core_options(simulation.options.ray)
-            options.cluster = cluster_sources("cluster", cluster)
+            if cluster is not None:
+                options.cluster = cluster_sources("cluster", cluster)
+            if nodes is not None:
+                options.nodes = node_descriptions("nodes", nodes)
             try:
                 setup.use_cluster_file(options)
             except BadInput as error:
                 raise InputError(str(error)) from None
         elif simulation.given is None:
-            raise InputError("give pgsim_cluster.start a cluster file, or pytest --pgsim-cluster")
+            raise InputError(
+                "give pgsim_cluster.start a cluster file or nodes, or pytest --pgsim-cluster"
+            )
         ray.init(**init_options)
         return self
 

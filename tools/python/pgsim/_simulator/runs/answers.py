@@ -63,8 +63,8 @@ def _answer_one(request: Request, scratch: Scratch, lost_node: str, suffix: str)
 
 
 def _answer_all(request: Request) -> list[Result]:
-    if request.copies > 1 and not request.cluster:
-        raise BadInput("--copies needs a --cluster for the copies to share")
+    if request.copies > 1 and not request.has_cluster:
+        raise BadInput("--copies needs a --cluster or --nodes for the copies to share")
     if request.question == "check" or request.kill_each_node:
         # Only one of many runs could read it.
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

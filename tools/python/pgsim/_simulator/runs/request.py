@@ -20,6 +20,7 @@ _CORE_OPTIONS = (
     "fixes",
     "page",
     "trace",
+    "nodes",
     "overrides",
     "cluster_name",
     "bugs",
@@ -41,6 +42,7 @@ class Request:
     trace: bool = False
     cluster: list[dict[str, Any]] = field(default_factory=list)
     instance_types: list[dict[str, Any]] = field(default_factory=list)
+    nodes: list[str] = field(default_factory=list)
     overrides: list[str] = field(default_factory=list)
     cluster_name: str = ""
     bugs: list[str] = field(default_factory=list)
@@ -60,6 +62,10 @@ class Request:
     @property
     def name(self) -> str:
         return self.module or os.path.basename(self.program)
+
+    @property
+    def has_cluster(self) -> bool:
+        return bool(self.cluster or self.nodes)
 
     @property
     def words(self) -> list[str]:

@@ -45,7 +45,7 @@ def prepare(request: Request) -> None:
 
     seam.install()
     simulation.options, simulation.environment = request.core_options(release), dict(os.environ)
-    if request.cluster:
+    if request.has_cluster:
         use_cluster_file(simulation.options)
     elif request.overrides:
         raise BadInput("--set changes a cluster file, and there is no --cluster")
