@@ -1,4 +1,4 @@
-# Two 4-GPU nodes, one of them the head, since vLLM needs a GPU on its driver's node.
+# Two 4-GPU nodes, one of them the head, since vLLM before 0.21 needs a GPU on its driver's node.
 apiVersion: ray.io/v1
 kind: RayCluster
 metadata:

@@ -135,6 +135,11 @@ std::vector<std::string> AssumptionsOf(const Program& program) {
   }
   if (Takes(program, Action::kOccupyGpus))
     list.emplace_back("an actor answers as soon as it has its GPU, well within the loop's timeout");
+  if (any_plan([](const WorkPlan& plan) { return plan.spec().callers_devices.has_value(); })) {
+    list.emplace_back(
+        "vLLM does not use Ray with these settings: its workers take the first devices that it sees, and Ray "
+        "counts those as free unless its caller holds them");
+  }
   AddHostAssumptions(program, list);
   return list;
 }

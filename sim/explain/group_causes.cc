@@ -34,7 +34,8 @@ class GroupDoctor {
 
   absl::StatusOr<Diagnosis> Run() && {
     if (!request_.domain_label.empty() && IsWaiting(group_)) ListDomains();
-    if (Rejected() || HeldUnseen() || NoNodeHasTheLabel() || SomeBundleHasNoNode() || DevicesRefused())
+    if (Rejected() || PinnedNodeLacksRoom() || HeldUnseen() || NoNodeHasTheLabel() || SomeBundleHasNoNode() ||
+        DevicesRefused())
       return std::move(diagnosis_);
     PGSIM_ASSIGN_OR_RETURN(const bool conflicts, ConflictsOnEmptyCluster());
     if (conflicts || QueueBlocked()) return std::move(diagnosis_);
@@ -164,6 +165,29 @@ class GroupDoctor {
     diagnosis_.notes.emplace_back("would fit as", PlacementText(*world_.program, diagnosis_.placement));
     diagnosis_.notes.emplace_back("to find it",
                                   "list what runs on those nodes with ray list actors and ray list tasks");
+    return true;
+  }
+
+  // The exact solver knows nothing of addresses that were chosen at the call.
+  bool PinnedNodeLacksRoom() {
+    const int32_t stuck = failure_.stuck_bundle;
+    if (stuck == kNone || stuck >= std::ssize(group_.pins) || failure_.status == AttemptStatus::kPlaced)
+      return false;
+    const NodeId node = group_.pins[stuck];
+    for (const int bundle : unplaced_) {
+      if (bundle < std::ssize(group_.pins) && group_.pins[bundle] == node)
+        diagnosis_.bundles.push_back(bundle);
+    }
+    NodeRequest request = RequestOf(diagnosis_.bundles);
+    request.only_node = node;
+    const auto address =
+        std::ranges::find(request.demand, topology_.resources.Find(kChosenAddress), &Need::resource);
+    if (address != request.demand.end()) request.demand.erase(address);
+    diagnosis_.summary = absl::StrCat("it is pinned to ", topology_.nodes[node].name, ", and needs ",
+                                      DemandText(topology_, request.demand), " there");
+    if (ExplainNoFeasibleNode(world_, request, diagnosis_)) return true;
+    ListObstacles(world_, request, diagnosis_);
+    BlameHolders(world_, diagnosis_);
     return true;
   }
 

@@ -222,6 +222,7 @@ bool ExplainNoFeasibleNode(const World& world, const NodeRequest& request, Diagn
   for (NodeId node{0}; node < world.cluster.node_count(); ++node) {
     if (!request.IsFeasibleOn(world.cluster, node) || world.cluster.state(node) == NodeState::kNotJoined)
       continue;
+    if (request.only_node != kNone && node != request.only_node) continue;
     if (world.cluster.IsUsable(node)) return false;
     gone.push_back(node);
   }

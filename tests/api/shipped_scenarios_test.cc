@@ -21,8 +21,10 @@ TEST(ShippedScenarios, GiveTheVerdictThatTheyTell) {
 
 TEST(ReleasedScenarios, StillOpenAndGiveTheirVerdicts) {
   // The first describes Train v1 without saying so, and in the second a group can overtake actors.
+  // The third describes vLLM's older executor.
   const std::map<std::string, std::string> turned = {{"train_strict_spread", "never"},
-                                                     {"emptier_node_has_no_whole_share", "sometimes"}};
+                                                     {"emptier_node_has_no_whole_share", "sometimes"},
+                                                     {"vllm_beside_a_small_model", "always"}};
   const std::vector<Result> results =
       Answer(Question::kCheck, {{ProjectPath("tests/data/released")}}, {.ray = "2.54"});
   EXPECT_GE(results.size(), 29);

@@ -51,6 +51,21 @@ TEST(RankTable, VllmCountsLocalRanksOnEachNode) {
               testing::ElementsAre("0", "1", "0", "1"));
 }
 
+TEST(Vllm, VerdictNamesTheVersionThatIsModelled) {
+  const Result older = Ask(Question::kCheck, JobOn(1, 8, "vllm", R"("version": "v0.10.2")"));
+  EXPECT_THAT(older.text, testing::HasSubstr("; vLLM 0.10.2)"));
+  EXPECT_THAT(older.json, testing::HasSubstr(R"([{"step":"j","framework":"vLLM","version":"0.10.2"}])"));
+  EXPECT_THAT(Ask(Question::kRun, JobOn(1, 8, "vllm", R"("version": "0.8.5.post1")")).text,
+              testing::HasSubstr("vLLM 0.10.0, the nearest to 0.8.5.post1 that is modelled"));
+}
+
+TEST(Vllm, WithoutRayIsNotJudgedBesideOtherGpuWork) {
+  const std::string scenario = R"({"nodes": [{"name": "a", "resources": {"CPU": 4, "GPU": 8}}], "steps": [
+      {"op": "vllm", "name": "j", "distributed_executor_backend": "mp"},
+      {"op": "actor", "name": "other", "num_gpus": 1}]})";
+  EXPECT_THAT(Ask(Question::kCheck, scenario).error, testing::HasSubstr("whether other gets the same ones"));
+}
+
 TEST(RankTable, VerlCountsLocalRanksInEachGroupEvenOnOneNode) {
   const std::string scenario = JobOn(1, 4, "verl", R"("nnodes": 2, "n_gpus_per_node": 2)");
   EXPECT_THAT(RankColumn(scenario, "local_rank"), testing::ElementsAre("0", "1", "0", "1"));
@@ -87,7 +102,10 @@ TEST(EveryFramework, NamesWhatIsWrongWithItsSettings) {
       {"tune", R"("resources_per_trial": {"cpu": 1}, "bundles": [{"CPU": 1}])", "give one of them"},
       {"tune", R"("children": {"gpus": 1})", "unknown field"},
       {"serve", R"("max_replicas_per_node": 2)", "does not model"},
-      {"vllm", R"("data_parallel_size": 2)", "does not model"},
+      {"vllm", R"("nnodes": 2)", "does not model"},
+      {"vllm", R"("version": "latest")", "names no release of vLLM"},
+      {"vllm", R"("data_parallel_size": 2, "data_parallel_size_local": 1, "data_parallel_backend": "mp")",
+       "started by hand"},
       {"serve", R"("engine_kwargs": {"data_parallel_size": 2})", "does not model"},
       {"verl", R"("actor_rollout_ref": {"rollout.data_parallel_size": 2})", "does not model"},
       {"tune", R"("max_concurrent_trials": 2)", "does not model"},

@@ -173,7 +173,8 @@ class NearProofDrawer {
                      ", 'use_gpu': ", Any({"true", "false"}), ", 'placement_strategy': '",
                      Any({"PACK", "SPREAD"}), "'", end});
       case 2:
-        return Join({begin, "'vllm', 'tensor_parallel_size': ", Number(1, 3), end});
+        return Join({begin, "'vllm', 'tensor_parallel_size': ", Number(1, 3),
+                     Maybe(50, ", 'version': '0.15.1'"), end});
       case 3:
         return Join({begin, "'serve', 'num_replicas': ", Number(1, 2),
                      ", 'engine_kwargs': {'tensor_parallel_size': 2}", end});

@@ -51,15 +51,16 @@ std::optional<ServeLlm> ReadServeLlm(const Fields& settings, const Quantities& r
   }
   RefuseUnmodelled(*engine, UnmodelledVllmSettings());
   ServeLlm llm{.parallelism = ReadParallelism(Fields(*engine, settings.TableOf("engine")))};
+  if (llm.parallelism.data > 1) engine->Fail("pgsim does not model data_parallel_size here");
   ReadLlmGroup(settings, replica_shape, llm);
   return llm;
 }
 
 std::optional<Rejection> AddLlmEngine(const Recipe& recipe, const ServeLlm& llm, const std::string& part,
                                       bool is_main, std::vector<Step>& steps) {
-  const VllmExecutor executor{
-      .parallelism = llm.parallelism, .prefix = part + ".", .engine = part, .is_main = is_main};
-  return AddVllmWorkers(recipe, executor, llm.group.bundles, steps);
+  const VllmExecutor executor{.parallelism = llm.parallelism, .is_older = true};
+  return AddVllmWorkers(recipe, executor, {part + ".", recipe.RefTo(part + ".pg"), is_main},
+                        llm.group.bundles, steps);
 }
 
 }  // namespace pgsim::sim

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "sim/scenario/frameworks/framework.h"
-#include "sim/scenario/frameworks/vllm.h"
+#include "sim/scenario/frameworks/vllm_executor.h"
 
 namespace pgsim::sim {
 

@@ -1,97 +1,197 @@
-// vLLM's Ray executor, as at commit 016b964ce5.
-#include "sim/scenario/frameworks/vllm.h"
-
+// vLLM's engines on a Ray cluster.
+#include <algorithm>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "sim/base/words.h"
+#include "sim/scenario/frameworks/vllm_launch.h"
 
 namespace pgsim::sim {
 namespace {
 
-double ReadGpusPerWorker(const Fields& settings) {
-  const Input field = settings.Get("VLLM_RAY_PER_WORKER_GPUS");
-  const double gpus = field.Quantity();
-  if (gpus < 0.0001 || gpus > 1) field.FailType("a share of the bundle's one GPU, from 0.0001 to 1");
-  return gpus;
+constexpr double kAddressShare = 0.001;
+
+std::string WhatItSees(const VllmSite& site, int needed) {
+  if (site.seen == 0 && !site.on_own_node)
+    return "none, since Ray hides those that its process did not ask for";
+  return site.seen && *site.seen < needed ? absl::StrCat(*site.seen) : "fewer";
 }
 
-std::vector<Step> VllmSteps(const Recipe& recipe) {
-  const Fields& settings = recipe.settings();
-  const VllmExecutor executor{.parallelism = ReadParallelism(settings),
-                              .gpus_per_worker = ReadGpusPerWorker(settings)};
-  GroupStep group{{.name = recipe.NameOf("pg"),
-                   .bundles = {{{{"GPU", 1}, {kDriverAddress, 0.001}}},
-                               {{{"GPU", 1}}, executor.parallelism.workers() - 1}}}};
-  group.precondition = {
-      .resource = "GPU",
-      .quantity = 1,
-      .on_callers_node = true,
-      .rejection = FrameworkError("vLLM needs a free GPU on the driver's node, and there is none")};
+void AddEnginesWithoutRay(const Recipe& recipe, const VllmLaunch& launch, std::vector<Step>& steps) {
+  const int devices = launch.workers() * launch.engines();
+  WorkStep engine = recipe.Actor("engine", {}, "");
+  engine.scheduling = {.policy = WorkPolicy::kAffinity};
+  engine.target.beside_caller = true;
+  engine.callers_devices = {
+      launch.site.device, devices,
+      FrameworkError(absl::StrCat(
+          "without Ray as its backend, vLLM starts every worker on the node that it runs on; it needs ",
+          CountOf(devices, launch.site.device), " there, and sees ", WhatItSees(launch.site, devices)))};
+  recipe.AddAndWait(steps, std::move(engine), "stands for vLLM's own processes, which ask Ray for nothing");
+}
 
+// `initialize_ray_cluster`, outside any group.
+GroupStep ExecutorGroup(const Recipe& recipe, const VllmLaunch& launch, const std::string& part) {
+  const std::string& device = launch.site.device;
+  GroupStep group{{.name = recipe.NameOf(part), .bundles = {{{{device, 1}}, launch.workers()}}}};
+  if (!launch.executor.is_older) return group;
+  group.bundles = {{{{device, 1}, {kDriverAddress, kAddressShare}}}, {{{device, 1}}, launch.workers() - 1}};
+  group.precondition = {.resource = device,
+                        .quantity = 1,
+                        .on_callers_node = true,
+                        .rejection = FrameworkError("vLLM needs a free " + device +
+                                                    " on the driver's node, and there is none")};
+  return group;
+}
+
+std::optional<Rejection> AddRayWorkers(const Recipe& recipe, const VllmLaunch& launch,
+                                       std::vector<Step>& steps) {
+  const auto prefix = [&](int index) { return launch.engines() == 1 ? "" : Numbered("engine", index) + "."; };
+  const std::optional<CallersGroup>& given = launch.site.group;
+  for (int index = 0; index < launch.engines() && !given; ++index) {
+    steps.push_back(recipe.Make(
+        ExecutorGroup(recipe, launch, prefix(index) + "pg"),
+        absl::StrCat("tensor_parallel_size x pipeline_parallel_size bundles",
+                     launch.executor.is_older ? "; the first is pinned to the driver's node" : "")));
+  }
+  const std::vector<BundleSpec> bundles =
+      given ? given->bundles : ExecutorGroup(recipe, launch, "pg").bundles;
+  std::optional<Rejection> rejection;
+  for (int index = 0; index < launch.engines(); ++index) {
+    const EngineParts parts{prefix(index), given ? given->name : recipe.RefTo(prefix(index) + "pg"),
+                            index == 0};
+    if (!given) steps.push_back(recipe.Make(WaitStep{{parts.group}}));
+    rejection = AddVllmWorkers(recipe, launch.executor, parts, bundles, steps);
+  }
+  return rejection;
+}
+
+// `create_dp_placement_groups`. The last bundle is the engine's own.
+GroupStep EngineGroup(const Recipe& recipe, const VllmLaunch& launch, int index) {
+  const std::string& device = launch.site.device;
+  const bool spans = launch.packing == RankPacking::kSpan;
+  const bool are_all_local = !spans && launch.local_engines == launch.engines();
+  GroupStep group{{.name = recipe.NameOf(Numbered("engine", index) + ".pg"),
+                   .bundles = {{{{device, 1}}, launch.workers()}, {{{"CPU", 1}}}},
+                   .strategy = spans ? "PACK" : "STRICT_PACK"}};
+  if (launch.release.has_pack_strategies() || index < launch.local_engines) {
+    const char* address = are_all_local ? kDriverAddress : kChosenAddress;
+    group.bundles.front().resources[address] = kAddressShare;
+    if (launch.release.pins_engine_bundle()) group.bundles.back().resources[address] = kAddressShare;
+  }
+  if (index > 0) return group;
+  if (!are_all_local) {
+    group.layout = {device, launch.engines(), launch.local_engines, launch.workers(), launch.packing};
+    return group;
+  }
+  const int devices = launch.engines() * launch.workers();
+  group.precondition = {
+      .resource = device,
+      .quantity = static_cast<double>(devices),
+      .on_callers_node = true,
+      .rejection = FrameworkError(absl::StrCat("vLLM puts all ", launch.engines(),
+                                               " data-parallel ranks on the node that it runs on, unless "
+                                               "data_parallel_size_local is less; it needs ",
+                                               CountOf(devices, device), " free there, and finds fewer"))};
+  return group;
+}
+
+// Each engine has its own group, so starting them in turn changes no placement. A stuck one holds up no
+// other.
+void AddRayEngines(const Recipe& recipe, const VllmLaunch& launch, std::vector<Step>& steps) {
+  for (int index = 0; index < launch.engines(); ++index) {
+    steps.push_back(
+        recipe.Make(EngineGroup(recipe, launch, index),
+                    "one of data_parallel_size groups, with a bundle a worker and one for the engine"));
+  }
+  const std::vector<BundleSpec> bundles = EngineGroup(recipe, launch, 0).bundles;
+  WaitStep all;
+  for (int index = 0; index < launch.engines(); ++index) {
+    const std::string part = Numbered("engine", index);
+    const EngineParts parts{part + ".", recipe.RefTo(part + ".pg"), index == 0};
+    WorkStep engine{
+        {.kind = WorkKind::kActor, .name = recipe.NameOf(part), .bundle_index = launch.workers()}};
+    engine.group = parts.group;
+    AddVllmWorkers(recipe, launch.executor, parts, bundles, engine.steps);
+    steps.push_back(
+        recipe.Make(std::move(engine), "the engine of one data-parallel rank, in its group's last bundle"));
+    steps.push_back(recipe.Make(WaitStep{.targets = {recipe.RefTo(part)}, .only_until_rest = true}));
+    all.targets.push_back(recipe.RefTo(part));
+  }
+  steps.push_back(recipe.Make(std::move(all)));
+}
+
+std::vector<Step> StepsOfLaunch(const Recipe& recipe, const VllmLaunch& launch) {
+  if (!recipe.settings().input().ok()) return {};
   std::vector<Step> steps;
-  recipe.AddAndWait(
-      steps, group,
-      "tensor_parallel_size x pipeline_parallel_size bundles; the first is pinned to the driver's node");
-  AddVllmWorkers(recipe, executor, group.bundles, steps);
-  return recipe.ForDuration(std::move(steps));
+  std::optional<Rejection> rejection;
+  switch (launch.start) {
+    case EngineStart::kWithoutRay:
+      AddEnginesWithoutRay(recipe, launch, steps);
+      break;
+    case EngineStart::kRayWorkers:
+      rejection = AddRayWorkers(recipe, launch, steps);
+      break;
+    case EngineStart::kRayEngines:
+      AddRayEngines(recipe, launch, steps);
+      break;
+  }
+  if (launch.rejection) rejection = launch.rejection;
+  return rejection ? recipe.Refuse(*std::move(rejection), std::move(steps))
+                   : recipe.ForDuration(std::move(steps));
+}
+
+std::vector<Step> VllmSteps(const Recipe& recipe) { return StepsOfLaunch(recipe, ReadVllmLaunch(recipe)); }
+
+// The same engines, placed by Ray in the way that suits the size of the nodes.
+Alternative PlacedByRay(const Recipe& recipe, VllmLaunch launch) {
+  const VllmSite& site = launch.site;
+  std::map<std::string, std::string> changes;
+  if (launch.start == EngineStart::kWithoutRay ||
+      recipe.settings().TextIfSet("distributed_executor_backend") == "auto")
+    changes["distributed_executor_backend"] = R"("ray")";
+  if (launch.engines() > 1) {
+    if (launch.start != EngineStart::kRayEngines) changes["data_parallel_backend"] = R"("ray")";
+    const int room = site.on_own_node.value_or(site.most_on_a_node) / launch.workers();
+    const bool spans = launch.workers() > site.most_on_a_node && launch.release.has_pack_strategies();
+    const int local = spans ? 1 : std::min(room, launch.engines());
+    const bool fills = local == 0 || !launch.release.has_pack_strategies();
+    const RankPacking packing = spans   ? RankPacking::kSpan
+                                : fills ? RankPacking::kFill
+                                        : RankPacking::kStrict;
+    if (std::exchange(launch.local_engines, local) != local)
+      changes["data_parallel_size_local"] = absl::StrCat(local);
+    if (std::exchange(launch.packing, packing) != packing)
+      changes["VLLM_RAY_DP_PACK_STRATEGY"] = spans ? R"("span")" : fills ? R"("fill")" : R"("strict")";
+  }
+  if (changes.empty()) return {};
+  launch.start = launch.engines() > 1 ? EngineStart::kRayEngines : EngineStart::kRayWorkers;
+  launch.rejection = CheckVllmLaunch(recipe.settings(), launch);
+  auto first = changes.extract(changes.begin());
+  return {.setting = first.key(),
+          .value = first.mapped(),
+          .steps = StepsOfLaunch(recipe, launch),
+          .more = changes};
+}
+
+std::vector<Alternative> VllmAlternatives(const Recipe& recipe) {
+  const VllmLaunch launch = ReadVllmLaunch(recipe);
+  if (recipe.draft() == nullptr || !recipe.settings().input().ok()) return {};
+  Alternative other = PlacedByRay(recipe, launch);
+  return other.steps.empty() ? std::vector<Alternative>() : std::vector{std::move(other)};
 }
 
 }  // namespace
 
-FieldTable ParallelismFields() {
-  return {{"tensor_parallel_size", Form::kPositive, "TP: the GPUs of each tensor-parallel group.", "1"},
-          {"pipeline_parallel_size", Form::kPositive, "PP: the pipeline's stages.", "1"}};
-}
-
-Parallelism ReadParallelism(const Fields& settings) {
-  return {settings.Get("tensor_parallel_size").Integer(1, kMaxFrameworkWidth),
-          settings.Get("pipeline_parallel_size").Integer(1, kMaxFrameworkWidth)};
-}
-
-std::optional<Rejection> AddVllmWorkers(const Recipe& recipe, const VllmExecutor& executor,
-                                        const std::vector<BundleSpec>& bundles, std::vector<Step>& steps) {
-  const int wanted = executor.parallelism.workers();
-  std::optional<Rejection> rejection;
-  std::vector<int> used;
-  int group_size = 0;
-  for (const BundleSpec& bundle : bundles) {
-    const double gpus = bundle.count > 0 && bundle.resources.contains("GPU") ? bundle.resources.at("GPU") : 0;
-    if (gpus > 1) rejection = FrameworkError("vLLM cannot use a bundle with more than one GPU");
-    for (int copy = 0; gpus > 0 && copy < bundle.count && std::ssize(used) < wanted; ++copy)
-      used.push_back(group_size + copy);
-    group_size += bundle.count;
-  }
-  if (!rejection && std::ssize(used) < wanted) {
-    rejection = FrameworkError(absl::StrCat("vLLM needs ", CountOf(wanted, "bundle"),
-                                            " with a GPU, and the group has ", used.size()));
-  }
-  // The workers of a refused engine never start, but their names must exist.
-  if (rejection) used = FirstIndices(wanted);
-
-  const std::string& prefix = executor.prefix;
-  RankStep ranks{.name = recipe.NameOf(prefix + "rank"),
-                 .node_keys = {RankKey::kAnchorFirst, RankKey::kFewerWorkers, RankKey::kAddressText},
-                 .sharing = {{"GPU", kCudaVariable, false}}};
-  if (executor.engine) ranks.anchor = recipe.RefTo(*executor.engine);
-  ranks.workers = recipe.AddWorkers(
-      steps, recipe.Actor(prefix + "worker", {{"GPU", executor.gpus_per_worker}}, prefix + "pg"), used,
-      group_size, "tensor_parallel_size x pipeline_parallel_size workers, each tied to a bundle");
-  recipe.AddRanks(steps, std::move(ranks), executor.is_main);
-  recipe.AddTensorGroups(steps, {prefix + "rank"}, executor.parallelism.tensor, "tensor_parallel_size");
-  return rejection;
-}
-
-std::vector<std::string> UnmodelledVllmSettings() {
-  return {"data_parallel_size",           "data_parallel_size_local",     "data_parallel_backend",
-          "enable_expert_parallel",       "decode_context_parallel_size", "prefill_context_parallel_size",
-          "distributed_executor_backend", "VLLM_RAY_BUNDLE_INDICES",      "VLLM_RAY_DP_PACK_STRATEGY"};
-}
-
 Framework VllmFramework() {
-  const FieldTable share = {{"VLLM_RAY_PER_WORKER_GPUS", Within(Form::kAmount, 0.0001, 1),
-                             "What a worker takes of its bundle's GPU.", "1"}};
-  return {"vllm", "vLLM's Ray executor.", ParallelismFields() + share, VllmSteps, UnmodelledVllmSettings()};
+  return {.op = "vllm",
+          .meaning = "vLLM's engines and their workers.",
+          .settings = VllmFields(),
+          .steps = VllmSteps,
+          .unmodelled = UnmodelledVllmSettings(),
+          .alternatives = VllmAlternatives,
+          .version = [](const Recipe& recipe) { return std::optional(VllmVersionOf(recipe).named); },
+          .needs_draft = true};
 }
 
 }  // namespace pgsim::sim

@@ -35,7 +35,7 @@ class RankLayout {
       if (node != master_ && DevicesTakenOn(node) > 0) others.push_back(node);
     }
     TakeDevicesOf(master_);
-    while (planned_ < layout_.ranks) {
+    while (planned_ < layout_.ranks && IsPinned(first_ + planned_)) {
       // vLLM walks a map that is keyed by node id.
       const NodeId node = ChooseAmong(driver_.chooser, ChoiceKind::kListedNode, first_ + planned_, others);
       std::erase(others, node);
@@ -45,6 +45,10 @@ class RankLayout {
   }
 
  private:
+  // Older releases leave the ranks beyond the master's to Ray.
+  bool IsPinned(GroupId group) const {
+    return driver_.program.groups[group].written.front().contains(kChosenAddress);
+  }
   int64_t FreeOn(NodeId node) const { return free_.contains(node) ? free_.at(node) : 0; }
   std::string Devices(int64_t count) const { return CountOf(count, layout_.resource); }
 
