@@ -21,6 +21,7 @@ option(PGSIM_WERROR "Treat warnings as errors" OFF)
 include(cmake/Dependencies.cmake)
 include(cmake/Build.cmake)
 include(cmake/Embed.cmake)
+include(cmake/ShellParser.cmake)
 
 add_subdirectory(sim)
 add_library(pgsim::pgsim ALIAS pgsim_api)

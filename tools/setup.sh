@@ -4,7 +4,7 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
-build_packages=(g++ cmake ninja-build libabsl-dev libboost-dev nlohmann-json3-dev libcli11-dev libyaml-cpp-dev coinor-libcbc-dev)
+build_packages=(g++ cmake ninja-build python3-pip libabsl-dev libboost-dev nlohmann-json3-dev libcli11-dev libyaml-cpp-dev coinor-libcbc-dev)
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev)
 python_packages=(python3-dev python3-venv pybind11-dev python3-pytest python3-jsonschema python3-yaml)
 bench_packages=(libbenchmark-dev)
@@ -86,6 +86,7 @@ add_requirements() {
     cp "$file" "$prefix/.${file##*/}"
   done
 }
+export PGSIM_DOWNLOADS=${PGSIM_DOWNLOADS:-$root/build/downloads}
 
 # build DIRECTORY TARGET CMAKE_OPTION...: quiet when there is nothing to do.
 build() {

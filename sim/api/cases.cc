@@ -1,10 +1,13 @@
 #include "sim/api/cases.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <new>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "sim/api/programs.h"
 #include "sim/api/time_limits.h"
 #include "sim/base/limits.h"
 #include "sim/base/words.h"
@@ -12,7 +15,6 @@
 #include "sim/check/search/what_if.h"
 #include "sim/input/documents/text_file.h"
 #include "sim/input/scenarios/imported.h"
-#include "sim/input/scenarios/job_words.h"
 #include "sim/input/scenarios/read_scenario.h"
 #include "sim/input/scenarios/scenario_files.h"
 #include "sim/lab/compare/comparison.h"
@@ -64,10 +66,10 @@ absl::StatusOr<std::vector<ClusterFile>> ReadAll(const std::vector<Source>& sour
 
 absl::StatusOr<ReadOptions> ReadOptionsOf(const Options& options) {
   PGSIM_RETURN_IF_ERROR(ValidateOptions(options));
-  if (!options.arguments.empty() || !options.stubs.empty() || !options.isolated.empty() ||
-      !options.allowed.empty() || !options.scratch.empty() || options.horizon)
+  if (!options.stubs.empty() || !options.isolated.empty() || !options.allowed.empty() ||
+      !options.scratch.empty() || options.horizon)
     return absl::InvalidArgumentError(
-        "arguments, --stub, --isolate, --allow, --scratch and --horizon are for Python programs");
+        "--stub, --isolate, --allow, --scratch and --horizon are for Python programs");
   ReadOptions read{.import = {.overrides = options.overrides, .cluster_name = options.cluster_name}};
   PGSIM_ASSIGN_OR_RETURN(read.bugs, ReadBugs(options.bugs));
   read.ray = ReleaseNameIn(options.ray);
@@ -83,9 +85,6 @@ absl::StatusOr<ReadOptions> ReadOptionsOf(const Options& options) {
   }
   if (!options.nodes.empty()) {
     PGSIM_ASSIGN_OR_RETURN(read.cluster, DescribeCluster(options.nodes, read.import));
-  }
-  if (!options.job.empty()) {
-    PGSIM_ASSIGN_OR_RETURN(read.job, ParseJobWords(options.job));
   }
   return read;
 }
@@ -133,19 +132,23 @@ absl::StatusOr<std::vector<Scenario>> VariantsOf(absl::StatusOr<Scenario> scenar
   return just_one;
 }
 
+bool HasNodes(const ReadOptions& read) { return read.cluster && !read.cluster->groups.empty(); }
+
 class Loader {
  public:
-  Loader(Question question, const Options& options, const ReadOptions& read)
-      : question_(question), options_(options), read_(read) {}
+  Loader(Question question, const Options& options, const JobReading& common)
+      : question_(question), options_(options), common_(common) {}
 
   // A scenario that is nothing but the cluster and the job on the command line.
   void AddImplied() {
-    const std::string name = read_.job                  ? read_.job->Find("name")->text
-                             : options_.cluster.empty() ? read_.cluster->name
-                                                        : options_.cluster.front().name;
-    // Only the head's address shows in what a job submits.
-    const char* nodes = read_.cluster ? "" : R"(, "nodes": [{"name": "head", "resources": {}}])";
-    AddFile("", absl::StrCat("{\"name\": ", JsonText(name), nodes, "}"));
+    JobReading reading = common_;
+    SettleJobs(reading);
+    std::vector<std::string> names;
+    for (const Job& job : reading.read.jobs) names.push_back(job.step.Find("name")->text);
+    const std::optional<ImportedCluster>& cluster = reading.read.cluster;
+    if (names.empty() && cluster)
+      names = {options_.cluster.empty() ? cluster->name : options_.cluster.front().name};
+    AddDocuments("", NamedDocument(absl::StrJoin(names, "+"), reading), reading);
   }
 
   void AddSource(const Source& source) {
@@ -176,13 +179,52 @@ class Loader {
 
   void AddCases(const std::string& file, absl::StatusOr<std::string> bytes) {
     if (!bytes.ok()) return cases_.push_back({file, bytes.status()});
+    absl::StatusOr<std::vector<JobReading>> stages =
+        ReadingsOfJobFile({ShownName(file), *bytes}, options_, common_);
+    if (!stages.ok()) return cases_.push_back({file, stages.status()});
+    if (stages->empty() && !options_.arguments.empty())
+      return cases_.push_back(
+          {file, SourceLocation{ShownName(file)}.Error("only scripts and Python programs take arguments")});
+    if (stages->empty()) {
+      JobReading reading = common_;
+      SettleJobs(reading);
+      return AddDocuments(file, *std::move(bytes), reading);
+    }
+    if (!HasNodes(stages->front().read) && question_ != Question::kExpand) {
+      return cases_.push_back(
+          {file, SourceLocation{ShownName(file)}.Error(
+                     "this is a job; give its cluster with --cluster FILE, or as in --nodes 2x8gpu,96cpu")});
+    }
+    const std::string name = Printable(std::filesystem::path(ShownName(file)).filename().string());
+    for (size_t index = 0; index < stages->size(); ++index) {
+      JobReading& stage = (*stages)[index];
+      SettleJobs(stage);
+      AddDocuments(file,
+                   NamedDocument(stages->size() == 1 ? name : absl::StrCat(name, "[", index + 1, "]"), stage),
+                   stage, true);
+    }
+  }
+
+  // A scenario that is nothing but a name. Only the head's address shows in what a job submits.
+  static std::string NamedDocument(const std::string& name, const JobReading& reading) {
+    const char* nodes = HasNodes(reading.read) ? "" : R"(, "nodes": [{"name": "head", "resources": {}}])";
+    return absl::StrCat("{\"name\": ", JsonText(name), nodes, "}");
+  }
+
+  void AddDocuments(const std::string& file, std::string bytes, const JobReading& reading,
+                    bool is_made_up = false) {
     const std::string shown = file.empty() ? "<command line>" : ShownName(file);
-    for (absl::StatusOr<Value>& document : ReadDocuments(shown, *std::move(bytes))) {
+    for (absl::StatusOr<Value>& document : ReadDocuments(is_made_up ? "" : shown, std::move(bytes))) {
       absl::StatusOr<std::vector<Scenario>> variants =
-          document.ok() ? VariantsOf(ReadScenario(shown, *document, read_), options_) : document.status();
+          document.ok() ? VariantsOf(ReadScenario(shown, *document, reading.read), options_)
+                        : document.status();
       if (variants.ok()) {
         for (Scenario& variant : *variants)
-          cases_.push_back({file, std::move(variant), question_ == Question::kExpand ? *document : Value()});
+          cases_.push_back({file,
+                            std::move(variant),
+                            question_ == Question::kExpand ? *document : Value(),
+                            {},
+                            reading.origins});
       } else if (cases_.empty() || cases_.back().scenario.status() != variants.status()) {
         // Every case of a matrix has the faults of its text, and once is enough.
         cases_.push_back({file, variants.status()});
@@ -221,7 +263,7 @@ class Loader {
 
   Question question_;
   const Options& options_;
-  const ReadOptions& read_;
+  const JobReading& common_;
   std::vector<Case> cases_;
   std::vector<std::string> notes_;
 };
@@ -246,14 +288,19 @@ std::vector<Case> LoadCases(Question question, const std::vector<Source>& source
   const absl::StatusOr<ReadOptions> read = ReadOptionsOf(options);
   if (!read.ok()) return {{"", read.status()}};
   if (question == Question::kImport) return ImportCases(sources, *read);
-  Loader loader(question, options, *read);
+  JobReading common{*read};
+  if (const absl::Status status = AddJobOptions(options, common); !status.ok()) return {{"", status}};
+  Loader loader(question, options, common);
   for (const Source& source : sources) loader.AddSource(source);
   if (sources.empty()) {
-    if (!read->cluster && !(question == Question::kExpand && read->job)) {
-      return {{"", absl::InvalidArgumentError("give a scenario file, or --cluster FILE and --job OP")}};
+    if (!read->cluster && !(question == Question::kExpand && !common.read.jobs.empty())) {
+      return {{"", absl::InvalidArgumentError(
+                       "give a job file or a scenario, or --job with --cluster or --nodes")}};
     }
     if (read->cluster && read->cluster->groups.empty())
       return {{"", absl::InvalidArgumentError("--cluster needs the nodes too, as from `ray list nodes`")}};
+    if (!options.arguments.empty())
+      return {{"", absl::InvalidArgumentError("only scripts and Python programs take arguments")}};
     loader.AddImplied();
   }
   return std::move(loader).Finish();
@@ -290,8 +337,15 @@ std::string ReplayPrefix(const std::string& file, const Options& options) {
     absl::StrAppend(&command, " --instance-types ", path(source.name));
   for (const std::string& setting : options.overrides) command += option("--set", setting);
   if (!options.cluster_name.empty()) command += option("--cluster-name", options.cluster_name);
-  if (!options.job.empty()) command += " --job";
-  for (const std::string& word : options.job) absl::StrAppend(&command, " ", ShellQuoted(word));
+  std::vector<std::vector<std::string>> jobs = options.jobs;
+  jobs.insert(jobs.begin(), options.job);
+  for (const std::vector<std::string>& words : jobs) {
+    if (!words.empty()) command += " --job";
+    for (const std::string& word : words) absl::StrAppend(&command, " ", ShellQuoted(word));
+  }
+  if (!NamesAProgram({{file}}, options)) {
+    for (const std::string& word : options.arguments) command += option("--argument", word);
+  }
   for (const std::string& bug : options.bugs) absl::StrAppend(&command, " --bug ", bug);
   if (!options.ray.empty()) command += option("--ray", options.ray);
   if (!options.policy.empty()) absl::StrAppend(&command, " --policy ", ShellQuoted(options.policy));

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "pgsim/pgsim.h"
+#include "sim/api/job_options.h"
 #include "sim/base/status.h"
 #include "sim/base/value.h"
 #include "sim/scenario/scenario.h"
@@ -17,6 +18,7 @@ struct Case {
   absl::StatusOr<Scenario> scenario;
   Value document;                  // Kept only to answer kExpand.
   std::vector<std::string> notes;  // About the sources as a whole; on the first case.
+  JobOrigins origins;
 };
 
 absl::Status ValidateOptions(const Options& options);

@@ -37,7 +37,8 @@ std::string CompareUsageFault(const std::vector<Source>& scenarios, const Option
   }
   if (!scenarios.empty() || (compare.tasks && compare.generate))
     return "give only one of scenario files, --tasks and --generate";
-  if (!options.job.empty() || !options.only.empty() || options.copies != 0 || options.kill_each_node)
+  if (!options.job.empty() || !options.jobs.empty() || !options.only.empty() || options.copies != 0 ||
+      options.kill_each_node)
     return "--job, --only and --copies are for scenarios, not for --tasks or --generate";
   if (compare.nodes && has_cluster)
     return options.nodes.empty() ? "give only one of --nodes and --cluster"

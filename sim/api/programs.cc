@@ -24,7 +24,7 @@ absl::Status RefuseOptions(Question question, const std::vector<Source>& sources
         "only run, check and expand take a Python program; expand prints a scenario for the others");
   if (sources.size() != (options.module.empty() ? 1 : 0) || (!sources.empty() && sources[0].text))
     return absl::InvalidArgumentError("give one Python program, and put its own arguments after --");
-  for (const auto& [flag, is_set] : {std::pair{"--job", !options.job.empty()},
+  for (const auto& [flag, is_set] : {std::pair{"--job", !options.job.empty() || !options.jobs.empty()},
                                      {"--only", !options.only.empty()},
                                      {"--policy", !options.policy.empty()},
                                      {"--outcomes", options.outcomes},

@@ -25,6 +25,10 @@ struct Task {
   Deadline deadline;
 };
 
+std::string ReplayOf(const Task& task) {
+  return task.source.origins.variables + ReplayPrefix(task.source.file, task.options);
+}
+
 void Announce(const Task& task, const std::string& headline) {
   if (task.options.on_verdict && task.options.text)
     task.options.on_verdict(PrintableLines(headline, task.options.colour), task.position);
@@ -32,7 +36,7 @@ void Announce(const Task& task, const std::string& headline) {
 
 absl::StatusOr<RunReport> ReportRun(const Task& task, const Route& route, Detail detail) {
   PGSIM_ASSIGN_OR_RETURN(Story story, Tell(task.program, route, detail));
-  return RunReport{std::move(story), route, ReplayPrefix(task.source.file, task.options)};
+  return RunReport{std::move(story), route, ReplayOf(task)};
 }
 
 // Fixes take many runs, so they are sought only where they will be shown.
@@ -79,7 +83,7 @@ absl::StatusOr<std::optional<RunReport>> ReportWitness(const Task& task, const C
                                                        const std::optional<Route>& route) {
   if (!route) return std::nullopt;
   if (found.sample != nullptr && route->seed == 1U)
-    return RunReport{{std::move(*found.sample)}, *route, ReplayPrefix(task.source.file, task.options)};
+    return RunReport{{std::move(*found.sample)}, *route, ReplayOf(task)};
   return ReportRun(task, *route, found.proof.empty() ? Detail::kChoices : Detail::kNothing);
 }
 
@@ -203,6 +207,7 @@ absl::Status Fill(Question question, Case& one, const Options& options, Progress
   PGSIM_RETURN_IF_ERROR(one.scenario.status());
   result.name = one.scenario->name;
   result.notes = one.scenario->notes;
+  result.notes.insert(result.notes.end(), one.origins.notes.begin(), one.origins.notes.end());
   if (question == Question::kImport) return AnswerImport(*one.scenario, options, style, result);
   if (question == Question::kSize) PGSIM_RETURN_IF_ERROR(RequireAJob(*one.scenario));
   if (question == Question::kSize) return AnswerSize(*one.scenario, options, style, result);
@@ -236,7 +241,10 @@ Result AnswerCase(Question question, Case one, const Options& options, Progress 
   if (const absl::Status status = Fill(question, one, options, place, result); !status.ok()) {
     result.status = absl::IsInternal(status) ? Status::kInternalError : Status::kBadInput;
     result.error = MessageOf(status);
+    return result;
   }
+  if (options.text) result.text += SettingsText(one.origins.settings, one.origins.variables);
+  if (options.json) AddSettingsJson(one.origins.settings, result.json);
   return result;
 }
 

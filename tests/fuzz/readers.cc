@@ -4,8 +4,8 @@
 #include "absl/strings/str_split.h"
 #include "sim/base/status.h"
 #include "sim/input/clusters/cluster_file.h"
+#include "sim/input/jobs/job_words.h"
 #include "sim/input/scenarios/imported.h"
-#include "sim/input/scenarios/job_words.h"
 #include "sim/input/scenarios/read_scenario.h"
 #include "sim/input/scenarios/scenario_files.h"
 #include "sim/scenario/cluster_plan.h"
@@ -82,7 +82,10 @@ std::optional<Scenario> ReadSmallScenario(const std::string& file, const Value& 
 
 void FuzzJson(const std::string& bytes) {
   ReadAndCompile("f.json", bytes);
-  IsAccepted(ParseJobWords(absl::StrSplit(bytes, absl::MaxSplits(' ', 8))).status(), kJobSource);
+  std::vector<std::string> words = absl::StrSplit(bytes, absl::MaxSplits(' ', 8));
+  // Any other first word could name a file.
+  if (!words.front().starts_with('{')) words.insert(words.begin(), "verl");
+  IsAccepted(ParseJobWords(words, {}).status(), kJobSource);
 }
 
 void FuzzYaml(const std::string& bytes) {

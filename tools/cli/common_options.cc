@@ -30,13 +30,19 @@ void AddImportOptions(CLI::App* command, Options& options) {
 
 void AddScenarioOptions(CLI::App* command, std::vector<Source>& sources, Options& options) {
   AddSourcesOption(command, "files", sources,
-                   "Scenario files, folders of them, - for standard input, or a Ray program");
+                   "A Ray program, job files, scenario files or folders of them, or - for standard input");
   command->add_option("--only", options.only, "Take just the scenario of this name");
   command->add_option("--ray", options.ray, "The release of Ray to model, such as 2.54");
   AddSourcesOption(command, "--cluster", options.cluster,
                    "Take the nodes from a cluster file, a dump or a snapshot")
       ->allow_extra_args(false);
-  command->add_option("--job", options.job, "Add a step: OP SETTING=VALUE ...");
+  command
+      ->add_option_function<std::vector<std::string>>(
+          "--job", [&options](const std::vector<std::string>& words) { options.jobs.push_back(words); },
+          "Add a job: OP SETTING=VALUE ..., a job file, or a command line in quotes")
+      ->trigger_on_parse();
+  command->add_option("--argument", options.arguments, "An argument for a launch script, like those after --")
+      ->allow_extra_args(false);
   AddImportOptions(command, options);
 }
 

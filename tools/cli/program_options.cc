@@ -5,6 +5,7 @@
 #include <span>
 #include <string_view>
 
+#include "sim/input/shell/script.h"
 #include "tools/cli/common_options.h"
 
 namespace pgsim::cli {
@@ -45,10 +46,13 @@ void AddProgramOptions(CLI::App* command, Options& options) {
 int TakeProgramArguments(int argc, char** argv, Options& options) {
   const std::span<char*> words(argv, argc);
   const auto end = std::ranges::find(words, std::string_view("--"));
-  if (std::none_of(words.begin(), end,
-                   [](std::string_view word) { return word.starts_with("-m") || word.ends_with(".py"); }))
+  const bool has_program = std::any_of(words.begin(), end, [](std::string_view word) {
+    return word.starts_with("-m") || word.ends_with(".py");
+  });
+  if (!has_program &&
+      std::none_of(words.begin() + 1, end, [](const char* word) { return sim::IsShellScript(word, ""); }))
     return argc;
-  options.launcher = LauncherBesideThisCommand();
+  if (has_program) options.launcher = LauncherBesideThisCommand();
   if (end != words.end()) options.arguments.assign(end + 1, words.end());
   return static_cast<int>(end - words.begin());
 }

@@ -54,7 +54,7 @@ void BindQuestions(py::module_& module) {
       .def_readwrite("overrides", &Options::overrides)
       .def_readwrite("cluster_name", &Options::cluster_name)
       .def_readwrite("instance_types", &Options::instance_types)
-      .def_readwrite("job", &Options::job)
+      .def_readwrite("jobs", &Options::jobs)
       .def_readwrite("only", &Options::only)
       .def_readwrite("ray", &Options::ray)
       .def_readwrite("bugs", &Options::bugs)

@@ -17,8 +17,11 @@
 #include "sim/input/clusters/node_dump.h"
 #include "sim/input/clusters/node_words.h"
 #include "sim/input/clusters/ray_job.h"
+#include "sim/input/clusters/slurm.h"
 #include "sim/input/clusters/survey.h"
 #include "sim/input/clusters/syntax.h"
+#include "sim/input/documents/text_file.h"
+#include "sim/input/shell/script.h"
 #include "sim/scenario/open_names.h"
 
 namespace pgsim::sim {
@@ -104,6 +107,16 @@ absl::StatusOr<ImportedCluster> ImportCluster(const std::vector<ClusterFile>& fi
   std::deque<ParsedFile> parsed;
   Survey survey;
   for (const ClusterFile& file : files) {
+    PGSIM_ASSIGN_OR_RETURN(const std::string text, DecodeText(file.name, file.bytes));
+    if (IsShellScript(file.name, text)) {
+      if (files.size() > 1)
+        return SourceLocation{file.name}.Error("a Slurm script cannot be joined with other files");
+      PGSIM_RETURN_IF_ERROR(ReadSlurmScript(file.name, text, import));
+      PGSIM_RETURN_IF_ERROR(ApplyClusterOverrides(import));
+      PGSIM_RETURN_IF_ERROR(import.overrides.BindPlacementGroups({}));
+      SettleTrainVersion(import);
+      return std::move(import.cluster);
+    }
     ParsedFile& next = parsed.emplace_back(ParsedFile{{file.name}});
     PGSIM_ASSIGN_OR_RETURN(next.documents, ParseAnySyntax(file, import.cluster.notes));
     JoinNodeRows(next.documents);

@@ -11,7 +11,6 @@
 #include "sim/input/clusters/ray_environment.h"
 #include "sim/input/documents/text_file.h"
 #include "sim/input/scenarios/imported.h"
-#include "sim/input/scenarios/job_words.h"
 #include "sim/input/scenarios/read_step.h"
 #include "sim/scenario/named_parts.h"
 
@@ -112,9 +111,9 @@ absl::StatusOr<Scenario> ReadScenario(const std::string& file, const Value& docu
 
   if (const auto hosts = fields["hosts"]) scenario.hosts = ReadHosts(*hosts, fields.TableOf("host"));
   if (const auto steps = fields["steps"]) scenario.steps = ReadSteps(*steps, options);
-  if (options.job) {
-    Reading words{kJobSource};
-    scenario.steps.push_back(ReadStep(Input(*options.job, words), options));
+  for (const Job& job : options.jobs) {
+    Reading words{job.file};
+    scenario.steps.push_back(ReadStep(Input(job.step, words), options));
     PGSIM_RETURN_IF_ERROR(words.status);
   }
   PGSIM_RETURN_IF_ERROR(ReadCluster(file, fields, options, scenario));

@@ -8,6 +8,7 @@
 #include "absl/status/statusor.h"
 #include "sim/base/value.h"
 #include "sim/input/clusters/cluster_file.h"
+#include "sim/input/jobs/job.h"
 #include "sim/input/scenarios/scenario_files.h"
 #include "sim/scenario/scenario.h"
 
@@ -19,7 +20,7 @@ struct ReadOptions {
   std::optional<std::string> ray;  // It takes the place of the release that a file names.
   ImportOptions import;
   std::optional<ImportedCluster> cluster;  // It takes the place of the scenario's own.
-  std::optional<Value> job;                // One more step, after the scenario's.
+  std::vector<Job> jobs;                   // Further steps, after the scenario's.
   bool is_train_v2_off = false;            // As the head's environment says, once that is known.
   std::shared_ptr<const Scenario> draft;   // See Surroundings.
 };

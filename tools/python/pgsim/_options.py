@@ -7,6 +7,8 @@ from typing import Any, TypedDict
 from . import _core, _launch
 from ._sources import Inputs, Path, cluster_sources, json_text, node_descriptions, sources
 
+Job = Mapping[str, Any] | Path
+
 
 class ImportOptions(TypedDict, total=False):
     nodes: str | Sequence[str] | None
@@ -18,7 +20,8 @@ class ImportOptions(TypedDict, total=False):
 
 class ScenarioOptions(ImportOptions, total=False):
     cluster: Inputs | None
-    job: Mapping[str, Any] | None
+    job: Job | Sequence[Job] | None
+    arguments: Sequence[str] | None
     only: str | None
     ray: str | None
     threads: int | None
@@ -34,7 +37,6 @@ class _SimulationOptions(ScenarioOptions, total=False):
 
 class _ProgramOptions(TypedDict, total=False):
     module: str | None
-    arguments: Sequence[str] | None
     stubs: Sequence[str] | None
     isolated: Sequence[str] | None
     allowed: Sequence[str] | None
@@ -73,8 +75,13 @@ def _mapping(name: str, value: object) -> Mapping[str, object]:
     return value
 
 
-def _job(name: str, value: object) -> list[str]:
-    return [json_text(name, _mapping(name, value))]
+def _jobs(name: str, value: object) -> list[list[str]]:
+    """Each is a step, a job file or a command line."""
+    if isinstance(value, str | os.PathLike):
+        return [[os.fspath(value)]]
+    if isinstance(value, list | tuple) and value:
+        return [words for one in value for words in _jobs(name, one)]
+    return [[json_text(name, _mapping(name, value))]]
 
 
 def _overrides(name: str, value: object) -> list[str]:
@@ -84,7 +91,7 @@ def _overrides(name: str, value: object) -> list[str]:
 _CONVERSIONS: dict[str, Callable[[str, object], object]] = {
     "cluster": cluster_sources,
     "instance_types": sources,
-    "job": _job,
+    "job": _jobs,
     "nodes": node_descriptions,
     "overrides": _overrides,
     "scratch": lambda _, value: os.fspath(value) if isinstance(value, os.PathLike) else value,
@@ -102,7 +109,7 @@ def core_options(given: Mapping[str, object], known: frozenset[str]) -> _core.Op
             continue
         converted = _CONVERSIONS[name](name, value) if name in _CONVERSIONS else value
         try:
-            setattr(options, name, converted)
+            setattr(options, "jobs" if name == "job" else name, converted)
         except TypeError:
             raise TypeError(f"{name} cannot be {value!r}") from None
     return options

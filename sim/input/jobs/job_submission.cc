@@ -1,0 +1,68 @@
+#include "sim/input/jobs/job_submission.h"
+
+#include <utility>
+
+#include "absl/strings/str_split.h"
+#include "sim/base/fields.h"
+#include "sim/base/status.h"
+#include "sim/input/jobs/launch.h"
+
+namespace pgsim::sim {
+namespace {
+
+absl::Status ReadEntrypointFlag(const std::string& flag, const ScriptWord& word, Entrypoint& entrypoint) {
+  if (!word.doubt.empty())
+    return word.location.Error(flag + " bears on placement, but its value comes from " + word.doubt);
+  Value value = ValueOfWord(word.text);
+  PlaceAt(value, word.location);
+  Reading reading{word.location.file};
+  const Input input(value, reading, flag);
+  if (flag == "--entrypoint-num-cpus") {
+    entrypoint.cpus = input.Quantity();
+  } else if (flag == "--entrypoint-num-gpus") {
+    entrypoint.gpus = input.Quantity();
+  } else if (flag == "--entrypoint-resources") {
+    entrypoint.resources = input.Quantities();
+  } else {
+    input.Fail("this bears on placement, but pgsim does not model it");
+  }
+  entrypoint.location = word.location;
+  return reading.status;
+}
+
+}  // namespace
+
+void AddRuntimeVariables(const Value& runtime_env, const SourceLocation& location,
+                         ScriptVariables& variables) {
+  const Value* map = runtime_env.Find("env_vars");
+  for (size_t entry = 0; map != nullptr && entry < map->keys.size(); ++entry)
+    variables[map->keys[entry].text] = {map->items[entry].text, "", false, location};
+}
+
+absl::StatusOr<std::optional<Entrypoint>> ApplyPrefix(size_t end, ScriptCommand& command) {
+  ScriptWords words = command.wrapper;
+  words.insert(words.end(), command.words.begin(), command.words.begin() + static_cast<std::ptrdiff_t>(end));
+  Entrypoint entrypoint;
+  for (size_t at = 0; at < words.size(); ++at) {
+    const ScriptWord& word = words[at];
+    const std::pair<std::string, std::string> parts = absl::StrSplit(word.text, absl::MaxSplits('=', 1));
+    const std::string& key = parts.first;
+    const bool is_joined = key != word.text;
+    const ScriptWord value = is_joined || at + 1 == words.size()
+                                 ? ScriptWord{parts.second, word.doubt, false, word.location}
+                                 : words[at + 1];
+    if (is_joined && !key.starts_with('-')) command.environment[key] = value;
+    command.is_background |= key == "--no-wait";
+    if (key.starts_with("--entrypoint-")) PGSIM_RETURN_IF_ERROR(ReadEntrypointFlag(key, value, entrypoint));
+    if (key == "--runtime-env-json")
+      AddRuntimeVariables(ValueOfWord(value.text), value.location, command.environment);
+    if (key != "--runtime-env") continue;
+    // The file is often the framework's own, inside its image.
+    if (const absl::StatusOr<Value> file = ReadSettingsFile(value, command); file.ok())
+      AddRuntimeVariables(*file, value.location, command.environment);
+  }
+  if (entrypoint.cpus == 0 && entrypoint.gpus == 0 && entrypoint.resources.empty()) return std::nullopt;
+  return entrypoint;
+}
+
+}  // namespace pgsim::sim
