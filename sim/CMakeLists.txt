@@ -50,7 +50,8 @@ pgsim_embed(pgsim_output_page WebFiles "${web}" ${web_files})
 
 pgsim_folder(api/examples PUBLIC input/scenarios)
 set(examples "${PROJECT_SOURCE_DIR}/scenarios")
-file(GLOB_RECURSE example_files CONFIGURE_DEPENDS "${examples}/*.json" "${examples}/*.jsonl" "${examples}/*.y*ml")
+file(GLOB_RECURSE example_files CONFIGURE_DEPENDS "${examples}/*.json" "${examples}/*.jsonl" "${examples}/*.y*ml"
+  "${examples}/*.sh")
 pgsim_embed(pgsim_api_examples ExampleFiles "${examples}" ${example_files})
 pgsim_folder(api PRIVATE input/scenarios output/lab output/page api/examples)
 target_include_directories(pgsim_api PUBLIC "${PROJECT_SOURCE_DIR}/include")

@@ -9,7 +9,7 @@ trap 'echo "FAILED at line $LINENO${name:+ for $name}"' ERR
 cd "$scratch"
 
 "$pgsim" example >list
-[ "$(wc -l <list)" = "$(find "$scenarios" -name '*.json*' -o -name '*.y*ml' | wc -l)" ]
+[ "$(wc -l <list)" = "$(find "$scenarios" -name '*.json*' -o -name '*.y*ml' -o -name '*.sh' | wc -l)" ]
 grep -qE '^gpu_deadlock +A parent task and its child deadlock on one GPU\.$' list
 while read -r name description; do
   [ -n "$description" ]

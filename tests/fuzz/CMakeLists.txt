@@ -14,7 +14,7 @@ add_subdirectory(../.. pgsim EXCLUDE_FROM_ALL)
 add_library(readers STATIC readers.cc)
 target_link_libraries(readers PUBLIC pgsim_input_scenarios)
 
-foreach(name Json Yaml Csv Engine)
+foreach(name Json Yaml Shell Csv Engine)
   string(TOLOWER "fuzz_${name}" target)
   file(CONFIGURE OUTPUT "${target}.cc" @ONLY CONTENT [[
 #include "tests/fuzz/targets.h"

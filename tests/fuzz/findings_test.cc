@@ -15,7 +15,7 @@ namespace {
 // A file's folder names its target.
 TEST(FuzzTargets, SurviveTheirSeedsAndPastFindings) {
   const std::map<std::string, void (*)(const std::string&)> targets = {
-      {"json", FuzzJson}, {"yaml", FuzzYaml}, {"csv", FuzzCsv}, {"engine", FuzzEngine}};
+      {"json", FuzzJson}, {"yaml", FuzzYaml}, {"shell", FuzzShell}, {"csv", FuzzCsv}, {"engine", FuzzEngine}};
   int replayed = 0;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(ProjectPath("tests/fuzz"))) {
     const auto target = targets.find(entry.path().parent_path().filename());

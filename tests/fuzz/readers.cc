@@ -4,7 +4,9 @@
 #include "absl/strings/str_split.h"
 #include "sim/base/status.h"
 #include "sim/input/clusters/cluster_file.h"
+#include "sim/input/clusters/slurm_allocation.h"
 #include "sim/input/jobs/job_words.h"
+#include "sim/input/jobs/launch_script.h"
 #include "sim/input/scenarios/imported.h"
 #include "sim/input/scenarios/read_scenario.h"
 #include "sim/input/scenarios/scenario_files.h"
@@ -86,6 +88,13 @@ void FuzzJson(const std::string& bytes) {
   // Any other first word could name a file.
   if (!words.front().starts_with('{')) words.insert(words.begin(), "verl");
   IsAccepted(ParseJobWords(words, {}).status(), kJobSource);
+}
+
+void FuzzShell(const std::string& bytes) {
+  // With files of its own, a script reads none of this machine's.
+  const ScriptSetting setting{.origin = {"f.sh"}, .variable = [](const std::string&) { return std::nullopt; }, .files = {{{"a.sh", "N=2"}}}};
+  static_cast<void>(ReadLaunchScript(bytes, setting, {}));
+  static_cast<void>(ReadSlurmAllocation("f.sh", bytes));
 }
 
 void FuzzYaml(const std::string& bytes) {

@@ -16,6 +16,8 @@ namespace pgsim::sim {
 void FuzzJson(const std::string& bytes);
 // As a scenario in YAML, and as a cluster file of any kind.
 void FuzzYaml(const std::string& bytes);
+// As a launch script, and as one for Slurm.
+void FuzzShell(const std::string& bytes);
 // As a table of instance types, of nodes and of tasks.
 void FuzzCsv(const std::string& bytes);
 // As a scenario, through each question of the public API.

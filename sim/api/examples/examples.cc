@@ -20,14 +20,15 @@ std::string NameOfExample(const EmbeddedFile& file) {
   return std::string(file.name.substr(0, file.name.rfind('.')));
 }
 
-// A cluster file has no field for a description, and opens with a comment instead.
+// A cluster file or a script has no field for a description, and opens with a comment instead.
 std::string DescriptionOf(const EmbeddedFile& file) {
   for (const auto& document : ReadDocuments(std::string(file.name), std::string(file.content))) {
     if (const Value* description = document.ok() ? document->Find("description") : nullptr)
       return description->text;
   }
   constexpr std::string_view kComment = "# ";
-  const std::string_view line = file.content.substr(0, file.content.find('\n'));
+  const std::string_view text = file.content.substr(file.content.starts_with("#!") ? file.content.find('\n') + 1 : 0);
+  const std::string_view line = text.substr(0, text.find('\n'));
   return std::string(line.starts_with(kComment) ? line.substr(kComment.size()) : "");
 }
 

@@ -135,6 +135,9 @@ void Shell::Expand(const ShellNode& node, bool is_quoted, Pieces& pieces) {
     ExpandSpan(text.substr(1, text.size() - 2), node.children, true, pieces);
   } else if (kind == "simple_expansion" || kind == "expansion") {
     ExpandParameter(node, is_quoted, pieces);
+  } else if (const ShellNode* inner = node.Child("subshell"); inner != nullptr && text.starts_with("$((") && text.ends_with("))")) {
+    // Inside `${}`, the grammar takes arithmetic for a command.
+    pieces.Add(Compute(JoinedSpan(text.substr(3, text.size() - 5), inner->children, true), node), true);
   } else if (kind == "command_substitution") {
     pieces.Add(Substitute(node), is_quoted);
   } else if (kind == "arithmetic_expansion") {

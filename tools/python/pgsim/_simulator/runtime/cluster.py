@@ -12,7 +12,6 @@ from ..machine.errors import BadInput, UnsupportedError
 from ..machine.kernel import kernel
 from ..machine.sites import Site
 from . import ids
-from .lineage import lose_objects
 from .nodes import Node, Nodes
 from .objects import Store
 from .requests import NONE, Deed, Request
@@ -213,6 +212,9 @@ class Cluster:
         ]:
             member.kill()
         if node.is_taken_away:
+            # It imports Ray, and this module is loaded before the simulated machine is in place.
+            from .lineage import lose_objects
+
             lose_objects(self.store, node.index)
 
     def stop(self) -> None:
