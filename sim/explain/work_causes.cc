@@ -134,11 +134,11 @@ class WorkDoctor {
           diagnosis_.code,
           absl::StrCat("no ", diagnosis_.code == Code::kTargetGone ? "live " : "", "node can hold ", Asks()));
     }
-    if (!plan_.HasHardAffinity() || plan_.target == kNone ||
-        request.IsFeasibleOn(world_.cluster, plan_.target))
+    if (!plan_.HasHardAffinity() || work_.target == kNone ||
+        request.IsFeasibleOn(world_.cluster, work_.target))
       return false;
-    ListObstacles(world_, {plan_.placement, {plan_.filters.front()}, plan_.target}, diagnosis_);
-    return Conclude(Code::kNeverFits, absl::StrCat("it is tied to ", program_.NodeName(plan_.target),
+    ListObstacles(world_, {plan_.placement, {plan_.filters.front()}, work_.target}, diagnosis_);
+    return Conclude(Code::kNeverFits, absl::StrCat("it is tied to ", program_.NodeName(work_.target),
                                                    ", which cannot hold ", Asks()));
   }
 

@@ -76,6 +76,8 @@ absl::StatusOr<PlanId> PlanWork(const Step& step, const std::string& name, Scrip
                                 GroupId named_group, const NodeTable& nodes, Program& program) {
   const auto& spec = std::get<WorkStep>(step.action);
   if (spec.callers_devices) program.topology.resources.Intern(spec.callers_devices->resource);
+  if (!spec.target.dealt_by_resource.empty())
+    program.topology.resources.Intern(spec.target.dealt_by_resource);
   WorkOptions options = static_cast<const WorkOptions&>(spec);
   options.name = name;
   PGSIM_RETURN_IF_ERROR(nodes.ResolveAddresses(options.resources, step.location));
@@ -90,7 +92,7 @@ absl::StatusOr<PlanId> PlanWork(const Step& step, const std::string& name, Scrip
   const WorkId owner = program.scripts[script].owner;
   WorkAim aim{owner == kNone ? nullptr : &program.PlanOf(owner), named_group};
   if (spec.scheduling && spec.scheduling->policy == WorkPolicy::kAffinity && !spec.target.beside_caller &&
-      !spec.target.beside_rank) {
+      !spec.target.beside_rank && !spec.target.is_dealt) {
     PGSIM_ASSIGN_OR_RETURN(aim.target, NodeNamedBy(spec.target.node, nodes));
   }
   WorkPlan& plan = program.plans.emplace_back(WorkPlan{program.Describe(options, aim), &step, script,

@@ -181,9 +181,19 @@ class NearProofDrawer {
       default:
         ranks_ = absl::StrCat("x", names_, ".rank");
         return Join({begin, "'verl', 'nnodes': ", Number(1, 3), ", 'n_gpus_per_node': ", Number(1, 2),
-                     ", 'max_colocate_count': 1, 'tensor_model_parallel_size': 1",
+                     ", 'max_colocate_count': 1, 'tensor_model_parallel_size': 1", VerlHelpers(),
                      Maybe(15, ", 'duration': 5"), "}"});
     }
+  }
+
+  // The runner's CPU, storage units that are dealt round the nodes, or a replica that comes after the pool.
+  std::string VerlHelpers() {
+    if (Odds(45)) return ", 'version': '0.8.0'";
+    return Join({", 'transfer_queue.backend.SimpleStorage.num_data_storage_units': ", Number(1, 3),
+                 Maybe(30, ", 'transfer_queue.backend.SimpleStorage.required_node_resource': 'GPU'"),
+                 Maybe(30,
+                       ", 'trainer.v1.trainer_mode': 'separate_async', 'actor_rollout_ref.rollout.nnodes': 1, "
+                       "'actor_rollout_ref.rollout.n_gpus_per_node': 1")});
   }
 
   std::string Expectation(const Made& made) {

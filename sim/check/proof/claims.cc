@@ -4,12 +4,14 @@
 #include <set>
 
 #include "sim/ray/placement/node_query.h"
+#include "sim/scenario/interpreter/dealing.h"
 
 namespace pgsim::sim {
 namespace {
 
 // Amounts that are multiples of this add up exactly in the autoscaler's doubles.
 constexpr Amount kExactInDoubles = kUnit / 16;
+constexpr size_t kMostLooksAhead = 8;
 
 void AddTypesFor(const Topology& topology, const BundleShape& shape, TypeSet& types) {
   for (TypeId type{0}; type < std::ssize(types); ++type) {
@@ -159,11 +161,20 @@ std::vector<std::pair<Claims::Kind, int64_t>> Claims::KindsOf(ThingId thing) con
   return kinds;
 }
 
+Claims::Counts Claims::MadeAfter(Point wait) const {
+  Counts counts;
+  for (ThingId thing{0}; thing < outline_.thing_count(); ++thing) {
+    if (!outline_.Precedes(wait, outline_.LifeOf(thing).made)) continue;
+    for (const auto& [kind, count] : KindsOf(thing)) counts[kind] += count;
+  }
+  return counts;
+}
+
 // Those that may hold what it asks for where it could go. The copy that waits holds nothing.
-std::vector<Holding> Claims::RivalsOf(ThingId thing, const Demand& asked) const {
+std::vector<Holding> Claims::RivalsOf(ThingId thing, const Demand& asked, Counts absent) const {
   const TypeSet types = TypesFor(outline_, thing);
-  std::map<Kind, int64_t> own;
-  for (const auto& [kind, count] : KindsOf(thing)) own[kind] += outline_.PlanAt(thing) != nullptr ? 1 : count;
+  for (const auto& [kind, count] : KindsOf(thing))
+    absent[kind] += outline_.PlanAt(thing) != nullptr ? 1 : count;
   std::vector<Holding> rivals;
   for (const auto& [kind, tally] : tallies_) {
     outline_.Spend(std::ssize(types));
@@ -171,7 +182,7 @@ std::vector<Holding> Claims::RivalsOf(ThingId thing, const Demand& asked) const 
     int64_t that_fit = 0;
     for (const Bins& nodes : NodesOf(kind.second, fleet_.most))
       that_fit += PlacesIn(*nodes.totals, kind.first) * nodes.count;
-    const int64_t count = tally.count - (own.contains(kind) ? own[kind] : 0);
+    const int64_t count = tally.count - absent[kind];
     if (count > 0) rivals.push_back({kind.first, tally.may_overdraw ? count : std::min(count, that_fit)});
   }
   return rivals;
@@ -193,8 +204,36 @@ bool Claims::IsHeldBackByItsClass(const WorkPlan& plan) const {
          (grips_[outline_.ThingOf(plan.first)] == Grip::kNothing ? 0 : 1);
 }
 
-bool Claims::NodesHaveRoom(const WorkPlan& plan) const {
+// For work that is dealt round the nodes. Any node may get its full share, beside all the rivals that fit it.
+bool Claims::EachNodeHasRoom(const WorkPlan& plan, Counts absent) const {
+  const ThingId thing = outline_.ThingOf(plan.first);
+  if (!fleet_.IsFixed() || plan.kind != WorkKind::kActor || plan.filters != std::vector{kAnyNode} ||
+      plan.placement.size() != 1 || plan.placement[0].resource != kCpu || plan.held != plan.placement)
+    return false;
+  TypeSet types(program_.topology.types.size());
+  for (TypeId type{0}; type < std::ssize(types); ++type) types[type] = IsDealtTo(program_, plan, type);
+  const std::vector<Bins> nodes = NodesOf(types, fleet_.most);
+  int64_t node_count = 0;
+  for (const Bins& some : nodes) node_count += some.count;
+  if (node_count == 0) return false;
+  const int64_t share = (plan.count + node_count - 1) / node_count;
+  for (const auto& [kind, count] : KindsOf(thing)) absent[kind] += count - 1;
+  const std::vector<Holding> rivals = RivalsOf(thing, plan.placement, std::move(absent));
+  const bool may_overdraw =
+      std::ranges::any_of(tallies_, [](const auto& one) { return one.second.may_overdraw; });
+  return std::ranges::all_of(nodes, [&](const Bins& some) {
+    AmountSum taken = AmountSum(plan.held[0].amount) * share;
+    for (const Holding& rival : rivals) {
+      taken += AmountSum(AmountIn(rival.demand, kCpu)) *
+               (may_overdraw ? rival.count : std::min(rival.count, PlacesIn(*some.totals, rival.demand)));
+    }
+    return taken <= AmountIn(*some.totals, kCpu);
+  });
+}
+
+bool Claims::NodesHaveRoom(const WorkPlan& plan, const Counts& absent) const {
   if (plan.kind == WorkKind::kJob) return true;
+  if (plan.spec().target.is_dealt) return EachNodeHasRoom(plan, absent);
   // Ray gives up on it before the autoscaler can help.
   if (plan.pinned_by_label && fleet_.grows) return false;
   const ThingId thing = outline_.ThingOf(plan.first);
@@ -211,17 +250,17 @@ bool Claims::NodesHaveRoom(const WorkPlan& plan) const {
     nodes = {{&program_.topology.TypeOf(target).totals(), 1}};
   }
   if (plan.held.empty()) return !nodes.empty();
-  const std::vector<Holding> rivals = RivalsOf(thing, plan.placement);
+  const std::vector<Holding> rivals = RivalsOf(thing, plan.placement, absent);
   const Holding piece{plan.held, 1};
   return !IsHeldBackByItsClass(plan) && FewestPlacesLeft(nodes, plan.placement, false, rivals) > 0 &&
          !DevicesMayRefuse(program_.topology.resources, NodesOf(types, fleet_.most), {&piece, 1}, rivals);
 }
 
-bool Claims::NodesHaveRoom(const GroupPlan& group) const {
+bool Claims::NodesHaveRoom(const GroupPlan& group, const Counts& absent) const {
   const GroupRequest& request = group.request;
   const ThingId thing = Outline::ThingOf(group.id);
   const Demand place = PlaceFor(program_, group, fleet_.grows);
-  const std::vector<Holding> rivals = RivalsOf(thing, place);
+  const std::vector<Holding> rivals = RivalsOf(thing, place, absent);
   const TypeSet types = TypesFor(outline_, thing);
   const NodeQuery all = SumOfBundles(request, {});
   TypeSet open_to_all = types;
@@ -281,6 +320,21 @@ bool Claims::HasRoomFor(ThingId thing) {
   if (plan->group != kNone) return BundlesHaveRoom(*plan);
   if (plan->policy == WorkPolicy::kAffinity) return outline_.Spend() && NodesHaveRoom(*plan);
   return once(work_answers_, std::tuple(plan->scheduling_class, plan->pinned_by_label, grips_[thing]), *plan);
+}
+
+// With no node lost, what has started never waits again.
+bool Claims::HasRoomBeforeLaterThings(ThingId thing) {
+  const WorkPlan* plan = outline_.PlanAt(thing);
+  const Life& life = outline_.LifeOf(thing);
+  const auto wait = std::ranges::find(life.started, life.made.script, &Point::script);
+  if (!fleet_.IsFixed() || wait == life.started.end() || (plan != nullptr && plan->group != kNone))
+    return false;
+  const std::pair key(wait->script, wait->index);
+  if (!made_after_.contains(key) && made_after_.size() < kMostLooksAhead) made_after_[key] = MadeAfter(*wait);
+  const auto later = made_after_.find(key);
+  if (later == made_after_.end() || later->second.empty() || !outline_.Spend()) return false;
+  return plan != nullptr ? NodesHaveRoom(*plan, later->second)
+                         : NodesHaveRoom(*outline_.GroupAt(thing), later->second);
 }
 
 }  // namespace pgsim::sim

@@ -30,9 +30,13 @@ class Claims {
 
   // Whether it cannot be waiting at rest. Work in a group is taken to have its group.
   bool HasRoomFor(ThingId thing);
+  // Likewise, counting on this too: what is made only once it has started holds nothing while it waits. That
+  // takes a look at every thing, so only the first few calls are answered.
+  bool HasRoomBeforeLaterThings(ThingId thing);
 
  private:
   using Kind = std::pair<Demand, TypeSet>;
+  using Counts = std::map<Kind, int64_t>;
   struct Tally {
     int64_t count = 0;
     bool may_overdraw = false;  // A task that wakes takes its CPU back whether or not it is free.
@@ -40,11 +44,13 @@ class Claims {
 
   Demand HeldBy(const WorkPlan& plan) const;
   std::vector<std::pair<Kind, int64_t>> KindsOf(ThingId thing) const;
-  std::vector<Holding> RivalsOf(ThingId thing, const Demand& asked) const;
+  Counts MadeAfter(Point wait) const;
+  std::vector<Holding> RivalsOf(ThingId thing, const Demand& asked, Counts absent) const;
   std::vector<Bins> NodesOf(const TypeSet& types, const std::vector<int64_t>& counts) const;
   bool IsHeldBackByItsClass(const WorkPlan& plan) const;
-  bool NodesHaveRoom(const WorkPlan& plan) const;
-  bool NodesHaveRoom(const GroupPlan& group) const;
+  bool EachNodeHasRoom(const WorkPlan& plan, Counts absent) const;
+  bool NodesHaveRoom(const WorkPlan& plan, const Counts& absent = {}) const;
+  bool NodesHaveRoom(const GroupPlan& group, const Counts& absent = {}) const;
   bool BundlesHaveRoom(const WorkPlan& plan) const;
 
   const Outline& outline_;
@@ -56,6 +62,8 @@ class Claims {
   std::map<int32_t, int64_t> holders_by_class_;  // For every class that asks nodes for CPUs.
   std::map<std::tuple<int32_t, bool, Grip>, bool> work_answers_;
   std::map<Grip, std::map<const GroupRequest*, bool, RequestLess>> group_answers_;
+  // By the wait that shows a start, which the groups of one pool share.
+  std::map<std::pair<ScriptId, int32_t>, Counts> made_after_;
 };
 
 }  // namespace pgsim::sim

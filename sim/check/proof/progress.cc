@@ -44,6 +44,10 @@ bool ProgressBounds::FindRoom(const Fleet& fleet, IdleCluster& idle) {
       may_be_blocked |= exposed_[thing] && outline_.GroupAt(thing) != nullptr;
     }
   }
+  const bool is_at_an_end = found.empty();
+  for (ThingId thing{0}; is_at_an_end && thing < outline_.thing_count(); ++thing) {
+    if (!has_room_[thing] && claims.HasRoomBeforeLaterThings(thing)) found.push_back(thing);
+  }
   // A group that cannot replace its lost bundles keeps all others from being tried.
   if (may_be_blocked) std::erase_if(found, [&](ThingId thing) { return outline_.GroupAt(thing) != nullptr; });
   for (const ThingId thing : found) has_room_[thing] = true;

@@ -109,6 +109,14 @@ bool Fingerprint::IsYetToBePlaced(const WorkPlan& plan) const {
          });
 }
 
+// Whether it is a parent whose node can make no more difference.
+bool Fingerprint::IsPlaceSpent(WorkId id) const {
+  const auto parent = symmetry_.idle_parents.find(program_.declaration_of[id]);
+  return parent != symmetry_.idle_parents.end() && std::ranges::none_of(parent->second, [&](PlanId child) {
+           return IsYetToBePlaced(program_.plans[child]);
+         });
+}
+
 void Fingerprint::AddQueuePositions() {
   if (is_over_) return;
   for (const auto& [key, queue] : world_.leases) {
@@ -269,7 +277,7 @@ Fingerprint::Parent Fingerprint::ParentOf(WorkId id) const {
   }
   if (work.queued_at != kNone) return {work.queued_at};
   const bool has_place = work.HoldsCharges() || symmetry_.place_is_seen[program_.declaration_of[id]];
-  return {has_place && plan.kind != WorkKind::kJob ? work.node : kNone};
+  return {has_place && plan.kind != WorkKind::kJob && !IsPlaceSpent(id) ? work.node : kNone};
 }
 
 void Fingerprint::AddCharges(WorkId id, const Parent& parent) {
@@ -310,12 +318,15 @@ void Fingerprint::AddCharges(WorkId id, const Parent& parent) {
   if (symmetry_.times_are_seen) hash.Add(work.submitted_at, work.started_at);
   if (work.group != plan.group) hash.Add(work.group);
   const bool may_be_routed = work.state == WorkState::kPending || (work.IsActive() && plan.retries != 0);
-  if (work.target != plan.target && may_be_routed) hash.Add(work.target);
+  // The copies that are still to be dealt count it, wherever it is.
+  const bool is_counted = !work.HoldsCharges() && world_.scripts[plan.script].state == ScriptState::kBusy &&
+                          plan.spec().target.is_dealt;
+  if (work.target != plan.target && (may_be_routed || is_counted)) hash.Add(work.target);
 
   const NodeId parent_node =
       parent.group == kNone ? parent.node : world_.groups[parent.group].bundles[parent.bundle].node;
   if (work.node != kNone && plan.kind != WorkKind::kJob &&
-      symmetry_.place_is_seen[program_.declaration_of[id]])
+      symmetry_.place_is_seen[program_.declaration_of[id]] && !IsPlaceSpent(id))
     hash.Add(work.node == parent_node ? kNone : work.node);
   const Digest& digest = work_[id] = hash.Finish();
   if (parent.group != kNone) BundleDigest(parent.group, parent.bundle).Insert(digest);

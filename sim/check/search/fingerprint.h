@@ -49,6 +49,7 @@ class Fingerprint {
   Digest& BundleDigest(GroupId group, int32_t bundle) { return bundles_[first_bundle_[group] + bundle]; }
   FieldHash<Fingerprint> Hash(const Digest& start = {}) { return FieldHash(*this, start); }
   bool IsYetToBePlaced(const WorkPlan& plan) const;
+  bool IsPlaceSpent(WorkId id) const;
 
   void AddQueuePositions();
   void AddEvent(const Event& event, Time at);

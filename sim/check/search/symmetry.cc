@@ -4,6 +4,8 @@
 #include <map>
 #include <set>
 
+#include "sim/check/search/idle_parents.h"
+
 namespace pgsim::sim {
 namespace {
 
@@ -26,6 +28,7 @@ class Surveyor {
       }
     }
     until_ = kForEver;
+    symmetry_.idle_parents = FindIdleParents(program_);
     for (const WorkPlan& plan : program_.plans) SurveyPlan(plan);
     for (int32_t ranking = 0; ranking < std::ssize(program_.rankings); ++ranking) SurveyRanking(ranking);
     for (GroupId group{0}; group < std::ssize(program_.groups); ++group) SurveyGroup(group);
@@ -44,10 +47,20 @@ class Surveyor {
       symmetry_.is_calm &= moment == nullptr || moment->exposure != Exposure::kAtOnce;
     }
     for (HostId host{0}; host < std::ssize(program_.hosts); ++host) SurveyHost(host);
+    SurveyIdleParents();
     ColourNodes();
   }
 
  private:
+  // Comes after all else that could see their places.
+  void SurveyIdleParents() {
+    std::erase_if(symmetry_.idle_parents, [&](const auto& parent) {
+      const bool is_seen = symmetry_.place_is_seen[parent.first];
+      symmetry_.place_is_seen[parent.first] = true;
+      return is_seen || symmetry_.has_restarts || !program_.pools.empty();
+    });
+  }
+
   void NameNode(NodeId node) {
     if (node != kNone) symmetry_.named_until[node] = std::max(symmetry_.named_until[node], until_);
   }
@@ -155,6 +168,10 @@ class Surveyor {
     NoteDemand(plan.placement);
     NameNode(plan.target);
     if (plan.beside_rank) Paint(*plan.beside_rank, ColourOfStep(plan.step));
+    if (plan.beside_rank && plan.beside_rank->kind == SubjectKind::kWork)
+      symmetry_.place_is_seen[program_.declaration_of[plan.beside_rank->index]] = true;
+    if (const std::string& resource = plan.spec().target.dealt_by_resource; !resource.empty())
+      asked_.insert(program_.topology.resources.Find(resource));
     if (plan.spec().target.beside_caller) NameNode(kHead);
     if (const std::optional<OwnDevices>& own = plan.spec().callers_devices) {
       asked_.insert(program_.topology.resources.Find(own->resource));
@@ -173,7 +190,8 @@ class Surveyor {
                                                    [&](WorkId work) { return program_.OwnerOf(work); });
       symmetry_.is_calm &= ends_with == kNone || IsAncestor(program_, ends_with, plan.first);
     }
-    if (!plan.bodies.empty()) symmetry_.place_is_seen[program_.declaration_of[plan.first]] = true;
+    const PlanId id = program_.declaration_of[plan.first];
+    if (!plan.bodies.empty() && !symmetry_.idle_parents.contains(id)) symmetry_.place_is_seen[id] = true;
   }
 
   void SurveyRanking(int32_t ranking) {

@@ -2,6 +2,7 @@
 // of Ray noticing, so a search needs to try only one of them.
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "sim/base/hash.h"
@@ -29,6 +30,7 @@ struct Symmetry {
   std::vector<Digest> work_colours;
   std::vector<bool> place_is_seen;  // For each plan: whether where it ran matters after its end.
   std::vector<bool> is_expected;    // For each plan: whether an expectation names it.
+  std::map<PlanId, std::vector<PlanId>> idle_parents;  // Their places matter only as idle_parents.h says.
   std::vector<GroupSymmetry> groups;
   std::vector<std::vector<Digest>> rank_colours;
   std::vector<Family> families;

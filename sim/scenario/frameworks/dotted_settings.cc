@@ -7,6 +7,15 @@
 
 namespace pgsim::sim {
 
+std::optional<Input> FindDotted(const Input& map, const std::string& path) {
+  for (size_t dot = path.find('.'); dot != std::string::npos; dot = path.find('.', dot + 1)) {
+    const std::optional<Input> outer = map.Find(path.substr(0, dot));
+    if (std::optional<Input> found = outer ? FindDotted(*outer, path.substr(dot + 1)) : std::nullopt)
+      return found;
+  }
+  return map.Find(path);
+}
+
 DottedSettings::DottedSettings(const Fields& step, const FieldTable& settings) : step_(step) {
   std::vector<std::string> keys = KeysOf(settings);
   std::ranges::sort(keys);
@@ -18,7 +27,7 @@ DottedSettings::DottedSettings(const Fields& step, const FieldTable& settings) :
 void DottedSettings::Read(const std::string& key, const Input& value, const FieldTable& settings) {
   std::vector<std::string> paths;
   for (const Field& setting : settings) {
-    paths.push_back(setting.name());
+    paths.insert(paths.end(), setting.spellings.begin(), setting.spellings.end());
     if (std::ranges::count(setting.spellings, key) == 0) continue;
     if (!value.is_null() && !values_.emplace(setting.name(), value).second)
       value.Fail(absl::StrCat(Quoted(setting.name()), " is given twice, in different spellings"));

@@ -9,6 +9,9 @@
 
 namespace pgsim::sim {
 
+// Each dot may stand in a key, or part two nested maps.
+std::optional<Input> FindDotted(const Input& map, const std::string& path);
+
 // A path may be written as nested maps, as one key with dots, or as one of its aliases.
 class DottedSettings {
  public:

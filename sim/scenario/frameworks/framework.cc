@@ -4,22 +4,9 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "sim/scenario/frameworks/dotted_settings.h"
 
 namespace pgsim::sim {
-namespace {
-
-// Each dot may stand in a key, or part two nested maps.
-std::optional<Input> FindDotted(const Input& map, const std::string& path) {
-  for (size_t dot = path.find('.'); dot != std::string::npos; dot = path.find('.', dot + 1)) {
-    const std::optional<Input> outer = map.Find(path.substr(0, dot));
-    if (std::optional<Input> found = outer ? FindDotted(*outer, path.substr(dot + 1)) : std::nullopt)
-      return found;
-  }
-  return map.Find(path);
-}
-
-}  // namespace
-
 std::string Numbered(const std::string& part, int index) { return absl::StrCat(part, "-", index); }
 
 std::vector<int> FirstIndices(int count) {

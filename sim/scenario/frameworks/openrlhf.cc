@@ -1,9 +1,10 @@
-// OpenRLHF's train_ppo_ray, as in 0.11.0.
+// OpenRLHF's train_ppo_ray.
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "sim/scenario/frameworks/dotted_settings.h"
 #include "sim/scenario/frameworks/framework.h"
+#include "sim/scenario/frameworks/versions.h"
 
 namespace pgsim::sim {
 namespace {
@@ -15,16 +16,20 @@ constexpr double kColocatedShare = 0.2;
 FieldTable OpenRlhfSettings() {
   using enum Form;
   FieldTable settings = {
+      {"version", kText, "OpenRLHF's release; by default 0.11.2. All are modelled alike."},
       {"train.colocate_actor_ref|colocate_actor_ref", kFlag, "These two roles share a group.", "false"},
       {"train.colocate_critic_reward|colocate_critic_reward", kFlag, "These two share a group.", "false"},
       {"train.colocate_all|colocate_all|colocate_all_models", kFlag, "All share a group.", "false"},
       {"train.async_enable|async_train", kFlag, "Keeps the engines out of the shared group.", "false"},
-      {"vllm.num_engines|vllm_num_engines", kCount, "vLLM's engines.", "0"},
+      {"vllm.num_engines|vllm_num_engines", kCount, "vLLM's engines. With none, the trainer fails.", "0"},
+      {"vllm.enable_sleep|vllm_enable_sleep", kFlag, "It raises with both `colocate_all` and `async_enable`.", "false"},
       {"vllm.tensor_parallel_size|vllm_tensor_parallel_size", kPositive, "TP: the GPUs of an engine.", "1"},
-      {"ds.tensor_parallel_size|ds_tensor_parallel_size", kPositive, "Used only for the invariant.", "1"},
+      {"ds.tensor_parallel_size|ds_tensor_parallel_size", kPositive, "DeepSpeed's TP.", "1"},
+      {"ds.ring_attn_size|ring_attn_size", kPositive, "Times DeepSpeed's TP, it must divide each role.", "1"},
       {"algo.kl.init_coef|init_kl_coef", kAmount, "With 0 there is no `ref`; it is above 0 by default."},
       {"algo.advantage.estimator|advantage_estimator", kText, "Only `gae` has a `critic`.", "gae"},
-      {"reward.remote_url|remote_rm_url", kText, "With one there is no `reward`."}};
+      {"reward.remote_url|remote_rm_url", kText, "With one there is no `reward`."},
+      {"train.agent_func_path|agent_func_path", kText, "Likewise."}};
   for (const char* role : {"actor", "ref", "critic", "reward"}) {
     const auto names = [&](const char* size) { return absl::StrCat(role, ".", size, "|", role, "_", size); };
     settings.emplace_back(names("num_nodes"), kPositive, "Nodes of this role.", "1");
@@ -69,9 +74,11 @@ class PpoLauncher {
     const std::optional<Input> kl = settings_["algo.kl.init_coef"];
     const bool has_ref = !kl || kl->Quantity() > 0;
     const bool has_critic = settings_.Get("algo.advantage.estimator").Text() == "gae";
-    const std::optional<Input> url = settings_["reward.remote_url"];
-    const bool has_reward = !url || url->Text().empty();
+    const bool has_reward = !IsNamed("reward.remote_url") && !IsNamed("train.agent_func_path");
     const bool colocate_all = settings_.Get("train.colocate_all").Flag();
+    const bool is_async = settings_.Get("train.async_enable").Flag();
+    if (settings_.Get("vllm.enable_sleep").Flag() && colocate_all && is_async)
+      Raise(FrameworkError("train.async_enable cannot be used with vllm.enable_sleep"));
 
     std::optional<GpuGroup> shared;
     if (settings_.Get("train.colocate_actor_ref").Flag() || colocate_all) {
@@ -79,7 +86,7 @@ class PpoLauncher {
       shared = AddGroup("actor.pg", actor.size(), actor.SizeSettings(),
                         colocate_all ? "colocate_all" : "colocate_actor_ref");
     }
-    AddEngines(!settings_.Get("train.async_enable").Flag() && colocate_all ? &*shared : nullptr);
+    AddEngines(!is_async && colocate_all ? &*shared : nullptr);
     AddRole(actor, shared);
     if (has_ref) AddRole(ref, shared);
     if (!colocate_all) FinishSharing(shared);
@@ -91,8 +98,10 @@ class PpoLauncher {
     if (has_critic) AddRole(critic, shared);
     if (has_reward) AddRole(reward, shared);
     FinishSharing(shared);
-    recipe_.AddAndWait(steps_, WorkStep{{.kind = WorkKind::kActor, .name = recipe_.NameOf("trainer")}},
-                       "the PPO trainer, outside the groups; holds nothing");
+    WorkStep trainer{{.kind = WorkKind::kActor, .name = recipe_.NameOf("trainer")}};
+    if (engine_workers == 0)
+      trainer.rejection = FrameworkError("the trainer draws its samples from vLLM, and vllm.num_engines is not above 0");
+    recipe_.AddAndWait(steps_, std::move(trainer), "the PPO trainer, outside the groups; holds nothing");
     return rejection_ ? recipe_.Refuse(*rejection_, std::move(steps_))
                       : recipe_.ForDuration(std::move(steps_));
   }
@@ -101,6 +110,11 @@ class PpoLauncher {
   ModelRole ReadRole(const std::string& name) const {
     return {name, settings_.Get(name + ".num_nodes").Integer(1, kMaxFrameworkCount),
             settings_.Get(name + ".num_gpus_per_node").Integer(1, kMaxFrameworkWidth)};
+  }
+
+  bool IsNamed(const std::string& path) const {
+    const std::optional<Input> given = settings_[path];
+    return given && !given->Text().empty();
   }
 
   void Raise(Rejection rejection) {
@@ -143,6 +157,12 @@ class PpoLauncher {
   void AddRole(const ModelRole& role, std::optional<GpuGroup>& shared) {
     const std::string ranking = role.name + ".rank";
     const std::string reason = role.SizeSettings() + " workers";
+    const int tensor = settings_.Get("ds.tensor_parallel_size").Integer(1, kMaxFrameworkWidth);
+    const int copies = tensor * settings_.Get("ds.ring_attn_size").Integer(1, kMaxFrameworkWidth);
+    if (role.size() % copies != 0) {
+      Raise(FrameworkError(absl::StrCat("ds.ring_attn_size x ds.tensor_parallel_size is ", copies,
+                                        ", which does not divide ", role.SizeSettings(), ", ", role.size())));
+    }
     RankStep ranks{.name = recipe_.NameOf(ranking)};
     if (shared) {
       if (role.size() > shared->size) {
@@ -161,9 +181,7 @@ class PpoLauncher {
       ranks.workers = {recipe_.RefTo(role.name)};
     }
     recipe_.AddRanks(steps_, std::move(ranks), role.name == "actor");
-    recipe_.AddTensorGroups(steps_, {ranking},
-                            settings_.Get("ds.tensor_parallel_size").Integer(1, kMaxFrameworkWidth),
-                            "ds.tensor_parallel_size");
+    recipe_.AddTensorGroups(steps_, {ranking}, tensor,                            "ds.tensor_parallel_size");
   }
 
   void AddEngines(GpuGroup* shared) {
@@ -204,11 +222,13 @@ class PpoLauncher {
 }  // namespace
 
 Framework OpenRlhfFramework() {
-  return {"openrlhf",
-          "OpenRLHF's PPO launcher.",
-          OpenRlhfSettings(),
-          [](const Recipe& recipe) { return PpoLauncher(recipe).Launch(); },
-          {"train.agent_func_path", "agent_func_path", "ds.ring_attn_size", "ring_attn_size"}};
+  return {.op = "openrlhf",
+          .meaning = "OpenRLHF's PPO launcher.",
+          .settings = OpenRlhfSettings(),
+          .steps = [](const Recipe& recipe) { return PpoLauncher(recipe).Launch(); },
+          .version = [](const Recipe& recipe) {
+            return std::optional(ChooseVersion(recipe.settings()["version"], {"OpenRLHF", "0.11.0", "0.11.2"}).named);
+          }};
 }
 
 }  // namespace pgsim::sim

@@ -1,168 +1,244 @@
-// verl's PPO trainer, as in 0.8.0.dev (commit b178a3cd56).
+// What verl's trainers ask of Ray, in their order. Actors that hold nothing are left out, but for the runner.
 #include <algorithm>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "sim/base/words.h"
-#include "sim/scenario/frameworks/dotted_settings.h"
-#include "sim/scenario/frameworks/framework.h"
+#include "sim/scenario/frameworks/verl_settings.h"
 
 namespace pgsim::sim {
 namespace {
 
-constexpr int kMostColocated = 16;
-constexpr const char* kRolloutWidth = "actor_rollout_ref.rollout.tensor_model_parallel_size";
+constexpr int kCpusOfSeparateBundle = 2;
+constexpr int kCpusOfAsyncStage = 10;
+constexpr int kCpusOfMessageQueue = 2;
 
-FieldTable VerlSettings() {
-  using enum Form;
-  return {{"trainer.nnodes|nnodes", kPositive, "Groups.", "1"},
-          {"trainer.n_gpus_per_node|n_gpus_per_node", kPositive, "Bundles in each group.", "8"},
-          {"max_colocate_count", kPositive, "CPUs in each bundle, and workers that can share its GPU.", "3"},
-          {"accelerator_type", kText, "Adds 0.0001 of the resource of exactly that name to each bundle."},
-          {"worker_groups", kOneOrMore, "pgsim's own: names of worker groups that share the pool."},
-          {"reward_model.enable_resource_pool", kFlag, "Gives the reward model a pool of its own.", "false"},
-          {"reward_model.nnodes", kPositive, "Groups in the reward model's pool.", "1"},
-          {"reward_model.n_gpus_per_node", kPositive, "Bundles in each of the reward model's groups.", "8"},
-          {absl::StrCat(kRolloutWidth, "|tensor_model_parallel_size"), kPositive,
-           "Used only for the invariant.", "1"}};
-}
-
-struct ResourcePool {
-  std::string section;  // Of the settings that size it.
-  std::string prefix;   // Of its parts.
-  int groups = 1;
-  int gpus_per_group = 8;
+// A pool as a part of the job.
+struct PoolParts {
+  VerlPool size;
+  std::string prefix;
   int colocate_count = 3;
-  Quantities bundle;
 
-  int gpus() const { return groups * gpus_per_group; }
   std::string GroupPart(int index) const { return Numbered(prefix + "pg", index); }
 };
 
 std::string WorkersPart(const std::string& role, int group) { return Numbered(role + "worker", group); }
 
-ResourcePool ReadPool(const DottedSettings& settings, const std::string& section, std::string prefix) {
-  ResourcePool pool{
-      .section = section,
-      .prefix = std::move(prefix),
-      .groups = settings.Get(section + ".nnodes").Integer(1, kMaxFrameworkCount),
-      .gpus_per_group = settings.Get(section + ".n_gpus_per_node").Integer(1, kMaxFrameworkWidth),
-      .colocate_count = settings.Get("max_colocate_count").Integer(1, kMaxFrameworkWidth)};
-  pool.bundle = {{"CPU", pool.colocate_count}, {"GPU", 1}};
-  if (const auto type = settings["accelerator_type"]) pool.bundle[type->Text()] = 0.0001;
-  return pool;
-}
+class VerlLauncher {
+ public:
+  VerlLauncher(const Recipe& recipe, const VerlJob& job)
+      : recipe_(recipe), job_(job), trainer_{job.trainer, "", job.colocate_count} {}
 
-// The prefix of each worker group's parts; never none.
-std::vector<std::string> ReadWorkerGroups(const DottedSettings& settings) {
-  const std::optional<Input> given = settings["worker_groups"];
-  if (!given) return {""};
-  std::vector<std::string> roles;
-  for (const Input& item : given->OneOrMore()) {
-    const std::string role = item.Text();
-    if (role.empty() || role.find_first_of("[]") != std::string::npos)
-      item.Fail("a name cannot be empty or hold a square bracket");
-    if (std::count(roles.begin(), roles.end(), role + ".") > 0) item.Fail(Quoted(role) + " is listed twice");
-    if (std::ssize(roles) == kMostColocated)
-      item.Fail(absl::StrCat("more than the limit of ", kMostColocated, " worker groups"));
-    if (item.ok()) roles.push_back(role + ".");
+  std::vector<Step> Launch() const {
+    if (!recipe_.AllowsWorkers(job_.workers())) return {};
+    std::vector<Step> steps;
+    switch (job_.program) {
+      case VerlProgram::kPpo:
+      case VerlProgram::kOneStepOff:
+        AddParent(steps, "task_runner", job_.runner_cpus, TrainerSteps(), "verl's TaskRunner");
+        break;
+      case VerlProgram::kFullyAsync:
+        AddParent(steps, "task_runner", job_.runner_cpus, FullyAsyncSteps(), "verl's TaskRunner");
+        break;
+      case VerlProgram::kGeneration:
+        AddReplicas(steps, job_.rollout, "rollout");
+        break;
+      case VerlProgram::kSupervised:
+        AddTrainer(steps, 0);
+        break;
+    }
+    return job_.rejection ? recipe_.Refuse(*job_.rejection, std::move(steps))
+                          : recipe_.ForDuration(std::move(steps));
   }
-  if (roles.empty()) roles.emplace_back();
-  return roles;
-}
 
-// `test` comes before the first request.
-void AddPool(const Recipe& recipe, const ResourcePool& pool, std::optional<Precondition> test,
-             std::vector<Step>& steps) {
-  WaitStep all_ready;
-  for (int index = 0; index < pool.groups; ++index) {
-    GroupStep group{{.name = recipe.NameOf(pool.GroupPart(index)),
-                     .bundles = {{pool.bundle, pool.gpus_per_group}},
-                     .strategy = "STRICT_PACK"}};
-    group.precondition = std::exchange(test, std::nullopt);
-    steps.push_back(recipe.Make(
-        std::move(group),
-        absl::StrCat("one of ", pool.section,
-                     ".nnodes groups of n_gpus_per_node bundles, each with max_colocate_count CPUs")));
-    all_ready.targets.push_back(recipe.RefTo(pool.GroupPart(index)));
+ private:
+  void AddParent(std::vector<Step>& steps, const std::string& part, int cpus, std::vector<Step> own,
+                 const std::string& reason) const {
+    WorkStep actor{{.kind = WorkKind::kActor, .name = recipe_.NameOf(part)}};
+    if (cpus > 0) actor.num_cpus = cpus;
+    actor.steps = std::move(own);
+    recipe_.AddAndWait(steps, std::move(actor), reason + (cpus > 0 ? ", outside the groups" : "; holds nothing"));
   }
-  steps.push_back(recipe.Make(std::move(all_ready)));
-}
 
-void AddWorkerGroup(const Recipe& recipe, const ResourcePool& pool, const std::string& role, bool is_main,
-                    std::vector<Step>& steps) {
-  RankStep ranks{.name = recipe.NameOf(role + "rank"),
-                 .node_keys = {RankKey::kAddressText},
-                 .local_ranks = LocalRanks::kByBundle};
-  for (int index = 0; index < pool.groups; ++index) {
-    WorkStep workers = recipe.Actor(WorkersPart(role, index),
-                                    {{"CPU", 1}, {"GPU", 1.0 / pool.colocate_count}}, pool.GroupPart(index));
-    workers.each_bundle = true;
-    ranks.workers.push_back(recipe.RefTo(WorkersPart(role, index)));
-    recipe.AddAndWait(steps, std::move(workers),
-                      "n_gpus_per_node workers, each with 1/max_colocate_count of its bundle's GPU");
+  std::vector<Step> TrainerSteps() const {
+    std::vector<Step> steps;
+    if (job_.queue) AddTransferQueue(recipe_, *job_.queue, steps);
+    AddTrainer(steps, job_.trainer.gpus() + (job_.reward_pool ? job_.reward_pool->gpus() : 0) +
+                          (job_.teacher_pool ? job_.teacher_pool->gpus() : 0));
+    if (job_.has_reward_workers) AddRewardWorkers(steps);
+    AddTeachers(steps, 0);
+    if (job_.hybrid && job_.hybrid->servers_hold_cpus) AddServers(steps, job_.hybrid->gpus_per_server);
+    AddReplicas(steps, job_.rollout, "rollout");
+    return steps;
   }
-  recipe.AddRanks(steps, std::move(ranks), is_main);
-}
 
-// Where it means the same, these name workers and not ranks, so that the order of addresses cannot matter.
-void AddPoolInvariants(const Recipe& recipe, const ResourcePool& pool, const std::vector<std::string>& roles,
-                       int width, std::vector<Step>& steps) {
-  std::vector<std::string> in_group_order;
-  for (int index = 0; index < pool.groups; ++index) {
-    std::vector<Members> colocated;
-    colocated.reserve(roles.size());
-    for (const std::string& role : roles)
-      colocated.push_back({WorkersPart(role, index), pool.gpus_per_group});
-    recipe.AddColocation(steps, colocated, "equal ranks of the worker_groups share a GPU");
-    in_group_order.push_back(colocated.front().part);
+  std::vector<Step> FullyAsyncSteps() const {
+    std::vector<Step> training;
+    AddTrainer(training, job_.trainer.gpus());
+    std::vector<Step> rollout;
+    AddReplicas(rollout, job_.reward_replicas, "reward_model");
+    AddTeachers(rollout, job_.teacher_pool ? job_.teacher_pool->gpus() : 0);
+    AddReplicas(rollout, job_.rollout, "rollout");
+    std::vector<Step> steps;
+    AddParent(steps, "trainer", kCpusOfAsyncStage, std::move(training), "the FullyAsyncTrainer");
+    AddParent(steps, "rollouter", kCpusOfAsyncStage, std::move(rollout), "the FullyAsyncRollouter");
+    AddParent(steps, "message_queue", kCpusOfMessageQueue, {}, "the MessageQueue");
+    return steps;
   }
-  recipe.AddTensorGroups(steps,
-                         pool.gpus_per_group % width == 0 ? in_group_order : std::vector<std::string>{"rank"},
-                         width, "tensor_model_parallel_size");
-}
 
-std::vector<Step> VerlSteps(const Recipe& recipe) {
-  const DottedSettings settings(recipe.settings(), VerlSettings());
-  const ResourcePool main = ReadPool(settings, "trainer", "");
-  const ResourcePool reward = ReadPool(settings, "reward_model", "reward_model.");
-  const bool has_reward_pool = settings.Get("reward_model.enable_resource_pool").Flag();
-  const int wanted = main.gpus() + (has_reward_pool ? reward.gpus() : 0);
-  const std::vector<std::string> roles = ReadWorkerGroups(settings);
-  if (!recipe.AllowsWorkers(wanted + main.gpus() * (std::ssize(roles) - 1))) return {};
-
-  WorkStep runner = recipe.Actor("task_runner", {{"CPU", 1}}, "");
-  AddPool(recipe, main,
-          Precondition{.resource = "GPU",
-                       .quantity = static_cast<double>(wanted),
-                       .rejection = FrameworkError(absl::StrCat(
-                           "verl wants ", CountOf(wanted, "GPU"),
-                           " (nnodes x n_gpus_per_node), and fewer are free in the whole cluster"))},
-          runner.steps);
-  for (const std::string& role : roles)
-    AddWorkerGroup(recipe, main, role, role == roles.front(), runner.steps);
-  AddPoolInvariants(recipe, main, roles, settings.Get(kRolloutWidth).Integer(1, kMaxFrameworkWidth),
-                    runner.steps);
-  if (has_reward_pool) {
-    AddPool(recipe, reward, std::nullopt, runner.steps);
-    AddWorkerGroup(recipe, reward, reward.prefix, false, runner.steps);
+  // verl first tests that `counted` devices are free, unless that is 0.
+  void AddPool(std::vector<Step>& steps, const PoolParts& pool, int counted, const std::string& reason = "") const {
+    Quantities bundle = {{"CPU", pool.colocate_count}, {job_.device, 1}};
+    if (job_.accelerator_type) bundle[*job_.accelerator_type] = 0.0001;
+    WaitStep all_ready;
+    for (int index = 0; index < pool.size.nodes; ++index) {
+      GroupStep group{{.name = recipe_.NameOf(pool.GroupPart(index)),
+                       .bundles = {{bundle, pool.size.gpus_per_node}},
+                       .strategy = "STRICT_PACK"}};
+      if (index == 0 && counted > 0) {
+        group.precondition = {
+            .resource = job_.device,
+            .quantity = static_cast<double>(counted),
+            .rejection = FrameworkError(absl::StrCat("verl wants ", CountOf(counted, job_.device), " (",
+                                                     reason.empty() ? "nnodes x n_gpus_per_node" : reason,
+                                                     "), and fewer are free in the whole cluster"))};
+      }
+      steps.push_back(recipe_.Make(
+          std::move(group),
+          reason.empty()
+              ? absl::StrCat("one of ", pool.size.section,
+                             ".nnodes groups of n_gpus_per_node bundles, each with max_colocate_count CPUs")
+              : reason));
+      all_ready.targets.push_back(recipe_.RefTo(pool.GroupPart(index)));
+    }
+    steps.push_back(recipe_.Make(std::move(all_ready)));
   }
-  std::vector<Step> steps;
-  recipe.AddAndWait(steps, std::move(runner), "verl's TaskRunner, which takes one CPU outside the groups");
-  return recipe.ForDuration(std::move(steps));
+
+  // Returns their ranking.
+  RankStep AddWorkerGroup(std::vector<Step>& steps, const PoolParts& pool, const std::string& role,
+                          bool holds_gpus = true) const {
+    RankStep ranks{.name = recipe_.NameOf(role + "rank"),
+                   .node_keys = {RankKey::kAddressText},
+                   .local_ranks = LocalRanks::kByBundle};
+    for (int index = 0; index < pool.size.nodes; ++index) {
+      const std::string part = WorkersPart(role, index);
+      WorkStep workers =
+          recipe_.Actor(part, {{"CPU", 1}, {job_.device, 1.0 / pool.colocate_count}}, pool.GroupPart(index));
+      if (!holds_gpus) workers = {{.kind = WorkKind::kActor, .name = workers.name}, workers.group};
+      workers.each_bundle = true;
+      ranks.workers.push_back(recipe_.RefTo(part));
+      recipe_.AddAndWait(steps, std::move(workers),
+                         holds_gpus ? absl::StrCat("a worker in each bundle, with 1/", pool.colocate_count,
+                                                   " of its ", job_.device)
+                                    : "a worker in each bundle; holds nothing");
+    }
+    return ranks;
+  }
+
+  void AddTrainer(std::vector<Step>& steps, int counted) const {
+    AddPool(steps, trainer_, counted);
+    for (const std::string& role : job_.roles)
+      recipe_.AddRanks(steps, AddWorkerGroup(steps, trainer_, role), role == job_.roles.front());
+    AddInvariants(steps);
+  }
+
+  // Where it means the same, these name workers and not ranks, so that the order of addresses cannot matter.
+  void AddInvariants(std::vector<Step>& steps) const {
+    const int gpus_per_node = job_.trainer.gpus_per_node;
+    std::vector<std::string> in_group_order;
+    for (int index = 0; index < job_.trainer.nodes; ++index) {
+      std::vector<Members> colocated;
+      colocated.reserve(job_.roles.size());
+      for (const std::string& role : job_.roles) colocated.push_back({WorkersPart(role, index), gpus_per_node});
+      if (job_.device == "GPU") recipe_.AddColocation(steps, colocated, "equal ranks of the worker_groups share a GPU");
+      in_group_order.push_back(colocated.front().part);
+    }
+    if (!job_.hybrid) return;
+    const auto [tensor, gpus_per_server, is_older] = *job_.hybrid;
+    if (gpus_per_node % gpus_per_server != 0 && !is_older) return AddWholeServers(steps, gpus_per_server);
+    // Whole groups, each alone on its node, are as close as they can be.
+    if (tensor > gpus_per_node && tensor % gpus_per_node == 0 && !job_.groups_may_share_a_node) return;
+    recipe_.AddTensorGroups(steps, gpus_per_node % tensor == 0 ? in_group_order : std::vector<std::string>{"rank"},
+                            tensor, "tensor_model_parallel_size");
+  }
+
+  // A server runs on one node, whichever nodes its workers are on, so no split is excused.
+  void AddWholeServers(std::vector<Step>& steps, int gpus_per_server) const {
+    std::vector<Step> added;
+    recipe_.AddInvariant(added, AssertionKind::kSameNodeBlocks, {"rank"},
+                         absl::StrCat("the ", gpus_per_server, " GPUs of each rollout server are on one node"),
+                         gpus_per_server);
+    for (Step& step : added) {
+      std::get<ExpectStep>(step.action).assertions.front().allows_forced_splits = false;
+      steps.push_back(std::move(step));
+    }
+  }
+
+  void AddRewardWorkers(std::vector<Step>& steps) const {
+    const std::string role = "reward_model.";
+    const PoolParts pool = job_.reward_pool ? PoolParts{*job_.reward_pool, role, job_.colocate_count} : trainer_;
+    if (job_.reward_pool) AddPool(steps, pool, 0);
+    recipe_.AddRanks(steps, AddWorkerGroup(steps, pool, role, job_.reward_workers_hold_gpus), false);
+  }
+
+  void AddTeachers(std::vector<Step>& steps, int counted) const {
+    if (!job_.teacher_pool) return;
+    const PoolParts pool{*job_.teacher_pool, "teacher.", job_.colocate_count};
+    AddPool(steps, pool, counted);
+    AddWorkerGroup(steps, pool, pool.prefix);
+  }
+
+  void AddReplicas(std::vector<Step>& steps, const VerlReplicas& replicas, const std::string& part) const {
+    for (int index = 0; index < replicas.count; ++index) {
+      const PoolParts pool{replicas.each, Numbered(part, index) + ".", kCpusOfSeparateBundle};
+      AddPool(steps, pool, pool.size.gpus(), "a separate replica of " + pool.size.section);
+      AddWorkerGroup(steps, pool, pool.prefix);
+    }
+  }
+
+  // Each is tied to the node of its first worker.
+  void AddServers(std::vector<Step>& steps, int gpus_per_server) const {
+    const int gpus_per_node = job_.trainer.gpus_per_node;
+    for (int index = 0; index < job_.trainer.nodes; ++index) {
+      const auto servers_below = [&](int node) { return (node * gpus_per_node + gpus_per_server - 1) / gpus_per_server; };
+      WorkStep servers = recipe_.Actor(Numbered("server", index), {{"CPU", 1}}, "");
+      servers.count = servers_below(index + 1) - servers_below(index);
+      if (servers.count == 0) continue;
+      servers.scheduling = {.policy = WorkPolicy::kAffinity};
+      servers.target.beside_rank =
+          recipe_.RefTo(gpus_per_node % gpus_per_server == 0 ? WorkersPart(job_.roles.front(), index)
+                                                             : absl::StrCat("rank[", index * gpus_per_node, "]"));
+      recipe_.AddAndWait(steps, std::move(servers), "the rollout's servers, outside the groups and beside their workers");
+    }
+  }
+
+  const Recipe& recipe_;
+  const VerlJob& job_;
+  PoolParts trainer_;
+};
+
+std::vector<Step> VerlSteps(const Recipe& recipe) { return VerlLauncher(recipe, ReadVerlJob(recipe)).Launch(); }
+
+std::vector<Alternative> VerlAlternatives(const Recipe& recipe) {
+  VerlJob job = ReadVerlJob(recipe);
+  if (!job.queue || job.queue->has_group || job.queue->units == 0 || !job.queue->required_resource.empty()) return {};
+  const auto has_no_cpus = [](const NodeSpec& node) { return QuantityIn(node.resources, "CPU") == 0; };
+  if (recipe.draft() == nullptr || std::ranges::none_of(recipe.draft()->nodes, has_no_cpus)) return {};
+  job.queue->required_resource = "CPU";
+  return {{kStorageResource, R"("CPU")", VerlLauncher(recipe, job).Launch()}};
 }
 
 }  // namespace
 
 Framework VerlFramework() {
-  return {"verl",
-          "verl's resource pools and worker groups.",
-          VerlSettings(),
-          VerlSteps,
-          {"data_parallel_size", "expert_parallel_size", "pipeline_model_parallel_size",
-           "actor_rollout_ref.rollout.data_parallel_size", "actor_rollout_ref.rollout.expert_parallel_size",
-           "actor_rollout_ref.rollout.pipeline_model_parallel_size", "actor_rollout_ref.actor.megatron",
-           "reward_model.enable", "reward.reward_model", "rollout.nnodes", "rollout.n_gpus_per_node"}};
+  return {.op = "verl",
+          .meaning = "verl's trainers, with their pools and helpers.",
+          .settings = VerlSettings(),
+          .steps = VerlSteps,
+          .unmodelled = UnmodelledVerlSettings(),
+          .alternatives = VerlAlternatives,
+          .version = [](const Recipe& recipe) { return std::optional(VerlVersion(recipe).named); },
+          .needs_draft = true};
 }
 
 }  // namespace pgsim::sim

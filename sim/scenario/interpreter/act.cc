@@ -1,6 +1,7 @@
 #include "sim/scenario/interpreter/act.h"
 
 #include "sim/scenario/interpreter/data_parallel.h"
+#include "sim/scenario/interpreter/dealing.h"
 #include "sim/scenario/interpreter/device_ids.h"
 #include "sim/scenario/interpreter/host_jobs.h"
 #include "sim/scenario/interpreter/occupy_gpus.h"
@@ -58,10 +59,13 @@ bool LacksOwnDevices(const World& world, WorkId id) {
   return seen < wanted->count;
 }
 
-NodeId TargetOf(const World& world, WorkId id) {
+NodeId TargetOf(const World& world, WorkId id, Chooser& chooser) {
   const WorkPlan& plan = world.program->PlanOf(id);
   if (plan.policy != WorkPolicy::kAffinity) return kNone;
   if (plan.spec().target.beside_caller) return world.NodeOfCaller(world.program->OwnerOf(id));
+  if (plan.spec().target.is_dealt) return DealNode(world, id, chooser);
+  if (plan.beside_rank && plan.beside_rank->kind == SubjectKind::kWork)
+    return world.work[plan.beside_rank->work()].node;
   if (!plan.beside_rank || world.rankings[plan.beside_rank->owner].empty()) return kNone;
   return world.work[world.rankings[plan.beside_rank->owner][plan.beside_rank->index].work].node;
 }
@@ -105,7 +109,7 @@ Outcome Act(Driver& driver, ScriptId script, int32_t member) {
     case Op::kSubmit: {
       const WorkId work(member);
       const bool raises = LacksOwnDevices(driver.world, work);
-      driver.Submit(script, call::SubmitWork{work, TargetOf(driver.world, work), raises},
+      driver.Submit(script, call::SubmitWork{work, TargetOf(driver.world, work, driver.chooser), raises},
                     instruction.goes_on);
       break;
     }

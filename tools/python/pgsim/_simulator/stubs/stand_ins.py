@@ -52,9 +52,15 @@ def _device(name: object, index: int | None = None) -> Device:
     return Device(kind, int(number) if number else index)
 
 
+def _device_capability(*_: object) -> tuple[int, int]:
+    """Packages unpack it as they are imported, to choose among kernels that will never run."""
+    return (8, 0) if kernel.current.imports else stops.park("torch.cuda.get_device_capability")
+
+
 _KNOWN: dict[str, Callable[..., Any]] = {
     **ANSWERS,
     "torch.device": _device,
+    "torch.cuda.get_device_capability": _device_capability,
     "torch.is_tensor": lambda _: False,
 }
 
@@ -170,6 +176,8 @@ def _base_class(path: str) -> type:
         "__getattr__": lambda _, name: getattr(result, name),
         "__call__": lambda _, *arguments, **keywords: result(*arguments, **keywords),
     }
+    if path == "torch.autograd.Function":
+        methods["apply"] = result.apply  # It is read from the class, at imports.
     return type(path.rpartition(".")[2], (), methods)
 
 
