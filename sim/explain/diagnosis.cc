@@ -148,6 +148,7 @@ class Explainer {
     }
     diagnosis.world = &world;
     diagnosis.step = &StepOf(world_, end);
+    if (!diagnosis.step->note.empty()) diagnosis.notes.emplace_back("setting", diagnosis.step->note);
     diagnosis.is_expected = is_expected;
     explanation_.diagnoses.push_back(std::move(diagnosis));
     return absl::OkStatus();

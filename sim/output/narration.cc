@@ -44,7 +44,7 @@ std::string DescribeAction(const World& world, const Instruction& instruction, i
     }
     case Op::kFork:
       if (const auto* framework = std::get_if<FrameworkStep>(&instruction.step->action))
-        return framework->op + " " + framework->name;
+        return framework->op.empty() ? "begin one of several parts" : framework->op + " " + framework->name;
       return "begin concurrent steps";
     case Op::kExpect:
       return "expect " + DescribeExpectation(*instruction.step);

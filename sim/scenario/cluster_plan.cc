@@ -9,6 +9,7 @@
 #include "sim/base/limits.h"
 #include "sim/base/words.h"
 #include "sim/ray/cluster/domains.h"
+#include "sim/ray/cluster/implicit_resources.h"
 
 namespace pgsim::sim {
 namespace {
@@ -95,12 +96,14 @@ void ListPools(Program& program) {
   std::map<const NodeSpec*, int32_t> pool_of_spec;
   for (const NodeSpec* spec : specs) {
     pool_of_spec.try_emplace(spec, pool_of_spec.size());
-    program.pools.push_back({.type = {spec->autoscaler_resources.value_or(spec->resources),
-                                      spec->autoscaler_labels.value_or(spec->labels),
-                                      spec->min_count.value_or(0), spec->max_count.value_or(0)},
-                             .nodes_per_replica = spec->nodes_per_replica,
-                             .boot_time = ToTime(spec->boot_time.value_or(kDefaultBootSeconds)),
-                             .idle_timeout = ToTime(spec->idle_timeout.value_or(kDefaultIdleSeconds))});
+    program.pools.push_back(
+        {.type = {WithImplicitResources(spec->autoscaler_resources.value_or(spec->resources),
+                                        program.topology.resources),
+                  spec->autoscaler_labels.value_or(spec->labels), spec->min_count.value_or(0),
+                  spec->max_count.value_or(0)},
+         .nodes_per_replica = spec->nodes_per_replica,
+         .boot_time = ToTime(spec->boot_time.value_or(kDefaultBootSeconds)),
+         .idle_timeout = ToTime(spec->idle_timeout.value_or(kDefaultIdleSeconds))});
   }
   if (const std::optional<int> workers = program.scenario->max_workers) program.max_nodes = *workers + 1;
   for (NodeId node{0}; node < program.topology.node_count(); ++node) {

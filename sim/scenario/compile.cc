@@ -10,6 +10,7 @@
 #include "sim/base/words.h"
 #include "sim/scenario/bursts.h"
 #include "sim/scenario/cluster_plan.h"
+#include "sim/scenario/elastic.h"
 #include "sim/scenario/host_plan.h"
 #include "sim/scenario/link.h"
 #include "sim/scenario/own_devices.h"
@@ -300,6 +301,7 @@ class Compiler {
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const Program>> Compile(Scenario scenario) {
+  PGSIM_RETURN_IF_ERROR(SizeElasticGroups(scenario));
   PGSIM_RETURN_IF_ERROR(CheckSizes(scenario));
   auto program = std::make_shared<Program>();
   program->topology.resources = ResourceTable(*NearestRelease(scenario.ray));

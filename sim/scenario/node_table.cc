@@ -10,6 +10,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "sim/base/words.h"
+#include "sim/ray/cluster/implicit_resources.h"
 
 namespace pgsim::sim {
 namespace {
@@ -130,8 +131,9 @@ void NodeTable::BuildTopology(Program& program) const {
   std::map<std::pair<Demand, Labels>, TypeId> types;
   const auto type_of = [&](Quantities resources, const Labels& labels) {
     if (program.has_chosen_addresses) resources[kChosenAddress] = 1;
-    const auto [entry, added] =
-        types.try_emplace({topology.resources.Intern(resources), labels}, types.size());
+    const auto [entry, added] = types.try_emplace(
+        {topology.resources.Intern(WithImplicitResources(resources, topology.resources)), labels},
+        types.size());
     if (added) topology.types.emplace_back(topology.resources, entry->first.first, labels);
     return entry->second;
   };

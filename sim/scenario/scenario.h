@@ -70,6 +70,12 @@ struct HostSpec {
   SourceLocation location;
 };
 
+struct ElasticSize {
+  int fewest = 1;
+  int most = 1;
+  std::vector<Labels> selectors = {};  // None, or one for each of the most bundles.
+};
+
 // A framework's own test before it asks for a group: that enough is free just then. If not, the group is
 // rejected and the steps after it are skipped.
 struct Precondition {
@@ -109,7 +115,8 @@ struct GroupStep : GroupOptions {
   std::vector<std::optional<Ref>> bundle_nodes;
   // A live cluster reported it as waiting, so room that pgsim finds at the start is not really free.
   bool seen_waiting = false;
-  bool strategy_unknown = false;  // Its dump gave none, so `strategy` is a guess.
+  std::optional<ElasticSize> elastic;  // Its bundles are equal, and compiling sets their count.
+  bool strategy_unknown = false;       // Its dump gave none, so `strategy` is a guess.
   std::optional<Precondition> precondition;
   std::optional<DataParallelLayout> layout;
 };
@@ -254,6 +261,7 @@ struct Step {
   bool excused = false;    // How it ends is no failure; for trying a fix to something else.
   bool generated = false;  // By a framework; the user cannot edit it.
   Exposure exposure = Exposure::kNone;
+  std::string note;  // What a diagnosis should say of a framework's setting behind it.
   std::shared_ptr<const WrittenStep> written;  // Null unless it was read.
 };
 

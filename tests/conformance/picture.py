@@ -26,13 +26,17 @@ def fate_of(row, nodes, has_nodes):
 
 
 def placements(report, asks, left_out, has_nodes):
-    """Work that asks for nothing is left out, unless it is an actor in a group."""
+    """Work that asks for nothing is left out, unless it is an actor in a group.
+
+    So is work in a group that was never placed, which changes nothing by waiting.
+    """
 
     def counts(row):
         is_left_out = any(re.search(pattern, row["name"]) for pattern in left_out)
         return not is_left_out and row["state"] not in ("NOT_SUBMITTED", "REJECTED")
 
     shapes = {group["name"]: shape_of(group) for group in report["groups"]}
+    unplaced = {group["name"] for group in report["groups"] if group["started_at"] is None}
     rows = []
     for group in filter(counts, report["groups"]):
         nodes = [bundle["node"] for bundle in group["bundles"]]
@@ -40,6 +44,8 @@ def placements(report, asks, left_out, has_nodes):
     for work in filter(counts, report["work"]):
         group, asked = work["placement_group"], amounts(asks(work["name"]))
         if work["kind"] == "job" or (asked in NOTHING and (work["kind"] == "task" or not group)):
+            continue
+        if group in unplaced:
             continue
         index = "any bundle" if work["bundle_index"] < 0 else f"bundle {work['bundle_index']}"
         within = f" in {index} of {shapes[group]}" if group else ""

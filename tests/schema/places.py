@@ -17,6 +17,7 @@ FILLERS: dict[str, Json] = {
     "steps": [],
     "seconds": 1,
     "gpus": 2,
+    "gang_size": 1,
     "host": "h",
     "resources": {"CPU": 1},
     "node_id": "a",
@@ -40,7 +41,13 @@ COMPANIONS: dict[tuple[str, str], dict[str, Json]] = {
     ("serve", "accelerator_type"): {"engine_kwargs": {}},
     ("serve", "placement_group_config"): {"engine_kwargs": {}},
     ("serve", "placement_group_strategy"): {"placement_group_bundles": [{"CPU": 1}]},
-    ("serve", "max_replicas_per_node"): {"placement_group_bundles": [{"CPU": 1}]},
+    ("serve", "placement_group_bundle_label_selector"): {"placement_group_bundles": [{"CPU": 1}]},
+    ("deployment", "accelerator_type"): {"engine_kwargs": {}},
+    ("deployment", "placement_group_config"): {"engine_kwargs": {}},
+    ("deployment", "placement_group_strategy"): {"placement_group_bundles": [{"CPU": 1}]},
+    ("deployment", "placement_group_bundle_label_selector"): {
+        "placement_group_bundles": [{"CPU": 1}]
+    },
     ("repeated_bundle", "*"): {"count": 1},
     ("group_strategy", "*"): {"bundle_index": None},
     ("label_strategy", "*"): {"hard": {}},

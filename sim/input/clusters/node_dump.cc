@@ -13,6 +13,7 @@
 #include "sim/base/status.h"
 #include "sim/base/words.h"
 #include "sim/input/clusters/group_builder.h"
+#include "sim/ray/cluster/implicit_resources.h"
 
 namespace pgsim::sim {
 namespace {
@@ -77,7 +78,7 @@ absl::Status BuildDumpedNode(const DumpedNode& node, GroupBuilder& builder) {
   builder.group().ip = node.ip;
   for (const auto& [name, amount] : ReadDumpedAmounts(node.resources)) {
     if (name == kHeadMarker || name == "node:" + node.ip || IsBundleResource(name) ||
-        name.starts_with("node:__internal_implicit_resource_")) {
+        IsImplicitResource(name)) {
       continue;
     }
     builder.Offer(name, amount);

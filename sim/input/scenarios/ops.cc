@@ -125,15 +125,13 @@ OpRow WorkOp(WorkKind kind, const char* meaning, const FieldTable& own) {
       {"count", kCount, "That many copies, `w[0]`, `w[1]`, ..., submitted concurrently."},
       {"steps", Many(kStep), "What it does once started. A retry or restart runs them again."},
       {"duration", kSeconds, "Seconds for which it goes on after its steps, before it is `FINISHED`."}};
-  const FieldTable fallback = {{"label_selector", MapOf(kText), "The selector to try.", kRequired}};
-  const FieldTable placing = {
-      {"scheduling_strategy", SchedulingStrategyType(), "One of Ray's strategy objects, or a word."},
-      {"label_selector", MapOf(kText), "Labels that its node must have: `v`, `!v`, `in(a,b)`, `!in(a,b)`."},
-      {"fallback_strategy", Many(Record("fallback", fallback)),
-       R"(Selectors to try in turn: `[{"label_selector": {...}}, ...]`.)"},
+  const FieldTable strategy = {
+      {"scheduling_strategy", SchedulingStrategyType(), "One of Ray's strategy objects, or a word."}};
+  const FieldTable queueing = {
       {"function", kText,
        "Waiting work with equal options and the same `function` starts in arrival order."}};
-  if (kind != WorkKind::kJob) fields = fields + RequestFields() + placing + GroupOptionFields();
+  if (kind != WorkKind::kJob)
+    fields = fields + RequestFields() + strategy + SelectorFields() + queueing + GroupOptionFields();
   return {NameOf(kind),
           meaning,
           fields + own,

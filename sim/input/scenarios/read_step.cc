@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "sim/base/words.h"
 #include "sim/scenario/frameworks/amounts.h"
@@ -9,6 +10,24 @@
 
 namespace pgsim::sim {
 namespace {
+
+constexpr const char* kRunsAsAProgram =
+    "runs as a program: pgsim check --cluster CLUSTER --stub torch PROGRAM.py -- ARG...";
+
+// Empty unless the op names a framework that is known to have no model.
+std::string AdviceOnProgram(const std::string& op) {
+  constexpr std::pair<const char*, const char*> kFrameworks[] = {
+      {"data", "Ray Data"}, {"raydata", "Ray Data"}, {"rllib", "RLlib"},   {"rayrllib", "RLlib"},
+      {"slime", "slime"},   {"skyrl", "SkyRL"},      {"nemorl", "NeMo-RL"}};
+  std::string letters = absl::AsciiStrToLower(op);
+  std::erase_if(letters, [](char c) { return !absl::ascii_isalpha(c); });
+  for (const auto& [spelling, framework] : kFrameworks) {
+    if (letters == spelling)
+      return absl::StrCat("unknown op ", Quoted(op), "; ", framework, " has no built-in model, and ",
+                          kRunsAsAProgram);
+  }
+  return "";
+}
 
 void KeepAsWritten(const Input& input, const FieldTable& fields, const ReadOptions& options, Step& step) {
   WrittenStep written{input.value(), &fields};
@@ -72,9 +91,9 @@ StepBody ReadAdvance(const Fields& fields, const ReadOptions& /*options*/) {
 }
 
 StepBody ReadFramework(const Framework& framework, const Fields& fields, const ReadOptions& options) {
-  const Recipe recipe(
-      fields, options.bugs,
-      {options.ray ? NearestRelease(*options.ray) : kNewestRelease, options.is_train_v2_off, options.draft});
+  const Recipe recipe(fields, options.bugs,
+                      {options.ray ? NearestRelease(*options.ray) : kNewestRelease, options.is_train_v2_off,
+                       options.draft, options.ray.value_or(kNewestRelease->name)});
   FrameworkStep step{framework.op, fields.Name(), framework.steps(recipe)};
   if (framework.alternatives != nullptr) step.alternatives = framework.alternatives(recipe);
   if (framework.version != nullptr) step.version = framework.version(recipe);
@@ -94,11 +113,17 @@ Step ReadStep(const Input& input, const ReadOptions& options) {
   const std::string name = op->Text();
   const auto row = std::ranges::find(Ops(), name, &OpRow::name);
   if (row == Ops().end()) {
+    if (const std::string advice = AdviceOnProgram(name); !advice.empty()) {
+      op->Fail(advice);
+      return {};
+    }
     std::vector<std::string> ops;
     for (const OpRow& known : Ops()) ops.push_back(known.name);
     const std::string hint = DidYouMean(name, ops);
-    op->Fail(
-        absl::StrCat("unknown op ", Quoted(name), hint.empty() ? "; the ops are " + ListOf(ops, 40) : hint));
+    op->Fail(absl::StrCat("unknown op ", Quoted(name),
+                          hint.empty() ? absl::StrCat("; the ops are ", ListOf(ops, 40),
+                                                      ". Any other framework ", kRunsAsAProgram)
+                                       : hint));
     return {};
   }
   RefuseUnmodelled(input, row->unmodelled);

@@ -64,14 +64,7 @@ void ReadStrategy(const Fields& options, const Input& input, WorkStep& work) {
   }
 }
 
-void ReadLabelSelectors(const Fields& fields, WorkStep& work) {
-  if (const auto selector = fields["label_selector"]) work.selector = selector->Texts();
-  if (const auto fallbacks = fields["fallback_strategy"]) {
-    for (const Input& fallback : fallbacks->Items()) {
-      work.fallbacks.push_back(Fields(fallback, fields.TableOf("fallback")).Get("label_selector").Texts());
-    }
-  }
-}
+void ReadLabelSelectors(const Fields& fields, WorkStep& work) { ReadSelector(fields, work); }
 
 }  // namespace
 

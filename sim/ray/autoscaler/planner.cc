@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "sim/ray/autoscaler/node_packing.h"
+#include "sim/ray/cluster/implicit_resources.h"
 
 namespace pgsim::sim {
 namespace {
@@ -49,7 +50,7 @@ class NameRanks {
                             .total = amount,
                             .free = left == free.end() ? 0 : left->second,
                             .is_gpu = name == "GPU",
-                            .is_scored = left != free.end()});
+                            .is_scored = left != free.end() && !IsImplicitResource(name)});
     }
     return bin;
   }

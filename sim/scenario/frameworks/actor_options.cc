@@ -22,11 +22,20 @@ void ReadRequest(const Fields& options, WorkStep& work) {
   if (const auto type = options["accelerator_type"]) work.accelerator_type = type->Text();
 }
 
-WorkStep ReadActorOptions(const Input& input, const FieldTable& table) {
-  RefuseUnmodelled(input, {"label_selector", "fallback_strategy", "runtime_env", "object_store_memory"});
-  WorkStep actor{{.kind = WorkKind::kActor}};
-  ReadRequest(Fields(input, table), actor);
-  return actor;
+FieldTable SelectorFields() {
+  const FieldTable fallback = {{"label_selector", MapOf(Form::kText), "The selector to try.", kRequired}};
+  return {{"label_selector", MapOf(Form::kText),
+           "Labels that its node must have: `v`, `!v`, `in(a,b)`, `!in(a,b)`."},
+          {"fallback_strategy", Many(Record("fallback", fallback)),
+           R"(Selectors to try in turn: `[{"label_selector": {...}}, ...]`.)"}};
+}
+
+void ReadSelector(const Fields& options, WorkStep& work) {
+  if (const auto selector = options["label_selector"]) work.selector = selector->Texts();
+  if (const auto fallbacks = options["fallback_strategy"]) {
+    for (const Input& fallback : fallbacks->Items())
+      work.fallbacks.push_back(Fields(fallback, options.TableOf("fallback")).Get("label_selector").Texts());
+  }
 }
 
 Field ChildrenField() {
@@ -45,7 +54,9 @@ int ChildrenOfEach(const Recipe& recipe) {
 void AddChildren(const Recipe& recipe, const std::string& part, WorkStep& parent) {
   const std::optional<Input> given = recipe.settings()["children"];
   if (!given) return;
-  WorkStep children = ReadActorOptions(*given, recipe.settings().TableOf("children"));
+  RefuseUnmodelled(*given, {"label_selector", "fallback_strategy", "runtime_env", "object_store_memory"});
+  WorkStep children{{.kind = WorkKind::kActor}};
+  ReadRequest(Fields(*given, recipe.settings().TableOf("children")), children);
   children.name = recipe.NameOf(part);
   children.count = ChildrenOfEach(recipe);
   recipe.AddAndWait(parent.steps, std::move(children),

@@ -10,7 +10,9 @@ namespace pgsim::sim {
 // The options that say what a task or actor asks for.
 FieldTable RequestFields();
 void ReadRequest(const Fields& options, WorkStep& work);
-WorkStep ReadActorOptions(const Input& input, const FieldTable& table);
+// The options that say which labels its node must have.
+FieldTable SelectorFields();
+void ReadSelector(const Fields& options, WorkStep& work);
 
 Field ChildrenField();
 // Has `parent` start the actors of the setting `children`, if any, and wait for them.

@@ -1,5 +1,7 @@
 #include "sim/scenario/frameworks/amounts.h"
 
+#include <algorithm>
+
 #include "sim/base/limits.h"
 
 namespace pgsim::sim {
@@ -50,6 +52,12 @@ void ReadBundles(const Input& input, GroupStep& group) {
           {ReadBundle(repeated.Get("resources")), repeated.Get("count").Integer(0, kMaxBundles)});
     }
   }
+}
+
+int BundleCount(const GroupStep& group) {
+  int64_t count = 0;
+  for (const BundleSpec& bundle : group.bundles) count += bundle.count;
+  return static_cast<int>(std::min<int64_t>(count, kMaxBundles));
 }
 
 std::vector<Labels> ReadSelectors(const Input& input) {

@@ -18,6 +18,7 @@ double ReadBundleAmount(const std::string& resource, const Input& field);
 Quantities ReadBundle(const Input& input);
 // Fills in `bundles`, or `rejection` where Ray would raise at their form.
 void ReadBundles(const Input& input, GroupStep& group);
+int BundleCount(const GroupStep& group);
 std::vector<Labels> ReadSelectors(const Input& input);
 // The sliver of `accelerator_type:<type>` that steers a request to such a node; nothing if no type is given.
 Quantities AcceleratorShare(const std::optional<Input>& type);

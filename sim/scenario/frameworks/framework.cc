@@ -1,9 +1,13 @@
 #include "sim/scenario/frameworks/framework.h"
 
+#include <algorithm>
+#include <iterator>
 #include <numeric>
 #include <utility>
 
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "sim/scenario/frameworks/dotted_settings.h"
 
 namespace pgsim::sim {
@@ -16,12 +20,27 @@ std::vector<int> FirstIndices(int count) {
 }
 
 Recipe::Recipe(const Fields& settings, const Bugs& bugs, Surroundings surroundings)
-    : settings_(settings),
+    : settings_(&settings),
       bugs_(bugs),
       name_(settings.Name()),
       location_(settings.input().location()),
       has_invariants_(settings.Get("invariants").Flag()),
       surroundings_(std::move(surroundings)) {}
+
+bool Recipe::HasRay(int minor) const {
+  const std::pair<std::string, std::string> parts = absl::StrSplit(surroundings_.ray, '.');
+  std::pair<int, int> version;
+  return absl::SimpleAtoi(parts.first, &version.first) && absl::SimpleAtoi(parts.second, &version.second) &&
+         version >= std::pair(2, minor);
+}
+
+Recipe Recipe::Part(const std::string& part, const Fields& settings) const {
+  Recipe inner = *this;
+  inner.settings_ = &settings;
+  inner.name_ = NameOf(part);
+  inner.location_ = settings.input().location();
+  return inner;
+}
 
 Step Recipe::Make(decltype(Step::action) action, std::string reason) const {
   return {.action = std::move(action),
@@ -64,6 +83,16 @@ std::vector<Ref> Recipe::AddWorkers(std::vector<Step>& steps, WorkStep worker,
     AddAndWait(steps, worker, reason);
   }
   return workers;
+}
+
+void Recipe::AddSideBySide(std::vector<Step>& steps, std::vector<std::vector<Step>> lists) const {
+  std::erase_if(lists, [](const std::vector<Step>& list) { return list.empty(); });
+  if (lists.size() == 1) std::ranges::move(lists.front(), std::back_inserter(steps));
+  if (lists.size() <= 1) return;
+  ConcurrentStep strands;
+  for (std::vector<Step>& list : lists)
+    strands.steps.push_back(Make(FrameworkStep{.steps = std::move(list)}));
+  steps.push_back(Make(std::move(strands)));
 }
 
 void Recipe::AddRanks(std::vector<Step>& steps, RankStep ranks, bool is_main) const {
@@ -121,12 +150,13 @@ std::vector<Step> Recipe::Refuse(Rejection rejection, std::vector<Step> steps) c
 
 bool Recipe::AllowsWorkers(int64_t workers) const {
   if (workers <= kMaxFrameworkWorkers) return true;
-  settings_.input().Fail(absl::StrCat(workers, " workers are more than the limit of ", kMaxFrameworkWorkers));
+  settings().input().Fail(
+      absl::StrCat(workers, " workers are more than the limit of ", kMaxFrameworkWorkers));
   return false;
 }
 
 std::optional<double> Recipe::duration() const {
-  const std::optional<Input> field = settings_["duration"];
+  const std::optional<Input> field = settings()["duration"];
   return field ? std::optional(field->Seconds()) : std::nullopt;
 }
 

@@ -37,6 +37,7 @@ struct Surroundings {
   bool is_train_v2_off = false;
   // The whole scenario as it was first read. It is null until then, and unless some step needs it.
   std::shared_ptr<const Scenario> draft;
+  std::string ray = kNewestRelease->name;  // As the user names it; `release` is the nearest to this.
 };
 
 // Collects the steps of one framework job, whose parts are named `<job>.<part>`.
@@ -44,11 +45,16 @@ class Recipe {
  public:
   Recipe(const Fields& settings, const Bugs& bugs, Surroundings surroundings);
 
-  const Fields& settings() const { return settings_; }
+  const Fields& settings() const { return *settings_; }
   const Bugs& bugs() const { return bugs_; }
   bool is_train_v2_off() const { return surroundings_.is_train_v2_off; }
   const Release& release() const { return *surroundings_.release; }
   const Scenario* draft() const { return surroundings_.draft.get(); }
+  // Whether Ray is 2.`minor` or later, for what came between two modelled releases.
+  bool HasRay(int minor) const;
+  const std::string& name() const { return name_; }
+  // For the parts `<job>.<part>.*`, which follow `settings`.
+  Recipe Part(const std::string& part, const Fields& settings) const;
   std::string NameOf(const std::string& part) const { return name_ + "." + part; }
   Ref RefTo(const std::string& part) const { return {NameOf(part), location_}; }
 
@@ -68,6 +74,8 @@ class Recipe {
     steps.push_back(Make(std::move(action), std::move(reason)));
     steps.push_back(Make(WaitStep{{std::move(made)}}));
   }
+  // Adds lists of steps that run beside one another. What follows waits for them all.
+  void AddSideBySide(std::vector<Step>& steps, std::vector<std::vector<Step>> lists) const;
   // The main ranking of a job is also its part `rank`, whatever else it is called.
   void AddRanks(std::vector<Step>& steps, RankStep ranks, bool is_main) const;
   // Adds one of the framework's natural invariants to `steps`, unless the user turned them off.
@@ -94,7 +102,7 @@ class Recipe {
   std::optional<double> duration() const;
 
  private:
-  const Fields& settings_;
+  const Fields* settings_;
   const Bugs& bugs_;
   std::string name_;
   SourceLocation location_;

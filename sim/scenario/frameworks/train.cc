@@ -1,6 +1,8 @@
-// Ray Train v1 and v2, as in Ray 2.54.
+// Ray Train v1 and v2.
+#include <algorithm>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "sim/base/limits.h"
 #include "sim/scenario/frameworks/amounts.h"
 #include "sim/scenario/frameworks/framework.h"
@@ -8,8 +10,10 @@
 namespace pgsim::sim {
 namespace {
 
+constexpr int kFirstRayWithElasticTrain = 55;
+
 struct Scaling {
-  int workers = 1;
+  int workers = 1;  // The most, if it is elastic.
   Quantities worker;
   GroupStep group;
   std::vector<Sharing> sharing;
@@ -19,9 +23,30 @@ void ShareIfAsked(Scaling& scaling, const char* resource, const char* variable) 
   if (scaling.worker.contains(resource)) scaling.sharing.push_back({resource, variable});
 }
 
+void ReadWorkerCount(const Recipe& recipe, Scaling& scaling) {
+  const Input given = recipe.settings().Get("num_workers");
+  if (!given.is_list()) {
+    scaling.workers = given.Integer(1, kMaxWork);
+    return;
+  }
+  const std::vector<Input> ends = given.Items();
+  if (ends.size() != 2) return given.FailType("a number, or [min, max]");
+  const int fewest = ends[0].Integer(0, kMaxWork);
+  scaling.workers = ends[1].Integer(1, kMaxWork);
+  if (!recipe.HasRay(kFirstRayWithElasticTrain)) {
+    scaling.group.rejection = FrameworkError("a range of num_workers needs Ray 2.55 or later");
+  } else if (fewest > scaling.workers) {
+    scaling.group.rejection = FrameworkError("the minimum of num_workers is above its maximum");
+  } else {
+    scaling.group.elastic = {std::max(fewest, 1), scaling.workers};
+  }
+}
+
 Scaling ReadScaling(const Recipe& recipe) {
   const Fields& settings = recipe.settings();
-  Scaling scaling{.workers = settings.Get("num_workers").Integer(1, kMaxWork)};
+  Scaling scaling;
+  ReadWorkerCount(recipe, scaling);
+  if (const Input tpu = settings.Get("use_tpu"); tpu.Flag()) tpu.Fail("pgsim does not model TPU slices");
   scaling.group.name = recipe.NameOf("pg");
   scaling.group.strategy = settings.Get("placement_strategy").Text();
   if (!recipe.AllowsWorkers(scaling.workers)) scaling.workers = 1;
@@ -50,6 +75,10 @@ std::vector<Step> TrainV1(const Recipe& recipe, Scaling scaling) {
   const Fields& settings = recipe.settings();
   if (const auto selector = settings["label_selector"])
     selector->Fail("only Train v2 takes this; set \"version\": 2");
+  if (settings.Get("num_workers").is_list()) {
+    scaling.group.elastic.reset();
+    scaling.group.rejection = FrameworkError("only Train v2 takes a range of num_workers");
+  }
   // Unlike v2, and whatever the backend.
   ShareIfAsked(scaling, "GPU", kHipVariable);
   ShareIfAsked(scaling, "neuron_cores", kNeuronVariable);
@@ -93,10 +122,21 @@ std::vector<Step> TrainV2(const Recipe& recipe, Scaling scaling) {
   const Fields& settings = recipe.settings();
   if (settings["trainer_resources"])
     scaling.group.rejection = FrameworkError("Train v2 does not take trainer_resources");
+  if (scaling.worker.contains("TPU"))
+    scaling.group.rejection = FrameworkError("use_tpu is false, but resources_per_worker asks for a TPU");
   scaling.group.bundles = {{scaling.worker, scaling.workers}};
   if (const auto selector = settings["label_selector"]) {
     scaling.group.selectors =
         selector->is_list() ? ReadSelectors(*selector) : std::vector(scaling.workers, selector->Texts());
+    if (std::ssize(*scaling.group.selectors) != scaling.workers)
+      scaling.group.rejection = FrameworkError("label_selector must list one selector for each worker");
+    if (scaling.group.elastic) scaling.group.elastic->selectors = *scaling.group.selectors;
+  }
+  Step group = recipe.Make(scaling.group, "num_workers bundles of resources_per_worker and use_gpu");
+  if (const std::optional<ElasticSize>& size = scaling.group.elastic) {
+    group.note =
+        absl::StrCat("num_workers is ", size->fewest, " to ", size->most,
+                     "; Train counts on all that the nodes have, whatever their labels and whoever holds it");
   }
 
   WorkStep workers = recipe.Actor("worker", scaling.worker, "pg");
@@ -105,16 +145,15 @@ std::vector<Step> TrainV2(const Recipe& recipe, Scaling scaling) {
   controller.scheduling = {.policy = WorkPolicy::kAffinity};
   controller.target.beside_caller = true;
   controller.duration = recipe.duration();
-  controller.steps = {
-      recipe.Make(std::move(scaling.group), "num_workers bundles of resources_per_worker and use_gpu"),
-      recipe.WaitFor("pg"), recipe.Make(std::move(workers), "worker i is tied to bundle i"),
-      recipe.WaitFor("worker"),
-      recipe.Make(RankStep{.name = recipe.NameOf("rank"),
-                           .workers = {recipe.RefTo("worker")},
-                           .node_keys = {RankKey::kLowestBundle},
-                           .by_gpu_within_node = true,
-                           .local_ranks = LocalRanks::kByAddress,
-                           .sharing = scaling.sharing})};
+  controller.steps = {std::move(group), recipe.WaitFor("pg"),
+                      recipe.Make(std::move(workers), "worker i is tied to bundle i"),
+                      recipe.WaitFor("worker"),
+                      recipe.Make(RankStep{.name = recipe.NameOf("rank"),
+                                           .workers = {recipe.RefTo("worker")},
+                                           .node_keys = {RankKey::kLowestBundle},
+                                           .by_gpu_within_node = true,
+                                           .local_ranks = LocalRanks::kByAddress,
+                                           .sharing = scaling.sharing})};
 
   std::vector<Step> steps = {recipe.Make(std::move(controller), "the controller, on the driver's node")};
   AddEnding(recipe, "controller", steps);
@@ -134,7 +173,7 @@ std::vector<Step> TrainSteps(const Recipe& recipe) {
 
 std::vector<Alternative> TrainAlternatives(const Recipe& recipe) {
   const Fields& settings = recipe.settings();
-  if (IsV1(recipe) || settings["label_selector"]) return {};
+  if (IsV1(recipe) || settings["label_selector"] || settings.Get("num_workers").is_list()) return {};
   return {{"version", "1", TrainV1(recipe, ReadScaling(recipe)),
            settings["version"] ? "" : recipe.NameOf("trainer")}};
 }
@@ -145,21 +184,22 @@ Framework TrainFramework() {
   using enum Form;
   const FieldTable settings = {
       {"version", Words({"1", "2", "v1", "v2"}), "Which Train runs; v2 unless something says otherwise."},
-      {"num_workers", kPositive, "Workers, each with a bundle.", "1"},
+      {"num_workers", AnyOf({kPositive, Many(kCount)}), "Workers, each with a bundle; or in v2 `[min, max]`.",
+       "1"},
       {"use_gpu", kFlag, "Adds GPU 1 to a worker that lists none. Without it, a listed GPU raises.", "false"},
+      {"use_tpu", kFlag, "Only `false` is modelled.", "false"},
       {"resources_per_worker", kResources, "CPU 1 by default, or with `use_gpu` only GPU 1."},
       {"trainer_resources", kResources, "v1: replaces the default of CPU 1. v2 raises at any value."},
       {"placement_strategy", StrategyType(), "Of the group.", "PACK"},
       {"accelerator_type", kText, "Adds 0.001 of `accelerator_type:<type>` to each worker."},
       {"label_selector", AnyOf({MapOf(kText), Many(MapOf(kText))}), "v2: one map, or one for each worker."},
       {"share_cuda_visible_devices", kFlag, "A worker sees all the job's GPUs on its node.", "true"}};
-  return {
-      "train",
-      "Ray Train.",
-      settings,
-      TrainSteps,
-      {"use_tpu", "topology", "bundle_label_selector", "elastic_resize_monitor_interval_s", "max_failures"},
-      TrainAlternatives};
+  return {"train",
+          "Ray Train.",
+          settings,
+          TrainSteps,
+          {"topology", "bundle_label_selector", "elastic_resize_monitor_interval_s", "max_failures"},
+          TrainAlternatives};
 }
 
 }  // namespace pgsim::sim

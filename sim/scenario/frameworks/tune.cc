@@ -1,4 +1,4 @@
-// Ray Tune's trials, as in Ray 2.54.
+// Ray Tune's trials.
 #include <algorithm>
 #include <utility>
 
@@ -64,9 +64,9 @@ void RejectWithoutRoom(const GroupStep& group, bool first_is_taken, WorkStep& ch
                                      " fits no bundle but the trial's own; add one to bundles");
 }
 
-std::vector<Step> TuneSteps(const Recipe& recipe) {
+// The job of one trial, which has yet to be named.
+WorkStep TrialJob(const Recipe& recipe) {
   auto [group, head] = ReadFactory(recipe);
-  std::optional<Rejection> rejection = CheckGroupCall(group, false, kReleases[0]);
   WorkStep trainable = recipe.Actor("trainable", head, "pg");
   trainable.bundle_index = 0;
   trainable.capture = true;
@@ -75,16 +75,40 @@ std::vector<Step> TuneSteps(const Recipe& recipe) {
   if (!trainable.steps.empty())
     RejectWithoutRoom(group, !head.empty(), std::get<WorkStep>(trainable.steps.front().action));
 
-  WorkStep trials{{.kind = WorkKind::kJob,
-                   .name = recipe.NameOf("trial"),
-                   .count = recipe.settings().Get("num_samples").Integer(1, kMaxFrameworkCount)}};
-  if (!recipe.AllowsWorkers(int64_t{trials.count.value_or(1)} * ChildrenOfEach(recipe))) return {};
-  recipe.AddAndWait(trials.steps, std::move(group), "the trial's resources_per_trial or bundles");
-  recipe.AddAndWait(trials.steps, std::move(trainable),
+  WorkStep trial{{.kind = WorkKind::kJob}};
+  recipe.AddAndWait(trial.steps, std::move(group), "the trial's resources_per_trial or bundles");
+  recipe.AddAndWait(trial.steps, std::move(trainable),
                     head.empty() ? "the trial's actor, which takes nothing because the first bundle was empty"
                                  : "the trial's actor, which takes all of the first bundle");
+  return trial;
+}
+
+// Trials are equal, so it does not matter which of them follows one that has ended.
+void AddTrialsInTurns(const Recipe& recipe, int samples, int at_once, std::vector<Step>& steps) {
+  std::vector<std::vector<Step>> turns(at_once);
+  for (int index = 0; index < samples; ++index) {
+    const Recipe own = recipe.Part(Numbered("trial", index), recipe.settings());
+    WorkStep trial = TrialJob(own);
+    trial.name = own.name();
+    recipe.AddAndWait(turns[index % at_once], std::move(trial), "a trial, max_concurrent_trials at a time");
+  }
+  recipe.AddSideBySide(steps, std::move(turns));
+}
+
+std::vector<Step> TuneSteps(const Recipe& recipe) {
+  const int samples = recipe.settings().Get("num_samples").Integer(1, kMaxFrameworkCount);
+  const int at_once = recipe.settings().Get("max_concurrent_trials").Integer(0, INT32_MAX);
+  if (!recipe.AllowsWorkers(int64_t{samples} * ChildrenOfEach(recipe))) return {};
   std::vector<Step> steps;
-  recipe.AddAndWait(steps, std::move(trials), "num_samples trials, each with a group of its own");
+  if (at_once > 0 && at_once < samples) {
+    AddTrialsInTurns(recipe, samples, at_once, steps);
+  } else {
+    WorkStep trials = TrialJob(recipe);
+    trials.name = recipe.NameOf("trial");
+    trials.count = samples;
+    recipe.AddAndWait(steps, std::move(trials), "num_samples trials, each with a group of its own");
+  }
+  std::optional<Rejection> rejection = CheckGroupCall(ReadFactory(recipe).first, false, recipe.release());
   return rejection ? recipe.Refuse(*std::move(rejection), std::move(steps)) : steps;
 }
 
@@ -97,18 +121,18 @@ Framework TuneFramework() {
                             {"custom_resources", MapOf(kAmount), "Replaces the other custom keys."}};
   const FieldTable settings = {
       {"num_samples", kPositive, "Trials.", "1"},
+      {"max_concurrent_trials", kCount, "How many run or wait at once; 0 is no limit.", "0"},
       {"resources_per_trial", AnyOf({MapOf(kAmount, trial), kBundles}),
        "One bundle, CPU 1 by default; or a list of bundles."},
       {"bundles", kBundles, "A `PlacementGroupFactory`'s, instead. An empty first bundle is dropped."},
       {"strategy", StrategyType(), "Of each trial's group.", "PACK"},
       ChildrenField(),
       {"duration", kSeconds, "Of each trial. Trials queue for one another, so they always end.", "3600"}};
-  return {
-      "tune",
-      "Ray Tune: a group for each trial.",
-      settings,
-      TuneSteps,
-      {"max_concurrent_trials", "reuse_actors", "search_alg", "scheduler", "time_budget_s", "max_failures"}};
+  return {"tune",
+          "Ray Tune: a group for each trial.",
+          settings,
+          TuneSteps,
+          {"reuse_actors", "search_alg", "scheduler", "time_budget_s", "max_failures"}};
 }
 
 }  // namespace pgsim::sim
