@@ -41,7 +41,7 @@ struct Options {
   bool text = true;
   bool json = false;
   bool colour = false;
-  bool full = false;  // Every row of every table, and details for passing scenarios too.
+  bool full = false;  // Every row, choice and assumption, and details for passing scenarios too.
   bool fixes = true;  // Search for changes that cure each diagnosis.
   int threads = 0;    // 0: one for each core. Results do not depend on it.
 
@@ -125,10 +125,11 @@ struct Result {
   std::string json;     // One line.
   std::string error;    // For kBadInput, `file:line:column: path: cause`; also set for kInternalError.
   std::vector<std::string> assumptions;
-  std::vector<std::string> notes;  // What the user should know about how the input was taken.
-  std::string page;                // Its part of an HtmlReport. The form is not fixed.
-  std::vector<OutputFile> files;   // Horovod's host files, for the GPUs that are held at the end.
-  double seconds = 0;              // How long the answer took.
+  std::vector<std::string> notes;              // What the user should know about how the input was taken.
+  std::string page;                            // Its part of an HtmlReport. The form is not fixed.
+  std::vector<OutputFile> files;               // Horovod's host files, for the GPUs that are held at the end.
+  double seconds = 0;                          // How long the answer took.
+  std::vector<std::string> key_assumptions{};  // Those of `assumptions` that bear on this verdict.
 };
 
 struct Progress {

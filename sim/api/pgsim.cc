@@ -1,6 +1,7 @@
 #include "pgsim/pgsim.h"
 
 #include <algorithm>
+#include <chrono>
 #include <exception>
 #include <utility>
 
@@ -25,9 +26,14 @@ Result Cleaned(Result result, const Options& options) {
   return result;
 }
 
+double SecondsSince(std::chrono::steady_clock::time_point start) {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
 Result Finished(sim::Case one, Question question, const Options& options, Progress place) {
   const std::string file = one.file;
   const std::vector<std::string> notes = std::move(one.notes);
+  const auto start = std::chrono::steady_clock::now();
   Result result;
   try {
     result = sim::AnswerCase(question, std::move(one), options, place);
@@ -39,6 +45,7 @@ Result Finished(sim::Case one, Question question, const Options& options, Progre
         absl::StrCat(file, file.empty() ? "" : ": ", "pgsim itself failed",
                      result.name.empty() ? "" : " on " + sim::Quoted(result.name), ": ", result.error);
   }
+  result.seconds = SecondsSince(start);
   result.notes.insert(result.notes.begin(), notes.begin(), notes.end());
   return Cleaned(std::move(result), options);
 }
@@ -93,7 +100,7 @@ std::string Summary(const std::vector<Result>& results, const Options& options) 
     const auto count =
         std::find_if(counts.begin(), counts.end(), [&](const auto& entry) { return entry.first == word; });
     ++(count == counts.end() ? counts.emplace_back(word, 0) : *count).second;
-    for (const std::string& assumption : result.assumptions) {
+    for (const std::string& assumption : result.key_assumptions) {
       if (std::find(assumptions.begin(), assumptions.end(), assumption) == assumptions.end())
         assumptions.push_back(assumption);
     }
@@ -102,9 +109,8 @@ std::string Summary(const std::vector<Result>& results, const Options& options) 
   std::vector<std::string> parts;
   parts.reserve(counts.size());
   for (const auto& [word, count] : counts) parts.push_back(absl::StrCat(count, " ", style.Verdict(word)));
-  return absl::StrCat(assumptions.empty() || options.full ? "" : sim::AssumptionText(assumptions, style),
-                      "\n", sim::CountOf(std::ssize(results), "scenario"), ": ", absl::StrJoin(parts, ", "),
-                      "\n");
+  return absl::StrCat(options.full ? "" : sim::AssumptionText(assumptions, style), "\n",
+                      sim::CountOf(std::ssize(results), "scenario"), ": ", absl::StrJoin(parts, ", "), "\n");
 }
 
 std::string JunitReport(const std::string& suite, const std::vector<Result>& results) {
@@ -116,7 +122,11 @@ std::string JunitReport(const std::string& suite, const std::vector<Result>& res
                      is_bad                             ? Junit::kError
                      : result.status == Status::kPassed ? Junit::kPassed
                                                         : Junit::kFailed,
-                     is_bad ? result.error : result.verdict, result.text});
+                     result.verdict,
+                     is_bad                ? result.error
+                     : result.text.empty() ? result.verdict
+                                           : sim::GistOf(result.text),
+                     result.text, result.seconds});
   }
   return sim::JunitXml(suite, cases);
 }

@@ -104,7 +104,9 @@ absl::Status ProgramCluster::AddFixes(const RecordedScenario& recorded) {
 ClusterReport ProgramCluster::Report() {
   const World& world = session_.world();
   const Style style{options_.colour, options_.full};
-  ClusterReport report{WarningText(explanation_, style), DiagnosisText(explanation_, style),
+  // The headline, and what the program raised with its place.
+  constexpr size_t kLinesAbove = 4;
+  ClusterReport report{WarningText(explanation_, style), DiagnosisText(explanation_, {}, style, kLinesAbove),
                        TraceText(trace_, style) + PlacementTables(world, style), choices_};
   JsonWriter json;
   json.Map([&] {

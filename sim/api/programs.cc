@@ -125,6 +125,7 @@ absl::StatusOr<std::vector<Result>> AskPython(Question question, const std::vect
     results.push_back({file.empty() ? options.module : file, text("name"), answer.at("status").get<Status>(),
                        text("verdict"), text("text"), text("json"), text("error"), texts("assumptions"),
                        texts("notes"), text("page")});
+    results.back().seconds = answer.value("seconds", 0.0);
   }
   return results;
 }

@@ -39,15 +39,17 @@ absl::StatusOr<RunReport> ReportRun(const Task& task, const Route& route, Detail
   return RunReport{std::move(story), route, ReplayOf(task)};
 }
 
+// A search that only a budget limits leaves what follows its own time.
+Deadline DeadlineAfterSearch(const Task& task) {
+  return task.options.budget && !task.options.timeout ? DeadlineOfAnswer(task.options) : task.deadline;
+}
+
 // Fixes take many runs, so they are sought only where they will be shown.
 absl::Status AddExplanation(const Task& task, RunReport& report) {
   const bool is_shown = task.options.json || task.options.page || !task.style.brief ||
                         report.story.run.verdict != RunVerdict::kPass;
-  // A search that only a budget limits leaves the fixes their own time.
-  const Deadline deadline =
-      task.options.budget && !task.options.timeout ? DeadlineOfAnswer(task.options) : task.deadline;
-  PGSIM_ASSIGN_OR_RETURN(report.explanation,
-                         Explain(report.story.run, is_shown && task.options.fixes, deadline));
+  PGSIM_ASSIGN_OR_RETURN(report.explanation, Explain(report.story.run, is_shown && task.options.fixes,
+                                                     DeadlineAfterSearch(task)));
   return absl::OkStatus();
 }
 
@@ -87,6 +89,32 @@ absl::StatusOr<std::optional<RunReport>> ReportWitness(const Task& task, const C
   return ReportRun(task, *route, found.proof.empty() ? Detail::kChoices : Detail::kNothing);
 }
 
+absl::Status AddNeededChoices(const Task& task, CheckReport& report) {
+  const CheckResult& found = report.result;
+  if (!found.failing || !found.passing) return absl::OkStatus();
+  PGSIM_ASSIGN_OR_RETURN(const std::optional<NeededChoices> needed,
+                         FindNeededChoices(task.program, *found.failing, *found.passing,
+                                           DeadlineAfterSearch(task).Share(kShareOfChoices)));
+  if (!needed) return absl::OkStatus();
+  PGSIM_ASSIGN_OR_RETURN(report.needed_choices, DescribeNeeded(task.program, *needed));
+  report.needs_each_choice = needed->is_minimal;
+  return absl::OkStatus();
+}
+
+// Where every run fails, one with a seed shows it as well as one whose token fills several lines.
+absl::Status PreferAShortToken(const Task& task, CheckResult& found) {
+  constexpr size_t kLongestToken = 48;
+  if (found.verdict != Verdict::kNever || !found.failing ||
+      TokenOf(task.program, *found.failing).size() <= kLongestToken)
+    return absl::OkStatus();
+  SeededChooser chooser(1);
+  PGSIM_ASSIGN_OR_RETURN(const RunResult run, RunOnce(task.program, chooser));
+  if (FailingOf(run.state) != found.failing_kind) return absl::OkStatus();
+  found.failing = Route{.seed = 1};
+  found.failing_is_shortest = false;
+  return absl::OkStatus();
+}
+
 absl::Status AnswerCheck(const Task& task, Result& result) {
   const Options& options = task.options;
   CheckReport report{&task.program};
@@ -96,6 +124,8 @@ absl::Status AnswerCheck(const Task& task, Result& result) {
                                               .deadline = DeadlineOfSearch(options, kShareOfSearch)}));
   const CheckResult& found = report.result;
   if (found.failing) Announce(task, CheckHeadline(report, task.style));
+  PGSIM_RETURN_IF_ERROR(PreferAShortToken(task, report.result));
+  PGSIM_RETURN_IF_ERROR(AddNeededChoices(task, report));
   PGSIM_ASSIGN_OR_RETURN(report.passing, ReportWitness(task, found, found.passing));
   PGSIM_ASSIGN_OR_RETURN(report.failing, ReportWitness(task, found, found.failing));
   if (std::optional<RunReport>& run = report.failing ? report.failing : report.passing)
@@ -109,6 +139,7 @@ absl::Status AnswerCheck(const Task& task, Result& result) {
                   : found.verdict == Verdict::kUnknown ? Status::kUndecided
                                                        : Status::kFailed;
   result.assumptions = AssumptionsOf(task.program);
+  result.key_assumptions = KeyAssumptionsOf(report);
   if (options.text) result.text = CheckText(report, task.style);
   if (options.json) result.json = CheckJson(report);
   if (options.page) result.page = PageData(report);
@@ -180,7 +211,8 @@ std::vector<std::string> NotesOn(const Program& program, const Options& options)
       if (instruction.op != Op::kWait || script.may_block || OrdersCalls(program, script, instruction))
         continue;
       notes.push_back(MessageOf(instruction.step->location.Error(
-          "the scenario's own steps never block; a wait lets time pass only in a job or parent")));
+          "the scenario's own steps never block; a wait lets time pass only among the steps of a job, "
+          "task or actor")));
     }
   }
   if (options.kill_each_node) notes.emplace_back("the head is not tried, since a cluster ends with its head");

@@ -9,6 +9,8 @@ namespace pgsim::sim {
 inline constexpr double kDefaultTimeoutSeconds = 10;
 // The rest is kept for diagnoses and fixes.
 inline constexpr double kShareOfSearch = 0.7;
+// Of that rest, for finding the choices that a failure needs.
+inline constexpr double kShareOfChoices = 0.25;
 // For the check of the scenario as written, which `--copies` and `--kill-each-node` begin with.
 inline constexpr double kShareOfWhatIfs = 0.1;
 

@@ -69,6 +69,114 @@ std::string RayReleaseText(const Scenario& scenario) {
   return VersionText({"Ray", NearestRelease(scenario.ray)->name, scenario.ray});
 }
 
+// What a verdict rests on. Each assumption is about one of these.
+struct Reliance {
+  bool on_free_room = true;     // That nothing takes what the scenario leaves.
+  bool on_races = true;         // That calls can overtake one another.
+  bool on_loose_places = true;  // Where work lands that no bundle holds in place.
+  bool on_bundle_order = true;
+  bool on_queue_order = true;
+  bool on_scaling = true;
+  bool on_boot_time = true;
+  bool on_host_scripts = true;
+  bool is_of_this_verdict = false;
+};
+
+bool IsLoose(const WorkPlan& plan) { return ChoosesAmongNodes(plan) && plan.group == kNone; }
+
+bool CallersCompete(const Program& program) {
+  std::set<WorkId> callers;
+  for (const WorkPlan& plan : program.plans) {
+    if (IsLoose(plan) && !plan.held.empty()) callers.insert(program.scripts[plan.script].owner);
+  }
+  return callers.size() > 1;
+}
+
+// Whether it would be stuck wherever anything else had landed.
+bool IsOfAmountsAlone(Code code) {
+  return code == Code::kRejected || code == Code::kTargetGone || code == Code::kNeverFits ||
+         code == Code::kDoesNotFitTogether || code == Code::kExceedsMaximum || code == Code::kSharedDevice;
+}
+
+// An assumption that leaves out some of Ray's runs can only sway a verdict on all runs: `sometimes` has shown
+// one of each kind.
+Reliance RelianceOf(const Program& program, const CheckResult& result, const Explanation& explanation) {
+  const auto has = [&](Code code) {
+    return std::ranges::any_of(explanation.diagnoses, [&](const Diagnosis& d) { return d.code == code; });
+  };
+  const bool fails = result.failing.has_value();
+  const bool is_hopeless = fails && std::ranges::any_of(explanation.diagnoses, [](const Diagnosis& d) {
+                             return !d.is_expected && IsOfAmountsAlone(d.code);
+                           });
+  const bool expects = fails ? result.failing_kind <= Failing::kInvariant : !program.expect_steps.empty();
+  const bool is_of_searched_runs =
+      result.verdict != Verdict::kSometimes && result.proof.empty() && !is_hopeless;
+  const bool has_places = program.topology.node_count() > 1 || !program.pools.empty();
+  const bool grows = has(Code::kStartsAfterScaling);
+  return {.on_free_room = !fails,
+          .on_races = program.is_settled ? !fails : has(Code::kOvertaken),
+          .on_loose_places = is_of_searched_runs && has_places,
+          .on_bundle_order = has_places && result.proof.empty() && (expects || has(Code::kHeuristicMiss)),
+          .on_queue_order = is_of_searched_runs && expects && program.has_own_expectations,
+          .on_scaling = (grows && !is_hopeless) || has(Code::kAutoscalerStall),
+          .on_boot_time = has(Code::kEndedFirst) || result.met_horizon ||
+                          (grows && expects && program.has_own_expectations),
+          .on_host_scripts = !fails,
+          .is_of_this_verdict = true};
+}
+
+std::vector<std::string> AssumptionsBehind(const Program& program, const Reliance& relies) {
+  const bool lists_all = !relies.is_of_this_verdict;
+  const auto any_plan = [&](const auto& test) { return std::ranges::any_of(program.plans, test); };
+  std::vector<std::string> list;
+  const auto add_if = [&](bool applies, std::string text) {
+    if (applies) list.push_back(std::move(text));
+  };
+  add_if(relies.on_free_room, RayReleaseText(*program.scenario) +
+                                  ", with its default settings, and nothing else using the cluster");
+  add_if(
+      relies.on_races,
+      program.is_settled
+          ? "every driver pauses after each call until all nodes have heard of it, as \"settled\" says"
+          : "the driver does not pause between calls; only an expect, an advance or a step that is no call "
+            "waits for Ray to catch up");
+  add_if(relies.on_loose_places && !program.is_settled &&
+             (lists_all ? program.scripts.size() > 2 : CallersCompete(program)),
+         "each scheduler knows what the tasks and actors of other callers hold");
+  add_if(program.policy != nullptr,
+         absl::StrCat("bundles are placed by the policy ", program.scenario->policy,
+                      ", which Ray does not have, and its ties may go any way"));
+  add_if(relies.on_loose_places && any_plan([&](const WorkPlan& plan) {
+           return lists_all ? ChoosesAmongNodes(plan)
+                            : IsLoose(plan) && plan.policy == WorkPolicy::kDefault &&
+                                  (!plan.held.empty() || program.has_own_expectations);
+         }),
+         "no object-store use or argument locality sways the choice of a node");
+  add_if(relies.on_queue_order && any_plan([](const WorkPlan& plan) { return plan.kind == WorkKind::kTask; }),
+         "every task is scheduled afresh, not run on a worker that its caller still leases");
+  add_if(relies.on_queue_order && StepsShareAClass(program),
+         "work with equal options is one function, unless \"function\" says otherwise");
+  add_if(relies.on_loose_places &&
+             any_plan([](const WorkPlan& plan) { return plan.policy == WorkPolicy::kSpread; }),
+         "no earlier work has moved the round-robin of SPREAD");
+  add_if(relies.on_bundle_order && std::ranges::any_of(program.groups, DependsOnStandardLibrary),
+         "Ray is built with libstdc++, as on Linux, whose sort and hash order the bundles");
+  add_if(relies.on_free_room && (Takes(program, Action::kKillNode) || program.node_to_lose != kNone),
+         "a node's death is noticed at once, and never during a reservation");
+  add_if(relies.on_scaling && !program.pools.empty(),
+         "autoscaler v2 sees all that waits before the clock moves, and every node that it asks for arrives");
+  add_if(relies.on_boot_time &&
+             std::ranges::any_of(program.pool_specs, [](const NodeSpec* spec) { return !spec->boot_time; }),
+         absl::StrCat("a node takes ", kDefaultBootSeconds, " s to boot, where no boot_time is given"));
+  add_if(Takes(program, Action::kOccupyGpus),
+         "an actor answers as soon as it has its GPU, well within the loop's timeout");
+  add_if(any_plan([](const WorkPlan& plan) { return plan.spec().callers_devices.has_value(); }),
+         "vLLM does not use Ray with these settings: its workers take the first devices that it sees, and "
+         "Ray counts those as free unless its caller holds them");
+  if (relies.on_host_scripts) AddHostAssumptions(program, list);
+  return list;
+}
+
 }  // namespace
 
 std::vector<const FrameworkStep*> StepsWithVersions(const Scenario& scenario) {
@@ -89,59 +197,11 @@ std::string ReleaseText(const Scenario& scenario) {
   return absl::StrJoin(texts, "; ");
 }
 
-std::vector<std::string> AssumptionsOf(const Program& program) {
-  const auto any_plan = [&](const auto& test) {
-    return std::any_of(program.plans.begin(), program.plans.end(), test);
-  };
-  std::vector<std::string> list = {RayReleaseText(*program.scenario) +
-                                   ", with its default settings, and nothing else using the cluster"};
-  if (program.is_settled) {
-    list.emplace_back(
-        "every driver pauses after each call until all nodes have heard of it, as \"settled\" says");
-  } else {
-    list.emplace_back(
-        "calls come back to back, and the cluster comes to rest only at an expect, an advance, or a step "
-        "that is no call");
-    if (program.scripts.size() > 2)
-      list.emplace_back("each scheduler knows what the tasks and actors of other callers hold");
-  }
-  if (program.policy != nullptr) {
-    list.push_back(absl::StrCat("bundles are placed by the policy ", program.scenario->policy,
-                                ", which Ray does not have, and its ties may go any way"));
-  }
-  if (any_plan(ChoosesAmongNodes))
-    list.emplace_back("no object-store use or argument locality sways the choice of a node");
-  if (any_plan([](const WorkPlan& plan) { return plan.kind == WorkKind::kTask; })) {
-    list.emplace_back("every task is scheduled afresh, not run on a worker that its caller still leases");
-  }
-  if (StepsShareAClass(program))
-    list.emplace_back("work with equal options is one function, unless \"function\" says otherwise");
-  if (any_plan([](const WorkPlan& plan) { return plan.policy == WorkPolicy::kSpread; })) {
-    list.emplace_back("no earlier work has moved the round-robin of SPREAD");
-  }
-  if (std::any_of(program.groups.begin(), program.groups.end(), DependsOnStandardLibrary)) {
-    list.emplace_back("Ray is built with libstdc++, as on Linux, whose sort and hash order the bundles");
-  }
-  if (Takes(program, Action::kKillNode) || program.node_to_lose != kNone)
-    list.emplace_back("a node's death is noticed at once, and never during a reservation");
-  if (!program.pools.empty()) {
-    list.emplace_back(
-        "autoscaler v2 sees all that waits before the clock moves, and every node that it asks for arrives");
-    if (std::any_of(program.pool_specs.begin(), program.pool_specs.end(),
-                    [](const NodeSpec* spec) { return !spec->boot_time; })) {
-      list.push_back(
-          absl::StrCat("a node takes ", kDefaultBootSeconds, " s to boot, where no boot_time is given"));
-    }
-  }
-  if (Takes(program, Action::kOccupyGpus))
-    list.emplace_back("an actor answers as soon as it has its GPU, well within the loop's timeout");
-  if (any_plan([](const WorkPlan& plan) { return plan.spec().callers_devices.has_value(); })) {
-    list.emplace_back(
-        "vLLM does not use Ray with these settings: its workers take the first devices that it sees, and Ray "
-        "counts those as free unless its caller holds them");
-  }
-  AddHostAssumptions(program, list);
-  return list;
+std::vector<std::string> AssumptionsOf(const Program& program) { return AssumptionsBehind(program, {}); }
+
+std::vector<std::string> KeyAssumptionsOf(const Program& program, const CheckResult& result,
+                                          const Explanation& explanation) {
+  return AssumptionsBehind(program, RelianceOf(program, result, explanation));
 }
 
 }  // namespace pgsim::sim

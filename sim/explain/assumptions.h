@@ -3,7 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "sim/scenario/program.h"
+#include "sim/check/search/check.h"
+#include "sim/explain/diagnosis.h"
 
 namespace pgsim::sim {
 
@@ -14,5 +15,8 @@ std::string ReleaseText(const Scenario& scenario);
 
 // What a verdict on this scenario takes as given.
 std::vector<std::string> AssumptionsOf(const Program& program);
+// Those without which this verdict could be another. `explanation` is of the run that is shown.
+std::vector<std::string> KeyAssumptionsOf(const Program& program, const CheckResult& result,
+                                          const Explanation& explanation);
 
 }  // namespace pgsim::sim

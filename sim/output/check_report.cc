@@ -1,5 +1,6 @@
 #include "sim/output/check_report.h"
 
+#include <algorithm>
 #include <set>
 #include <tuple>
 
@@ -13,6 +14,9 @@
 
 namespace pgsim::sim {
 namespace {
+
+constexpr size_t kMostChoices = 5;
+constexpr size_t kMostDeeds = 12;
 
 // A framework's own invariant says nothing about a job that never starts.
 bool WasNeverReached(const Seen& seen) { return seen.is_complete && !seen.held && !seen.broke; }
@@ -33,66 +37,83 @@ std::string NameOfStep(const Step& step) {
 // What is known beside the verdict, as rows of a table.
 std::string GroundsText(const CheckResult& result, const Style& style) {
   Table table(style, {});
-  if (!result.proof.empty()) table.Add({"proof", result.proof});
+  if (!result.proof.empty() && (style.full || !result.failing)) table.Add({"proof", result.proof});
+  if (result.proof.empty() && (style.full || result.verdict == Verdict::kUnknown)) {
+    table.Add({"searched", absl::StrCat(CountOf(result.states, "state"), " of the cluster, and ",
+                                        CountOf(result.random_runs, "random run"))});
+  }
   if (result.verdict == Verdict::kUnknown && result.no_run_is_stuck && !result.met_horizon)
     table.Add({"proved", "everything starts in every run; only an expectation is open"});
   if (result.verdict == Verdict::kUnknown && result.hardest_step != nullptr)
     table.Add({"hardest",
-               "most of the states differ in the order or places of " + NameOfStep(*result.hardest_step)});
+               "most of the search went on the order and places of " + NameOfStep(*result.hardest_step)});
   return table.Render();
 }
 
 std::string Coverage(const CheckReport& report) {
   const CheckResult& result = report.result;
-  const std::string states = CountOf(result.states, "state");
   const std::string fault = Describe(result.failing_kind);
   if (result.verdict == Verdict::kSometimes)
-    return absl::StrCat("in some runs it ", fault, ", and others pass; ", states);
-  std::string covered =
-      result.proof.empty() ? "all runs covered in " + states : "all runs covered by a proof";
-  if (result.verdict == Verdict::kAlways) return covered;
+    return absl::StrCat("in some runs it ", fault, ", and others pass");
+  if (result.verdict == Verdict::kAlways) return "every run passes";
   if (result.verdict == Verdict::kNever) {
     const bool is_of_one_run = result.failing_kind == Failing::kInvariant && !result.no_run_is_stuck;
-    return absl::StrCat(is_of_one_run ? "the run below " : "", fault, "; ", covered);
+    return absl::StrCat(is_of_one_run ? "the run below " : "", fault, "; every run fails");
   }
-  if (result.met_horizon) return "a run reached the horizon with work still waiting; " + states;
-  return absl::StrCat(result.timed_out ? "time" : "the budget", " ran out after ", states, " and ",
-                      CountOf(result.random_runs, "random run"), "; ", WhatWasSeen(result.scenario),
+  if (result.met_horizon) return "a run reached the horizon with work still waiting";
+  return absl::StrCat(result.timed_out ? "time" : "the budget", " ran out; ", WhatWasSeen(result.scenario),
                       "; raise ", result.timed_out ? "--timeout" : "--budget",
                       HasRacingCalls(*report.program) ? ", or put a wait or an advance between calls" : "");
 }
 
 std::string ExpectationTable(const CheckReport& report, const Style& style) {
+  const bool is_beside_failure = report.failing && !style.full;
   Table table(style, {});
   std::set<std::tuple<int, std::string, Verdict>> shown;
+  int rows = 0;
   for (size_t source = 0; source < report.result.expectations.size(); ++source) {
     const Seen& seen = report.result.expectations[source];
     const Step& step = *report.program->expect_steps[source];
     // A framework may state one invariant once for each rank.
     const bool is_repeat =
         step.generated && !shown.emplace(step.location.line, step.description, seen.verdict()).second;
-    if (WasNeverReached(seen) || is_repeat) continue;
+    if (WasNeverReached(seen) || is_repeat || (is_beside_failure && seen.verdict() == Verdict::kAlways))
+      continue;
     table.Add({style.Verdict(NameOf(seen.verdict())), style.Dim(step.location.Line()),
                step.generated ? step.description : DescribeExpectation(step)});
+    ++rows;
   }
-  const std::string rows = table.Render();
-  return rows.empty() ? "" : "\n" + rows;
+  // The one that breaks has been told above.
+  if (is_beside_failure && rows == 1 && !report.failing->story.run.evidence.broken.empty()) return "";
+  return Paragraph(table.Render());
 }
 
-std::string ChoiceList(const RunReport& run, const Style& style) {
+std::string NumberedList(const std::string& title, const std::vector<std::string>& lines, size_t most,
+                         const Style& style) {
+  if (lines.empty()) return "";
   Table table(style, {});
-  int number = 0;
-  for (const StoryLine& line : run.story.lines) table.Add({absl::StrCat(++number, "."), line.text});
-  return table.Render(4);
+  const size_t shown = style.full ? lines.size() : std::min(lines.size(), most);
+  for (size_t at = 0; at < shown; ++at) table.Add({absl::StrCat(at + 1, "."), lines[at]});
+  table.Skip(static_cast<int64_t>(lines.size() - shown));
+  return absl::StrCat("\n  ", title, "\n", table.Render(4));
 }
 
+// No choice is to blame where every run fails.
 std::string FailingRunText(const CheckReport& report, const RunReport& run, const Style& style) {
   std::string text;
-  if (!run.story.lines.empty()) {
-    const char* title = report.result.failing_is_shortest ? "The shortest failing run:" : "A failing run:";
-    absl::StrAppend(&text, "\n  ", title, "\n", ChoiceList(run, style));
+  if (report.needed_choices) {
+    text = NumberedList(report.needs_each_choice
+                            ? "It fails when:"
+                            : "It fails when (the search for fewer of these met its limit):",
+                        *report.needed_choices, kMostChoices, style);
   }
-  return text + ProblemText(run, style);
+  std::vector<std::string> lines;
+  for (const StoryLine& line : run.story.lines) {
+    if (style.full || (report.passing && line.kind == StoryLine::Kind::kEvent)) lines.push_back(line.text);
+  }
+  return text + NumberedList(
+                    report.result.failing_is_shortest ? "The shortest failing run:" : "A failing run:", lines,
+                    kMostDeeds, style);
 }
 
 std::string OutcomeList(const CheckReport& report, const Style& style) {
@@ -132,21 +153,35 @@ std::string CheckHeadline(const CheckReport& report, const Style& style) {
 std::string CheckText(const CheckReport& report, const Style& style) {
   const CheckResult& result = report.result;
   std::string text = CheckHeadline(report, style);
-  if (result.verdict != Verdict::kAlways || !style.brief) text += GroundsText(result, style);
-  if (report.explained() != nullptr) text += WarningText(report.explained()->explanation, style);
-  if (result.verdict == Verdict::kAlways && style.brief && report.outcomes.empty()) return text;
-  text += ExpectationTable(report, style);
-  if (report.failing) text += FailingRunText(report, *report.failing, style);
-  if (report.passing && !report.failing) text += DiagnosisText(report.passing->explanation, style);
+  const bool is_one_line = result.verdict == Verdict::kAlways && style.brief;
+  const std::string remarks =
+      (is_one_line ? "" : GroundsText(result, style)) +
+      (report.explained() == nullptr ? "" : WarningText(report.explained()->explanation, style));
+  if (is_one_line && report.outcomes.empty()) return text + remarks;
+  if (report.failing) {
+    absl::StrAppend(&text, ProblemText(*report.failing, style),
+                    FailingRunText(report, *report.failing, style), ExpectationTable(report, style),
+                    Paragraph(remarks));
+  } else {
+    absl::StrAppend(&text, remarks, ExpectationTable(report, style),
+                    report.passing ? ProblemText(*report.passing, style) : "");
+  }
   if (report.failing) absl::StrAppend(&text, "\n  failing run: ", report.failing->replay_command(), "\n");
   if (report.failing && report.passing)
     absl::StrAppend(&text, "  passing run: ", report.passing->replay_command(), "\n");
   text += OutcomeList(report, style);
-  return style.brief ? text + "\n" : text + AssumptionText(AssumptionsOf(*report.program), style);
+  if (style.brief) return text + "\n";
+  return text + AssumptionText(style.full ? AssumptionsOf(*report.program) : KeyAssumptionsOf(report), style);
+}
+
+std::vector<std::string> KeyAssumptionsOf(const CheckReport& report) {
+  const RunReport* run = report.explained();
+  return run == nullptr ? KeyAssumptionsOf(*report.program, report.result, {})
+                        : KeyAssumptionsOf(*report.program, report.result, run->explanation);
 }
 
 std::string AssumptionText(const std::vector<std::string>& assumptions, const Style& style) {
-  std::string text = "\n  Assuming:\n";
+  std::string text = assumptions.empty() ? "" : "\n  Assuming:\n";
   for (const std::string& assumption : assumptions)
     absl::StrAppend(&text, "    ", style.Dim("- " + assumption), "\n");
   return text;
@@ -157,7 +192,9 @@ void WriteCheckFields(const CheckReport& report, JsonWriter& json) {
   json.Field("name", report.program->scenario->name).Field("verdict", NameOf(result.verdict));
   json.Field("ray", report.program->release().name);
   WriteFrameworkVersions(*report.program->scenario, json);
-  json.Field("assumptions", AssumptionsOf(*report.program));
+  json.Field("assumptions", AssumptionsOf(*report.program))
+      .Field("key_assumptions", KeyAssumptionsOf(report));
+  json.Field("needed_choices", report.needed_choices.value_or(std::vector<std::string>()));
   json.Field("states", result.states)
       .Field("random_runs", result.random_runs)
       .Field("summary", Coverage(report));

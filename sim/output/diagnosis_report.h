@@ -1,14 +1,21 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "sim/explain/diagnosis.h"
+#include "sim/output/failures.h"
 #include "sim/output/json_writer.h"
 #include "sim/output/layout.h"
 
 namespace pgsim::sim {
 
-std::string DiagnosisText(const Explanation& explanation, const Style& style);
+// With the headline, the first cause and its fixes take no more lines than this, unless the style is full.
+inline constexpr size_t kLinesOfAnswer = 15;
+
+// What is stuck or broken, why, and what fixes it. `lines_above` counts those that the report has already.
+std::string DiagnosisText(const Explanation& explanation, const std::vector<Failure>& failures,
+                          const Style& style, size_t lines_above = 1);
 std::string WarningText(const Explanation& explanation, const Style& style);
 
 // The fields `diagnoses` and `warnings`.

@@ -8,16 +8,16 @@ namespace {
 
 void AddExpectationFailures(const RunResult& run, std::vector<Failure>& failures) {
   const Program& program = *run.state.world.program;
-  const auto add = [&](int32_t expectation, std::string happened) {
+  const auto add = [&](int32_t expectation, std::string happened, const BrokenAssertion* broken) {
     const Step& step = *program.expect_steps[program.expectations[expectation].source];
-    failures.push_back(
-        {Failure::Kind::kExpectation, &step.location, DescribeExpectation(step), std::move(happened)});
+    failures.push_back({Failure::Kind::kExpectation, &step.location, DescribeExpectation(step),
+                        std::move(happened), broken});
   };
-  for (const BrokenAssertion& broken : run.evidence.broken) add(broken.expectation, broken.happened);
+  for (const BrokenAssertion& broken : run.evidence.broken) add(broken.expectation, broken.happened, &broken);
   for (int32_t expectation = 0; expectation < std::ssize(run.state.marks); ++expectation) {
     if (!IsMissed(run.state, expectation)) continue;
     const WorkId owner = program.scripts[program.expectations[expectation].script].owner;
-    add(expectation, (owner == kNone ? "the job" : program.WorkName(owner)) + " never got that far");
+    add(expectation, (owner == kNone ? "the job" : program.WorkName(owner)) + " never got that far", nullptr);
   }
 }
 
@@ -78,21 +78,6 @@ std::string Describe(Failing kind) {
                                       "starts, but does not survive",
                                       "does not start"};
   return kClauses[static_cast<int>(kind)];
-}
-
-std::string FailureText(const std::vector<Failure>& failures, const Style& style) {
-  constexpr size_t kMostShown = 8;
-  std::string text;
-  for (size_t shown = 0; shown < failures.size(); ++shown) {
-    const Failure& failure = failures[shown];
-    if (shown == kMostShown && !style.full) {
-      absl::StrAppend(&text, "  ... and ", failures.size() - shown, " more failures; --full shows all\n");
-      break;
-    }
-    absl::StrAppend(&text, "\n  ", style.Dim(Printable(failure.location->Position())), "\n    expected  ",
-                    failure.expected, "\n    happened  ", style.Bold(failure.happened), "\n");
-  }
-  return text;
 }
 
 void WriteFailures(const std::vector<Failure>& failures, JsonWriter& json) {

@@ -6,7 +6,6 @@
 
 #include "sim/check/judge/run.h"
 #include "sim/output/json_writer.h"
-#include "sim/output/layout.h"
 
 namespace pgsim::sim {
 
@@ -17,6 +16,7 @@ struct Failure {
   const SourceLocation* location = nullptr;
   std::string expected;
   std::string happened;
+  const BrokenAssertion* broken = nullptr;  // Null unless an expectation was reached.
 };
 
 std::vector<Failure> FailuresOf(const RunResult& run);
@@ -26,7 +26,6 @@ const char* NameOf(Failing kind);
 // `does not start`: for people.
 std::string Describe(Failing kind);
 
-std::string FailureText(const std::vector<Failure>& failures, const Style& style);
 void WriteFailures(const std::vector<Failure>& failures, JsonWriter& json);
 
 }  // namespace pgsim::sim

@@ -49,6 +49,9 @@ class Table {
   int64_t skipped_ = 0;
 };
 
+// Whole lines after an empty one; nothing for no lines.
+inline std::string Paragraph(const std::string& lines) { return lines.empty() ? lines : "\n" + lines; }
+
 // As a POSIX shell needs it.
 std::string ShellQuoted(const std::string& word);
 

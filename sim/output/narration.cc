@@ -1,6 +1,7 @@
 #include "sim/output/narration.h"
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -69,7 +70,8 @@ std::string DescribeScriptStep(const World& world, ScriptId id) {
   const std::string who = plan.owner == kNone ? "" : world.program->WorkName(plan.owner);
   if (script.next == std::ssize(plan.instructions))
     return plan.parent == kNone ? who + " ends its steps" : "a concurrent step ends";
-  return (who.empty() ? "" : who + ": ") + DescribeStep(world, plan.instructions[script.next]);
+  const std::string step = DescribeStep(world, plan.instructions[script.next]);
+  return who.empty() || step.find(who + ".") != std::string::npos ? step : who + ": " + step;
 }
 
 std::string DescribeEvent(const World& world, const Event& event) {
@@ -110,6 +112,14 @@ std::string DescribeTurn(const World& world, const Turn& turn) {
       break;
   }
   return "the loop asks for " + world.program->NameOf(turn.subject);
+}
+
+// Empty for an event that changes nothing.
+std::string DescribeOccurrence(const World& world, size_t position) {
+  const Occurrence next = world.OccurrenceAt(position);
+  const Event* event = std::get_if<Event>(&next);
+  if (event == nullptr) return DescribeTurn(world, std::get<Turn>(next));
+  return IsMoot(world, *event) ? "" : DescribeEvent(world, *event);
 }
 
 const std::string& NameMadeBy(const Step& step) {
@@ -240,6 +250,51 @@ class Narrator final : public Observer, public Chooser {
   QueueWatcher queues_;
 };
 
+// A choice as what it puts first, and before what.
+std::string DescribePrecedence(const World& world, const Choice& choice, size_t picked,
+                               const std::vector<size_t>& rivals) {
+  const bool is_event = choice.kind == ChoiceKind::kNextEvent;
+  if (!is_event && choice.kind != ChoiceKind::kNodeOrder && choice.kind != ChoiceKind::kAddressOrder)
+    return DescribeChoice(world, choice, picked);
+  const auto name = [&](size_t position) {
+    if (!is_event) return world.program->NodeName(NodeId(choice.option(position)));
+    const std::string text = DescribeOccurrence(world, position);
+    return text.empty() ? text : "\"" + text + "\"";
+  };
+  std::vector<std::string> later;
+  for (const size_t rival : rivals) later.push_back(name(rival));
+  std::erase(later, "");
+  if (later.empty() || name(picked).empty()) return "";
+  return absl::StrCat(name(picked),
+                      is_event                                ? " comes before "
+                      : choice.kind == ChoiceKind::kNodeOrder ? " gets a lower node id than "
+                                                              : " gets a lower IP address than ",
+                      ListOf(later, 3));
+}
+
+class NeedNarrator final : public Chooser {
+ public:
+  NeedNarrator(const World& world, const NeededChoices& needed)
+      : world_(world), route_(needed.route), left_(needed.choices) {}
+
+  size_t Choose(const Choice& choice) override {
+    const size_t picked = route_.Choose(choice);
+    if (left_.empty() || left_.front().index != asked_++) return picked;
+    if (!ShowsInHostNews(world_, choice, picked))
+      lines.push_back(DescribePrecedence(world_, choice, picked, left_.front().rivals));
+    left_ = left_.subspan(1);
+    return picked;
+  }
+
+  std::vector<std::string> lines;
+
+ private:
+  const World& world_;
+  RouteChooser route_;
+  std::span<const NeededChoice> left_;
+  size_t asked_ = 0;
+};
+
 }  // namespace
 
 std::string DescribeChoice(const World& world, const Choice& choice, size_t picked) {
@@ -309,12 +364,8 @@ std::string DescribeChoice(const World& world, const Choice& choice, size_t pick
     case ChoiceKind::kNextEvent:
       break;
   }
-  const Occurrence next = world.OccurrenceAt(picked);
-  const Event* event = std::get_if<Event>(&next);
-  if (event != nullptr && IsMoot(world, *event)) return "";
-  return absl::StrCat(
-      "first of ", choice.count, " concurrent events: ",
-      event != nullptr ? DescribeEvent(world, *event) : DescribeTurn(world, std::get<Turn>(next)));
+  const std::string next = DescribeOccurrence(world, picked);
+  return next.empty() ? next : absl::StrCat("first of ", choice.count, " concurrent events: ", next);
 }
 
 std::string DescribeNotice(const World& world, const Notice& notice) {
@@ -340,6 +391,14 @@ std::string DescribeTraceEvent(const World& world, const TraceEvent& traced) {
       break;
   }
   return world.CurrentInstruction(traced.script).step->location.path + " finds nothing to act on";
+}
+
+absl::StatusOr<std::vector<std::string>> DescribeNeeded(const Program& program, const NeededChoices& needed) {
+  RunResult run{RunState(program)};
+  NeedNarrator narrator(run.state.world, needed);
+  PGSIM_RETURN_IF_ERROR(RunToEnd(run, narrator));
+  std::erase(narrator.lines, "");
+  return std::move(narrator.lines);
 }
 
 absl::StatusOr<Story> Tell(const Program& program, const Route& route, Detail detail) {

@@ -6,6 +6,7 @@
 
 #include "sim/check/judge/replay.h"
 #include "sim/check/judge/run.h"
+#include "sim/explain/needed_choices.h"
 #include "sim/output/queue_report.h"
 
 namespace pgsim::sim {
@@ -32,6 +33,9 @@ struct Story {
 std::string DescribeChoice(const World& world, const Choice& choice, size_t picked);
 std::string DescribeNotice(const World& world, const Notice& notice);
 std::string DescribeTraceEvent(const World& world, const TraceEvent& traced);
+
+// A line for each, but none for the steps of host jobs, which their deeds tell better.
+absl::StatusOr<std::vector<std::string>> DescribeNeeded(const Program& program, const NeededChoices& needed);
 
 // Fails if the route does not fit the program.
 absl::StatusOr<Story> Tell(const Program& program, const Route& route, Detail detail);

@@ -57,10 +57,7 @@ void WriteTrace(const std::vector<StoryLine>& lines, JsonWriter& json) {
 }
 
 std::string ProblemText(const RunReport& report, const Style& style) {
-  std::vector<Failure> failures = FailuresOf(report.story.run);
-  // A diagnosis says more.
-  std::erase_if(failures, [](const Failure& failure) { return failure.kind == Failure::Kind::kEndState; });
-  return FailureText(failures, style) + DiagnosisText(report.explanation, style);
+  return DiagnosisText(report.explanation, FailuresOf(report.story.run), style);
 }
 
 std::string RunHeadline(const RunReport& report, const Style& style) {
@@ -71,11 +68,16 @@ std::string RunHeadline(const RunReport& report, const Style& style) {
 
 std::string RunText(const RunReport& report, const Style& style) {
   const RunVerdict verdict = report.story.run.verdict;
-  std::string text = RunHeadline(report, style) + WarningText(report.explanation, style);
-  if (verdict == RunVerdict::kPass && style.brief && report.story.lines.empty()) return text;
-  text += QueueText(report.story.queues, style);
-  text += ProblemText(report, style);
-  if (verdict != RunVerdict::kPass) absl::StrAppend(&text, "\n  replay: ", report.replay_command(), "\n");
+  std::string text = RunHeadline(report, style);
+  const std::string warnings = WarningText(report.explanation, style);
+  if (verdict == RunVerdict::kPass && style.brief && report.story.lines.empty()) return text + warnings;
+  const std::string remarks = warnings + QueueText(report.story.queues, style);
+  if (verdict == RunVerdict::kPass) {
+    absl::StrAppend(&text, remarks, ProblemText(report, style));
+  } else {
+    absl::StrAppend(&text, ProblemText(report, style), Paragraph(remarks),
+                    "\n  replay: ", report.replay_command(), "\n");
+  }
   absl::StrAppend(&text, TraceText(report.story.lines, style), PlacementTables(report.world(), style));
   return style.brief ? text + "\n" : text;
 }

@@ -45,7 +45,6 @@ TEST(Check, ShowsTheFailingRunInWordsAndItsTokenReplaysIt) {
   const Result checked = Ask(Question::kCheck, kLuckyScenario);
   EXPECT_EQ(checked.status, Status::kFailed);
   EXPECT_THAT(checked.text, HasSubstr("tie between gpu-0 and gpu-1: gpu-1"));
-  EXPECT_THAT(checked.text, HasSubstr("Assuming:"));
   const Value json = JsonOf(checked);
   EXPECT_EQ(At(json, "expectations.0.verdict").text, "sometimes");
   EXPECT_EQ(Ask(Question::kRun, kLuckyScenario, {.replay = At(json, "failing.token").text}).verdict, "fail");
@@ -67,7 +66,7 @@ TEST(Check, OutOfBudgetItSaysUnknownAndWhatItSaw) {
     {"op": "advance", "seconds": 5}, {"op": "expect", "of": "t", "waited": {"<=": 1}}]})",
           {.budget = 20});
   EXPECT_EQ(result.status, Status::kUndecided);
-  EXPECT_THAT(result.text, HasSubstr("random runs; every run seen passed"));
+  EXPECT_THAT(result.text, HasSubstr("the budget ran out; every run seen passed"));
   EXPECT_THAT(result.text, HasSubstr("everything starts in every run"));
   EXPECT_THAT(result.text, HasSubstr("the tasks t, at line 2"));
   EXPECT_EQ(At(JsonOf(result), "hardest_step").text, "steps[0]");
@@ -144,7 +143,8 @@ TEST(Junit, KeepsNamesAsText) {
       JunitReport("s", {{.source = "f", .name = "<a&b>", .status = Status::kFailed, .verdict = "never"},
                         {.source = "g", .error = "\"x\""}});
   EXPECT_THAT(xml, HasSubstr(R"(tests="2" failures="1" errors="1")"));
-  EXPECT_THAT(xml, HasSubstr(R"(name="&lt;a&amp;b&gt;"><failure message="never">)"));
+  EXPECT_THAT(xml,
+              HasSubstr(R"(name="&lt;a&amp;b&gt;" time="0.000"><failure message="never" type="never">)"));
 }
 
 TEST(ClusterFile, AJobNeedsNoScenarioAndTheFileBringsItsAutoscaler) {

@@ -114,6 +114,8 @@ def test_check_finds_the_run_that_hangs_and_its_command_replays_it(pgsim):
     report = pgsim.report("check", "programs/overtaken.py", "--budget", 4)
     assert (report["verdict"], report["status"]) == ("sometimes", 1)
     assert report["steered_runs"] > 0
+    assert len(report["needed_choices"]) == 1
+    assert "coordinator" in report["needed_choices"][0].lower()
     for kind, status in ("failing", 1), ("passing", 0):
         assert pgsim.call(*shlex.split(report[kind]["replay"])[1:]).returncode == status
 
@@ -180,7 +182,10 @@ def test_copies_of_a_program_can_deadlock(pgsim):
 
 def test_junit_and_the_page_have_the_users_line(pgsim):
     done = pgsim.call("run", pgsim.write(TOO_LARGE), "--format", "junit", "--html", "page.html")
-    assert "job.py:4" in "".join(ElementTree.fromstring(done.stdout).find(".//failure").itertext())
+    case = ElementTree.fromstring(done.stdout).find(".//testcase")
+    assert "job.py:4" in "".join(case.itertext())
+    assert "never fits" in case.find("failure").get("message")
+    assert float(case.get("time")) > 0
     assert "job.py:4" in (pgsim.folder / "page.html").read_text()
 
 

@@ -96,7 +96,7 @@ bool Printer::Print(const Result& result, Progress progress) {
     results_.push_back(result);
   } else {
     results_.push_back(
-        {.status = result.status, .verdict = result.verdict, .assumptions = result.assumptions});
+        {.status = result.status, .verdict = result.verdict, .key_assumptions = result.key_assumptions});
   }
   const size_t ahead = result.text.starts_with(written_ahead_) ? written_ahead_.size() : 0;
   if (format_ != "junit") Write(options_.json ? result.json : result.text.substr(ahead));

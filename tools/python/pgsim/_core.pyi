@@ -21,6 +21,7 @@ class Source:
 
 # The other fields are set by name, from the keys in _options.py.
 class Options:
+    full: bool
     json: bool
     fixes: bool
     ray: str

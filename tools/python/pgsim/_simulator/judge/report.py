@@ -22,7 +22,7 @@ from .transcript import Transcript
 # The search for fixes runs the recorded calls hundreds of times.
 _LARGEST_FIXED = 5000
 _MOST_NAMED = 3
-_MOST_WAITS = 8
+_MOST_WAITS = 3
 _NO_CLUSTER = {
     "diagnoses": [],
     "undiagnosed": 0,
@@ -147,20 +147,32 @@ def _stopped_text(rows: list[dict[str, Any]]) -> str:
     return f"\n{table}  Nothing past those lines was checked.\n" if rows else ""
 
 
-def _line_rows(outcome: Outcome, waits: list[dict[str, Any]]) -> list[list[str]]:
+def _paragraph(rows: list[list[str]]) -> str:
+    return f"\n{_core.table(simulation.options, [], rows, 2)}" if rows else ""
+
+
+def _error_rows(outcome: Outcome) -> list[list[str]]:
     rows = []
     if outcome.error is not None:
         lines = outcome.error.message.splitlines() or [""]
         rows.append(["raised", f"{outcome.error.kind}: {lines[0][:400]}".removesuffix(": ")])
     if outcome.site.file and (outcome.failure == "horizon" or not outcome.is_standing):
         rows.append(["at", str(outcome.site)])
-    for wait in waits[:_MOST_WAITS]:
+    return rows
+
+
+def _wait_rows(outcome: Outcome, waits: list[dict[str, Any]]) -> list[list[str]]:
+    rows = [["hint", outcome.advice]] if outcome.advice else []
+    shown = waits if simulation.options.full else waits[:_MOST_WAITS]
+    for wait in shown:
         awaited = f" for {_listed(wait['for'])}" if wait["for"] else ""
         rows += [
             ["waiting", f"{_listed(wait['who'])}, in {wait['call']}{awaited}"],
             ["  at", wait["text"]],
         ]
-    return rows + ([["hint", outcome.advice]] if outcome.advice else [])
+    if len(shown) < len(waits):
+        rows.append(["...", f"and {len(waits) - len(shown)} more that wait; --full shows all"])
+    return rows
 
 
 def _own_warnings(cluster: Cluster | None, outcome: Outcome) -> list[dict[str, str]]:
@@ -240,8 +252,12 @@ def describe(outcome: Outcome, transcript: Transcript | None) -> Report:
         [["warning", f"{one['code']}: {one['text']}"] for one in warnings],
         2,
     )
-    lines = _core.table(simulation.options, [], _line_rows(outcome, waits), 2)
-    report.problem += (f"\n{lines}" if lines else "") + _stopped_text(stopped)
+    report.problem = (
+        _paragraph(_error_rows(outcome))
+        + report.problem
+        + _paragraph(_wait_rows(outcome, waits))
+        + _stopped_text(stopped)
+    )
     error = outcome.error and {"type": outcome.error.kind, "message": outcome.error.message}
     happened = f"{error['type']}: {error['message']}" if error else outcome.summary
     failures = (

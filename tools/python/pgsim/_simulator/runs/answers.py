@@ -47,9 +47,8 @@ def _answer_one(request: Request, scratch: Scratch, lost_node: str, suffix: str)
     scratch.clear()
     first = _checked(play(request, Plan(request.replay or f"-s{request.seed}", lost_node), scratch))
     copies = f"[{request.copies} copies]" if request.copies > 1 else ""
-    composer = Composer(
-        request, request.name + copies + suffix, scratch.path, scratch.keep_what_was_written()
-    )
+    name = request.name + copies + suffix
+    composer = Composer(request, name, scratch.path, scratch.keep_what_was_written(), began)
     if request.question == "run":
         return composer.of_run(first)
     if request.question == "expand":

@@ -36,7 +36,7 @@ _GRACE_SECONDS = 15
 class Plan:
     route: str | _core.Guide  # The end of a token, or a schedule to follow.
     lost_node: str = ""
-    is_reported: bool = True  # Otherwise only its verdict is wanted.
+    is_reported: bool = True  # Otherwise only its verdict and its choices are wanted.
     is_silent: bool = False
 
 
@@ -163,6 +163,7 @@ class _Run:
             pacer.seed(),
         )
         if not plan.is_reported:
+            played.report.choices = cluster.session.report().choices if cluster else []
             return played
         if cluster is not None and (request.question != "run" or outcome.verdict == "fail"):
             played.transcript = transcribe(

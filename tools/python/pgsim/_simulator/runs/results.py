@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from ... import _core
+from ..machine.kernel import real_clock
 from ..runtime.simulation import simulation
 from .play import Played
 from .request import BAD_INPUT, Request, Result
 from .sampling import Sample
 
 _STATUS = {"pass": 0, "passed": 0, "started": 0, "unknown": 3}
-_MOST_CHOICES = 8
 _MOST_FILES = 5
 
 
@@ -23,6 +23,7 @@ class Composer:
     name: str
     scratch: str
     written: list[str]
+    began: float
 
     def _headline(self, verdict: str, *parts: str) -> str:
         rest = "; ".join([*filter(None, parts), f"Ray {simulation.options.ray}"])
@@ -73,6 +74,7 @@ class Composer:
             "written": self.written,
         }
         pages = [page for played in runs for page in self._page_of(played)]
+        about = {key: fields.get(key) for key in ("summary", "needed_choices")}
         return {
             "name": self.name,
             "status": _STATUS.get(verdict, 1),
@@ -83,9 +85,8 @@ class Composer:
             if self.request.json
             else "",
             "notes": list(dict.fromkeys(note for played in runs for note in played.notes)),
-            "page": json.dumps({"description": "", "summary": fields.get("summary"), "runs": pages})
-            if pages
-            else "",
+            "page": json.dumps({"description": "", **about, "runs": pages}) if pages else "",
+            "seconds": real_clock() - self.began,
         }
 
     def of_run(self, played: Played) -> Result:
@@ -98,8 +99,7 @@ class Composer:
         )
         text = (
             self._headline(played.verdict, played.summary, route)
-            + report.warnings
-            + report.problem
+            + _findings(played)
             + replay
             + self._files_text()
             + report.placement
@@ -134,11 +134,11 @@ class Composer:
         failing = list(sample.failing.values())
         shown = failing[0] if failing else sample.undecided or sample.passing
         assert shown is not None
-        text = self._headline(verdict, summary) + shown.report.warnings
+        text = self._headline(verdict, summary)
         for played in failing:
-            text += self._failure_text(played, sample.counts[played.signature], len(failing) > 1)
+            text += self._failure_text(played, sample)
         if not failing:
-            text += shown.report.problem + (
+            text += _findings(shown) + (
                 f"\n  replay: {self.request.replay_command(shown.token)}\n"
                 if sample.undecided
                 else ""
@@ -152,6 +152,8 @@ class Composer:
             "passed_runs": sample.passes,
             "steered_runs": sample.steered,
             "assumptions": [],
+            "key_assumptions": [],
+            "needed_choices": sample.needed_choices(failing[0]) if failing else [],
             "expectations": [],
             "states": 0,
             "random_runs": sample.runs - sample.steered,
@@ -183,22 +185,28 @@ class Composer:
         ]
         return self._result(verdict, text + self._files_text(), fields, runs)
 
-    def _failure_text(self, played: Played, count: int, has_others: bool) -> str:
-        text = f"\n  In {_runs(count)}, it {played.summary}:\n" if has_others else ""
-        choices = played.report.choices if played.seed != 1 else []
-        rows = [
-            [f"{number}.", choice]
-            for number, choice in enumerate(
-                choices if self.request.full else choices[:_MOST_CHOICES], 1
-            )
-        ]
-        if rows:
-            more = (
-                f"    ... and {len(choices) - len(rows)} more\n" if len(choices) > len(rows) else ""
-            )
-            text += "\n  A failing run:\n" + _core.table(simulation.options, [], rows, 4) + more
-        replay = self.request.replay_command(played.token)
-        return f"{text}{played.report.problem}\n  failing run: {replay}\n"
+    def _failure_text(self, played: Played, sample: Sample) -> str:
+        is_first = played is next(iter(sample.failing.values()))
+        count = _runs(sample.counts[played.signature])
+        text = _findings(played) if is_first else f"\n  In {count}, it {played.summary}:\n"
+        text += "" if is_first else played.report.problem
+        text += _numbered("No run passed in which:", sample.needed_choices(played))
+        if self.request.full:
+            text += _numbered("A failing run:", played.report.choices)
+        return f"{text}\n  failing run: {self.request.replay_command(played.token)}\n"
+
+
+def _findings(played: Played) -> str:
+    """Warnings never push a cause and its fix down."""
+    report = played.report
+    if _STATUS.get(played.verdict) == 0 or not report.problem:
+        return report.warnings + report.problem
+    return report.problem + (report.warnings and f"\n{report.warnings}")
+
+
+def _numbered(title: str, lines: list[str]) -> str:
+    rows = [[f"{number}.", line] for number, line in enumerate(lines, 1)]
+    return f"\n  {title}\n{_core.table(simulation.options, [], rows, 4)}" if rows else ""
 
 
 def _runs(count: int) -> str:

@@ -22,6 +22,11 @@ _DEFAULT_RUNS = 100
 _DEFAULT_SECONDS = 10.0
 _FEWEST_RUNS = 3
 _MOST_REPORTED = 3
+_MOST_NEEDED = 3
+
+
+def _share(choice: str, runs: list[set[str]]) -> float:
+    return sum(choice in run for run in runs) / max(len(runs), 1)
 
 
 @dataclass
@@ -36,14 +41,43 @@ class Sample:
     failing: dict[tuple[object, ...], Played] = field(default_factory=dict)
     counts: dict[tuple[object, ...], int] = field(default_factory=dict)
     is_hopeless: bool = False  # No order of the calls that were seen could start.
+    passing_choices: list[set[str]] = field(default_factory=list)
+    failing_choices: dict[tuple[object, ...], list[set[str]]] = field(default_factory=dict)
+
+    def needed_choices(self, played: Played) -> list[str]:
+        """The fewest choices of a failing run that no passing run made together.
+
+        Empty if it takes many, since enough coincidences tell any two runs apart.
+        """
+        alike, rivals = self.failing_choices.get(played.signature, []), self.passing_choices
+        made, needed = list(dict.fromkeys(played.report.choices)), list[str]()
+        while rivals and len(needed) < min(len(made), _MOST_NEEDED):
+            # Best is the choice that the most failing runs made, and the fewest passing ones.
+            _, _, best = min(
+                (_share(choice, rivals) - _share(choice, alike), at, choice)
+                for at, choice in enumerate(made)
+                if choice not in needed
+            )
+            needed.append(best)
+            alike = [run for run in alike if best in run]
+            rivals = [run for run in rivals if best in run]
+        if rivals:
+            return []
+        for choice in list(needed):
+            rest = set(needed) - {choice}
+            if not any(rest <= run for run in self.passing_choices):
+                needed.remove(choice)
+        return sorted(needed, key=made.index)
 
     def add(self, played: Played) -> None:
         self.runs += 1
         if played.verdict in ("pass", "started"):
+            self.passing_choices.append(set(played.report.choices))
             self.passes += 1
             self.passing = self.passing or played
         elif played.verdict == "fail" and not played.is_limit:
             self.failing.setdefault(played.signature, played)
+            self.failing_choices.setdefault(played.signature, []).append(set(played.report.choices))
             self.counts[played.signature] = self.counts.get(played.signature, 0) + 1
         else:
             self.undecided = self.undecided or played
