@@ -67,6 +67,7 @@ TEST(Shell, LeavesOpenWhatOnlyARunCouldTell) {
            {"n=1; export $(cat .env); show $n", "<...?>;"},
            {"n=1; eval \"$(conda shell.bash hook)\"; . venv/bin/activate; show $n", "<1>;"},
            {"read n; : ${m:?}; show $n $m $((1 / 0)) $RANDOM", "<...?><...?><...?><...?>;"},
+           {"p=a/b; show ${p//\\//_}", "<...?>;"},
            {"p=<your path>\nshow $p 1", "<...?><1>;"},
            {"until ping -c1 head; do sleep 1; done; show 1", "<1>;"},
            {"while true; do ping head && break; done; show 1", "<1>;"}}) {

@@ -40,7 +40,7 @@ absl::StatusOr<FlagName> NameOfFlag(const ScriptWord& word, const KnownSettings&
   if (is_vllm && name.starts_with("no_") && known.Has(name.substr(3))) return FlagName{name.substr(3), true};
   // Any start of a flag will do, if only one flag starts so.
   std::vector<std::string> names = known.Names();
-  const std::string hint = DidYouMean(name, names);
+  const std::string hint = known.HintFor(name);
   std::erase_if(names, [&](const std::string& whole) { return !whole.starts_with(name); });
   if (names.size() == 1) return FlagName{names.front() + key};
   return word.location.Error(absl::StrCat(known.framework().op, " has no flag ", Quoted(flag),

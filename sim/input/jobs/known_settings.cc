@@ -5,10 +5,13 @@
 
 #include "absl/strings/str_split.h"
 #include "sim/base/embedded.h"
+#include "sim/base/words.h"
 
 namespace pgsim::sim {
 
 std::span<const EmbeddedFile> SettingsFiles();
+
+constexpr size_t kMostSlips = 3;
 
 const KnownSettings* KnownSettings::Of(const std::string& op) {
   const auto is_its_file = [](const std::string& name) {
@@ -59,6 +62,13 @@ std::vector<std::string> KnownSettings::Names() const {
   std::vector<std::string> names;
   for (const auto& [name, span] : spans_) names.push_back(name);
   return names;
+}
+
+std::string KnownSettings::HintFor(const std::string& name) const {
+  std::vector<std::string> names = Names();
+  // Long names that share their start are all near one another.
+  std::erase_if(names, [&](const std::string& other) { return name.size() > other.size() + kMostSlips || EditDistance(name, other) > kMostSlips; });
+  return DidYouMean(name, names);
 }
 
 std::string KnownSettings::ForShortFlag(const std::string& flag) const {

@@ -28,6 +28,8 @@ class KnownSettings {
   // Whether some release has it.
   bool Has(const std::string& name) const { return spans_.contains(name); }
   std::vector<std::string> Names() const;
+  // As DidYouMean gives it.
+  std::string HintFor(const std::string& name) const;
   // The setting that a flag such as `-tp` stands for; empty if none.
   std::string ForShortFlag(const std::string& flag) const;
   // The model's row for it, or null.

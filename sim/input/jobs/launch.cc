@@ -80,7 +80,7 @@ absl::StatusOr<bool> IsUsed(GivenSetting& setting, const GivenSettings& all, con
   const SourceLocation& place = setting.word.location;
   if (!setting.is_added && !known.Has(name)) {
     return place.Error(absl::StrCat(known.framework().op, " has no setting ", Quoted(name),
-                                    DidYouMean(name, known.Names())));
+                                    known.HintFor(name)));
   }
   // The model's short spellings mean nothing to the framework.
   const bool is_real = known.Has(name) || absl::StrContains(name, '.') || absl::AsciiStrToUpper(name) == name;

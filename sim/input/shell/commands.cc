@@ -245,7 +245,7 @@ ShellOutcome Shell::CallProgram(const ShellWords& words, const ShellNode& node) 
     if (variable.is_exported && !variable.items.empty())
       call.environment[name] = variable.items.front().second;
   }
-  Spend(100 + words.size(), node);
+  Spend(words.size(), node);
   state_.calls.push_back(std::move(call));
   return outcome;
 }

@@ -130,6 +130,7 @@ void Shell::Expand(const ShellNode& node, bool is_quoted, Pieces& pieces) {
         absl::StrReplaceAll(std::string(text.substr(2, text.size() - 3)), {{"\\n", "\n"}, {"\\t", "\t"}}),
         true);
   } else if (kind == "string" && text.size() > 1) {
+    if (node.children.back().is_faulty) Fail(node, "this quote is never closed");
     // "$@" is no word at all if there are no arguments.
     if (text.find('@') == text.npos) pieces.Add("", true);
     ExpandSpan(text.substr(1, text.size() - 2), node.children, true, pieces);

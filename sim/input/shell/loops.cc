@@ -22,7 +22,7 @@ bool Shell::RunRound(const ShellNode& loop) {
   if (const ShellNode* body = loop.Child("body")) Run(*body);
   const bool breaks = state_.flow == ShellFlow::kBreak;
   if (breaks || state_.flow == ShellFlow::kContinue) state_.flow = ShellFlow::kOn;
-  return !breaks && IsRunning() && Spend(1, loop);
+  return !breaks && IsRunning() && Spend(4 + state_.scope.variables.size() / 8, loop);
 }
 
 // After any number of rounds, whatever a round can change is unknown. A later round may change what the first

@@ -76,6 +76,8 @@ ShellWords Shell::Operate(ShellWords values, const ShellNode& node, Nodes operat
   const std::string pattern = Pattern({operation.begin() + 1, slash});
   const Nodes rest = slash == operation.end() ? Nodes() : Nodes(slash + 1, operation.end());
   const std::string by = JoinedSpan(SpanOf(rest), rest, false);
+  // The grammar ends a pattern at an escaped slash.
+  if (node.text.find("\\/") != node.text.npos) return {{UnknownFrom(node), &node}};
   for (ShellWord& value : values) {
     const std::string gaps = GapsOf(value.text + pattern);
     const std::string text = WithoutGaps(value.text);

@@ -36,6 +36,7 @@ void AddSuccessors(ShellSession& session, ShellState state, const ShellNode& sta
   std::vector<bool> choices;
   while (session.fault.ok()) {
     ShellState next = state;
+    session.work += std::ssize(successors) / 16;
     Shell(session, next, choices).Run(statement, is_background);
     AddState(std::move(next), successors);
     if (successors.size() > kMostStates) {

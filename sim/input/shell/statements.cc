@@ -11,7 +11,7 @@ namespace pgsim::sim {
 namespace {
 
 // Statements run, and each 64 bytes expanded, over all paths. Real scripts need a few thousand.
-constexpr int64_t kMostShellWork = 1'000'000;
+constexpr int64_t kMostShellWork = 200'000;
 
 // The children between the two keywords, or up to the end.
 std::span<const ShellNode> Between(const ShellNode& node, std::string_view first, std::string_view last) {
