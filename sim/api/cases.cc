@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <functional>
 #include <new>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "sim/api/live_cluster.h"
 #include "sim/api/programs.h"
 #include "sim/api/time_limits.h"
 #include "sim/base/limits.h"
@@ -81,10 +83,11 @@ absl::StatusOr<ReadOptions> ReadOptionsOf(const Options& options) {
     PGSIM_RETURN_IF_ERROR(read.import.instance_types.AddCsv(table.name, table.bytes));
   if (!options.cluster.empty()) {
     PGSIM_ASSIGN_OR_RETURN(const std::vector<ClusterFile> files, ReadAll(options.cluster));
-    PGSIM_ASSIGN_OR_RETURN(read.cluster, ImportCluster(files, read.import));
+    read.import_cluster = std::bind_front(ImportCluster, files);
   }
-  if (!options.nodes.empty()) {
-    PGSIM_ASSIGN_OR_RETURN(read.cluster, DescribeCluster(options.nodes, read.import));
+  if (!options.nodes.empty()) read.import_cluster = std::bind_front(DescribeCluster, options.nodes);
+  if (read.import_cluster) {
+    PGSIM_ASSIGN_OR_RETURN(read.cluster, read.import_cluster(read.import));
   }
   return read;
 }
@@ -122,6 +125,7 @@ std::vector<Case> ImportCases(const std::vector<Source>& named, const ReadOption
 }
 
 absl::StatusOr<std::vector<Scenario>> VariantsOf(absl::StatusOr<Scenario> scenario, const Options& options) {
+  if (scenario.ok()) PGSIM_RETURN_IF_ERROR(HoldToLiveCluster(*scenario));
   if (scenario.ok() && options.copies > 0)
     scenario = WithCopies(*std::move(scenario), options.copies, DeadlineOfSearch(options, kShareOfWhatIfs));
   PGSIM_RETURN_IF_ERROR(scenario.status());

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "sim/base/limits.h"
+#include "sim/base/quantity.h"
 #include "sim/base/words.h"
 #include "sim/check/judge/assertions.h"
 #include "sim/output/json_writer.h"
@@ -26,26 +27,39 @@ void WriteLabels(const Labels& labels, JsonWriter& json) {
   });
 }
 
-void WriteNodeGroup(const NodeSpec& node, JsonWriter& json) {
-  json.Field("name", node.name).Field("count", node.count.value_or(1)).Field("resources", node.resources);
-  WriteLabels(node.labels, json.Key("labels"));
-  if (!node.ip.empty()) json.Field("ip", node.ip);
+bool IsOutOfOrder(const Scenario& scenario) {
+  return !std::ranges::is_sorted(scenario.nodes, {}, &NodeSpec::autoscaler_position);
+}
+
+// The fields that the table has no column for.
+void WriteNodeDetails(const NodeSpec& node, bool with_position, JsonWriter& json) {
   if (!node.ips.empty()) {
     json.Key("ips").List([&] {
       for (const std::string& ip : node.ips) ip.empty() ? json.Put(std::nullopt) : json.Put(ip);
     });
   }
   if (!node.environment.empty()) WriteLabels(node.environment, json.Key("env"));
-  if (!node.open.empty()) json.Field("open", OpenResources(node));
   if (!node.max_count) return;
-  json.Field("min_count", node.min_count)
-      .Field("max_count", std::max(*node.max_count, node.count.value_or(0)))
-      .Field("idle_timeout", node.idle_timeout);
+  if (node.idle_timeout) json.Field("idle_timeout", node.idle_timeout);
   if (node.boot_time) json.Field("boot_time", node.boot_time);
   if (node.price) json.Field("price", node.price);
   if (node.nodes_per_replica > 1) json.Field("nodes_per_replica", node.nodes_per_replica);
   if (node.autoscaler_resources) json.Field("autoscaler_resources", node.autoscaler_resources);
   if (node.autoscaler_labels) WriteLabels(*node.autoscaler_labels, json.Key("autoscaler_labels"));
+  if (with_position) json.Field("autoscaler_position", node.autoscaler_position);
+}
+
+void WriteNodeGroup(const NodeSpec& node, bool with_position, JsonWriter& json) {
+  json.Field("name", node.name).Field("count", node.count.value_or(1)).Field("resources", node.resources);
+  WriteLabels(node.labels, json.Key("labels"));
+  if (!node.ip.empty()) json.Field("ip", node.ip);
+  if (!node.open.empty()) json.Field("open", OpenResources(node));
+  if (node.max_count) {
+    json.Field("min_count", node.min_count)
+        .Field("max_count", std::max(*node.max_count, node.count.value_or(0)));
+    if (!node.idle_timeout) json.Field("idle_timeout", std::nullopt);
+  }
+  WriteNodeDetails(node, with_position, json);
 }
 
 void WriteBundles(const GroupStep& group, JsonWriter& json) {
@@ -120,6 +134,70 @@ void WriteEntrypoint(const WorkStep& work, JsonWriter& json) {
   json.Field("num_cpus", work.num_cpus).Field("num_gpus", work.num_gpus).Field("resources", work.resources);
 }
 
+void WriteLiveWork(const WorkStep& work, JsonWriter& json) {
+  json.Field("op", NameOf(work.kind)).Field("name", work.name).Field("live", true);
+  if (work.seen_waiting) json.Field("seen_waiting", true);
+  if (work.count) json.Field("count", work.count);
+  if (work.num_cpus) json.Field("num_cpus", work.num_cpus);
+  if (work.num_gpus) json.Field("num_gpus", work.num_gpus);
+  if (work.memory) json.Field("memory", work.memory);
+  if (!work.resources.empty()) json.Field("resources", work.resources);
+  if (work.group) json.Field("placement_group", work.group->text).Field("bundle_index", work.bundle_index);
+  if (!work.selector.empty()) WriteLabels(work.selector, json.Key("label_selector"));
+}
+
+void WriteImportedStep(const Step& step, JsonWriter& json) {
+  if (const auto* group = std::get_if<GroupStep>(&step.action)) return WriteDumpedGroup(*group, json);
+  const auto& work = std::get<WorkStep>(step.action);
+  work.is_live ? WriteLiveWork(work, json) : WriteEntrypoint(work, json);
+}
+
+// What the table's cell of resources loses: decimals, or all of it if a name has a space.
+void WriteExactResources(const NodeSpec& node, JsonWriter& json) {
+  Quantities rounded;
+  for (const auto& [name, amount] : node.resources) {
+    if (Printable(name) != name || name.find(' ') != name.npos)
+      return void(json.Field("resources", node.resources));
+    if (ParseQuantity(FormatQuantity(name, amount)).value_or(-1) != amount) rounded[name] = amount;
+  }
+  if (!rounded.empty()) json.Field("exactly", rounded);
+}
+
+// All that the tables leave out, so that the text reads back as the same cluster.
+std::string ImportDetails(const Scenario& scenario, const Style& style) {
+  const auto json_of = [](const auto& write) {
+    JsonWriter json;
+    json.Map([&] { write(json); });
+    std::string text = std::move(json).Finish();
+    text.pop_back();
+    return text;
+  };
+  Table lines(style, {});
+  const auto add = [&](const std::string& details, const std::string& if_none = "{}") {
+    if (details != if_none) lines.Add({style.Dim("also " + details)});
+  };
+  add(json_of([&](JsonWriter& json) {
+    const auto is_fixed = [](const NodeSpec& node) { return node.min_count == node.max_count; };
+    if (!scenario.nodes.empty() && !scenario.nodes[0].max_count) json.Field("live", true);
+    if (scenario.autoscaling && std::ranges::all_of(scenario.nodes, is_fixed))
+      json.Field("autoscaling", true);
+    if (scenario.max_workers) json.Field("max_workers", scenario.max_workers);
+    if (scenario.names_release) json.Field("ray", scenario.ray);
+    if (!scenario.unmodelled.empty()) json.Field("unmodelled", scenario.unmodelled);
+  }));
+  const bool with_position = IsOutOfOrder(scenario);
+  for (const NodeSpec& node : scenario.nodes) {
+    add(json_of([&](JsonWriter& json) {
+          WriteExactResources(node, json.Field("group", node.name));
+          WriteNodeDetails(node, with_position, json);
+        }),
+        json_of([&](JsonWriter& json) { json.Field("group", node.name); }));
+  }
+  for (const Step& step : scenario.steps)
+    add(json_of([&](JsonWriter& json) { WriteImportedStep(step, json); }));
+  return lines.Render();
+}
+
 std::string AddressesText(const NodeSpec& node) {
   std::vector<std::string> known = node.ips;
   std::erase(known, "");
@@ -140,35 +218,34 @@ std::string ImportText(const Scenario& scenario, const Style& style) {
                absl::StrJoin(node.labels, ", ", absl::PairFormatter("="))});
   }
   Table groups(style, {"PLACEMENT GROUP", "BUNDLES"});
-  bool has_groups = false;
+  Table live(style, {"ACTOR OR TASK", "ASKS FOR", "NODE"});
   std::string entrypoint;
   for (const Step& step : scenario.steps) {
     if (const auto* group = std::get_if<GroupStep>(&step.action)) {
       groups.Add({group->name, BundlesText(*group)});
-      has_groups = true;
+    } else if (const auto& work = std::get<WorkStep>(step.action); work.is_live) {
+      live.Add({Printable(work.name), Printable(WorkText(work)),
+                step.generated ? work.selector.at(kNodeIdLabel) : "none yet"});
     } else {
-      entrypoint =
-          "\nThe job's entrypoint holds " + Printable(WorkText(std::get<WorkStep>(step.action))) + ".\n";
+      entrypoint = "\nThe job's entrypoint holds " + Printable(WorkText(work)) + ".\n";
     }
   }
-  return absl::StrCat(style.Bold(Printable(scenario.name)), "\n", nodes.Render(), has_groups ? "\n" : "",
-                      groups.Render(), entrypoint);
+  const auto paragraph = [](const std::string& text) { return text.empty() ? text : "\n" + text; };
+  return absl::StrCat(style.Bold(Printable(scenario.name)), "\n", nodes.Render(), paragraph(groups.Render()),
+                      paragraph(live.Render()), entrypoint, paragraph(ImportDetails(scenario, style)));
 }
 
 std::string ImportJson(const Scenario& scenario) {
+  const bool with_position = IsOutOfOrder(scenario);
   JsonWriter json;
   json.Map([&] {
     json.Field("name", scenario.name).Maps("nodes", scenario.nodes, [&](const NodeSpec& node) {
-      WriteNodeGroup(node, json);
+      WriteNodeGroup(node, with_position, json);
     });
     json.Field("autoscaling", scenario.autoscaling).Field("max_workers", scenario.max_workers);
     if (scenario.names_release) json.Field("ray", scenario.ray);
     if (!scenario.unmodelled.empty()) json.Field("unmodelled", scenario.unmodelled);
-    json.Maps("steps", scenario.steps, [&](const Step& step) {
-      const auto* group = std::get_if<GroupStep>(&step.action);
-      group != nullptr ? WriteDumpedGroup(*group, json)
-                       : WriteEntrypoint(std::get<WorkStep>(step.action), json);
-    });
+    json.Maps("steps", scenario.steps, [&](const Step& step) { WriteImportedStep(step, json); });
   });
   return std::move(json).Finish();
 }

@@ -16,7 +16,7 @@ bool IsCall(const Program& program, const Instruction& step) {
   }
   if (step.op != Op::kSubmit) return Kills(step) || step.Is(Action::kRemoveGroup);
   const auto& work = std::get<WorkStep>(step.step->action);
-  return work.kind != WorkKind::kJob && !work.is_entrypoint;
+  return work.kind != WorkKind::kJob && !work.is_entrypoint && !work.is_live;
 }
 
 // Whether the steps up to the next call come only after all that `submit` makes has arrived.

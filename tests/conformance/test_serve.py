@@ -66,7 +66,9 @@ CASES = [
     slow({"num_replicas": 4, **actor(num_gpus=1), **gang(2, gang_placement_strategy="SPREAD")}),
     slow({"num_replicas": 6, **actor(num_gpus=1), **gang(6)}),
     slow({**scaling(2, 4), **gang(2)}),
-    slow({"num_replicas": 2, **bundles(CPU, bundle_label_selector=[{"zone": "a"}]), **gang(2)}, ZONES),
+    slow(
+        {"num_replicas": 2, **bundles(CPU, bundle_label_selector=[{"zone": "a"}]), **gang(2)}, ZONES
+    ),
     slow({"num_replicas": 3, **gang(2)}, raises="multiple of gang_size"),
     slow({**scaling(2, 3), **gang(2)}, raises="multiple of gang_size"),
     slow({"max_replicas_per_node": 1, **gang(1)}, raises="not allowed"),

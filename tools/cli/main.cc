@@ -127,7 +127,8 @@ int Main(int argc, char** argv) {
   Arguments arguments;
   const std::map<const CLI::App*, Question> questions = AddCommands(app, arguments);
   int exit_code = kUsageError;
-  for (const auto add : {AddPackCommand, AddCompareCommand, AddExampleCommand, AddSchemaCommand})
+  for (const auto add :
+       {AddSnapshotCommand, AddPackCommand, AddCompareCommand, AddExampleCommand, AddSchemaCommand})
     add(app, exit_code);
   try {
     app.parse(TakeProgramArguments(argc, argv, arguments.options), argv);

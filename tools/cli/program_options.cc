@@ -9,7 +9,6 @@
 #include "tools/cli/common_options.h"
 
 namespace pgsim::cli {
-namespace {
 
 // pip puts it beside the command, and ties it to the Python that both are installed in.
 std::vector<std::string> LauncherBesideThisCommand() {
@@ -19,8 +18,6 @@ std::vector<std::string> LauncherBesideThisCommand() {
   return std::filesystem::exists(launcher, error) ? std::vector{launcher.string()}
                                                   : std::vector<std::string>();
 }
-
-}  // namespace
 
 void AddProgramOptions(CLI::App* command, Options& options) {
   CLI::App* group =

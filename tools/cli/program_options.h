@@ -2,10 +2,15 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
+#include <string>
+#include <vector>
 
 #include "pgsim/pgsim.h"
 
 namespace pgsim::cli {
+
+// The command that starts pgsim's Python; empty if it is not beside this one.
+std::vector<std::string> LauncherBesideThisCommand();
 
 void AddProgramOptions(CLI::App* command, Options& options);
 

@@ -28,7 +28,7 @@ if(SKBUILD)
 else()
   # Lets the tests and the command use the package from the build folder.
   file(MAKE_DIRECTORY "${package}")
-  file(GLOB modules CONFIGURE_DEPENDS pgsim/*.py pgsim/_simulator)
+  file(GLOB modules CONFIGURE_DEPENDS pgsim/*.py pgsim/_simulator pgsim/_snapshot)
   foreach(module IN LISTS modules)
     cmake_path(GET module FILENAME name)
     file(CREATE_LINK "${module}" "${package}/${name}" SYMBOLIC)

@@ -26,7 +26,7 @@ bool TakesANodeAway(const Step& step) { return AsNodeLoss(step) != nullptr; }
 bool BelongsToTheCluster(const Step& step) {
   if (const auto* group = std::get_if<GroupStep>(&step.action))
     return group->seen_waiting || !group->bundle_nodes.empty();
-  if (const auto* work = std::get_if<WorkStep>(&step.action)) return work->is_entrypoint;
+  if (const auto* work = std::get_if<WorkStep>(&step.action)) return work->is_entrypoint || work->is_live;
   return Is<AddNodeStep>(step) || TakesANodeAway(step);
 }
 

@@ -9,6 +9,7 @@
 #include "absl/strings/str_replace.h"
 #include "sim/base/status.h"
 #include "sim/base/words.h"
+#include "sim/input/clusters/anyscale.h"
 #include "sim/input/clusters/group_dump.h"
 #include "sim/input/clusters/helm.h"
 #include "sim/input/clusters/keys.h"
@@ -16,10 +17,14 @@
 #include "sim/input/clusters/launcher.h"
 #include "sim/input/clusters/node_dump.h"
 #include "sim/input/clusters/node_words.h"
+#include "sim/input/clusters/own_json.h"
 #include "sim/input/clusters/ray_job.h"
+#include "sim/input/clusters/skypilot.h"
 #include "sim/input/clusters/slurm.h"
+#include "sim/input/clusters/snapshot.h"
 #include "sim/input/clusters/survey.h"
 #include "sim/input/clusters/syntax.h"
+#include "sim/input/clusters/usage_reports.h"
 #include "sim/input/documents/text_file.h"
 #include "sim/input/shell/script.h"
 #include "sim/scenario/open_names.h"
@@ -50,6 +55,18 @@ absl::Status ReadFoundCluster(const FoundCluster& found, Import& import) {
       return ReadHelmValues(found.input, import);
     case ClusterFormat::kLauncher:
       return ReadLauncherConfig(found.input, import);
+    case ClusterFormat::kSkyPilot:
+      return ReadSkyPilotTask(found.input, import);
+    case ClusterFormat::kAnyscale:
+      return ReadAnyscaleCompute(found.input, import);
+    case ClusterFormat::kSnapshot:
+      return ReadSnapshot(found.input, import);
+    case ClusterFormat::kRayStatus:
+      return ReadRayStatus(found.input, import);
+    case ClusterFormat::kFreeMap:
+      return ReadFreeMap(found.input, import);
+    case ClusterFormat::kOwn:
+      return ReadOwnImport(found.input, import);
     case ClusterFormat::kNodeDump:
       return ReadNodeDump(found.input, import);
   }
@@ -59,6 +76,10 @@ absl::Status ReadFoundCluster(const FoundCluster& found, Import& import) {
 absl::Status ApplyClusterOverrides(Import& import) {
   ImportedCluster& cluster = import.cluster;
   cluster.autoscaling = import.overrides.autoscaling().value_or(cluster.autoscaling);
+  // On other nodes than the cluster had, what waited there may well start.
+  if (import.overrides.changes_nodes() || import.overrides.Ignores("waiting")) {
+    for (LiveWork& work : cluster.work) work.seen_waiting = false;
+  }
   const std::optional<int> most = import.overrides.max_workers();
   if (!most) return absl::OkStatus();
   cluster.max_workers = *most;
@@ -92,12 +113,22 @@ absl::Status ReadSurveyed(const Survey& survey, const std::string& cluster_name,
   }
   PGSIM_RETURN_IF_ERROR(ApplyClusterOverrides(import));
   for (const Input& dump : survey.placement_group_dumps) PGSIM_RETURN_IF_ERROR(CheckKeysAreVisible(dump));
-  return ReadPlacementGroupDumps(survey.placement_group_dumps, import);
+  if (import.cluster.placement_groups.empty() && import.cluster.work.empty())
+    return ReadPlacementGroupDumps(survey.placement_group_dumps, import);
+  if (!survey.placement_group_dumps.empty()) {
+    return survey.placement_group_dumps.front().location().Error(
+        "the other file already tells what its nodes hold; give these groups with `ray list nodes`");
+  }
+  std::vector<std::string> names;
+  for (const DumpedGroup& group : import.cluster.placement_groups) names.push_back(group.name);
+  return import.overrides.BindPlacementGroups(names);
 }
 
 }  // namespace
 
-std::string ImportNote::Message() const { return MessageOf(location.Error(text)); }
+std::string ImportNote::Message() const {
+  return location.file.empty() ? text : MessageOf(location.Error(text));
+}
 
 absl::StatusOr<ImportedCluster> ImportCluster(const std::vector<ClusterFile>& files,
                                               const ImportOptions& options) {
@@ -142,6 +173,18 @@ absl::StatusOr<ImportedCluster> DescribeCluster(const std::vector<std::string>& 
 }
 
 bool IsSnapshot(const Value& document) { return document.Find("pgsim_snapshot") != nullptr; }
+
+absl::StatusOr<ImportedCluster> ImportSnapshot(const std::string& file, const Value& document,
+                                               const ImportOptions& options) {
+  PGSIM_ASSIGN_OR_RETURN(Overrides overrides, Overrides::Parse(options.overrides));
+  Import import{options.instance_types, std::move(overrides)};
+  Reading reading{file};
+  const absl::Status outcome = ReadSnapshot(Input(document, reading), import);
+  PGSIM_RETURN_IF_ERROR(reading.status);
+  PGSIM_RETURN_IF_ERROR(outcome);
+  PGSIM_RETURN_IF_ERROR(ApplyClusterOverrides(import));
+  return std::move(import.cluster);
+}
 
 std::string SuggestedOverride(const NodeGroup& group, const std::string& resource) {
   if (resource == kOpenModel) return SetFlag(group.name, absl::StrCat(kModelResourcePrefix, "MODEL"), "1");

@@ -154,6 +154,8 @@ absl::StatusOr<ImportedCluster> DescribeCluster(const std::vector<std::string>& 
 
 // Whether this document is what `pgsim snapshot` writes.
 bool IsSnapshot(const Value& document);
+absl::StatusOr<ImportedCluster> ImportSnapshot(const std::string& file, const Value& document,
+                                               const ImportOptions& options);
 
 // `--set GROUP.memory=44.8GiB`, with the likely amount, or else a placeholder, for an open resource.
 std::string SuggestedOverride(const NodeGroup& group, const std::string& resource);

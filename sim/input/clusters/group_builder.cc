@@ -25,14 +25,14 @@ std::string FaultOfUnit(const std::string& written, AmountSyntax syntax) {
   return "";
 }
 
+int Saturated(int64_t count) { return static_cast<int>(std::min<int64_t>(count, kNoMaximum)); }
+
+}  // namespace
+
 bool IsDetectedByNode(const std::string& resource) {
   return resource == "CPU" || resource == "memory" || IsDeviceResource(resource) ||
          resource.starts_with(kModelResourcePrefix);
 }
-
-int Saturated(int64_t count) { return static_cast<int>(std::min<int64_t>(count, kNoMaximum)); }
-
-}  // namespace
 
 GroupBuilder::GroupBuilder(Import& import, const std::string& name, SourceLocation location)
     : import_(import),

@@ -24,6 +24,9 @@ struct SizeFields {
   int default_max = kNoMaximum;
 };
 
+// Whether a node finds out by itself how much of it it has.
+bool IsDetectedByNode(const std::string& resource);
+
 // Fills in one group from several sources, of which the first to give a value wins. The overrides come before
 // all others, so what they replace is never read and may be a variable.
 class GroupBuilder {

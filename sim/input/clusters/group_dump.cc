@@ -177,16 +177,6 @@ std::vector<std::string> NameGroups(std::vector<GroupRecord>& records) {
 
 using NodeNames = std::map<std::string, std::string>;
 
-std::string WithNodeNames(const std::string& constraint, const NodeNames& names) {
-  const absl::StatusOr<Selector> parsed = ParseSelector({{kNodeIdLabel, constraint}});
-  if (!parsed.ok()) return constraint;
-  LabelConstraint renamed = parsed->front();
-  for (std::string& value : renamed.values) {
-    if (const auto name = names.find(value); name != names.end()) value = name->second;
-  }
-  return renamed.Text().substr(renamed.key.size() + 1);
-}
-
 void ResolveNodes(const NodeNames& names, DumpedGroup& group, Import& import) {
   std::vector<int> lost;
   for (size_t index = 0; index < group.bundles.size(); ++index) {
@@ -216,6 +206,14 @@ void NoteWhatDumpsLack(const std::vector<GroupRecord>& records, Import& import) 
     import.Note(std::find_if(records.begin(), records.end(), lacks)->group.location,
                 absl::StrCat(before, ListOf(names), after));
   };
+  if (import.dump_source == DumpSource::kSnapshot) {
+    return note(
+        [](const GroupRecord& record) {
+          return !record.has_strategy && record.group.seen_waiting && record.group.bundles.size() > 1;
+        },
+        "Ray's dashboard gave no strategy, so assumed PACK for ",
+        "; take the snapshot from the GCS's address, or give --set NAME.strategy=...");
+  }
   note([](const GroupRecord& record) { return !record.has_strategy; },
        "the dump gives no strategy, so assumed PACK for ",
        "; add a dump of ray.util.placement_group_table(), or give --set NAME.strategy=...");
@@ -228,6 +226,16 @@ void NoteWhatDumpsLack(const std::vector<GroupRecord>& records, Import& import) 
 }
 
 }  // namespace
+
+std::string WithNodeNames(const std::string& constraint, const NodeNames& names) {
+  const absl::StatusOr<Selector> parsed = ParseSelector({{kNodeIdLabel, constraint}});
+  if (!parsed.ok()) return constraint;
+  LabelConstraint renamed = parsed->front();
+  for (std::string& value : renamed.values) {
+    if (const auto name = names.find(value); name != names.end()) value = name->second;
+  }
+  return renamed.Text().substr(renamed.key.size() + 1);
+}
 
 bool IsPlacementGroupRow(const Value& value) {
   return value.Find("placement_group_id") != nullptr && value.Find("state") != nullptr &&

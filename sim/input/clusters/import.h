@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <utility>
 #include <vector>
@@ -10,12 +11,20 @@
 
 namespace pgsim::sim {
 
+// Where the rows of live nodes come from.
+enum class DumpSource : uint8_t {
+  kListing,  // One of Ray's lists, which has totals only and may be cut short.
+  kSnapshot,
+  kUsage,  // A report of what is in use or free, without labels.
+};
+
 // One import under way: what the reader of every format consults, and adds to.
 struct Import {
   const InstanceTypes& instance_types;
   Overrides overrides;
   ImportedCluster cluster;
   std::optional<bool> job_uses_train_v2;  // What a RayJob says, which comes before the nodes' variables.
+  DumpSource dump_source = DumpSource::kListing;
 
   void Note(const SourceLocation& location, std::string text) {
     cluster.notes.push_back({location, std::move(text)});

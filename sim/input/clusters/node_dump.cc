@@ -14,6 +14,7 @@
 #include "sim/base/words.h"
 #include "sim/input/clusters/group_builder.h"
 #include "sim/ray/cluster/implicit_resources.h"
+#include "sim/scenario/open_names.h"
 
 namespace pgsim::sim {
 namespace {
@@ -61,9 +62,10 @@ std::vector<std::pair<std::string, SourceLocation>> NameNodes(const std::vector<
   std::vector<std::pair<std::string, SourceLocation>> names;
   for (const DumpedNode& node : nodes) {
     const std::string start = node.id.substr(0, kShortIdLength);
-    names.emplace_back(
-        names.empty() && node.is_head ? "head" : "node-" + (uses[start] == 1 ? start : node.id),
-        node.location);
+    names.emplace_back(names.empty() && node.is_head
+                           ? "head"
+                           : "node-" + (uses[start] == 1 && node.id != node.ip ? start : node.id),
+                       node.location);
   }
   return names;
 }
@@ -86,12 +88,17 @@ absl::Status BuildDumpedNode(const DumpedNode& node, GroupBuilder& builder) {
   for (const auto& [key, value] : EntriesOf(node.labels)) {
     if (key != kNodeIdLabel) builder.OfferLabel(key, value.Text(), value.location());
   }
+  if (builder.import().dump_source == DumpSource::kUsage) {
+    builder.LeaveOpen(kOpenLabels);
+    builder.SettleModel("");
+  }
   builder.Finish("");
   return absl::OkStatus();
 }
 
 void NoteDumpLimits(const Input& rows, const std::vector<DumpedNode>& nodes, Import& import) {
-  import.Note(rows.location(), "a dump gives totals, so what running tasks and actors hold counts as free");
+  if (import.dump_source == DumpSource::kListing)
+    import.Note(rows.location(), "a dump gives totals, so what running tasks and actors hold counts as free");
   if (rows.value().items.front().Find("NodeID") == nullptr) {
     RefuseIfCutShort(rows, import);
     const MaybeInput memory = Child(nodes.front().resources, "memory");
@@ -130,9 +137,7 @@ absl::Status ReadNodeDump(const Input& rows, Import& import) {
   }
   if (nodes.empty()) return rows.location().Error("no node in this dump is alive");
   // Ray's own order means nothing, and differs between its two dumps.
-  std::sort(nodes.begin(), nodes.end(), [](const DumpedNode& a, const DumpedNode& b) {
-    return std::tie(b.is_head, a.id) < std::tie(a.is_head, b.id);
-  });
+  std::ranges::sort(nodes, {}, [](const DumpedNode& node) { return std::tuple(!node.is_head, node.id); });
   NoteDumpLimits(rows, nodes, import);
   if (!dead.empty())
     import.Note(rows.location(),
@@ -163,7 +168,7 @@ Quantities ReadDumpedAmounts(const MaybeInput& resources) {
 
 void RefuseIfCutShort(const Input& rows, Import& import) {
   constexpr size_t kDefaultListLimit = 100;
-  if (rows.value().items.size() != kDefaultListLimit) return;
+  if (import.dump_source != DumpSource::kListing || rows.value().items.size() != kDefaultListLimit) return;
   import.Refuse(
       rows.location(), "limit",
       "the list has exactly 100 rows, where `ray list` stops without --limit, so some may be missing");

@@ -42,6 +42,7 @@ class Overrides {
   std::optional<std::string> StrategyOf(const std::string& placement_group) const;
   std::optional<int> max_workers() const { return max_workers_; }
   std::optional<bool> autoscaling() const { return autoscaling_; }
+  bool changes_nodes() const { return !groups_.empty(); }
   // Whether the user wants a verdict without this field of the file.
   bool Ignores(const std::string& field) const { return ignored_.contains(field); }
 

@@ -2,17 +2,22 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <set>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "sim/base/words.h"
+#include "sim/input/clusters/anyscale.h"
 #include "sim/input/clusters/group_dump.h"
 #include "sim/input/clusters/helm.h"
 #include "sim/input/clusters/keys.h"
 #include "sim/input/clusters/launcher.h"
 #include "sim/input/clusters/lookup.h"
 #include "sim/input/clusters/node_dump.h"
+#include "sim/input/clusters/own_json.h"
+#include "sim/input/clusters/skypilot.h"
+#include "sim/input/clusters/usage_reports.h"
 
 namespace pgsim::sim {
 namespace {
@@ -76,6 +81,16 @@ bool HoldsHeadGroup(const Value& value) {
   return head != nullptr && head->Find("template") != nullptr;
 }
 
+// Those that are never part of something else.
+std::optional<ClusterFormat> FormatOfDocument(const Value& document) {
+  if (IsSnapshot(document)) return ClusterFormat::kSnapshot;
+  if (IsOwnImport(document)) return ClusterFormat::kOwn;
+  if (document.Find(kStatusKey) != nullptr) return ClusterFormat::kRayStatus;
+  if (IsFreeMap(document)) return ClusterFormat::kFreeMap;
+  if (IsSkyPilotTask(document)) return ClusterFormat::kSkyPilot;
+  return std::nullopt;
+}
+
 // Goes down through lists, other operators' wrappers and umbrella charts. `owner` is the nearest object
 // above.
 void SurveyValue(const Input& input, const Input& owner, bool may_be_chart, Survey& survey) {
@@ -86,6 +101,12 @@ void SurveyValue(const Input& input, const Input& owner, bool may_be_chart, Surv
     SurveyRayObject(input, kind, survey);
   } else if (HoldsHeadGroup(value)) {
     AddKubeRay(owner, input, survey);
+  } else if (const std::optional<ClusterFormat> format =
+                 is_document ? FormatOfDocument(value) : std::nullopt) {
+    const Input rows = input.Find(kStatusKey).value_or(input);
+    survey.clusters.push_back({*format, rows, input, "", "", TextBelow(value, {"name"})});
+  } else if (IsAnyscaleCompute(value)) {
+    survey.clusters.push_back({ClusterFormat::kAnyscale, input, input});
   } else if (is_document && IsLauncherConfig(value)) {
     survey.clusters.push_back(
         {ClusterFormat::kLauncher, input, input, "", "", TextBelow(value, {"cluster_name"})});
@@ -122,9 +143,8 @@ std::string WhyUnrecognised(const std::vector<Value>& documents) {
     if (!kind.empty() && seen.insert(kind).second) kinds.push_back(kind);
   }
   if (kinds.empty()) {
-    return "not a cluster file; expected a KubeRay manifest, Helm values, a file for `ray up`, or a dump of "
-           "nodes or "
-           "of placement groups";
+    return "not a cluster file; expected a KubeRay manifest, Helm values, a file for `ray up`, SkyPilot or "
+           "Anyscale, a snapshot, or a dump of nodes or of placement groups";
   }
   return absl::StrCat("found no RayCluster, RayJob, RayService or RayCronJob, only ", ListOf(kinds));
 }

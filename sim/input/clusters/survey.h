@@ -10,7 +10,18 @@
 
 namespace pgsim::sim {
 
-enum class ClusterFormat : uint8_t { kKubeRay, kHelm, kLauncher, kNodeDump };
+enum class ClusterFormat : uint8_t {
+  kKubeRay,
+  kHelm,
+  kLauncher,
+  kSkyPilot,
+  kAnyscale,
+  kNodeDump,
+  kSnapshot,
+  kRayStatus,
+  kFreeMap,
+  kOwn
+};
 
 struct FoundCluster {
   ClusterFormat format;

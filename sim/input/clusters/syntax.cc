@@ -8,7 +8,10 @@
 #include "absl/strings/str_split.h"
 #include "sim/base/status.h"
 #include "sim/input/clusters/list_table.h"
+#include "sim/input/clusters/own_text.h"
 #include "sim/input/clusters/python_literal.h"
+#include "sim/input/clusters/self_references.h"
+#include "sim/input/clusters/usage_reports.h"
 #include "sim/input/documents/documents.h"
 #include "sim/input/documents/json.h"
 #include "sim/input/documents/text_file.h"
@@ -82,10 +85,9 @@ absl::StatusOr<std::vector<Value>> ParseAnySyntax(const ClusterFile& file, std::
   if (absl::StripAsciiWhitespace(text) == "No resource in the cluster") {
     return OneDocument(Value{.kind = Value::Kind::kList, .line = 1, .column = 1});
   }
-  if (absl::StrContains(text, "======== Autoscaler status") && absl::StrContains(text, "\nNode status")) {
-    return SourceLocation{file.name}.Error(
-        "`ray status` shows totals, not what each node has; use `ray list nodes --format json`");
-  }
+  if (IsRayStatus(text)) return OneDocument(ParseRayStatus(file.name, text));
+  if (IsOwnText(text)) return ParseOwnText(file.name, text);
+  BlankAroundFreeMap(text);
   const Syntax syntax = SyntaxOf(file.name);
   const bool is_table = IsListTable(text);
   if (!is_table) BlankPreamble(file.name, text, notes);
@@ -105,6 +107,7 @@ absl::StatusOr<std::vector<Value>> ParseAnySyntax(const ClusterFile& file, std::
   }
   Documents documents = ParseYamlDocuments(file.name, text);
   if (!documents.ok()) return BlameTemplate(file.name, text, documents.status());
+  std::ranges::for_each(*documents, ResolveSelfReferences);
   return documents;
 }
 

@@ -56,6 +56,28 @@ Step StepOf(const DumpedGroup& dumped) {
   return {.action = std::move(group), .location = dumped.location};
 }
 
+// A task that runs is an actor here, since nothing says when it ends.
+Step StepOf(const LiveWork& live) {
+  const bool runs = !live.node.empty();
+  WorkStep work{{.kind = live.is_task && !runs ? WorkKind::kTask : WorkKind::kActor,
+                 .name = live.name,
+                 .resources = live.resources,
+                 .bundle_index = live.bundle_index,
+                 .selector = runs ? Labels{{kNodeIdLabel, live.node}} : live.selector}};
+  if (live.count > 1) work.count = live.count;
+  for (const auto& [resource, amount] :
+       {std::pair{"CPU", &work.num_cpus}, {"GPU", &work.num_gpus}, {"memory", &work.memory}}) {
+    if (const auto entry = work.resources.extract(resource)) *amount = entry.mapped();
+  }
+  // An actor with Ray's defaults holds nothing, yet needs a CPU to be placed.
+  const bool has_defaults = !runs && !live.is_task && live.resources.empty() && live.group.empty();
+  if (!has_defaults) work.num_cpus = work.num_cpus.value_or(0);
+  if (!live.group.empty()) work.group = Ref{live.group, live.location};
+  work.is_live = true;
+  work.seen_waiting = live.seen_waiting;
+  return {.action = std::move(work), .location = live.location, .generated = runs};
+}
+
 std::string UnusedName(std::string name, const std::vector<Step>& steps) {
   std::set<std::string> used;
   ForEachStep(steps, [&](const Step& step) {
@@ -94,9 +116,14 @@ void UseCluster(const ImportedCluster& cluster, Scenario& scenario) {
   scenario.names_release |= cluster.ray.has_value();
   std::vector<Step> steps;
   // What a live cluster has placed has its room before anything that waits there.
-  for (const char* state : {"CREATED", "RESCHEDULING", "PENDING"}) {
-    for (const DumpedGroup& group : cluster.placement_groups) {
-      if (group.state == state) steps.push_back(StepOf(group));
+  for (const bool waits : {false, true}) {
+    for (const char* state : {"CREATED", "RESCHEDULING", "PENDING"}) {
+      for (const DumpedGroup& group : cluster.placement_groups) {
+        if (group.state == state && waits == (group.state == "PENDING")) steps.push_back(StepOf(group));
+      }
+    }
+    for (const LiveWork& work : cluster.work) {
+      if (waits == work.node.empty()) steps.push_back(StepOf(work));
     }
   }
   scenario.steps.insert(scenario.steps.begin(), steps.begin(), steps.end());

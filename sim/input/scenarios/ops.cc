@@ -59,7 +59,9 @@ FieldTable NodeGroupFields() {
              {"nodes_per_replica", kPositive, "Nodes that start together, as KubeRay's `numOfHosts`.", "1"},
              {"autoscaler_resources", kResources,
               "What the autoscaler believes a new node has, if it is wrong."},
-             {"autoscaler_labels", MapOf(kText), "The labels that the autoscaler believes a new node has."}};
+             {"autoscaler_labels", MapOf(kText), "The labels that the autoscaler believes a new node has."},
+             {"autoscaler_position", kCount, "Its place among the autoscaler's types, which breaks ties.",
+              "0"}};
 }
 
 FieldTable HostFields() {
@@ -128,8 +130,10 @@ OpRow WorkOp(WorkKind kind, const char* meaning, const FieldTable& own) {
   const FieldTable strategy = {
       {"scheduling_strategy", SchedulingStrategyType(), "One of Ray's strategy objects, or a word."}};
   const FieldTable queueing = {
-      {"function", kText,
-       "Waiting work with equal options and the same `function` starts in arrival order."}};
+      {"function", kText, "Waiting work with equal options and the same `function` starts in arrival order."},
+      {"live", kFlag, "A live cluster has it before any driver's first call.", "false"},
+      {"seen_waiting", kFlag, "That cluster has it waiting, so room for it at the start is an error.",
+       "false"}};
   if (kind != WorkKind::kJob)
     fields = fields + RequestFields() + strategy + SelectorFields() + queueing + GroupOptionFields();
   return {NameOf(kind),
@@ -287,6 +291,8 @@ const FieldTable& ScenarioFields() {
        "Codes of warnings to leave out."},
       {"cluster", kOneOrMore,
        "In place of `nodes`: a cluster file, or a list of dumps, from this file's folder."},
+      {"set", MapOf(kAnything),
+       R"([Overrides](clusters.md#overrides) of the cluster file, as in `{"gpu.count": 4}`; `--set` outranks them.)"},
       {"autoscaling", kFlag, "With `false`, `max_count` is only for `pgsim size`."},
       {"max_workers", kCount, "The autoscaler's limit on all nodes but the head."},
       {"hosts", Many(Record("host", HostFields())), "Machines that nodes or other systems share."},

@@ -102,6 +102,7 @@ NodeSpec ReadNodeGroup(const Fields& fields, const ReadOptions& options) {
   node.nodes_per_replica = fields.Get("nodes_per_replica").Integer(1, kMaxDevicesPerNode);
   if (const auto believed = fields["autoscaler_resources"]) node.autoscaler_resources = ReadTotals(*believed);
   if (const auto believed = fields["autoscaler_labels"]) node.autoscaler_labels = ReadLabels(*believed);
+  node.autoscaler_position = fields.Get("autoscaler_position").Integer(0, kMaxNodes);
   node.price = fields.QuantityIfSet("price");
   if (node.price.value_or(0) < 0) fields.Get("price").Fail("a price cannot be negative");
   if (const auto open = fields["open"]) {

@@ -8,6 +8,7 @@
 #include "sim/base/limits.h"
 #include "sim/base/status.h"
 #include "sim/base/words.h"
+#include "sim/input/clusters/made_values.h"
 #include "sim/input/clusters/ray_environment.h"
 #include "sim/input/documents/text_file.h"
 #include "sim/input/scenarios/imported.h"
@@ -30,6 +31,18 @@ absl::StatusOr<ImportedCluster> ImportNamedCluster(const std::string& file, cons
     files.push_back({path, *std::move(bytes)});
   }
   return ImportCluster(files, options);
+}
+
+// Maps may be nested, and a list repeats its key, as `ignore` needs.
+void AddSettings(const std::string& key, const Input& value, std::vector<std::string>& settings) {
+  if (value.is_map()) {
+    for (const auto& [inner, item] : value.Entries())
+      AddSettings(key.empty() ? inner : absl::StrCat(key, ".", inner), item, settings);
+  } else if (key.empty() || (value.is_list() && key != "ignore")) {
+    value.FailType(key.empty() ? R"(a map such as {"gpu.count": 4})" : "one value");
+  } else if (!value.is_null()) {
+    for (const Input& item : value.OneOrMore()) settings.push_back(absl::StrCat(key, "=", item.Text()));
+  }
 }
 
 absl::Status ReadCluster(const std::string& file, const Fields& fields, const ReadOptions& options,
@@ -67,6 +80,42 @@ absl::Status ReadCluster(const std::string& file, const Fields& fields, const Re
   return absl::OkStatus();
 }
 
+absl::Status ReadClusterWithOwnSettings(const std::string& file, const Fields& fields,
+                                        const ReadOptions& options, Scenario& scenario) {
+  std::vector<std::string> settings;
+  const std::optional<Input> own = fields["set"];
+  if (own) AddSettings("", *own, settings);
+  if (!own || settings.empty()) return ReadCluster(file, fields, options, scenario);
+  if (!fields["cluster"] && !options.cluster)
+    return own->location().Error("this changes a cluster file, and the scenario uses none");
+  ReadOptions changed = options;
+  changed.import.overrides.insert(changed.import.overrides.begin(), settings.begin(), settings.end());
+  const auto read = [&]() -> absl::Status {
+    if (options.cluster && !options.cluster->groups.empty() && options.import_cluster) {
+      PGSIM_ASSIGN_OR_RETURN(changed.cluster, options.import_cluster(changed.import));
+    }
+    return ReadCluster(file, fields, changed, scenario);
+  };
+  const absl::Status status = read();
+  for (const std::string& setting : settings) {
+    const std::string flag = "--set " + setting + ":";
+    if (MessageOf(status).starts_with(flag))
+      return own->location().Error(MessageOf(status).substr(flag.find(' ') + 1));
+  }
+  return status;
+}
+
+// A snapshot is a scenario whose steps are what the cluster has.
+absl::StatusOr<Scenario> ReadSnapshotAsScenario(const std::string& file, const Value& document,
+                                                ReadOptions options) {
+  if (options.cluster)
+    return SourceLocation{file}.Error("a snapshot has its own nodes; change them with --set");
+  PGSIM_ASSIGN_OR_RETURN(options.cluster, ImportSnapshot(file, document, options.import));
+  Value named{.kind = Value::Kind::kMap, .line = document.line, .column = document.column};
+  if (const Value* name = document.Find("name")) SetEntry(named, "name", *name);
+  return ReadScenario(file, named, options);
+}
+
 bool IsTrainV2Off(const Scenario& scenario) {
   if (scenario.nodes.empty()) return false;
   const auto& variables = scenario.nodes.front().environment;
@@ -86,6 +135,7 @@ bool NeedsDraft(const Scenario& scenario) {
 
 absl::StatusOr<Scenario> ReadScenario(const std::string& file, const Value& document,
                                       const ReadOptions& options) {
+  if (IsSnapshot(document)) return ReadSnapshotAsScenario(file, document, options);
   Reading reading{file};
   const Input input(document, reading);
   // Before the fields, which a newer format would add to.
@@ -116,7 +166,7 @@ absl::StatusOr<Scenario> ReadScenario(const std::string& file, const Value& docu
     scenario.steps.push_back(ReadStep(Input(job.step, words), options));
     PGSIM_RETURN_IF_ERROR(words.status);
   }
-  PGSIM_RETURN_IF_ERROR(ReadCluster(file, fields, options, scenario));
+  PGSIM_RETURN_IF_ERROR(ReadClusterWithOwnSettings(file, fields, options, scenario));
   // Steps were read before the cluster was known.
   const bool changes_release = !options.ray && NearestRelease(scenario.ray) != kNewestRelease;
   const bool lacks_draft = !options.draft && NeedsDraft(scenario);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -23,6 +24,8 @@ struct ReadOptions {
   std::vector<Job> jobs;                   // Further steps, after the scenario's.
   bool is_train_v2_off = false;            // As the head's environment says, once that is known.
   std::shared_ptr<const Scenario> draft;   // See Surroundings.
+  // Imports `cluster` again, for a scenario with overrides of its own.
+  std::function<absl::StatusOr<ImportedCluster>(const ImportOptions&)> import_cluster;
 };
 
 absl::StatusOr<Scenario> ReadScenario(const std::string& file, const Value& document,

@@ -81,6 +81,8 @@ StepBody ReadWork(WorkKind kind, const Fields& fields, const ReadOptions& option
   if (const auto duration = fields["duration"]) work.duration = duration->Seconds();
   if (const auto steps = fields["steps"]) work.steps = ReadSteps(*steps, options);
   work.is_entrypoint = kind == WorkKind::kActor && fields.Get("entrypoint").Flag();
+  work.seen_waiting = kind != WorkKind::kJob && fields.Get("seen_waiting").Flag();
+  work.is_live = work.seen_waiting || (kind != WorkKind::kJob && fields.Get("live").Flag());
   if (work.is_entrypoint && work.HasCopies()) fields.Get("entrypoint").Fail("an entrypoint has no copies");
   if (work.scheduling && (work.each_bundle || work.bundle_index != -1 || work.capture)) {
     fields.input().Fail(

@@ -25,7 +25,8 @@ bool HasAny(const Value& map, const std::vector<std::string>& keys) {
 }
 
 bool IsClusterDocument(const Value& document) {
-  return HasAny(document, {"apiVersion", "available_node_types", "additionalWorkerGroups"}) &&
+  return HasAny(document, {"apiVersion", "available_node_types", "additionalWorkerGroups", "head_node",
+                           "head_node_type", "num_nodes"}) &&
          !HasAny(document, {"nodes", "steps"});
 }
 

@@ -106,7 +106,9 @@ void BeginMembers(Driver& driver, ScriptId id, const Instruction& instruction) {
   if (world.keeps_history && (instruction.op == Op::kSubmit || instruction.op == Op::kCreateGroup ||
                               instruction.Is(Action::kRemoveGroup)))
     TellOfUnfinishedTasks(driver, instruction);
-  if (instruction.members.size() == 1 || SubmitsAtOnce(world, id, instruction)) {
+  // What a live cluster has is there already, so its order is no choice.
+  const bool is_live = instruction.op == Op::kSubmit && std::get<WorkStep>(instruction.step->action).is_live;
+  if (instruction.members.size() == 1 || is_live || SubmitsAtOnce(world, id, instruction)) {
     for (const int32_t member : instruction.members) ActOnMember(driver, id, member);
     return;
   }

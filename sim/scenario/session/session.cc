@@ -65,8 +65,19 @@ absl::Status Session::Start() {
 absl::Status Session::TakeOwnStep(const Step& step) {
   const auto key = -1 - static_cast<CallKey>(parties_.size());
   if (std::holds_alternative<GroupStep>(step.action)) return CreateGroup(kRootScript, step, key).status();
-  program_.entrypoint = program_.work_count();
-  return SubmitWork(kRootScript, step, key, kNone, {}).status();
+  const auto& work = std::get<WorkStep>(step.action);
+  if (work.is_entrypoint) program_.entrypoint = program_.work_count();
+  GroupId group = kNone;
+  for (GroupId id{0}; work.group && id < std::ssize(program_.groups); ++id) {
+    if (program_.groups[id].name == work.group->text) group = id;
+  }
+  if (!work.count) return SubmitWork(kRootScript, step, key, group, {}).status();
+  Step single = step;
+  std::get<WorkStep>(single.action).count.reset();
+  const Step& kept = Keep(std::move(single));
+  for (int copy = 0; copy < *work.count; ++copy)
+    PGSIM_RETURN_IF_ERROR(SubmitWork(kRootScript, kept, key - copy, group, {}).status());
+  return absl::OkStatus();
 }
 
 const World& Session::WorldWhereItWaited(const Party& party) const {

@@ -45,6 +45,7 @@ __all__ = [
     "import_cluster",
     "run",
     "size",
+    "snapshot",
 ]
 
 __version__: str = _core.version()
@@ -81,6 +82,19 @@ def expand(scenario: Inputs | None = None, **options: Unpack[ExpandOptions]) -> 
 def import_cluster(cluster: Inputs | None = None, **options: Unpack[ImportOptions]) -> Result:
     """Which nodes does this cluster file, dump or snapshot describe?"""
     return _ask(_core.Question.IMPORT, cluster, options, ImportOptions, Result)
+
+
+def snapshot(address: str, *, timeout: float = 60) -> dict[str, Any]:
+    """What does the cluster at this address hold, and what waits? Give the result to `check`."""
+    # It would bring `ssl` and `socket` into every simulated program before they are replaced.
+    from ._snapshot import taking
+
+    if not isinstance(address, str):
+        raise TypeError(f"address must be a text, not {type(address).__name__}")
+    taken = taking.take(address, timeout)
+    for gap in taken["incomplete"]:
+        logging.getLogger(__name__).warning("%s", gap)
+    return taken
 
 
 def _ask(

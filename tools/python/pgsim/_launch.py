@@ -34,17 +34,26 @@ def _start_again() -> None:
     os.execv(sys.executable, [*command(), *sys.argv[1:]])
 
 
-def main() -> None:
-    if _OWN_PRELOAD not in os.environ:
-        _start_again()
-    preload = os.environ.pop("LD_PRELOAD")
-    if others := os.environ.pop(_OWN_PRELOAD):
-        os.environ["LD_PRELOAD"] = others
+def _find_the_package_first() -> None:
     own_folder = os.path.dirname(os.path.realpath(__file__))
     sys.path[:] = [
         os.path.dirname(_PACKAGE),
         *(one for one in sys.path if os.path.realpath(one) != own_folder),
     ]
+
+
+def main() -> None:
+    if sys.argv[1:2] == ["snapshot"]:
+        _find_the_package_first()
+        from pgsim._snapshot import taking
+
+        sys.exit(taking.main(*sys.argv[2:]))
+    if _OWN_PRELOAD not in os.environ:
+        _start_again()
+    preload = os.environ.pop("LD_PRELOAD")
+    if others := os.environ.pop(_OWN_PRELOAD):
+        os.environ["LD_PRELOAD"] = others
+    _find_the_package_first()
     from pgsim._simulator import entry
 
     del sys.path[0]
