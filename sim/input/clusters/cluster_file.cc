@@ -102,7 +102,8 @@ absl::Status ReadSurveyed(const Survey& survey, const std::string& cluster_name,
     PGSIM_RETURN_IF_ERROR(import.overrides.BindGroups({}));
   } else {
     PGSIM_ASSIGN_OR_RETURN(const FoundCluster found, ChooseCluster(survey.clusters, cluster_name));
-    PGSIM_RETURN_IF_ERROR(CheckKeysAreVisible(found.owner));
+    // SkyPilot has sets such as `{A100:8}`, which elsewhere are a slip. Its reader knows every key anyway.
+    if (found.format != ClusterFormat::kSkyPilot) PGSIM_RETURN_IF_ERROR(CheckKeysAreVisible(found.owner));
     PGSIM_RETURN_IF_ERROR(ReadFoundCluster(found, import));
     for (const GuestJob& job : survey.guest_jobs) {
       // Only a manifest tells the name that the cluster has in Kubernetes.
