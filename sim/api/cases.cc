@@ -226,9 +226,10 @@ class Loader {
         for (Scenario& variant : *variants)
           cases_.push_back({file,
                             std::move(variant),
-                            question_ == Question::kExpand ? *document : Value(),
+                            question_ == Question::kExpand || options_.page ? *document : Value(),
                             {},
-                            reading.origins});
+                            reading.origins,
+                            options_.page ? reading.read.jobs : std::vector<Job>()});
       } else if (cases_.empty() || cases_.back().scenario.status() != variants.status()) {
         // Every case of a matrix has the faults of its text, and once is enough.
         cases_.push_back({file, variants.status()});

@@ -16,9 +16,10 @@ namespace pgsim::sim {
 struct Case {
   std::string file;
   absl::StatusOr<Scenario> scenario;
-  Value document;                  // Kept only to answer kExpand.
+  Value document;                  // Kept only to answer kExpand, and for a page.
   std::vector<std::string> notes;  // About the sources as a whole; on the first case.
   JobOrigins origins;
+  std::vector<Job> jobs;  // Those that `document` lacks; kept only for a page.
 };
 
 absl::Status ValidateOptions(const Options& options);

@@ -118,9 +118,7 @@ ClusterReport ProgramCluster::Report() {
   if (!frames_) return report;
   JsonWriter page;
   page.Map([&] {
-    page.Key("titles").List([&] {
-      for (const Diagnosis& diagnosis : explanation_.diagnoses) page.Put(TitleOf(diagnosis.code));
-    });
+    WriteProblems(explanation_, {}, page);
     frames_->Write(world, page);
   });
   report.page = std::move(page).Finish();

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "sim/api/saved_scenario.h"
 #include "sim/api/time_limits.h"
 #include "sim/base/characters.h"
 #include "sim/explain/assumptions.h"
@@ -60,6 +61,11 @@ absl::Status AddHostFiles(const World& world, Result& result) {
   return absl::OkStatus();
 }
 
+SavedScenario SavedFor(const Task& task, const RunReport* run) {
+  if (run == nullptr) return {};
+  return SavedScenarioOf(task.source, *task.program.scenario, task.options, run->token());
+}
+
 absl::Status AnswerRun(const Task& task, Result& result) {
   const Options& options = task.options;
   PGSIM_ASSIGN_OR_RETURN(const Route route,
@@ -76,7 +82,7 @@ absl::Status AnswerRun(const Task& task, Result& result) {
   if (options.text) result.text = RunText(report, task.style);
   if (options.json) result.json = RunJson(report);
   if (options.host_files) PGSIM_RETURN_IF_ERROR(AddHostFiles(report.world(), result));
-  if (options.page) result.page = PageData(report);
+  if (options.page) result.page = PageData(report, SavedFor(task, &report));
   return absl::OkStatus();
 }
 
@@ -142,7 +148,7 @@ absl::Status AnswerCheck(const Task& task, Result& result) {
   result.key_assumptions = KeyAssumptionsOf(report);
   if (options.text) result.text = CheckText(report, task.style);
   if (options.json) result.json = CheckJson(report);
-  if (options.page) result.page = PageData(report);
+  if (options.page) result.page = PageData(report, SavedFor(task, report.explained()));
   return absl::OkStatus();
 }
 

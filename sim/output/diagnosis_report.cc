@@ -1,185 +1,50 @@
 #include "sim/output/diagnosis_report.h"
 
 #include <algorithm>
-#include <set>
 
 #include "absl/strings/str_cat.h"
 #include "sim/base/words.h"
+#include "sim/output/problems.h"
 
 namespace pgsim::sim {
 namespace {
 
 constexpr size_t kMostProblems = 3;
 constexpr size_t kMostFixes = 6;
-constexpr size_t kMostObstacles = 3;
-// For a problem after the first.
+// Beyond so many, a fix gives way to a line of the cause.
+constexpr size_t kFixesBeforeCauses = 4;
 constexpr size_t kLinesOfLaterProblem = 8;
 
-std::string Checked(const Diagnosis& diagnosis, const Fix& fix) {
-  return absl::StrCat("(checked: ",
-                      fix.is_of_calls_so_far        ? "the calls so far always start"
-                      : diagnosis.broken != nullptr ? "always holds"
-                                                    : "always starts",
-                      fix.solves_everything ? ")" : "; other problems remain)");
-}
-
-// A diagnosis, a broken expectation, or one that explains the other.
-struct Problem {
-  const Diagnosis* diagnosis = nullptr;
-  const Failure* failure = nullptr;
-  std::vector<std::string> alike;  // What else is stuck for the same reason.
-  int64_t repeats = 0;             // Further failures of the same expectation.
-};
-
-struct Row {
-  // Where lines are short, the last of these go first.
-  enum class Worth : uint8_t { kAlways, kCause, kDetail, kAside };
-
-  Worth worth = Worth::kCause;
-  std::string label;
-  std::string text;
-};
-
-bool HasFix(const Diagnosis& diagnosis, const Fix& fix) {
-  return std::ranges::any_of(diagnosis.fixes, [&](const Fix& other) { return other.text == fix.text; });
-}
-
-// Whether `later` would tell the reader nothing but its name.
-bool Repeats(const Diagnosis& later, const Diagnosis& first) {
-  return later.broken == nullptr && later.code == first.code && later.state == first.state &&
-         later.is_expected == first.is_expected && later.summary == first.summary &&
-         std::ranges::all_of(later.fixes, [&](const Fix& fix) { return HasFix(first, fix); });
-}
-
-// What is stuck comes before the expectations that it breaks, and what was expected comes last.
-std::vector<Problem> ProblemsOf(const Explanation& explanation, const std::vector<Failure>& failures,
-                                bool folds) {
-  std::vector<Problem> problems;
-  std::set<const Failure*> explained;
-  for (const Diagnosis& diagnosis : explanation.diagnoses) {
-    const auto failure = std::ranges::find(failures, diagnosis.broken, &Failure::broken);
-    const bool is_of_failure = diagnosis.broken != nullptr && failure != failures.end();
-    if (is_of_failure) explained.insert(&*failure);
-    const auto first = std::ranges::find_if(problems, [&](const Problem& other) {
-      return is_of_failure ? other.failure != nullptr && other.failure->location == failure->location
-                           : Repeats(diagnosis, *other.diagnosis);
-    });
-    if (!folds || first == problems.end()) {
-      problems.push_back({&diagnosis, is_of_failure ? &*failure : nullptr, diagnosis.alike});
-    } else if (is_of_failure) {
-      ++first->repeats;
+// Returns whether anything had to go.
+bool CutToFit(Problem& problem, size_t lines) {
+  using Worth = Problem::Row::Worth;
+  const size_t heading = problem.summary.empty() ? 2 : 3;
+  const size_t at_first = problem.rows.size() + problem.fixes.size();
+  if (problem.fixes.size() > kMostFixes) problem.fixes.resize(kMostFixes);
+  while (!problem.rows.empty() && heading + problem.rows.size() + problem.fixes.size() > lines) {
+    const auto least =
+        std::ranges::max_element(problem.rows.rbegin(), problem.rows.rend(), {}, &Problem::Row::worth);
+    if (least->worth == Worth::kKey && problem.fixes.size() <= 1) break;
+    if (least->worth == Worth::kKey ||
+        (least->worth == Worth::kCause && problem.fixes.size() > kFixesBeforeCauses)) {
+      problem.fixes.pop_back();
     } else {
-      first->alike.push_back(diagnosis.subject);
-      first->alike.insert(first->alike.end(), diagnosis.alike.begin(), diagnosis.alike.end());
+      problem.rows.erase(std::next(least).base());
     }
   }
-  for (const Failure& failure : failures) {
-    // For an end state, a diagnosis says more.
-    if (failure.kind == Failure::Kind::kEndState || explained.contains(&failure)) continue;
-    const auto first = std::ranges::find_if(problems, [&](const Problem& other) {
-      return other.failure != nullptr && other.failure->location == failure.location;
-    });
-    if (folds && first != problems.end()) {
-      ++first->repeats;
-    } else {
-      problems.push_back({nullptr, &failure});
-    }
-  }
-  std::ranges::stable_partition(problems, [](const Problem& problem) {
-    return problem.diagnosis == nullptr ||
-           (!problem.diagnosis->is_expected && problem.diagnosis->code != Code::kStartsAfterScaling);
-  });
-  return problems;
+  return problem.rows.size() + problem.fixes.size() < at_first;
 }
 
-void AddCauseRows(const Diagnosis& diagnosis, const Style& style, std::vector<Row>& rows) {
-  int64_t unlisted = diagnosis.unlisted_nodes;
-  for (size_t at = 0; at < diagnosis.obstacles.size(); ++at) {
-    const Obstacle& obstacle = diagnosis.obstacles[at];
-    if (style.full || at < kMostObstacles) {
-      rows.push_back({at == 0 ? Row::Worth::kAlways : Row::Worth::kDetail, obstacle.name, obstacle.text});
-    } else {
-      unlisted += std::ssize(obstacle.nodes);
-    }
-  }
-  if (unlisted > 0)
-    rows.push_back({Row::Worth::kAside, "...", CountOf(unlisted, "other node") + ", no nearer"});
-  for (const auto& [label, text] : diagnosis.notes) {
-    const bool is_key = label == "why" || label == "cycle" || label == "asked at";
-    rows.push_back({is_key ? Row::Worth::kAlways : Row::Worth::kCause, label, text});
-  }
-}
-
-// All but the fixes.
-std::vector<Row> RowsOf(const Problem& problem, const Style& style) {
-  const Diagnosis* diagnosis = problem.diagnosis;
-  std::vector<Row> rows;
-  if (problem.failure != nullptr) {
-    const bool is_of_framework =
-        diagnosis != nullptr && diagnosis->step->generated && !diagnosis->step->description.empty();
-    rows.push_back({Row::Worth::kAlways, "expected",
-                    is_of_framework ? diagnosis->step->description : problem.failure->expected});
-    rows.push_back({Row::Worth::kAlways, "happened", style.Bold(problem.failure->happened)});
-  }
-  if (diagnosis != nullptr) AddCauseRows(*diagnosis, style, rows);
-  if (problem.repeats > 0)
-    rows.push_back(
-        {Row::Worth::kDetail, "likewise", absl::StrCat("it fails ", CountOf(problem.repeats, "more time"))});
-  if (!problem.alike.empty()) rows.push_back({Row::Worth::kDetail, "likewise", ListOf(problem.alike)});
-  if (diagnosis != nullptr && !diagnosis->affected.empty())
-    rows.push_back({Row::Worth::kDetail, "holds up", ListOf(diagnosis->affected)});
-  return rows;
-}
-
-std::string HeadingOf(const Problem& problem, const Style& style) {
-  const Diagnosis* diagnosis = problem.diagnosis;
-  if (diagnosis == nullptr || diagnosis->broken != nullptr) {
-    const SourceLocation& place =
-        diagnosis == nullptr ? *problem.failure->location : diagnosis->step->location;
-    return absl::StrCat(
-        "\n  ",
-        style.Bold(absl::StrCat(Printable(place.Position()), ": ",
-                                diagnosis == nullptr ? "expectation not met" : TitleOf(diagnosis->code))),
-        "\n");
-  }
-  return absl::StrCat(
-      "\n  ",
-      style.Bold(absl::StrCat(diagnosis->subject, " is ", diagnosis->state, ": ", TitleOf(diagnosis->code))),
-      diagnosis->is_expected && diagnosis->code != Code::kStartsAfterScaling ? style.Dim(" (as expected)")
-                                                                             : "",
-      "\n    ", diagnosis->summary, "\n");
-}
-
-// Sets `is_cut` if it leaves out something that `lines` has no room for.
-std::string OneProblemText(const Problem& problem, const Style& style, size_t lines, bool& is_cut) {
-  const std::string heading = HeadingOf(problem, style);
-  std::vector<Row> rows = RowsOf(problem, style);
-  const size_t all_fixes = problem.diagnosis == nullptr ? 0 : problem.diagnosis->fixes.size();
-  size_t fixes = style.full ? all_fixes : std::min(all_fixes, kMostFixes);
-  const auto above = static_cast<size_t>(std::ranges::count(heading, '\n'));
-  while (!style.full && !rows.empty() && above + rows.size() + fixes > lines) {
-    const auto least = std::ranges::max_element(rows.rbegin(), rows.rend(), {}, &Row::worth);
-    if (least->worth == Row::Worth::kAlways && fixes <= 1) break;
-    if (least->worth == Row::Worth::kAlways || (least->worth == Row::Worth::kCause && fixes > 4)) {
-      --fixes;
-    } else {
-      rows.erase(std::next(least).base());
-    }
-    is_cut = true;
-  }
-  is_cut |= fixes < all_fixes;
+std::string OneProblemText(const Problem& problem, const Style& style) {
   Table table(style, {});
-  for (Row& row : rows) table.Add({std::move(row.label), std::move(row.text)});
-  for (size_t at = 0; at < fixes; ++at) {
-    const Fix& fix = problem.diagnosis->fixes[at];
-    table.Add({at == 0 ? "fix" : "or",
-               absl::StrCat(style.Bold(fix.text), " ", style.Dim(Checked(*problem.diagnosis, fix)))});
+  for (const Problem::Row& row : problem.rows)
+    table.Add({row.label, row.label == "happened" ? style.Bold(row.text) : row.text});
+  for (const Problem::Cure& fix : problem.fixes) {
+    table.Add({&fix == problem.fixes.data() ? "fix" : "or",
+               absl::StrCat(style.Bold(fix.text), " ", style.Dim(fix.checked))});
   }
-  return heading + table.Render(4);
-}
-
-bool HasFixes(const Problem& problem) {
-  return problem.diagnosis != nullptr && !problem.diagnosis->fixes.empty();
+  return absl::StrCat("\n  ", style.Bold(problem.heading), style.Dim(problem.aside), "\n",
+                      problem.summary.empty() ? "" : "    " + problem.summary + "\n", table.Render(4));
 }
 
 void WriteNames(const char* key, const World& world, const std::vector<Party>& parties, JsonWriter& json) {
@@ -239,17 +104,15 @@ void WriteDiagnosis(const World& world, const Diagnosis& diagnosis, JsonWriter& 
 
 std::string DiagnosisText(const Explanation& explanation, const std::vector<Failure>& failures,
                           const Style& style, size_t lines_above) {
-  std::vector<Problem> problems = ProblemsOf(explanation, failures, !style.full);
-  // Of what went wrong, that which can be acted on leads.
-  const auto curable = std::ranges::find_if(problems, HasFixes);
-  if (curable != problems.end() && !curable->diagnosis->is_expected)
-    std::rotate(problems.begin(), curable, curable + 1);
+  std::vector<Problem> problems = ProblemsOf(explanation, failures, style.full);
   const size_t shown = style.full ? problems.size() : std::min(problems.size(), kMostProblems);
   std::string text;
   bool is_cut = false;
-  for (size_t at = 0; at < shown; ++at)
-    text += OneProblemText(problems[at], style, at == 0 ? kLinesOfAnswer - lines_above : kLinesOfLaterProblem,
-                           is_cut);
+  for (size_t at = 0; at < shown; ++at) {
+    if (!style.full)
+      is_cut |= CutToFit(problems[at], at == 0 ? kLinesOfAnswer - lines_above : kLinesOfLaterProblem);
+    text += OneProblemText(problems[at], style);
+  }
   const int64_t left_out = std::ssize(problems) - static_cast<int64_t>(shown) + explanation.undiagnosed;
   if (left_out > 0) {
     absl::StrAppend(&text, "\n  ... and ", CountOf(left_out, "more problem"),
@@ -266,6 +129,17 @@ std::string WarningText(const Explanation& explanation, const Style& style) {
   for (const Warning& warning : explanation.warnings)
     table.Add({style.Verdict("warning"), warning.code + ": " + warning.text});
   return table.Render();
+}
+
+void WriteProblems(const Explanation& explanation, const std::vector<Failure>& failures, JsonWriter& json) {
+  json.Maps("problems", ProblemsOf(explanation, failures, false), [&](const Problem& problem) {
+    json.Field("heading", problem.heading).Field("aside", problem.aside).Field("summary", problem.summary);
+    json.Field("is_fault", problem.is_fault);
+    json.Maps("rows", problem.rows,
+              [&](const Problem::Row& row) { json.Field("label", row.label).Field("text", row.text); });
+    json.Maps("fixes", problem.fixes,
+              [&](const Problem::Cure& fix) { json.Field("text", fix.text).Field("checked", fix.checked); });
+  });
 }
 
 void WriteExplanation(const World& world, const Explanation& explanation, JsonWriter& json) {

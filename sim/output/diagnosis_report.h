@@ -18,6 +18,8 @@ std::string DiagnosisText(const Explanation& explanation, const std::vector<Fail
                           const Style& style, size_t lines_above = 1);
 std::string WarningText(const Explanation& explanation, const Style& style);
 
+// The field `problems`: what the text says, for the page to lay out.
+void WriteProblems(const Explanation& explanation, const std::vector<Failure>& failures, JsonWriter& json);
 // The fields `diagnoses` and `warnings`.
 void WriteExplanation(const World& world, const Explanation& explanation, JsonWriter& json);
 

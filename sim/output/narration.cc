@@ -68,8 +68,11 @@ std::string DescribeScriptStep(const World& world, ScriptId id) {
   const ScriptPlan& plan = world.program->scripts[id];
   const Script& script = world.scripts[id];
   const std::string who = plan.owner == kNone ? "" : world.program->WorkName(plan.owner);
-  if (script.next == std::ssize(plan.instructions))
-    return plan.parent == kNone ? who + " ends its steps" : "a concurrent step ends";
+  if (script.next == std::ssize(plan.instructions)) {
+    if (plan.parent == kNone) return who + " ends its steps";
+    return plan.instructions.empty() ? "a concurrent step ends"
+                                     : "the end of " + DescribeStep(world, plan.instructions.back());
+  }
   const std::string step = DescribeStep(world, plan.instructions[script.next]);
   return who.empty() || step.find(who + ".") != std::string::npos ? step : who + ": " + step;
 }

@@ -5,40 +5,60 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import pytest
-from browser import resize, start_browser
-from selenium.webdriver import Chrome
+from browser import BROWSERS, resize
+from selenium.webdriver.remote.webdriver import WebDriver
 
 ROOT = Path(__file__).parents[2]
 PGSIM = os.environ.get("PGSIM", str(ROOT / "build/pgsim"))
+# Firefox's driver gives no access to its console, so the page keeps its own faults.
+WATCH = """<script>
+  window.faults = [];
+  addEventListener("error", (event) => faults.push(event.message));
+  addEventListener("securitypolicyviolation", (event) => faults.push(event.blockedURI));
+</script>"""
 
 
 @pytest.fixture(scope="session")
-def browser() -> Iterator[Chrome]:
-    started = start_browser()
+def downloads(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    return tmp_path_factory.mktemp("downloads")
+
+
+@pytest.fixture(scope="session", params=BROWSERS)
+def browser(request: pytest.FixtureRequest, downloads: Path) -> Iterator[WebDriver]:
+    with pytest.MonkeyPatch.context() as patch:
+        # The driver's log goes to the working folder.
+        patch.chdir(downloads)
+        started = BROWSERS[request.param](downloads)
     yield started
     started.quit()
 
 
 @pytest.fixture
-def show(browser: Chrome, tmp_path: Path) -> Iterator[Callable[..., Path]]:
+def pgsim() -> str:
+    return PGSIM
+
+
+@pytest.fixture
+def show(browser: WebDriver, tmp_path: Path) -> Iterator[Callable[..., Path]]:
     """Opens the page of a command. A script error or a request for another file fails the test."""
     page = tmp_path / "page.html"
 
-    def open_page(*words: str, scenarios: list[object] | None = None) -> Path:
+    def leave() -> None:
+        script = "return [...(window.faults ?? []), ...performance.getEntriesByType('resource')]"
+        faults = browser.execute_script(script)
+        browser.get("about:blank")
+        assert faults == []
+
+    def open_page(*words: str, scenarios: list[object] | None = None, link: str = "") -> Path:
+        leave()
         lines = "".join(json.dumps(scenario) + "\n" for scenario in scenarios or [])
-        command = [PGSIM, *words, *(["-"] if scenarios else []), "--html", str(page)]
+        piped = ["-"] if scenarios and "-" not in words else []
+        command = [PGSIM, *words, *piped, "--html", str(page)]
         subprocess.run(command, input=lines, text=True, capture_output=True, cwd=ROOT)
-        browser.get(page.as_uri())
+        page.write_text(page.read_text().replace("<title>", WATCH + "<title>", 1))
+        browser.get(page.as_uri() + link)
         return page
 
     resize(browser, 1280, 800)
-    browser.get("about:blank")
-    browser.get_log("performance")
     yield open_page
-    assert browser.get_log("browser") == []
-    events = [json.loads(entry["message"])["message"] for entry in browser.get_log("performance")]
-    requests = [
-        e["params"]["request"] for e in events if e["method"] == "Network.requestWillBeSent"
-    ]
-    # The browser draws its own controls from `data:` images.
-    assert {r["url"] for r in requests if not r["url"].startswith("data:")} == {page.as_uri()}
+    leave()

@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from browser import resize, start_browser
+from browser import resize, start_chromium
 
 ROOT = Path(__file__).parents[2]
 SCENARIO = ROOT / "scenarios/frameworks/sometimes/vllm_beside_a_small_model.json"
@@ -13,7 +13,7 @@ WIDTH = 1200
 
 
 def main(pgsim: str) -> None:
-    with tempfile.TemporaryDirectory() as folder, start_browser() as browser:
+    with tempfile.TemporaryDirectory() as folder, start_chromium(Path(folder)) as browser:
         page = Path(folder) / "page.html"
         subprocess.run([pgsim, "check", SCENARIO, "--html", page], stdout=subprocess.DEVNULL)
         resize(browser, WIDTH, 800)

@@ -10,6 +10,7 @@
 #include "sim/check/judge/facts.h"
 #include "sim/check/judge/run.h"
 #include "sim/output/narration.h"
+#include "sim/output/page/breaches.h"
 #include "sim/output/page/changes.h"
 #include "sim/output/page/frame_ends.h"
 #include "sim/output/page/host_changes.h"
@@ -33,6 +34,7 @@ class FrameRecorder final : public Observer {
 
   void OnNotice(const World& world, const Notice& notice) override {
     changes_.Hear(notice);
+    NoteDeathOrRestart(world, notice);
     Say(notice.kind == NoticeKind::kClock, DescribeNotice(world, notice));
   }
   void OnTrace(const World& world, const TraceEvent& traced) override {
@@ -45,19 +47,22 @@ class FrameRecorder final : public Observer {
     const Program& program = *world.program;
     const Step& step = *program.expect_steps[program.expectations[expectation].source];
     const bool held = std::exchange(known_breaches_, evidence_.broken.size()) == evidence_.broken.size();
+    const std::string text = step.generated ? step.description : DescribeExpectation(step);
+    for (const Assertion& assertion : program.expectations[expectation].assertions)
+      NoteBlocks(world, assertion, text, held);
     std::vector<Judgement>& list = held ? held_ : breaches_;
     if (list.size() == kMostLinesInFrame) {
       ++unlisted_;
       return;
     }
     Judgement& judgement = list.emplace_back();
-    judgement.text = step.generated ? step.description : DescribeExpectation(step);
+    judgement.text = text;
     if (held) return;
-    judgement.happened = evidence_.broken.back().happened;
-    for (const Subject& witness : evidence_.broken.back().breach.witnesses) {
-      if (witness.kind != SubjectKind::kGroup) judgement.nodes.insert(NodeOf(world, witness));
+    const BrokenAssertion& first = evidence_.broken.back();
+    judgement.Add(world, *first.assertion, first.breach);
+    for (const Assertion& assertion : program.expectations[expectation].assertions) {
+      for (const Breach& breach : EveryBreach(world, assertion)) judgement.Add(world, assertion, breach);
     }
-    judgement.nodes.erase(kNone);
   }
 
   void WriteFrame(const World& world, JsonWriter& json) {
@@ -69,7 +74,16 @@ class FrameRecorder final : public Observer {
       json.Maps("broken", std::exchange(breaches_, {}), [&](const Judgement& one) {
         json.Field("text", one.text).Field("happened", one.happened);
         json.Field("nodes", std::vector(one.nodes.begin(), one.nodes.end()));
+        json.Field("work", std::vector(one.work.begin(), one.work.end()));
       });
+      // Few frames have these.
+      if (!deaths_.empty()) json.Field("deaths", std::exchange(deaths_, {}));
+      if (!restarts_.empty()) json.Field("restarts", std::exchange(restarts_, {}));
+      if (!blocks_.empty()) {
+        json.Key("blocks").List([&] {
+          for (const std::string& record : std::exchange(blocks_, {})) json.Raw(record);
+        });
+      }
       changes_.Write(world, json);
       host_changes_.Write(world, json);
     });
@@ -78,9 +92,58 @@ class FrameRecorder final : public Observer {
  private:
   struct Judgement {
     std::string text;
-    std::string happened;
+    std::vector<std::string> happened;
     std::set<NodeId> nodes;
+    std::set<WorkId> work;
+
+    void Add(const World& world, const Assertion& assertion, const Breach& breach) {
+      if (happened.size() < kMostLinesInFrame) {
+        std::string line = DescribeBreach(world, assertion, breach);
+        if (std::ranges::count(happened, line) == 0) happened.push_back(std::move(line));
+      }
+      for (const Subject& witness : breach.witnesses) {
+        if (witness.kind != SubjectKind::kGroup) nodes.insert(NodeOf(world, witness));
+        work.insert(WorkOf(world, witness));
+      }
+      nodes.erase(kNone);
+      work.erase(kNone);
+    }
   };
+
+  void NoteBlocks(const World& world, const Assertion& assertion, const std::string& text, bool held) {
+    const std::vector<Block> blocks = BlocksOf(world, assertion);
+    const bool is_broken = !held && !blocks.empty() && FindBreach(world, assertion).has_value();
+    for (const Block& block : blocks) {
+      JsonWriter json;
+      json.Map([&] {
+        json.Field("name", block.name).Field("rule", text).Field("is_split", block.is_split);
+        json.Field("is_broken", is_broken && block.is_split);
+        std::vector<WorkId> work;
+        std::vector<NodeId> nodes;
+        for (const Subject& member : block.members) {
+          work.push_back(WorkOf(world, member));
+          nodes.push_back(NodeOf(world, member));
+        }
+        json.Field("work", work).Field("nodes", nodes);
+      });
+      blocks_.push_back(std::move(json).Finish());
+    }
+  }
+
+  // A frame shows only the state that it ends in, which a death and a restart may leave as it was.
+  void NoteDeathOrRestart(const World& world, const Notice& notice) {
+    const NoticeKind kind = notice.kind;
+    const Work* work = notice.work == kNone ? nullptr : &world.work[notice.work];
+    const bool is_killed = kind == NoticeKind::kWorkEnded && work->state == WorkState::kDead &&
+                           (work->cause == Cause::kKilled || !IsOnPurpose(work->cause));
+    const bool is_loss = kind == NoticeKind::kWorkLost || kind == NoticeKind::kGroupLostBundles;
+    const bool is_start = kind == NoticeKind::kWorkStarted || kind == NoticeKind::kGroupPlaced;
+    const std::pair<GroupId, WorkId> party{work == nullptr ? notice.group : kNone, notice.work};
+    if (is_loss) lost_.insert(party);
+    std::vector<std::string>* list = is_start && lost_.erase(party) > 0 ? &restarts_ : nullptr;
+    if (is_loss || is_killed || kind == NoticeKind::kNodeDied) list = &deaths_;
+    if (list != nullptr && list->size() < kMostLinesInFrame) list->push_back(DescribeNotice(world, notice));
+  }
 
   void Say(bool is_title, std::string text) {
     if (is_title) {
@@ -99,6 +162,10 @@ class FrameRecorder final : public Observer {
   std::vector<std::string> lines_;
   std::vector<Judgement> held_;
   std::vector<Judgement> breaches_;
+  std::vector<std::string> blocks_;  // As JSON.
+  std::vector<std::string> deaths_;
+  std::vector<std::string> restarts_;
+  std::set<std::pair<GroupId, WorkId>> lost_;
   int64_t unlisted_ = 0;
 };
 

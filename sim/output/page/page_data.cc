@@ -12,35 +12,45 @@ void WriteRun(const RunReport& report, JsonWriter& json) {
   json.Map([&] {
     WriteRunFields(report, json);
     WriteExplanation(report.world(), report.explanation, json);
-    json.Key("titles").List([&] {
-      for (const Diagnosis& diagnosis : report.explanation.diagnoses) json.Put(TitleOf(diagnosis.code));
-    });
-    json.Key("choices").List([&] {
+    WriteProblems(report.explanation, FailuresOf(report.story.run), json);
+    for (const auto& [key, kind] :
+         {std::pair{"choices", StoryLine::Kind::kChoice}, {"deeds", StoryLine::Kind::kEvent}}) {
+      std::vector<std::string> lines;
       for (const StoryLine& line : report.story.lines) {
-        if (line.kind == StoryLine::Kind::kChoice) json.Put(line.text);
+        if (line.kind == kind) lines.push_back(line.text);
       }
-    });
+      json.Field(key, lines);
+    }
     const Program& program = *report.world().program;
     WriteFrames(program, report.route, MostFramesFor(program), json);
   });
 }
 
+void WriteSaved(const SavedScenario& saved, JsonWriter& json) {
+  if (saved.file.empty()) return;
+  json.Key("saved").Map([&] {
+    json.Field("file", saved.file).Field("text", saved.text).Field("replay_prefix", saved.replay_prefix);
+  });
+}
+
 }  // namespace
 
-std::string PageData(const RunReport& report) {
+std::string PageData(const RunReport& report, const SavedScenario& saved) {
   JsonWriter json;
   json.Map([&] {
     json.Field("description", report.world().program->scenario->description);
+    WriteSaved(saved, json);
     json.Key("runs").List([&] { WriteRun(report, json); });
   });
   return std::move(json).Finish();
 }
 
-std::string PageData(const CheckReport& report) {
+std::string PageData(const CheckReport& report, const SavedScenario& saved) {
   JsonWriter json;
   json.Map([&] {
     json.Field("description", report.program->scenario->description);
     WriteCheckFields(report, json);
+    WriteSaved(saved, json);
     json.Key("runs").List([&] {
       if (report.passing) WriteRun(*report.passing, json);
       if (report.failing) WriteRun(*report.failing, json);

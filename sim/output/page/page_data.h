@@ -1,4 +1,4 @@
-// What the web page knows of one scenario, as JSON. Only the page's own scripts read it.
+// What the page shows of one scenario, as JSON.
 #pragma once
 
 #include <string>
@@ -8,7 +8,14 @@
 
 namespace pgsim::sim {
 
-std::string PageData(const RunReport& report);
-std::string PageData(const CheckReport& report);
+// A scenario that came from no file, as one that the page's reader can save.
+struct SavedScenario {
+  std::string file;  // Empty if it needs no saving.
+  std::string text;  // Empty if it cannot be saved.
+  std::string replay_prefix;
+};
+
+std::string PageData(const RunReport& report, const SavedScenario& saved);
+std::string PageData(const CheckReport& report, const SavedScenario& saved);
 
 }  // namespace pgsim::sim

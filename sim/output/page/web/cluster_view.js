@@ -5,17 +5,20 @@ import { button, capped, element, fill, keyed, titled } from "./dom.js";
 import { hostBox } from "./host_box.js";
 import { nodeBox } from "./node_box.js";
 import { overview } from "./overview.js";
+import { foundFirst, foundIf } from "./search.js";
 import { countOf, groupShape } from "./words.js";
 
 const BOXES_ON_PAGE = 24;
 const MOST_IN_LEGEND = 12;
 
 /** `view` has the user's `filter`, `hidesIdle` and `page`, and `change` to alter them. */
-export function drawCluster(root, scene, view) {
+export function drawCluster(root, scene, view, search, waiters) {
   const witnesses = new Set(scene.frame.broken.flatMap((broken) => broken.nodes));
-  const nodes = selectNodes(scene, view);
+  const nodes = selectNodes(scene, view, search);
+  const hosts = selectHosts(scene, view, search);
   const pages = Math.ceil(nodes.length / BOXES_ON_PAGE);
-  if (pages > 1) nodes.sort((a, b) => witnesses.has(b.id) - witnesses.has(a.id));
+  const urgency = (node) => (witnesses.has(node.id) ? 2 : Number(isDying(node)));
+  if (pages > 1) nodes.sort((a, b) => urgency(b) - urgency(a));
   const page = Math.max(0, Math.min(view.page, pages - 1));
   const shown = nodes.slice(page * BOXES_ON_PAGE, (page + 1) * BOXES_ON_PAGE);
   const goTo = (position) => {
@@ -24,60 +27,67 @@ export function drawCluster(root, scene, view) {
   };
   fill(
     root,
-    legend(scene, view),
+    legend(scene, view, search),
     pages > 1 && overview(nodes, new Set(shown), witnesses, goTo),
     (pages > 1 || nodes.length < scene.nodes.length) && pager(page, pages, nodes.length, scene, view),
+    search.isOn &&
+      nodes.length + hosts.length === 0 &&
+      element("p.not-found", whyNotFound(scene, search, waiters)),
     element(
       "div.nodes",
-      capped(selectHosts(scene, view), BOXES_ON_PAGE, hostBox),
-      shown.map((node) => nodeBox(node, witnesses.has(node.id))),
+      capped(hosts, BOXES_ON_PAGE, (host) => hostBox(host, search)),
+      shown.map((node) => nodeBox(node, witnesses.has(node.id), search)),
     ),
   );
 }
 
-function namesOn(node) {
-  const work = [...node.running, ...node.ended];
-  return [
-    node.name,
-    node.ip,
-    ...node.bundles.map((bundle) => bundle.group.name),
-    ...work.flatMap((one) => [one.name, one.plan.name]),
-    ...work.filter((one) => one.rank).map((one) => `rank ${one.rank.number}`),
-  ];
+/** A node that the autoscaler stopped had nothing on it, and is merely idle. */
+function isDying({ state, lost, ended }) {
+  const hasLost = lost.bundles.length + lost.work.length > 0 || ended.some((work) => work.state === "DEAD");
+  return state === "DRAINING" || (state === "DEAD" && (hasLost || lost.isNew));
 }
 
-/** A whole name finds only itself, so that `gpu-1` is not lost among `gpu-10` to `gpu-199`. */
-function selectNodes(scene, { filter, hidesIdle }) {
-  const nodes = scene.nodes.filter((node) => !hidesIdle || node.bundles.length + node.running.length > 0);
-  if (filter === "") return nodes;
-  const exact = nodes.filter((node) => namesOn(node).includes(filter));
-  if (exact.length > 0 || scene.groups.some((group) => group.name === filter)) return exact;
-  const part = filter.toLowerCase();
-  return nodes.filter((node) => namesOn(node).some((name) => name.toLowerCase().includes(part)));
+function selectNodes(scene, { hidesIdle }, search) {
+  const isBusy = (node) => node.bundles.length + node.running.length > 0 || isDying(node);
+  return scene.nodes.filter((node) => (search.isOn ? search.node(node) : !hidesIdle || isBusy(node)));
 }
 
-function selectHosts(scene, { filter, hidesIdle }) {
-  const isFound = ({ name }) => name.toLowerCase().includes(filter.toLowerCase());
-  return scene.hosts.filter(
-    (host) => (!hidesIdle || host.users.length > 0) && [host, ...host.users].some(isFound),
+function selectHosts(scene, { hidesIdle }, search) {
+  return scene.hosts.filter((host) =>
+    search.isOn ? search.host(host) : !hidesIdle || host.users.length > 0,
   );
 }
 
-function legend(scene, view) {
+function whyNotFound(scene, search, waiters) {
+  if (waiters.some((one) => one.isFound))
+    return "It is on no node: it is highlighted under “Not placed at this step”.";
+  const known =
+    scene.groups.find((group) => search.group(group)) ?? scene.work.find((work) => search.work(work));
+  return known ? `${known.name} is ${known.state}, and on no node.` : "Nothing has that name at this step.";
+}
+
+function legend(scene, view, search) {
   const entry = (group) => {
     const isChosen = view.filter === group.name;
     const choose = () => view.change({ filter: isChosen ? "" : group.name, page: 0 });
     const made = button("group", choose, group.name, group.state !== "CREATED" && element("i", group.state));
     made.setAttribute("aria-pressed", isChosen);
+    foundIf(made, search.group(group) && !isChosen);
     return keyed(titled(coloured(made, group), groupShape(group)), `group-${group.id}`);
   };
-  const groups = scene.groups.filter((group) => group.state !== "REMOVED");
+  const present = scene.groups.filter((group) => group.state !== "REMOVED");
+  // Of many, those that wait have a card, and no colour in the boxes yet.
+  const groups = present.filter((group) => present.length <= MOST_IN_LEGEND || group.state !== "PENDING");
   const hasDevices = scene.nodes.some((node) => node.pools.some((pool) => pool.resource.is_device));
   const ranks = scene.work.some((work) => work.rank) && element("span", "· r0 is rank 0");
   const key = (spec, text) => [element(spec), text];
   return element(
     "div.legend",
-    capped(groups, MOST_IN_LEGEND, entry),
+    capped(
+      groups.length > MOST_IN_LEGEND ? foundFirst(groups, (group) => search.group(group)) : groups,
+      MOST_IN_LEGEND,
+      entry,
+    ),
     hasDevices &&
       element("span.key", key("span.share", "in use"), key("span.share.spare", "only reserved"), ranks),
   );

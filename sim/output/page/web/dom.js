@@ -39,6 +39,12 @@ export function section(spec, title, ...children) {
   return body.length > 0 && element(`section.${spec}`, element("h3", title), body);
 }
 
+/** What opens on a click. Nothing, if there is nothing to show. */
+export function folded(title, ...children) {
+  const body = children.flat(Infinity).filter(Boolean);
+  return body.length > 0 && element("details", element("summary", title), body);
+}
+
 export function table(headings, rows) {
   const row = (tag, cells) =>
     element(

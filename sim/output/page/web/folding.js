@@ -23,7 +23,7 @@ function fold(items, keyOf) {
 }
 
 function kindOfWork(work) {
-  return [work.plan.id, work.state, work.blocked, work.rank?.name].join();
+  return [work.plan.id, work.state, work.blocked, work.rank?.name, work.block?.letter].join();
 }
 
 export function foldWork(work) {

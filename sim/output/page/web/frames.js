@@ -1,5 +1,7 @@
 // Rebuilds the state of a run at any frame from the changes that sim/output/page/frames.cc wrote.
 
+import { letterOf } from "./words.js";
+
 export class Frames {
   constructor(run) {
     this.run = run;
@@ -14,6 +16,20 @@ export class Frames {
     this.bundles = [];
     this.work = [];
     this.rankings = [];
+    this.blocks = new Map();
+    this.lost = [];
+  }
+
+  /** Keeps what each node that dies in this frame had on it. */
+  noteLosses(frame) {
+    const dying = new Set(frame.nodes.filter((node) => node.state === "DEAD").map((node) => node.id));
+    if (dying.size === 0) return;
+    for (const id of dying) this.lost[id] = { bundles: [], work: [], position: this.position };
+    for (const bundle of this.bundles.flat())
+      if (dying.has(bundle.node)) this.lost[bundle.node].bundles.push(bundle);
+    for (const work of this.work.filter(Boolean)) {
+      if (work.state === "RUNNING" && dying.has(work.node)) this.lost[work.node].work.push(work);
+    }
   }
 
   seek(position) {
@@ -21,6 +37,11 @@ export class Frames {
     while (this.position < position) {
       this.position += 1;
       const frame = this.run.frames[this.position];
+      this.noteLosses(frame);
+      for (const block of frame.blocks ?? []) {
+        // Several expectations may be about the same ranks.
+        if (!this.blocks.get(block.name)?.is_broken) this.blocks.set(block.name, block);
+      }
       for (const node of frame.nodes) this.nodes[node.id] = node;
       for (const host of frame.hosts) this.hosts[host.id] = host;
       for (const group of frame.groups) this.groups[group.id] = group;
@@ -53,8 +74,14 @@ export class Frames {
         work[id].rank ??= { name, number, local };
       });
     }
+    const frame = this.run.frames[position];
+    for (const id of frame.broken.flatMap((broken) => broken.work)) if (work[id]) work[id].isWitness = true;
+    this.lost.forEach((lost, id) => {
+      if (nodes[id].state === "DEAD") nodes[id].lost = this.lossOf(lost, groups, work);
+    });
     return {
-      frame: this.run.frames[position],
+      frame,
+      blocks: [...this.blocks.values()].map((record, at) => blockOf(record, at, nodes, work)),
       nodes: nodes.filter((node) => node.state !== "NOT_JOINED"),
       hosts: this.hosts,
       groups: groups.filter(Boolean),
@@ -72,14 +99,26 @@ export class Frames {
       used: record.used[at] ?? 0,
       ids: record.ids?.[at],
     }));
-    return { ...node, ...record, labels: type.labels, pools, bundles: [], running: [], loose: [], ended: [] };
+    const contents = { bundles: [], running: [], loose: [], ended: [], lost: { bundles: [], work: [] } };
+    return { ...node, ...record, labels: type.labels, pools, ...contents };
+  }
+
+  /** Work that stays dead is listed where it ended, like any other. */
+  lossOf(lost, groups, work) {
+    return {
+      isNew: lost.position === this.position,
+      bundles: lost.bundles.map(({ group, index }) => ({ group: groups[group], index, work: [] })),
+      work: lost.work
+        .filter(({ id, node }) => work[id].node !== node)
+        .map(({ id }) => ({ ...work[id], state: "LOST", why: "its node died" })),
+    };
   }
 
   workOf(record, groups) {
     const plan = this.run.plans[this.run.plan_of[record.id]];
     const name = plan.numbered ? `${plan.name}[${record.id - plan.first}]` : plan.name;
     const devices = this.sharesOf(record.devices);
-    return { ...record, name, plan, group: groups[record.group], devices };
+    return { ...record, name, plan, group: groups[record.group], devices, sets: [] };
   }
 
   sharesOf(rows) {
@@ -89,6 +128,17 @@ export class Frames {
       amount,
     }));
   }
+}
+
+/** Ranks or workers that an expectation wants together, with where they were when it was judged. */
+function blockOf(record, number, nodes, work) {
+  const letter = letterOf(number);
+  const block = { ...record, letter, title: `set ${letter}`, nodes: record.nodes.map((id) => nodes[id]) };
+  for (const member of record.work.map((id) => work[id]).filter(Boolean)) {
+    member.sets.push(block.title);
+    if (!member.block || (block.is_broken && !member.block.is_broken)) member.block = block;
+  }
+  return block;
 }
 
 function seat(work, node) {

@@ -5,6 +5,7 @@ import { button, capped, element, keyed, titled } from "./dom.js";
 import { copiesName, foldBundles, foldWork } from "./folding.js";
 import { partsOfDevices, partsOfPool } from "./frames.js";
 import { showDetails } from "./node_details.js";
+import { foundFirst, foundIf } from "./search.js";
 import { amountText, bundleShape, bundlesName, rangesText } from "./words.js";
 
 const MOST_ROWS = 10;
@@ -12,8 +13,11 @@ const MOST_DEVICES = 32;
 const LONGEST_TILE_NAME = 7;
 const SMALLEST_LABELLED_SHARE = 0.2;
 
-export function nodeBox(node, isWitness) {
-  const name = button("node-name", () => showDetails(node), node.name);
+export function nodeBox(node, isWitness, search) {
+  const name = foundIf(
+    button("node-name", () => showDetails(node), node.name),
+    search.name(node.name),
+  );
   // The resource named after its address only pins things to it.
   const pools = node.pools.filter((pool) => !pool.resource.name.startsWith("node:"));
   const box = element(
@@ -24,18 +28,25 @@ export function nodeBox(node, isWitness) {
       node.id === 0 && node.name !== "head" && element("span.tag", "head"),
       node.state !== "ALIVE" && element("span.tag.state", node.state),
       isWitness && element("span.tag.bad", "breaks the expectation"),
-      element("span.address", node.ip),
+      foundIf(element("span.address", node.ip), node.ip && search.name(node.ip)),
     ),
     element(
       "div.pools",
       capped(pools, MOST_ROWS, (pool) => poolRow(node, pool)),
     ),
-    pools.filter((pool) => pool.resource.is_device).map((pool) => deviceGrid(node, pool)),
+    pools.filter((pool) => pool.resource.is_device).map((pool) => deviceGrid(node, pool, search)),
     element(
       "div.contents",
-      capped(foldBundles(node.bundles), MOST_ROWS, bundleRow),
-      workRow("", node.loose),
-      workRow("ran here", node.ended),
+      bundleRows(node.bundles, search),
+      workRow("", node.loose, search),
+      node.lost.bundles.length + node.lost.work.length > 0 &&
+        element(
+          "div.lost",
+          element("span.dim", "lost with it"),
+          bundleRows(node.lost.bundles, search),
+          workRow("", node.lost.work, search),
+        ),
+      workRow("ran here", node.ended, search),
     ),
   );
   box.classList.toggle("witness", isWitness);
@@ -56,13 +67,13 @@ function poolRow(node, pool) {
   ];
 }
 
-function deviceGrid(node, pool) {
+function deviceGrid(node, pool, search) {
   const draw = (parts, device) => {
     const id = pool.ids?.[device] ?? String(device);
     const name = `${pool.resource.name} ${device}${id === String(device) ? "" : ` = ${id}`}`;
     const tile = element(
       "div.tile",
-      parts.slice(0, MOST_DEVICES).map((part) => shareSlice(pool.resource, part)),
+      parts.slice(0, MOST_DEVICES).map((part) => shareSlice(pool.resource, part, search)),
     );
     tile.setAttribute("role", "img");
     tile.setAttribute(
@@ -74,12 +85,15 @@ function deviceGrid(node, pool) {
   return element("div.devices", capped(partsOfDevices(node, pool), MOST_DEVICES, draw));
 }
 
-function shareSlice(resource, { work, group, amount }) {
+function shareSlice(resource, { work, group, amount }, search) {
   const size = amount < 1 ? String(Number(amount.toFixed(2))) : work && shortName(work);
   const label = amount >= SMALLEST_LABELLED_SHARE && (work?.rank ? `r${work.rank.number}` : size);
   const slice = coloured(element(work ? "span.share" : "span.share.spare", element("span", label)), group);
   slice.style.height = `${100 * amount}%`;
   const holder = work ? `held by ${work.name}` : `reserved by ${group.name}, unused`;
+  if (work?.block && amount >= SMALLEST_LABELLED_SHARE) slice.dataset.set = work.block.letter;
+  slice.classList.toggle("broken-set", Boolean(work?.block?.is_broken));
+  foundIf(slice, work && search.work(work));
   return titled(slice, `${amountText(resource, amount)} ${holder}`);
 }
 
@@ -88,24 +102,43 @@ function shortName({ name, plan }) {
   return plan.numbered && name.length > LONGEST_TILE_NAME ? `…${name.slice(plan.name.length)}` : name;
 }
 
-function bundleRow(bundles) {
+function bundleRows(bundles, search) {
+  const isFound = (row) =>
+    row.some((bundle) => search.bundle(bundle) || bundle.work.some((work) => search.work(work)));
+  const rows = foldBundles(bundles);
+  return capped(rows.length > MOST_ROWS ? foundFirst(rows, isFound) : rows, MOST_ROWS, (row) =>
+    bundleRow(row, search),
+  );
+}
+
+function bundleRow(bundles, search) {
   const [{ group, index }] = bundles;
   const shape = bundleShape(group, index) + (bundles.length > 1 ? " each" : "");
   const work = new Set(bundles.flatMap((bundle) => bundle.work));
   const heading = element("span.bundle-name", element("b", bundlesName(bundles)), element("span.dim", shape));
-  return coloured(element("div.bundle", heading, workPills([...work])), group);
+  const row = coloured(element("div.bundle", heading, workPills([...work], search)), group);
+  return foundIf(
+    row,
+    bundles.some((bundle) => search.bundle(bundle)),
+  );
 }
 
-function workRow(label, work) {
-  return work.length > 0 && element("div.work-row", label && element("span.dim", label), workPills(work));
+function workRow(label, work, search) {
+  return (
+    work.length > 0 && element("div.work-row", label && element("span.dim", label), workPills(work, search))
+  );
 }
 
-function workPills(work) {
-  return capped(foldWork(work), MOST_ROWS, workPill);
+function workPills(work, search) {
+  const isFound = (copies) => copies.some((copy) => search.work(copy));
+  const pills = foldWork(work);
+  return capped(pills.length > MOST_ROWS ? foundFirst(pills, isFound) : pills, MOST_ROWS, (copies) =>
+    foundIf(workPill(copies), isFound(copies)),
+  );
 }
 
 function workPill(copies) {
-  const [{ state, plan, rank, blocked, group, why }] = copies;
+  const [{ state, plan, rank, block, blocked, group, why }] = copies;
   const name = copiesName(copies);
   const pill = element(
     `span.work.${state.toLowerCase()}`,
@@ -113,7 +146,9 @@ function workPill(copies) {
     blocked && state === "RUNNING" && element("i", "waits"),
     state === "DEAD" && element("i", "dead"),
     rank && element("b.rank", `rank ${rangesText(copies.map((copy) => copy.rank.number))}`),
+    block && element(block.is_broken ? "b.set-name.bad" : "b.set-name", block.title),
   );
+  pill.classList.toggle("at-fault", !block?.is_broken && copies.some((copy) => copy.isWitness));
   return titled(
     coloured(pill, group),
     `${plan.kind} ${name} ${plan.asks} is ${state}${why ? `: ${why}` : ""}`,

@@ -1,8 +1,12 @@
 // The slider and the filters, and the runs that they drive.
 
-import { byId, element, fill, titled } from "./dom.js";
+import { button, byId, element, fill, titled } from "./dom.js";
 import { RunView } from "./run_view.js";
-import { brokenStops, openingStop, stopsOf } from "./timeline.js";
+import { highlightText } from "./search.js";
+import { marksOf, openingStop, stopsOf } from "./timeline.js";
+
+const MARK_SIGNS = { breach: "▲", death: "✕", restart: "↻" };
+const MOST_IN_TOOLTIP = 8;
 
 export class Player {
   constructor() {
@@ -17,9 +21,9 @@ export class Player {
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.change({}));
   }
 
-  load(runs) {
+  load(runs, saved) {
     this.runs = runs;
-    this.views = runs.map((run, at) => new RunView(run, runs[1 - at]));
+    this.views = runs.map((run, at) => new RunView(run, runs[1 - at], saved));
     byId("controls").hidden = runs.length === 0;
     fill(
       byId("runs"),
@@ -29,12 +33,15 @@ export class Player {
     this.stops = stopsOf(runs);
     const last = this.stops.length - 1;
     byId("slider").max = last;
-    const mark = (stop) => {
-      const made = titled(element("span"), "An expectation breaks here");
+    const mark = ({ stop, kind, lines }) => {
+      const made = button(kind, () => this.change({ stop }), MARK_SIGNS[kind]);
       made.style.left = `${(100 * stop) / Math.max(last, 1)}%`;
-      return made;
+      made.setAttribute("aria-label", lines[0]);
+      // The arrow keys reach the same stops, and a long run has hundreds of marks.
+      made.tabIndex = -1;
+      return titled(made, lines.slice(0, MOST_IN_TOOLTIP).join("\n"));
     };
-    fill(byId("marks"), brokenStops(runs, this.stops).map(mark));
+    fill(byId("marks"), marksOf(runs, this.stops).map(mark));
     this.change({ stop: openingStop(runs, this.stops), filter: "", hidesIdle: false, page: 0 });
   }
 
@@ -61,6 +68,7 @@ export class Player {
     byId("slider").value = this.stop;
     const positions = this.stops[this.stop];
     for (const [at, view] of this.views.entries()) view.draw(positions[at], this);
+    highlightText([byId("findings"), ...byId("runs").querySelectorAll("aside")], this.filter);
     this.showPosition(this.runs.map((run, at) => run.frames[positions[at]]));
   }
 

@@ -1,13 +1,13 @@
-// The list of scenarios, and the heading of the one on show.
+// What the page says of the scenario on show.
 
-import { byId, capped, element, fill, section } from "./dom.js";
+import { comparisonPanel } from "./comparison.js";
+import { byId, capped, element, fill, folded, section } from "./dom.js";
+import { diagnosisPanel } from "./findings.js";
 import { Player } from "./player.js";
+import { ScenarioList } from "./scenario_list.js";
+import { toneOf } from "./tones.js";
 import { countOf } from "./words.js";
 
-// By exit code.
-const TONES = ["good", "bad", "bad", "unsure", "bad"];
-const SIGNS = ["✓", "✗", "!", "?", "!"];
-const VERDICT_TONES = { always: "good", never: "bad", sometimes: "unsure", unknown: "unsure" };
 const MOST_EXPECTATIONS = 100;
 
 function dataIn(id) {
@@ -15,17 +15,18 @@ function dataIn(id) {
   return holder && JSON.parse(holder.textContent);
 }
 
-function verdictPill(verdict, tone = "unsure") {
-  return element(`span.verdict.${VERDICT_TONES[verdict] ?? tone}`, verdict);
+function verdictPill(result) {
+  return element(`span.verdict.${toneOf(result)}`, result.verdict);
 }
 
-function drawHeading(entry, scenario) {
+function drawHeading(entry, scenario, warning) {
   document.title = `${entry.verdict}: ${entry.name} · pgsim`;
   fill(
     byId("heading"),
+    warning && element("p.notice.unsure", warning),
     element(
       "div.title",
-      entry.verdict && verdictPill(entry.verdict, TONES[entry.exit_code]),
+      entry.verdict && verdictPill(entry),
       element("h1", entry.name),
       element("span.dim", scenario?.summary),
     ),
@@ -42,8 +43,11 @@ function drawFooter(entry, scenario, about) {
     (scenario?.expectations ?? []).map((one) => [`${one.line} ${one.verdict} ${one.text}`, one]),
   );
   const expectation = ({ verdict, line, text }) =>
-    item(verdictPill(verdict), line > 0 && element("span.dim", ` line ${line}`), ` ${text}`);
+    item(verdictPill({ verdict }), line > 0 && element("span.dim", ` line ${line}`), ` ${text}`);
   const lines = (texts) => list(texts.map((text) => item(text)));
+  const key = scenario?.key_assumptions ?? [];
+  const rest = (scenario?.assumptions ?? []).filter((text) => !key.includes(text));
+  const restTitle = `${countOf(rest.length, "assumption")} that this verdict does not rest on`;
   fill(
     byId("footer"),
     expectations.size > 0 &&
@@ -52,31 +56,10 @@ function drawFooter(entry, scenario, about) {
         "Expectations",
         list(capped([...expectations.values()], MOST_EXPECTATIONS, expectation)),
       ),
-    section("assumptions", "The verdict assumes", lines(scenario?.assumptions ?? [])),
+    section("assumptions", "Assumptions", lines(key), folded(restTitle, lines(rest))),
     section("notes", "Notes on the input", lines(entry.notes)),
     element("p.dim", [entry.source, about].filter(Boolean).join(" · ")),
   );
-}
-
-function drawScenarioList(entries) {
-  const tally = new Map();
-  for (const { verdict } of entries) tally.set(verdict, (tally.get(verdict) ?? 0) + 1);
-  const counts = [...tally].map(([verdict, count]) => `${count} ${verdict}`);
-  fill(
-    byId("tally"),
-    element("b", countOf(entries.length, "scenario")),
-    element("span.dim", counts.join(", ")),
-  );
-  const option = ({ name, verdict, exit_code }) => {
-    // Lines may break between a matrix's parameters, but not after the sign.
-    const label = `${SIGNS[exit_code]}\u00a0${name.replace(/[[,]/g, "$&\u200b")}`;
-    const made = element(`option.${VERDICT_TONES[verdict] ?? TONES[exit_code]}`, label);
-    made.title = `${verdict}: ${name}`;
-    made.setAttribute("aria-label", made.title);
-    return made;
-  };
-  fill(byId("scenario-list"), entries.map(option));
-  byId("scenarios").hidden = entries.length < 2;
 }
 
 export function start() {
@@ -86,25 +69,17 @@ export function start() {
     return;
   }
   const player = new Player();
-  const list = byId("scenario-list");
-  const show = (at) => {
-    const scenario = dataIn(`scenario-${at}`);
-    list.selectedIndex = at;
-    drawHeading(entries[at], scenario);
-    drawFooter(entries[at], scenario, footer);
-    player.load(scenario?.runs ?? []);
-  };
-  // `page.html#3` opens the third scenario; otherwise the first that did not pass.
-  const showLinked = () => {
-    const linked = Number(location.hash.slice(1)) - 1;
-    const failed = entries.findIndex((entry) => entry.exit_code !== 0);
-    show(entries[linked] ? linked : Math.max(failed, 0));
-  };
-  drawScenarioList(entries);
-  list.addEventListener("change", () => {
-    history.replaceState(null, "", `#${list.selectedIndex + 1}`);
-    show(list.selectedIndex);
+  new ScenarioList(entries, (entry, warning) => {
+    const scenario = dataIn(`scenario-${entries.indexOf(entry)}`);
+    const runs = scenario?.runs ?? [];
+    drawHeading(entry, scenario, warning);
+    // Of two runs, the last is the one that did not pass.
+    fill(
+      byId("findings"),
+      runs.length > 0 && diagnosisPanel(runs.at(-1)),
+      runs.length > 1 && comparisonPanel(runs, scenario.needed_choices ?? []),
+    );
+    drawFooter(entry, scenario, footer);
+    player.load(runs, scenario?.saved);
   });
-  addEventListener("hashchange", showLinked);
-  showLinked();
 }

@@ -23,13 +23,23 @@ function isLevel(frame, other) {
   return frame !== undefined && compareFrames(frame, other) === 0;
 }
 
-/** The stops at which an expectation breaks. */
-export function brokenStops(runs, stops) {
-  const breaksAt = (stop) =>
-    runs.some(
-      (run, at) => stops[stop][at] !== stops[stop - 1]?.[at] && run.frames[stops[stop][at]].broken.length > 0,
-    );
-  return [...stops.keys()].filter(breaksAt);
+// What a frame has to say of each kind of mark on the slider.
+const NEWS_OF_MARKS = {
+  breach: (frame) => frame.broken.map(({ text }) => `an expectation breaks: ${text}`),
+  death: (frame) => frame.deaths ?? [],
+  restart: (frame) => frame.restarts ?? [],
+};
+
+/** The stops at which an expectation breaks, something dies, or what was lost starts again. */
+export function marksOf(runs, stops) {
+  return stops.flatMap((positions, stop) => {
+    const frames = runs
+      .filter((_, at) => positions[at] !== stops[stop - 1]?.[at])
+      .map((run) => run.frames[positions[runs.indexOf(run)]]);
+    return Object.entries(NEWS_OF_MARKS)
+      .map(([kind, newsOf]) => ({ stop, kind, lines: [...new Set(frames.flatMap(newsOf))] }))
+      .filter((mark) => mark.lines.length > 0);
+  });
 }
 
 /**
@@ -37,8 +47,8 @@ export function brokenStops(runs, stops) {
  * or at its fullest if it ends empty.
  */
 export function openingStop(runs, stops) {
-  const [broken] = brokenStops(runs, stops);
-  if (broken !== undefined) return broken;
+  const breach = marksOf(runs, stops).find((mark) => mark.kind === "breach");
+  if (breach) return breach.stop;
   const stuck = runs.findIndex(
     (run) => !["pass", "started"].includes(run.verdict) || run.diagnoses.length > 0,
   );

@@ -2,6 +2,7 @@
 
 const MEMORY_UNITS = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
 const MOST_RANGES = 4;
+const MOST_LISTED = 3;
 
 function rounded(number, digits) {
   return String(Number(number.toFixed(digits)));
@@ -15,6 +16,20 @@ export function amountText(resource, amount) {
 
 export function countOf(count, noun) {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** `a, b and c`, or `a, b, c and 7 more`. */
+export function listText(names) {
+  const shown =
+    names.length > MOST_LISTED + 1
+      ? [...names.slice(0, MOST_LISTED), `${names.length - MOST_LISTED} more`]
+      : names;
+  return shown.length < 2 ? shown.join() : `${shown.slice(0, -1).join(", ")} and ${shown.at(-1)}`;
+}
+
+/** A to Z, and then AA. */
+export function letterOf(number) {
+  return (number < 26 ? "" : letterOf(Math.floor(number / 26) - 1)) + String.fromCharCode(65 + (number % 26));
 }
 
 /** `0-3,7`. */
