@@ -121,6 +121,7 @@ TEST(JobFiles, ReadTheFilesThatAScriptNames) {
   const std::string file = Saved("t.sh", "");
   EXPECT_EQ(UsedIn(absl::StrCat("source \"$(dirname \"$0\")/sizes.env\"; bash ", inner, " $N"), {}, file), "trainer.nnodes=3");
   EXPECT_EQ(UsedIn(absl::StrCat(kVerl, "--config-path $(dirname $0) -cn mine"), {}, file), "trainer.n_gpus_per_node=2 trainer.nnodes=6");
+  EXPECT_EQ(UsedIn(absl::StrCat("f=$(dirname $0)/none.sh; [ -f $f ] && . $f; ", kVerl, "trainer.nnodes=${N:-2}"), {}, file), "trainer.nnodes=2");
   EXPECT_EQ(UsedIn("vllm serve m -tp 4 --config serve.yaml", {}, file), "pipeline_parallel_size=2 tensor_parallel_size=4");
 }
 
@@ -134,6 +135,17 @@ TEST(JobFiles, NameOnlyTheVariablesThatChangeTheJob) {
   EXPECT_THAT(result.text, HasSubstr("PGSIM_TEST_NODES=3"));
   EXPECT_THAT(result.text + result.json, testing::Not(HasSubstr("secret")));
   EXPECT_EQ(At(JsonOf(result), "settings.0.used.0").text, "trainer.nnodes=3");
+}
+
+TEST(JobFiles, PutEntriesOfAMapIntoIt) {
+  const auto check = [](const std::string& replicas) {
+    const std::string teacher = " +distillation.teacher_models.math.";
+    return CheckOn("2x8gpu,96cpu", {{"t.sh", absl::StrCat(kVerl, "distillation.enabled=True distillation.nnodes=1", teacher,
+                                                          "model_path=$(pwd -P; ls)", teacher, "num_replicas=", replicas)}});
+  };
+  EXPECT_EQ(check("4").verdict, "always");
+  EXPECT_EQ(check("3").verdict, "never");
+  EXPECT_THAT(check("$(nproc)").error, AllOf(HasSubstr("num_replicas"), HasSubstr("nproc")));
 }
 
 TEST(JobFiles, AnOlderSettingSelectsAReleaseThatHasIt) {

@@ -87,12 +87,17 @@ bool KnownSettings::HoldsModelled(const std::string& name) const {
                              [&](const Field& field) { return field.name().starts_with(name + "."); });
 }
 
-Bearing KnownSettings::BearingOf(const std::string& name) const {
+size_t KnownSettings::ModelledPartOf(const std::string& name) const {
   for (size_t end = name.size(); end != name.npos && end > 0; end = name.rfind('.', end - 1)) {
-    if (FieldOf(name.substr(0, end)) != nullptr) return Bearing::kModelled;
-    if (std::ranges::count(framework_.unmodelled, name.substr(0, end)) > 0) return Bearing::kUnmodelled;
+    if (FieldOf(name.substr(0, end)) != nullptr) return end;
   }
-  return Bearing::kNone;
+  return 0;
+}
+
+Bearing KnownSettings::BearingOf(const std::string& name) const {
+  if (ModelledPartOf(name) > 0) return Bearing::kModelled;
+  const auto covers = [&](const std::string& path) { return name == path || name.starts_with(path + "."); };
+  return std::ranges::any_of(framework_.unmodelled, covers) ? Bearing::kUnmodelled : Bearing::kNone;
 }
 
 std::optional<std::pair<std::string, std::string>> KnownSettings::OlderReleaseFor(

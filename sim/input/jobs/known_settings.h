@@ -36,6 +36,8 @@ class KnownSettings {
   const Field* FieldOf(const std::string& name) const;
   // Whether it is a section with settings that the model takes.
   bool HoldsModelled(const std::string& name) const;
+  // The length of the longest start of the name that has a row; 0 if none has.
+  size_t ModelledPartOf(const std::string& name) const;
   Bearing BearingOf(const std::string& name) const;
   // If the newest release lacks one of these settings: the newest that has them all, and that setting.
   std::optional<std::pair<std::string, std::string>> OlderReleaseFor(

@@ -8,6 +8,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "sim/base/limits.h"
 #include "sim/base/status.h"
 #include "sim/base/words.h"
 #include "sim/input/clusters/keys.h"
@@ -88,10 +90,34 @@ absl::StatusOr<bool> IsUsed(GivenSetting& setting, const GivenSettings& all, con
   if (bearing == Bearing::kUnmodelled)
     return place.Error(name + " bears on placement, but pgsim does not model it; run the job as a program");
   if (bearing == Bearing::kNone && (setting.word.doubt.empty() || !known.HoldsModelled(name))) return false;
+  if (bearing == Bearing::kModelled && known.FieldOf(name) == nullptr) return true;
   PGSIM_RETURN_IF_ERROR(Interpolate(setting, all));
   if (setting.word.doubt.empty()) return true;
   return place.Error(
       absl::StrCat(name, " bears on placement, but its value comes from ", setting.word.doubt));
+}
+
+// One that lies inside a map of the model goes there. Returns whether it is worth listing.
+bool AddToStep(const GivenSetting& setting, const SourceLocation& place, const KnownSettings& known, Value& step) {
+  const std::string& name = setting.name;
+  const size_t end = known.ModelledPartOf(name);
+  Value* at = &step;
+  std::vector<std::string> keys = {name.substr(0, end)};
+  if (end < name.size()) {
+    for (const absl::string_view key : absl::StrSplit(name.substr(end + 1), absl::MaxSplits('.', kMaxNesting))) keys.emplace_back(key);
+  }
+  for (const std::string& key : keys) {
+    at->kind = Value::Kind::kMap;
+    const size_t size = at->keys.size();
+    Value& entry = EntryOf(*at, key);
+    if (at->keys.size() > size) at->keys.back() = {key, place.line, place.column};
+    if (at->keys.size() > size) PlaceAt(entry, place);
+    at = &entry;
+  }
+  // Only the model knows whether it needs this entry, and then it fails at the text.
+  *at = setting.word.doubt.empty() ? setting.value : TextValue("what comes from " + setting.word.doubt);
+  PlaceAt(*at, place);
+  return keys.size() == 1 || at->kind == Value::Kind::kNumber;
 }
 
 void AddVariables(const ScriptCommand& command, const KnownSettings& known, GivenSettings& settings) {
@@ -199,9 +225,7 @@ absl::StatusOr<Job> ReadLaunch(const ScriptCommand& command, const Launch& launc
     PGSIM_ASSIGN_OR_RETURN(const bool is_used, IsUsed(*setting, settings, known));
     if (!is_used) continue;
     const SourceLocation& at = setting->word.location.file == job.file ? setting->word.location : place;
-    PlaceAt(EntryOf(job.step, setting->name) = setting->value, at);
-    job.step.keys.back() = {setting->name, at.line, at.column};
-    used.push_back(absl::StrCat(setting->name, "=", setting->word.text));
+    if (AddToStep(*setting, at, known, job.step)) used.push_back(absl::StrCat(setting->name, "=", setting->word.text));
   }
   job.used = std::move(used);
   return job;

@@ -2,6 +2,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <map>
 #include <utility>
 
@@ -68,6 +69,16 @@ ShellOutcome Shell::TestWords(const ShellWords& words, bool takes_patterns, cons
   return TestOne(words, takes_patterns, at);
 }
 
+// An optional file of settings comes with its script, or not at all.
+bool Shell::IsMissingBesideScript(const std::string& path, const ShellNode& at) const {
+  namespace fs = std::filesystem;
+  const fs::path file = PathOf(path);
+  std::error_code error;
+  return session_.setting.is_file && !session_.setting.files && (file.extension() == ".sh" || path.ends_with(".env")) &&
+         fs::equivalent(fs::absolute(file, error).parent_path(), fs::absolute(*at.file, error).parent_path(), error) &&
+         !fs::exists(file, error);
+}
+
 ShellOutcome Shell::TestOne(std::span<const ShellWord> words, bool takes_patterns, const ShellNode& at) {
   static const std::map<std::string, std::string> kComparisons = {
       {"-eq", "=="}, {"-ne", "!="}, {"-lt", "<"}, {"-le", "<="}, {"-gt", ">"}, {"-ge", ">="}};
@@ -98,6 +109,7 @@ ShellOutcome Shell::TestOne(std::span<const ShellWord> words, bool takes_pattern
     return IsNotZero(Compute(absl::StrCat(Compute(left, at), comparison->second, Compute(right, at)), at),
                      at);
   }
+  if (words.size() == 2 && (sign == "-f" || sign == "-e" || sign == "-r") && IsMissingBesideScript(right, at)) return {false};
   // Files and regular expressions. The job runs on other machines than this one.
   return {true, UnknownFrom(at), &at, JoinWords(words)};
 }

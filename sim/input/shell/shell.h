@@ -188,6 +188,7 @@ class Shell {
   ShellOutcome Test(const ShellNode& node);
   ShellOutcome TestWords(const ShellWords& words, bool takes_patterns, const ShellNode& at);
   ShellOutcome TestOne(std::span<const ShellWord> words, bool takes_patterns, const ShellNode& at);
+  bool IsMissingBesideScript(const std::string& path, const ShellNode& at) const;
   ShellOutcome Matches(const std::string& text, const std::string& pattern, const ShellNode& at);
 
   ShellSession& session_;

@@ -94,6 +94,7 @@ FieldTable OtherModelRows() {
   return {{both("enable"), kFlag, "Adds the reward model's workers.", "false"},
           {"reward.reward_model.enable_resource_pool", kFlag, "Gives them a pool of their own.", "false"},
           {"reward_model.enable_resource_pool", kFlag, "The older spelling, which also implies `enable`."},
+          {"reward_model.use_reward_loop", kFlag, "In 0.7.0, `false` keeps it in the trainer's workers.", "true"},
           {both("nnodes"), kCount, "Groups in that pool. verl raises at 0.", "0"},
           {both("n_gpus_per_node"), kCount, "Bundles in each.", "8"},
           {both("rollout.tensor_model_parallel_size"), kPositive, "The reward model's TP.", "2"},
@@ -352,8 +353,13 @@ class VerlReader {
     const bool is_enabled = enable ? enable->Flag() : older_has_pool;
     if (has_pool && job_.program == VerlProgram::kPpo) job_.reward_pool = ReadPool("reward.reward_model");
     if (!is_enabled) return;
-    RequireVersion(enable ? *enable : settings_.Get("reward_model.enable_resource_pool"), kFirstWithRewardLoop,
-                   "a reward model");
+    // Before the reward loop, it lives in the trainer's own workers.
+    const bool has_loop = version_ >= kFirstWithRewardLoop || (version_ >= kFirstWithThreeCpus && Flag("reward_model.use_reward_loop"));
+    if (!has_loop && !has_pool) return;
+    if (has_pool) {
+      RequireVersion(enable ? *enable : settings_.Get("reward_model.enable_resource_pool"), kFirstWithRewardLoop,
+                     "a reward model with a pool of its own");
+    }
     if (job_.program == VerlProgram::kOneStepOff) return Raise("this trainer has no pool for a reward model");
     if (!has_pool && (is_separate_ || job_.program == VerlProgram::kFullyAsync))
       return Raise("with separate rollout replicas, a reward model needs enable_resource_pool");
