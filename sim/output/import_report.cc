@@ -53,6 +53,7 @@ void WriteNodeGroup(const NodeSpec& node, bool with_position, JsonWriter& json) 
   json.Field("name", node.name).Field("count", node.count.value_or(1)).Field("resources", node.resources);
   WriteLabels(node.labels, json.Key("labels"));
   if (!node.ip.empty()) json.Field("ip", node.ip);
+  if (!node.count) json.Field("live", true);
   if (!node.open.empty()) json.Field("open", OpenResources(node));
   if (node.max_count) {
     json.Field("min_count", node.min_count)

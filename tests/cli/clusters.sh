@@ -38,5 +38,8 @@ status 0 check job.yaml --nodes 1x8gpu,8cpu
 printf '%s\n' 'cluster: nodes.txt' 'set: {gpus: {count: 3}}' "$steps" >job.yaml
 status 2 check job.yaml
 grep -q 'job.yaml:2:6: set: gpus.count=3: no group .* did you mean "gpu"' out
+"$pgsim" import --format json "$root/tests/data/clusters/snapshot.json" >imported.json 2>/dev/null
+status 1 check imported.json --no-fixes
+grep -q 'server holds 1' out
 status 2 snapshot
 grep -q -- '--address is required' out

@@ -14,8 +14,7 @@ TEST(SkyPilot, StatesOnlyWhatEveryCandidateHas) {
   EXPECT_THAT(Summaries(Imported("resources: {accelerators: 'L4:4', cpus: 32}\nnum_nodes: 3")),
               ElementsAre("head 1 (1-1) {GPU 4, CPU 32, accelerator_type:L4 1}",
                           "worker 2 (2-2) {GPU 4, CPU 32, accelerator_type:L4 1}"));
-  const NodeGroup either =
-      Imported("resources: {accelerators: {'A100:8', 'H100:8'}, cpus: 32+}").groups.at(0);
+  const NodeGroup either = Imported("resources: {accelerators: {A100:8, H100:8}, cpus: 32+}").groups.at(0);
   EXPECT_EQ(Summary(either), "head 1 (1-1) {GPU 8}");
   EXPECT_THAT(either.open, ::testing::IsSupersetOf({"CPU", "accelerator_type:*", "memory"}));
   const NodeGroup ordered =

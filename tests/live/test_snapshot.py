@@ -18,6 +18,9 @@ SETTINGS = {
     "RAY_AUTH_TOKEN": "a-token-for-this-test",
     # So low that the lists of actors and tasks come in parts.
     "RAY_MAX_LIMIT_FROM_API_SERVER": "5",
+    # On a busy host the dashboard is slow to start.
+    "RAY_DASHBOARD_STARTUP_TIMEOUT_S": "240",
+    "RAY_DASHBOARD_SUBPROCESS_MODULE_WAIT_READY_TIMEOUT": "240",
     "PGSIM_PYTHON": sys.executable,
 }
 
@@ -35,7 +38,8 @@ def cluster():
             start_new_session=True,
         ) as driver:
             try:
-                line = next(line for line in driver.stdout if line.startswith("http://"))
+                line = next((line for line in driver.stdout if line.startswith("http://")), "")
+                assert line, "the cluster did not start"
                 addresses = dict(zip(("dashboard", "gcs"), line.split(), strict=True))
                 yield driver, addresses, environment
             finally:

@@ -163,3 +163,9 @@ def test_a_recorded_snapshot_names_the_holders_beside_a_job():
     found = next(one for one in result["diagnoses"] if one["subject"] == "actor")
     holders = {name.rsplit("-", 1)[0] for name in found["culprits"]}
     assert holders == {"server", "loading", "train", "task-render"}
+
+
+def test_what_waited_may_start_on_a_larger_node():
+    node = next(one["name"] for one in pgsim.import_cluster(RECORDED)["nodes"] if one["labels"])
+    result = pgsim.check(RECORDED, overrides={f"{node}.GPU": 32}, fixes=False)
+    assert {one["subject"].split("-")[0] for one in result["diagnoses"]} == {"elsewhere", "task"}

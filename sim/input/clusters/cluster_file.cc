@@ -79,6 +79,8 @@ absl::Status ApplyClusterOverrides(Import& import) {
   // On other nodes than the cluster had, what waited there may well start.
   if (import.overrides.changes_nodes() || import.overrides.Ignores("waiting")) {
     for (LiveWork& work : cluster.work) work.seen_waiting = false;
+    for (DumpedGroup& group : cluster.placement_groups)
+      group.seen_waiting &= import.dump_source != DumpSource::kSnapshot || group.state != "PENDING";
   }
   const std::optional<int> most = import.overrides.max_workers();
   if (!most) return absl::OkStatus();
@@ -102,8 +104,7 @@ absl::Status ReadSurveyed(const Survey& survey, const std::string& cluster_name,
     PGSIM_RETURN_IF_ERROR(import.overrides.BindGroups({}));
   } else {
     PGSIM_ASSIGN_OR_RETURN(const FoundCluster found, ChooseCluster(survey.clusters, cluster_name));
-    // SkyPilot has sets such as `{A100:8}`, which elsewhere are a slip. Its reader knows every key anyway.
-    if (found.format != ClusterFormat::kSkyPilot) PGSIM_RETURN_IF_ERROR(CheckKeysAreVisible(found.owner));
+    PGSIM_RETURN_IF_ERROR(CheckKeysAreVisible(found.owner));
     PGSIM_RETURN_IF_ERROR(ReadFoundCluster(found, import));
     for (const GuestJob& job : survey.guest_jobs) {
       // Only a manifest tells the name that the cluster has in Kubernetes.

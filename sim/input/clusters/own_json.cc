@@ -64,8 +64,8 @@ void ReadOwnBeliefs(const Input& node, GroupBuilder& builder) {
 
 absl::Status BuildOwnGroup(const Input& node, GroupBuilder& builder) {
   CheckKeys(node,
-            {.shaping = {"name", "count", "resources", "labels", "ip", "ips", "env", "open", "min_count",
-                         "max_count", "idle_timeout", "boot_time", "price", "nodes_per_replica",
+            {.shaping = {"name", "count", "live", "resources", "labels", "ip", "ips", "env", "open",
+                         "min_count", "max_count", "idle_timeout", "boot_time", "price", "nodes_per_replica",
                          "autoscaler_resources", "autoscaler_labels", "autoscaler_position"},
              .is_closed = true},
             builder.import());

@@ -149,6 +149,10 @@ class YamlBuilder final : public YAML::EventHandler {
 
   // `{CPU:1}` and `{CPU: 0,5}` are valid YAML, in which `CPU:1` and `5` are keys without a value.
   void CheckLoneKey(const std::string& key, const Value& at) const {
+    // SkyPilot means `accelerators: {A100:8, H100:8}` as a set.
+    const Container* outer = open_.size() > 1 ? &open_[open_.size() - 2] : nullptr;
+    if (!is_strict_ && outer != nullptr && outer->has_key && outer->value.keys.back().text == "accelerators")
+      return;
     if (absl::StrContains(key, ':') && (is_strict_ || absl::ascii_isdigit(key.back())))
       Refuse(at, absl::StrCat(Quoted(key), " has no value; a colon needs a space after it"));
     if (!is_strict_ && (open_.back().value.items.empty() || !absl::ascii_isdigit(key[0]))) return;

@@ -48,6 +48,8 @@ FieldTable NodeGroupFields() {
          FieldTable{
              {"max_count", kCount,
               "The most nodes that the autoscaler, or `pgsim size`, may give this group."},
+             {"live", kFlag, "One node of a live cluster: with a `count` of 1, it still has its plain name.",
+              "false"},
              {"price", kAmount, "Of one node, for `pgsim size`."},
              {"open", Many(kText),
               "Resources, and labels as `labels.KEY`, that are unknown; `*` is any ending."},

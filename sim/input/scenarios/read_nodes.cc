@@ -89,6 +89,7 @@ NodeSpec ReadNode(const Fields& fields, const ReadOptions& options) {
 
 NodeSpec ReadNodeGroup(const Fields& fields, const ReadOptions& options) {
   NodeSpec node = ReadNode(fields, options);
+  if (fields.Get("live").Flag() && node.count == 1 && !fields["max_count"]) node.count.reset();
   if (const auto least = fields["min_count"]) node.min_count = least->Integer(0, kMaxNodes);
   if (const auto most = fields["max_count"])
     node.max_count = most->Integer(std::max(node.min_count.value_or(0), node.count.value_or(0)), kMaxNodes);
