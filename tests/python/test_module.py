@@ -121,7 +121,7 @@ def test_threads_get_their_own_answers():
 @pytest.mark.parametrize(
     ("scenario", "options", "message"),
     [
-        (None, {}, "give a scenario"),
+        (None, {}, "give a job file or a scenario"),
         ("absent.json", {}, "absent.json: cannot read it"),
         ("absent\udcff.json", {}, "cannot read it"),
         ("raycluster.yaml\0.json", {}, "is not a path"),
@@ -144,7 +144,7 @@ def test_bad_input_raises(scenario, options, message):
     [
         ({"seed": 1}, "unknown option 'seed'"),
         ({"budget": "many"}, "budget cannot be 'many'"),
-        ({"job": "vllm"}, "job must be a dictionary"),
+        ({"job": 3}, "job must be a dictionary"),
         ({"cluster": 3}, "cluster must be a path or a dictionary"),
     ],
 )
@@ -162,3 +162,31 @@ def test_nodes_by_description():
     assert pgsim.import_cluster(nodes="3x1cpu")["nodes"][0]["count"] == 3
     with pytest.raises(pgsim.InputError, match="only one of"):
         pgsim.check(nodes="1cpu", cluster="raycluster.yaml", job=job)
+
+
+def test_the_page():
+    result = pgsim.check([tasks("tâche"), tasks("big", cpus=2)], html="page.html")
+    assert Path("page.html").read_text(encoding="utf-8") == result.html
+    assert result.html.lower().startswith("<!doctype html>")
+    assert ["tâche" in one.html for one in result] == [True, False]
+    assert (
+        "worker-of-note"
+        in pgsim.run(job={"op": "task", "name": "worker-of-note"}, nodes="1cpu", html=True).html
+    )
+    with pytest.raises(ValueError, match="html=True"):
+        pgsim.check(tasks()).html  # noqa: B018
+
+
+def test_a_page_replaces_an_older_one_but_no_input():
+    Path("page.html").write_text("always")
+    with pytest.raises(pgsim.InputError):
+        pgsim.check("absent.json", html="page.html")
+    assert "absent.json: cannot read it" in Path("page.html").read_text(encoding="utf-8")
+    with pytest.raises(pgsim.InputError, match="will not write over"):
+        pgsim.check(tasks(), html="raycluster.yaml")
+
+
+def test_every_public_name_is_there():
+    assert all(getattr(pgsim, name) for name in pgsim.__all__)
+    assert set(pgsim.__all__) <= set(dir(pgsim))
+    assert not hasattr(pgsim, "chekc")

@@ -1,12 +1,14 @@
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 2.10 CONFIG REQUIRED)
 
-pybind11_add_module(pgsim_python NO_EXTRAS core.cc bind_programs.cc)
+pybind11_add_module(pgsim_python NO_EXTRAS core.cc bind_lab.cc bind_programs.cc)
 target_link_libraries(pgsim_python PRIVATE pgsim pgsim_input_scenarios pgsim_output_page)
 # The bindings only copy values, and optimising them takes longer than compiling them.
 target_compile_options(pgsim_python PRIVATE -O0)
 # Other modules in the process, such as Ray's, have their own copies of the same templates.
 target_link_options(pgsim_python PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-needed)
+# With a name of its own, it shares no types or exception handlers with other modules of pybind11, such as torch's.
+target_compile_definitions(pgsim_python PRIVATE PYBIND11_COMPILER_TYPE="_pgsim")
 set(package "${CMAKE_CURRENT_BINARY_DIR}/pgsim")
 set_target_properties(pgsim_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY "${package}")
 

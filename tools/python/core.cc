@@ -1,4 +1,4 @@
-// pgsim._core: include/pgsim/pgsim.h as it is, the test of what looks like a scenario, and the core
+// pgsim._core: include/pgsim as it is, the test of what looks like a scenario, and the core
 // as Ray programs call it. The package around it gives it a Python shape.
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
@@ -8,7 +8,9 @@
 #include <vector>
 
 #include "pgsim/pgsim.h"
+#include "sim/input/scenarios/ops.h"
 #include "sim/input/scenarios/scenario_files.h"
+#include "tools/python/bind_lab.h"
 #include "tools/python/bind_programs.h"
 
 namespace pgsim {
@@ -97,6 +99,14 @@ void BindResults(py::module_& module) {
       .def_readonly("notes", &Result::notes);
   module.def("worst", &Worst);
   module.def("summary", &Summary);
+  module.def("html_report", &HtmlReport);
+}
+
+std::vector<std::string> OpNames() {
+  std::vector<std::string> names;
+  names.reserve(sim::Ops().size());
+  for (const sim::OpRow& op : sim::Ops()) names.push_back(op.name);
+  return names;
 }
 
 }  // namespace
@@ -105,9 +115,11 @@ void BindResults(py::module_& module) {
 PYBIND11_MODULE(_core, module) {
   pgsim::BindQuestions(module);
   pgsim::BindResults(module);
+  pgsim::BindLab(module);
   pgsim::sim::BindPrograms(module);
   module.def("holds_scenario",
              [](const std::string& path) { return pgsim::sim::HoldsScenario(path).value_or(false); });
+  module.def("op_names", &pgsim::OpNames);
   module.def("version", &pgsim::Version);
   module.def("modelled_ray_version", &pgsim::ModelledRayVersion);
 }

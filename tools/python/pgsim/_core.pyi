@@ -24,6 +24,7 @@ class Options:
     full: bool
     json: bool
     fixes: bool
+    page: bool
     ray: str
     cluster: list[Source]
     nodes: list[str]
@@ -41,9 +42,52 @@ class Result:
 def answer(question: Question, sources: list[Source], options: Options, /) -> list[Result]: ...
 def worst(a: Status, b: Status, /) -> Status: ...
 def summary(results: list[Result], options: Options, /) -> str: ...
+def html_report(results: list[Result], /) -> str: ...
 def holds_scenario(path: bytes, /) -> bool: ...
+def op_names() -> list[str]: ...
 def version() -> str: ...
 def modelled_ray_version() -> str: ...
+
+class PackOptions:
+    nodes: Source
+    tasks: list[Source]
+
+class PackResult:
+    status: Status
+    error: str
+    notes: list[str]
+    trace: str
+    policy: str
+    seed: int
+    allocation: list[float]
+    text: str
+    csv: str
+    json: str
+
+class CompareOptions:
+    plot: bool
+    tasks: Source | None
+    nodes: Source | None
+
+class OutputFile:
+    name: str
+    content: str
+
+class CompareResult:
+    status: Status
+    errors: list[str]
+    notes: list[str]
+    text: str
+    json: str
+    csv: str
+    svg: str
+    workload: list[OutputFile]
+
+def pack(options: PackOptions, /) -> list[PackResult]: ...
+def pack_plot(results: list[PackResult], /) -> str: ...
+def compare(
+    scenarios: list[Source], options: Options, compare: CompareOptions, /
+) -> CompareResult: ...
 
 # What follows is for running programs; bind_programs.cc has it.
 

@@ -11,7 +11,7 @@ Job = Mapping[str, Any] | Path
 
 
 class ImportOptions(TypedDict, total=False):
-    nodes: str | Sequence[str] | None
+    nodes: Path | Sequence[str] | None  # Only `compare` takes a table.
     overrides: Mapping[str, str | float] | None
     cluster_name: str | None
     instance_types: Path | Sequence[Path] | None
@@ -33,6 +33,7 @@ class _SimulationOptions(ScenarioOptions, total=False):
     copies: int | None
     policy: str | None
     fixes: bool
+    html: Path | bool | None
 
 
 class _ProgramOptions(TypedDict, total=False):
@@ -69,6 +70,28 @@ class SizeOptions(ScenarioOptions, total=False):
     budget: int | None
 
 
+class _ContestOptions(TypedDict, total=False):
+    policies: str | Sequence[str] | None
+    seed: int | None
+    seeds: int | None
+    plot: Path | bool | None
+    threads: int | None
+
+
+class PackOptions(_ContestOptions, total=False):
+    per_seed: bool
+    shard: int | None
+    shards: int | None
+
+
+class CompareOptions(ScenarioOptions, _ContestOptions, total=False):
+    copies: int | None
+    tasks: Path | None
+    generate: int | None
+    load: float | None
+    write_workload: Path | None
+
+
 def _mapping(name: str, value: object) -> Mapping[str, object]:
     if not isinstance(value, Mapping):
         raise TypeError(f"{name} must be a dictionary, not {type(value).__name__}")
@@ -98,18 +121,25 @@ _CONVERSIONS: dict[str, Callable[[str, object], object]] = {
 }
 
 
-def core_options(given: Mapping[str, object], known: frozenset[str]) -> _core.Options:
+def check_names(given: Mapping[str, object], known: frozenset[str]) -> None:
+    for name in given:
+        if name not in known:
+            raise TypeError(f"unknown option {name!r}; the options are {', '.join(sorted(known))}")
+
+
+def set_option(options: object, name: str, value: object) -> None:
+    converted = _CONVERSIONS[name](name, value) if name in _CONVERSIONS else value
+    try:
+        setattr(options, "jobs" if name == "job" else name, converted)
+    except TypeError:
+        raise TypeError(f"{name} cannot be {value!r}") from None
+
+
+def core_options(given: Mapping[str, object]) -> _core.Options:
     options = _core.Options()
     options.json = True
     options.launcher = _launch.command()
     for name, value in given.items():
-        if name not in known:
-            raise TypeError(f"unknown option {name!r}; the options are {', '.join(sorted(known))}")
-        if value is None:
-            continue
-        converted = _CONVERSIONS[name](name, value) if name in _CONVERSIONS else value
-        try:
-            setattr(options, "jobs" if name == "job" else name, converted)
-        except TypeError:
-            raise TypeError(f"{name} cannot be {value!r}") from None
+        if value is not None:
+            set_option(options, name, value)
     return options

@@ -54,6 +54,13 @@ class Result:
         """How the input was taken, where that is not plain. These are logged too."""
         return list(dict.fromkeys(note for case in self._cases for note in case.notes))
 
+    @property
+    def html(self) -> str:
+        """The page that `--html` writes. It needs no other file."""
+        if not self._options.page:
+            raise ValueError("no page was made; give run or check html=True, or the path to write")
+        return _core.html_report(self._cases)
+
     def __getitem__(self, key: str) -> Any:
         return self.data[key]
 

@@ -1,4 +1,10 @@
-"""Collects scenario files as tests, shows whole reports, and moves a suite onto the simulator."""
+"""Collects scenario files as tests, shows whole reports, and moves a suite onto the simulator.
+
+pytest loads this into every run where pgsim is installed, so it imports the rest of pgsim only for
+a run that uses it.
+"""
+
+from __future__ import annotations
 
 import json
 import os
@@ -6,15 +12,15 @@ import sys
 from collections.abc import Generator, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from . import _core, _launch
-from ._results import Result
-from ._sources import sources
+if TYPE_CHECKING:
+    from . import _core
 
 _SUFFIXES = {".json", ".jsonl", ".yaml", ".yml"}
+_HAS_PATHLIB = hasattr(pytest, "version_tuple")  # Both came with pytest 7.
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -55,6 +61,8 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None
     """Starts pytest again on the simulated machine, before a conftest.py can import Ray."""
     given = early_config.known_args_namespace
     if given.pgsim and not _is_simulated():
+        from . import _launch
+
         request = {
             "cluster": [{"name": given.pgsim_cluster, "text": None}] if given.pgsim_cluster else [],
             "nodes": given.pgsim_nodes,
@@ -87,32 +95,68 @@ def pgsim_cluster() -> Iterator[Any]:
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "pgsim: a scenario that pgsim checks")
+    config.pluginmanager.register(_Search() if _HAS_PATHLIB else _SearchInPytest6(), "pgsim-search")
 
 
-def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-    if file_path.suffix not in _SUFFIXES:
-        return None
-    patterns: list[str] = parent.config.getini("pgsim_files")
-    is_scenario = (
-        any(file_path.match(pattern) for pattern in patterns)
-        if patterns
-        else _core.holds_scenario(os.fsencode(file_path))
-    )
-    return ScenarioFile.from_parent(parent, path=file_path) if is_scenario else None
+class _Search:
+    def __init__(self) -> None:
+        self._has_scenarios = False
+        self._doubtful: set[Path] = set()
+
+    def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> ScenarioFile | None:
+        is_taken = self._takes(file_path, parent.config, parent.session.isinitpath(file_path))
+        return ScenarioFile.from_parent(parent, path=file_path) if is_taken else None
+
+    def _takes(self, path: Path, config: pytest.Config, is_named: bool) -> bool:
+        if path.suffix not in _SUFFIXES:
+            return False
+        if patterns := config.getini("pgsim_files"):
+            return any(path.match(pattern) for pattern in patterns)
+        from ._recognition import Likeness, likeness_to_scenario
+
+        likeness = likeness_to_scenario(path)
+        if likeness is Likeness.SOME and not is_named:
+            self._doubtful.add(path)
+            return False
+        self._has_scenarios |= likeness is not Likeness.NONE
+        return likeness is not Likeness.NONE
+
+    def pytest_report_collectionfinish(self) -> list[str]:
+        if not self._has_scenarios:
+            return []
+        return [
+            f"pgsim: left out {path}, which only resembles a scenario; `pgsim check` on it says why"
+            for path in sorted(self._doubtful)
+        ]
+
+
+class _SearchInPytest6(_Search):
+    def pytest_collect_file(self, path: Any, parent: pytest.Collector) -> ScenarioFile | None:
+        is_taken = self._takes(Path(path), parent.config, parent.session.isinitpath(path))
+        return ScenarioFile.from_parent(parent, fspath=path) if is_taken else None
 
 
 class ScenarioFile(pytest.File):
+    @property
+    def file(self) -> Path:
+        return self.path if _HAS_PATHLIB else Path(self.fspath)
+
     def collect(self) -> Iterator[pytest.Item]:
         # Expanding names the same scenarios as checking does, in the same order, with no search.
-        for index, case in enumerate(self._answer(_core.Question.EXPAND)):
+        for index, case in enumerate(self._answer("EXPAND")):
             yield ScenarioItem.from_parent(self, name=case.name or f"scenario{index}", index=index)
 
     @cached_property
     def checked(self) -> list[_core.Result]:
-        return self._answer(_core.Question.CHECK)
+        return self._answer("CHECK")
 
-    def _answer(self, question: _core.Question) -> list[_core.Result]:
-        return _core.answer(question, sources("scenario", self.path), _core.Options())
+    def _answer(self, question: str) -> list[_core.Result]:
+        try:
+            from . import _core
+        except ImportError as error:
+            raise self.CollectError(f"pgsim's native module cannot be loaded: {error}") from None
+        source = _core.Source(os.fsencode(self.file), None)
+        return _core.answer(getattr(_core.Question, question), [source], _core.Options())
 
 
 class ScenarioItem(pytest.Item):
@@ -124,21 +168,24 @@ class ScenarioItem(pytest.Item):
         self.add_marker("pgsim")
 
     def runtest(self) -> None:
+        from . import _core
+
         case = self.parent.checked[self._index]
         self.add_report_section("call", "notes", "\n".join(case.notes))
         if case.status != _core.Status.PASSED:
             pytest.fail(case.error or case.text, pytrace=False)
 
-    def reportinfo(self) -> tuple[Path, int, str]:
-        return self.path, 0, self.name
+    def reportinfo(self) -> tuple[str, int, str]:
+        return str(self.parent.file), 0, self.name
 
 
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_makereport(call: pytest.CallInfo[None]) -> Generator[None, Any, None]:
     """pytest cuts the message of `assert result.always, result` short, so this adds all of it."""
     outcome = yield
-    if call.excinfo is None or not call.excinfo.errisinstance(AssertionError):
+    results = sys.modules.get("pgsim._results")
+    if results is None or call.excinfo is None or not call.excinfo.errisinstance(AssertionError):
         return
     for name, value in call.excinfo.traceback[-1].locals.items():
-        if issubclass(type(value), Result) and name.isidentifier():
+        if issubclass(type(value), results.Result) and name.isidentifier():
             outcome.get_result().sections.append((f"pgsim report: {name}", str(value)))
