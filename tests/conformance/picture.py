@@ -9,7 +9,8 @@ NOTHING = ("{}", "{node:__internal_head__ 0.001}")
 
 def amounts(resources):
     shown = [f"{name} {round(amount, 4):g}" for name, amount in sorted(resources.items()) if amount]
-    return "{" + ", ".join(shown) + "}"
+    # A model names no address that is chosen at the call. Where the bundle went is compared.
+    return "{" + re.sub(r"node:(\d\S+|\[chosen\])", "node:ADDRESS", ", ".join(shown)) + "}"
 
 
 def shape_of(group):

@@ -10,6 +10,7 @@ import functools
 import importlib.abc
 import importlib.machinery
 import importlib.metadata
+import re
 import sys
 import types
 from collections.abc import Callable, Iterable, Sequence
@@ -23,6 +24,7 @@ from .torch_answers import ANSWERS, GPU_CALL
 _VERSION = "99.0.0"
 # Programs probe for these to find out which accelerator they have.
 _ABSENT = {f"torch.{name}" for name in ("npu", "hpu", "xpu", "mlu", "musa", "gcu", "sdaa")}
+_DTYPE = re.compile(r"torch\.(bool|(u?int|b?float|complex)(?P<bits>8|16|32|64|128)(_\w+)?)")
 _OPERATORS = (
     "add",
     "sub",
@@ -62,6 +64,7 @@ _KNOWN: dict[str, Callable[..., Any]] = {
     "torch.device": _device,
     "torch.cuda.get_device_capability": _device_capability,
     "torch.is_tensor": lambda _: False,
+    "torch.library.infer_schema": lambda *_, **__: "() -> ()",  # It is no decorator.
 }
 
 
@@ -84,6 +87,8 @@ class StandIn:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__") or name in ("_path", "_is_result"):
             raise AttributeError(name)
+        if name == "itemsize" and (dtype := _DTYPE.fullmatch(self._path)):
+            return int(dtype["bits"] or 8) // 8
         return _stand_in(f"{self._path}.{name}", self._is_result)
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
@@ -105,6 +110,10 @@ class StandIn:
 
     def __mro_entries__(self, _: tuple[object, ...]) -> tuple[type]:
         return (_base_class(self._path),)
+
+    def __get_pydantic_core_schema__(self, *_: object) -> dict[str, str]:
+        """As the type of a field, it admits any value."""
+        return {"type": "any"}
 
     def __instancecheck__(self, value: object) -> bool:
         return isinstance(value, _base_class(self._path))
