@@ -112,7 +112,7 @@ TEST(EveryFramework, NamesWhatIsWrongWithItsSettings) {
       {"vllm", R"("version": "latest")", "names no release of vLLM"},
       {"vllm", R"("data_parallel_size": 2, "data_parallel_size_local": 1, "data_parallel_backend": "mp")",
        "started by hand"},
-      {"serve", R"("engine_kwargs": {"data_parallel_size": 2})", "does not model"},
+      {"serve", R"("engine_kwargs": {"data_parallel_rank": 1})", "does not model"},
       {"verl", R"("ray_kwargs": {"ray_init.num_cpus": 2})", "does not model"},
       {"verl", R"("reward_model.reward_manager": "remote")", "does not model"},
       {"verl", R"("module": "verl.trainer.main_ppo_sync", "version": "0.9.1")", "only verl 0.8"},

@@ -239,6 +239,22 @@ bool Claims::NodesHaveRoom(const WorkPlan& plan, const Counts& absent) const {
   const ThingId thing = outline_.ThingOf(plan.first);
   const TypeSet types = TypesFor(outline_, thing);
   std::vector<Bins> nodes = NodesOf(types, fleet_.sure);
+  if (plan.beside_rank && plan.beside_rank->kind == SubjectKind::kBundle) {
+    // Its caller runs in that group, so the bundle is on some node that can hold it, and stays there.
+    const GroupId group = plan.beside_rank->group();
+    const WorkId caller = program_.OwnerOf(plan.first);
+    if (caller == kNone || program_.PlanOf(caller).group != group || !fleet_.may_be_lost.empty() ||
+        plan.filters != std::vector{kAnyNode} || plan.held.size() != 1 || plan.held[0].resource != kCpu)
+      return false;
+    const std::vector<Holding> rivals = RivalsOf(thing, plan.placement, absent);
+    TypeSet hosts(types.size());
+    AddTypesFor(program_.topology, program_.groups[group].request.bundle(plan.beside_rank->index), hosts);
+    return !IsHeldBackByItsClass(plan) &&
+           std::ranges::all_of(NodesOf(hosts, fleet_.most), [&](const Bins& some) {
+             const Bins one{some.totals, 1};
+             return FewestPlacesLeft({&one, 1}, plan.placement, false, rivals) > 0;
+           });
+  }
   if (plan.policy == WorkPolicy::kAffinity) {
     const NodeId target = FixedTargetOf(program_, plan);
     if (target == kNone)

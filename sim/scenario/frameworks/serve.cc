@@ -1,4 +1,5 @@
 // Ray Serve's controller, which starts the replicas of its deployments and then scales them up.
+#include <algorithm>
 #include <deque>
 #include <utility>
 
@@ -8,6 +9,7 @@
 #include "sim/scenario/frameworks/amounts.h"
 #include "sim/scenario/frameworks/framework.h"
 #include "sim/scenario/frameworks/serve_deployment.h"
+#include "sim/scenario/frameworks/serve_llm_engine.h"
 #include "sim/scenario/node_table.h"
 
 namespace pgsim::sim {
@@ -50,7 +52,7 @@ void AddReplicasInGroups(const Recipe& recipe, Deployment& deployment, int count
     replica.capture = true;
     if (deployment.llm) {
       std::optional<Rejection> raised =
-          AddLlmEngine(recipe, *deployment.llm, part, index == 0, replica.steps);
+          AddLlmEngine(recipe, deployment, index, group_of(index), replica.steps);
       if (!deployment.rejection) deployment.rejection = std::move(raised);
     }
     AddChildren(recipe, part + ".child", replica);
@@ -62,6 +64,7 @@ void AddReplicasInGroups(const Recipe& recipe, Deployment& deployment, int count
     all.targets.push_back(recipe.RefTo(part));
   }
   steps.push_back(recipe.Make(std::move(all)));
+  if (deployment.llm && deployment.gang_size) AddLlmGangRanks(recipe, deployment, count, steps);
 }
 
 // Which of its settings a replica that cannot start is up against.
@@ -94,8 +97,7 @@ std::vector<Step> ReplicaSteps(const Recipe& own, Deployment& deployment, bool i
   return steps;
 }
 
-// One recipe for each deployment. They refer to `settings`. A list is whole, so it has Serve LLM's ingress
-// too.
+// One recipe for each deployment that the user describes. They refer to `settings`.
 std::vector<Recipe> DeploymentsOf(const Recipe& recipe, std::deque<Fields>& settings) {
   const std::optional<Input> listed = recipe.settings()["deployments"];
   if (!listed) return {recipe};
@@ -111,13 +113,62 @@ std::vector<Recipe> DeploymentsOf(const Recipe& recipe, std::deque<Fields>& sett
   return recipes;
 }
 
+// The same, with those that Serve LLM adds. A list of deployments has its own ingress.
+std::vector<Recipe> WithLlmHelpers(const Recipe& recipe, const Fields& defaults,
+                                   std::deque<Fields>& settings) {
+  const std::vector<Recipe> described = DeploymentsOf(recipe, settings);
+  std::vector<Recipe> recipes = described;
+  const std::optional<Input> ingress = recipe.settings()["ingress_deployment_config"];
+  if (recipe.settings()["engine_kwargs"]) {
+    if (ingress) RefuseUnmodelled(*ingress, UnmodelledDeploymentSettings());
+    recipes.push_back(
+        recipe.Part("ingress", ingress ? settings.emplace_back(*ingress, recipe.settings().TableOf("ingress"))
+                                       : defaults));
+  } else if (ingress) {
+    ingress->Fail("only Serve LLM takes this; give engine_kwargs too");
+  }
+  for (const Recipe& own : described) {
+    const std::optional<Input> engine = own.settings()["engine_kwargs"];
+    const std::optional<Input> size = engine ? engine->Find("data_parallel_size") : std::nullopt;
+    if (size && size->Integer(1, kMaxFrameworkCount) > 1 && !HasDataParallelGangs(recipe))
+      recipes.push_back(own.Part("rank_assigner", defaults));
+  }
+  return recipes;
+}
+
+// Takes out of each list the requests before its first wait. An engine takes seconds to start, by when Ray
+// has placed what it can of those, so the search is spared their interleavings with its steps.
+std::vector<std::vector<Step>> TakeFirstRequests(std::vector<std::vector<Step>>& lists) {
+  std::vector<std::vector<Step>> firsts;
+  for (std::vector<Step>& list : lists) {
+    const auto wait = std::ranges::find_if(
+        list, [](const Step& step) { return std::holds_alternative<WaitStep>(step.action); });
+    if (wait == list.end()) continue;
+    std::get<WaitStep>(firsts.emplace_back(list.begin(), wait + 1).back().action).only_until_rest = true;
+    list.erase(list.begin(), wait);
+  }
+  return firsts;
+}
+
+std::optional<FrameworkVersion> VllmOfServe(const Recipe& recipe) {
+  std::deque<Fields> settings;
+  for (const Recipe& own : DeploymentsOf(recipe, settings)) {
+    if (own.settings()["engine_kwargs"]) return VllmOfServeLlm(own).named;
+  }
+  return std::nullopt;
+}
+
 std::vector<Step> ServeSteps(const Recipe& recipe) {
+  const SourceLocation place = recipe.settings().input().location();
+  const Value nothing{.kind = Value::Kind::kMap, .line = place.line, .column = place.column};
+  Reading reading{place.file};
+  const Fields defaults(Input(nothing, reading, place.path), recipe.settings().TableOf("ingress"));
   std::deque<Fields> settings;
   std::vector<std::vector<Step>> starts;
   std::vector<std::vector<Step>> growths;
   std::optional<Rejection> rejection;
   int64_t workers = 0;
-  for (const Recipe& own : DeploymentsOf(recipe, settings)) {
+  for (const Recipe& own : WithLlmHelpers(recipe, defaults, settings)) {
     Deployment deployment = ReadDeployment(own);
     const int64_t each = (deployment.llm ? deployment.llm->workers() : 0) + ChildrenOfEach(own);
     workers += deployment.most_replicas * std::max<int64_t>(each, 1);
@@ -128,12 +179,14 @@ std::vector<Step> ServeSteps(const Recipe& recipe) {
     growths.push_back(ReplicaSteps(own, deployment, true));
     if (rejection || !deployment.rejection) continue;
     rejection = deployment.rejection;
-    if (!settings.empty())
-      rejection->cause = absl::StrCat("in ", own.settings().Name(), ", ", rejection->cause);
+    if (own.name() != recipe.name())
+      rejection->cause =
+          absl::StrCat("in ", own.name().substr(recipe.name().size() + 1), ", ", rejection->cause);
   }
   WorkStep controller = recipe.Actor("controller", {{kHeadResource, 0.001}}, "");
   if (!recipe.duration()) controller.lifetime = "detached";
   // The order of deployments follows their code, and that of applications how long each takes to import.
+  if (VllmOfServe(recipe)) recipe.AddSideBySide(controller.steps, TakeFirstRequests(starts));
   recipe.AddSideBySide(controller.steps, std::move(starts));
   recipe.AddSideBySide(controller.steps, std::move(growths));
   std::vector<Step> steps;
@@ -147,9 +200,12 @@ std::vector<Step> ServeSteps(const Recipe& recipe) {
 Framework ServeFramework() {
   const FieldTable name = {{"name", Form::kName, "What its parts have after the step's name.", kRequired}};
   const FieldTable several = {{"deployments", Many(Record("deployment", name + DeploymentFields())),
-                               "Several deployments, each with a `name` and the settings above."}};
-  return {"serve", "Ray Serve's deployments, or Serve LLM.", DeploymentFields() + several, ServeSteps,
-          UnmodelledDeploymentSettings()};
+                               "Several deployments, each with a `name` and the settings above."},
+                              {"ingress_deployment_config", Record("ingress", PlainDeploymentFields()),
+                               "The settings of `j.ingress`."}};
+  return {"serve",    "Ray Serve's deployments, or Serve LLM.", DeploymentFields() + several,
+          ServeSteps, UnmodelledDeploymentSettings(),           nullptr,
+          VllmOfServe};
 }
 
 }  // namespace pgsim::sim

@@ -100,11 +100,29 @@ void CheckFirstBundle(const Release& release, Deployment& deployment) {
 }
 
 // DeploymentScheduler._prepare_gangs_for_deployment.
+void FormGang(const Recipe& recipe, int size, const std::string& strategy, Deployment& deployment) {
+  const GroupStep each =
+      deployment.group.value_or(GroupStep{{.bundles = {{RequestsOf(deployment.replica).held}}}});
+  if (deployment.rejection || !recipe.AllowsWorkers(int64_t{size} * BundleCount(each))) return;
+  GroupStep gang{{.strategy = strategy}};
+  for (int member = 0; member < size; ++member) {
+    gang.bundles.insert(gang.bundles.end(), each.bundles.begin(), each.bundles.end());
+    if (!each.selectors) continue;
+    std::vector<Labels>& selectors = gang.selectors ? *gang.selectors : gang.selectors.emplace();
+    selectors.insert(selectors.end(), each.selectors->begin(), each.selectors->end());
+  }
+  deployment.group_reason = deployment.group ? "placement_group_bundles for each of gang_size replicas"
+                                             : "a bundle of ray_actor_options for each of gang_size replicas";
+  deployment.group = std::move(gang);
+  deployment.gang_size = size;
+}
+
 void ReadGang(const Recipe& recipe, Deployment& deployment) {
   const Fields& settings = recipe.settings();
   const std::optional<Input> given = settings["gang_scheduling_config"];
   if (!given) return;
-  if (deployment.llm) return given->Fail("pgsim does not model gangs of Serve LLM's replicas");
+  if (deployment.llm)
+    return given->Fail("pgsim models Serve LLM's gangs only as data_parallel_size makes them");
   const Fields config(*given, settings.TableOf("gang"));
   const int size = config.Get("gang_size").Integer(1, kMaxFrameworkCount);
   if (!recipe.HasRay(kFirstRayWithGangs)) Raise(deployment, "gang_scheduling_config needs Ray 2.55 or later");
@@ -120,20 +138,25 @@ void ReadGang(const Recipe& recipe, Deployment& deployment) {
     if (count % size != 0)
       Raise(deployment, absl::StrCat(CountOf(count, "replica"), " cannot be split into gangs of ", size));
   }
-  const GroupStep each =
-      deployment.group.value_or(GroupStep{{.bundles = {{RequestsOf(deployment.replica).held}}}});
-  if (deployment.rejection || !recipe.AllowsWorkers(int64_t{size} * BundleCount(each))) return;
-  GroupStep gang{{.strategy = config.Get("gang_placement_strategy").Text()}};
-  for (int member = 0; member < size; ++member) {
-    gang.bundles.insert(gang.bundles.end(), each.bundles.begin(), each.bundles.end());
-    if (!each.selectors) continue;
-    std::vector<Labels>& selectors = gang.selectors ? *gang.selectors : gang.selectors.emplace();
-    selectors.insert(selectors.end(), each.selectors->begin(), each.selectors->end());
-  }
-  deployment.group_reason = deployment.group ? "placement_group_bundles for each of gang_size replicas"
-                                             : "a bundle of ray_actor_options for each of gang_size replicas";
-  deployment.group = std::move(gang);
-  deployment.gang_size = size;
+  FormGang(recipe, size, config.Get("gang_placement_strategy").Text(), deployment);
+}
+
+// DPServer.get_deployment_options, which makes a replica of each data-parallel rank.
+void SpreadOverDataParallelRanks(const Recipe& recipe, Deployment& deployment) {
+  const Fields& settings = recipe.settings();
+  const int size = deployment.llm ? deployment.llm->data_parallel_size() : 1;
+  if (size == 1 || !deployment.group) return;
+  const std::optional<Input> scaling = settings["autoscaling_config"];
+  if (scaling && !scaling->Find("max_replicas") && !settings["num_replicas"])
+    deployment.most_replicas = std::max(deployment.most_replicas, kMostAutoReplicas);
+  if (!recipe.AllowsWorkers(int64_t{size} * deployment.most_replicas)) return;
+  deployment.first_replicas *= size;
+  deployment.most_replicas *= size;
+  if (HasDataParallelGangs(recipe)) return FormGang(recipe, size, "PACK", deployment);
+  deployment.group->strategy = "STRICT_PACK";
+  if (scaling || settings["num_replicas"])
+    Raise(deployment,
+          "on Ray 2.54, data_parallel_size cannot be used with num_replicas or autoscaling_config");
 }
 
 // DeploymentScheduler._schedule_replica.
@@ -151,7 +174,7 @@ void ReadLimitPerNode(const Recipe& recipe, Deployment& deployment) {
 
 }  // namespace
 
-FieldTable DeploymentFields() {
+FieldTable PlainDeploymentFields() {
   using enum Form;
   const FieldTable autoscaling = {
       {"min_replicas", kCount, "The fewest replicas.", "1"},
@@ -169,7 +192,7 @@ FieldTable DeploymentFields() {
                             "Serve raises at the second.", "RESTART_GANG"}};
   const FieldTable actor =
       RequestFields() + SelectorFields() + FieldTable{{"runtime_env", kAnything, kNoBearing}};
-  const FieldTable settings = {
+  return {
       {"num_replicas", AnyOf({kPositive, Words({"auto"})}), "Replicas, or `auto` for 1 to 100.", "1"},
       {"autoscaling_config", Record("autoscaling_config", autoscaling),
        "Has `min_replicas`, `initial_replicas` and `max_replicas`."},
@@ -186,8 +209,9 @@ FieldTable DeploymentFields() {
        "request_router_config|rolling_update_percentage|max_surge_percent|max_concurrent_queries|route_"
        "prefix",
        kAnything, kNoBearing}};
-  return settings + ServeLlmFields();
 }
+
+FieldTable DeploymentFields() { return PlainDeploymentFields() + ServeLlmFields(); }
 
 std::vector<std::string> UnmodelledDeploymentSettings() {
   return {"deployment_actors", "deployment_config", "placement_group_fallback_strategy"};
@@ -198,10 +222,12 @@ Deployment ReadDeployment(const Recipe& recipe) {
   Deployment deployment;
   ReadReplicaCounts(settings, deployment);
   ReadReplica(settings, deployment);
-  deployment.llm = ReadServeLlm(settings, ShapeOf(deployment.replica));
+  deployment.llm = ReadServeLlm(recipe, ShapeOf(deployment.replica));
+  if (deployment.llm && !deployment.rejection) deployment.rejection = deployment.llm->rejection;
   ReadOwnGroup(settings, deployment);
   CheckFirstBundle(recipe.release(), deployment);
   ReadGang(recipe, deployment);
+  SpreadOverDataParallelRanks(recipe, deployment);
   ReadLimitPerNode(recipe, deployment);
   return deployment;
 }

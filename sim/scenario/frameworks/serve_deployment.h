@@ -25,6 +25,8 @@ struct Deployment {
 // The meaning of the settings that are accepted and not read.
 inline constexpr const char* kNoBearing = "No bearing on placement.";
 
+FieldTable PlainDeploymentFields();
+// With those of Serve LLM.
 FieldTable DeploymentFields();
 // Settings that Serve has, and pgsim does not model.
 std::vector<std::string> UnmodelledDeploymentSettings();

@@ -11,22 +11,27 @@
 namespace pgsim::sim {
 
 struct ServeLlm {
-  Parallelism parallelism;
+  VllmExecutor executor;
   GroupStep group;  // Of each replica, without its name.
   std::string group_reason;
+  bool uses_gpus = true;  // Otherwise its workers are the replica's own processes.
+  std::optional<Rejection> rejection;
 
-  int workers() const { return parallelism.workers(); }
+  int workers() const { return executor.parallelism.workers(); }
+  int data_parallel_size() const { return executor.parallelism.data; }
 };
 
 // The settings that Serve LLM adds to a deployment's.
 FieldTable ServeLlmFields();
 
-// Empty for a plain deployment. `replica_shape` is what the replica's own actor asks for.
-std::optional<ServeLlm> ReadServeLlm(const Fields& settings, const Quantities& replica_shape);
+// The vLLM that the deployment runs: by default the one that its release of Ray asks for.
+ChosenVersion VllmOfServeLlm(const Recipe& recipe);
 
-// Adds what the replica `part`, whose group is `<part>.pg`, does as it starts. Returns what it raises, if
-// anything.
-std::optional<Rejection> AddLlmEngine(const Recipe& recipe, const ServeLlm& llm, const std::string& part,
-                                      bool is_main, std::vector<Step>& steps);
+// Empty for a plain deployment. `replica_shape` is what the replica's own actor asks for.
+std::optional<ServeLlm> ReadServeLlm(const Recipe& recipe, const Quantities& replica_shape);
+
+// Whether a data-parallel group is a gang. Before that, each of its replicas had a group of its own, and a
+// deployment gave out their ranks.
+bool HasDataParallelGangs(const Recipe& recipe);
 
 }  // namespace pgsim::sim

@@ -129,11 +129,15 @@ std::optional<Rejection> AddVllmWorkers(const Recipe& recipe, const VllmExecutor
   WorkStep worker =
       recipe.Actor(parts.prefix + "worker", {{executor.device, executor.devices_per_worker}}, "");
   worker.group = parts.group;
+  const char* reason = "tensor_parallel_size x pipeline_parallel_size workers, each tied to a bundle";
+  if (parts.first_bundle) {
+    for (int& bundle : used) bundle += *parts.first_bundle;
+    recipe.AddWorkers(steps, std::move(worker), used, kUnlimited, reason);
+    return rejection;
+  }
   RankStep ranks = VllmRanking(executor);
   ranks.name = recipe.NameOf(parts.prefix + "rank");
-  ranks.workers =
-      recipe.AddWorkers(steps, std::move(worker), used, group_size,
-                        "tensor_parallel_size x pipeline_parallel_size workers, each tied to a bundle");
+  ranks.workers = recipe.AddWorkers(steps, std::move(worker), used, group_size, reason);
   recipe.AddRanks(steps, std::move(ranks), parts.is_main);
   recipe.AddTensorGroups(steps, {parts.prefix + "rank"}, executor.parallelism.tensor, "tensor_parallel_size");
   return rejection;

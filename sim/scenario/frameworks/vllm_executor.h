@@ -49,6 +49,8 @@ struct EngineParts {
   std::string prefix;  // Of the parts `worker` and `rank`.
   Ref group;
   bool is_main = true;  // Whether its ranks are the job's.
+  // Where its bundles begin in a group that it shares. It then gets no ranks of its own.
+  std::optional<int> first_bundle = std::nullopt;
 };
 
 // Adds the workers, their ranks and the invariant to the steps of the process that runs the engine. Returns

@@ -66,6 +66,8 @@ NodeId TargetOf(const World& world, WorkId id, Chooser& chooser) {
   if (plan.spec().target.is_dealt) return DealNode(world, id, chooser);
   if (plan.beside_rank && plan.beside_rank->kind == SubjectKind::kWork)
     return world.work[plan.beside_rank->work()].node;
+  if (plan.beside_rank && plan.beside_rank->kind == SubjectKind::kBundle)
+    return world.groups[world.LatestOf(plan.beside_rank->group())].bundles[plan.beside_rank->index].node;
   if (!plan.beside_rank || world.rankings[plan.beside_rank->owner].empty()) return kNone;
   return world.work[world.rankings[plan.beside_rank->owner][plan.beside_rank->index].work].node;
 }
