@@ -7,9 +7,9 @@ from harness import IS_FULL, PYTHON, ROOT, Case, Grid, nodes
 
 STUBS = (
     "torch torchvision transformers tokenizers safetensors huggingface_hub sentencepiece "
-    "cachetools psutil tqdm blake3 cpuinfo openai openai_harmony oss_harmony PIL zmq msgspec "
-    "mistral_common einops cloudpickle pybase64 cbor2 setproctitle meteorjson compressed_tensors "
-    "partial_json_parser gguf uvloop torchcodec"
+    "cachetools tqdm blake3 cpuinfo openai openai_harmony oss_harmony PIL zmq "
+    "mistral_common einops cloudpickle cbor2 setproctitle meteorjson compressed_tensors "
+    "partial_json_parser gguf uvloop torchcodec httpx"
 ).split()
 # Nor are vLLM's own kernels, layers and parsers needed.
 STUBS += [

@@ -3,6 +3,7 @@
 import os
 from types import SimpleNamespace
 
+import ray
 import torch
 import vllm
 
@@ -79,13 +80,20 @@ def use_platform(device):
         ray_noset_device_env_vars=[f"RAY_EXPERIMENTAL_NOSET_{variable}"],
         device_count=staticmethod(torch.cuda.device_count),
     )
-    replace("vllm.config.parallel", cuda_device_count_stateless=torch.cuda.device_count)
+    replace("vllm.config.parallel", cuda_device_count_stateless=torch.cuda.device_count, vllm_is_batch_invariant=nothing)
+
+
+def stop(config):
+    """A run has started once its workers stop, so they wait for whatever else has to start."""
+    if config.gate:
+        ray.get(config.gate.wait.remote())
+    probe.stop()
 
 
 def note_rank(config, rank, local_rank):
-    for part in config.rankings or ["rank"]:
-        probe.rank(rank, part=part, local_rank=local_rank)
-    probe.stop()
+    for part in ["rank"] if config.rankings is None else config.rankings:
+        probe.rank((config.first_rank or 0) + rank, part=part, local_rank=local_rank)
+    stop(config)
 
 
 def hollow_newer_workers():
