@@ -24,6 +24,10 @@ void NoteWhatSnapshotsAssume(const Input& snapshot, Import& import) {
                                                 any_holder([](const LiveWork& work) { return work.is_task; })
                                                     ? " and no running task ends"
                                                     : ""));
+  if (std::ranges::any_of(ItemsOf(Child(snapshot, "nodes")),
+                          [](const Input& node) { return !Child(node, "resources_available"); }))
+    import.Note(snapshot.location(),
+                "Ray did not report what is free on every node, so only listed work holds room there");
   if (any_holder([](const LiveWork& work) { return work.name.starts_with("unlisted-on-"); })) {
     import.Note(snapshot.location(),
                 "unlisted-on-NODE holds what is in use by nothing that Ray lists, such as a worker that is "

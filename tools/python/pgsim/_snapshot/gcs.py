@@ -136,5 +136,7 @@ def main(address: str) -> None:
         tasks=list({task.task_id: _task(task) for task in tasks}.values()),
         free={node.node_id.hex(): dict(node.resources_available) for node in free},
     )
+    # A draining node takes nothing new.
+    tables.free.update({node: {} for node in gcs.get_draining_nodes()})
     print(f"\n{json.dumps(dataclasses.asdict(tables))}", flush=True)
     os._exit(0)
