@@ -38,8 +38,10 @@ void AddSettings(const std::string& key, const Input& value, std::vector<std::st
   if (value.is_map()) {
     for (const auto& [inner, item] : value.Entries())
       AddSettings(key.empty() ? inner : absl::StrCat(key, ".", inner), item, settings);
-  } else if (key.empty() || (value.is_list() && key != "ignore")) {
-    value.FailType(key.empty() ? R"(a map such as {"gpu.count": 4})" : "one value");
+  } else if (key.empty()) {
+    value.FailType(R"(a map such as {"gpu.count": 4})");
+  } else if (value.is_list() && key != "ignore") {
+    value.Fail("only \"ignore\" takes a list; to try several values, use a matrix");
   } else if (!value.is_null()) {
     for (const Input& item : value.OneOrMore()) settings.push_back(absl::StrCat(key, "=", item.Text()));
   }
