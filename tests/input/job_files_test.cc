@@ -174,6 +174,16 @@ TEST(JobOption, MayBeRepeatedAndTakesEveryForm) {
   EXPECT_EQ(CheckOn("1x8gpu,96cpu", {}, {.jobs = {{"vllm serve m -tp 8 -pp 2 --distributed-executor-backend ray"}}}).verdict, "never");
 }
 
+TEST(JobOption, VllmsOwnCommandUsesRayOnlyIfToldTo) {
+  const std::string command = "vllm serve m -tp 8 -pp 2";
+  EXPECT_EQ(CheckOn("2x8gpu,96cpu", {}, {.job = {command}}).verdict, "never");
+  EXPECT_EQ(CheckOn("2x8gpu,96cpu", {}, {.job = {command + " --distributed-executor-backend ray"}}).verdict, "always");
+}
+
+TEST(JobOption, CatchesAMisspeltSettingThatHasNoBearing) {
+  EXPECT_THAT(CheckOn("8gpu,96cpu", {}, {.job = {"verl", "data.sed=1"}}).error, HasSubstr("\"data.seed\""));
+}
+
 TEST(JobOption, HoldsTheEntrypointOfASubmittedJob) {
   const auto verdict = [](const std::string& flags) {
     return CheckOn("1x8gpu,96cpu", {}, {.job = {absl::StrCat("ray job submit ", flags, " -- ", kVerl)}}).verdict;

@@ -53,6 +53,14 @@ bool HasNoBearing(const std::string& op, const std::string& word) {
   return std::ranges::count(KeysOf(known->framework().settings), name) == 0 && !known->HoldsModelled(name);
 }
 
+// The step's own reader knows only the settings that are modelled.
+absl::Status RefuseMisspelling(const std::string& op, const std::string& word) {
+  const std::string name = word.substr(0, word.find('='));
+  const KnownSettings* known = absl::StrContains(name, '.') ? KnownSettings::Of(op) : nullptr;
+  if (known == nullptr || known->Has(name) || known->BearingOf(name) != Bearing::kNone) return absl::OkStatus();
+  return SourceLocation{kJobSource}.Error(absl::StrCat(op, " has no setting ", Quoted(name), known->HintFor(name)));
+}
+
 absl::StatusOr<JobFile> ReadStepWords(const std::vector<std::string>& words) {
   Value step{.kind = Value::Kind::kMap};
   if (words.front().starts_with('{')) {
@@ -62,6 +70,7 @@ absl::StatusOr<JobFile> ReadStepWords(const std::vector<std::string>& words) {
   }
   const std::string op = EntryOf(step, "op").text;
   for (const std::string& word : std::span(words).subspan(1)) {
+    PGSIM_RETURN_IF_ERROR(RefuseMisspelling(op, word));
     if (!HasNoBearing(op, word)) PGSIM_RETURN_IF_ERROR(Assign(step, word));
   }
   // Positions inside one word would only mislead.

@@ -129,7 +129,7 @@ void AddVariables(const ScriptCommand& command, const KnownSettings& known, Give
   }
 }
 
-void ChooseVersion(const GivenSettings& settings, const KnownSettings& known, Job& job,
+void ChooseOlderVersion(const GivenSettings& settings, const KnownSettings& known, Job& job,
                    std::vector<std::string>& notes) {
   std::vector<std::string> names;
   for (const GivenSetting& setting : settings) {
@@ -214,7 +214,9 @@ absl::StatusOr<Job> ReadLaunch(const ScriptCommand& command, const Launch& launc
   Job job{place.file, {.kind = Value::Kind::kMap}};
   EntryOf(job.step, "op") = TextValue(launch.op);
   if (known.FieldOf("module") != nullptr) EntryOf(job.step, "module") = TextValue(launch.module);
-  ChooseVersion(given, known, job, notes);
+  // A step that names no backend is about Ray, but vLLM's own command is not.
+  if (launch.op == "vllm") EntryOf(job.step, "distributed_executor_backend") = TextValue("auto");
+  ChooseOlderVersion(given, known, job, notes);
   PlaceAt(job.step, place);
   std::vector<std::string> used;
   for (auto setting = settings.begin(); setting != settings.end(); ++setting) {
