@@ -10,6 +10,7 @@
 #include "sim/output/check_report.h"
 #include "sim/output/host_files.h"
 #include "sim/output/import_report.h"
+#include "sim/output/needed_report.h"
 #include "sim/output/page/page_data.h"
 #include "sim/output/run_report.h"
 #include "sim/scenario/compile.h"

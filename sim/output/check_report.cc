@@ -106,6 +106,8 @@ std::string FailingRunText(const CheckReport& report, const RunReport& run, cons
                             ? "It fails when:"
                             : "It fails when (the search for fewer of these met its limit):",
                         *report.needed_choices, kMostChoices, style);
+  } else if (report.passing && !style.full) {
+    text = "\n  The search for the choices that it needs met its limit; --full lists all that were made.\n";
   }
   std::vector<std::string> lines;
   for (const StoryLine& line : run.story.lines) {

@@ -1,7 +1,6 @@
 #include "sim/output/narration.h"
 
 #include <algorithm>
-#include <span>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -117,14 +116,6 @@ std::string DescribeTurn(const World& world, const Turn& turn) {
   return "the loop asks for " + world.program->NameOf(turn.subject);
 }
 
-// Empty for an event that changes nothing.
-std::string DescribeOccurrence(const World& world, size_t position) {
-  const Occurrence next = world.OccurrenceAt(position);
-  const Event* event = std::get_if<Event>(&next);
-  if (event == nullptr) return DescribeTurn(world, std::get<Turn>(next));
-  return IsMoot(world, *event) ? "" : DescribeEvent(world, *event);
-}
-
 const std::string& NameMadeBy(const Step& step) {
   const auto* group = std::get_if<GroupStep>(&step.action);
   return group != nullptr ? group->name : std::get<WorkStep>(step.action).name;
@@ -201,18 +192,6 @@ bool RunsHostJobs(const Program& program, ScriptId script) {
   return std::any_of(steps.begin(), steps.end(), [](const Instruction& step) { return step.host != kNone; });
 }
 
-// What host jobs do is told deed by deed, which says more than these choices would.
-bool ShowsInHostNews(const World& world, const Choice& choice, size_t picked) {
-  if (choice.kind != ChoiceKind::kNextEvent) return choice.kind == ChoiceKind::kShuffle;
-  const Program& program = *world.program;
-  if (world.TurnAt(picked) == kNone) return false;
-  const auto& [kind, script, subject] = world.turns[world.TurnAt(picked)];
-  if (kind == TurnKind::kStep) return RunsHostJobs(program, script);
-  if (kind == TurnKind::kMember && world.CurrentInstruction(script).op == Op::kSubmit)
-    return RunsHostJobs(program, program.PlanOf(subject.work()).BodyOf(subject.work()));
-  return subject.kind == SubjectKind::kHostJob;
-}
-
 class Narrator final : public Observer, public Chooser {
  public:
   Narrator(const Route& route, Detail detail, Story& story) : route_(route), detail_(detail), story_(story) {}
@@ -253,52 +232,25 @@ class Narrator final : public Observer, public Chooser {
   QueueWatcher queues_;
 };
 
-// A choice as what it puts first, and before what.
-std::string DescribePrecedence(const World& world, const Choice& choice, size_t picked,
-                               const std::vector<size_t>& rivals) {
-  const bool is_event = choice.kind == ChoiceKind::kNextEvent;
-  if (!is_event && choice.kind != ChoiceKind::kNodeOrder && choice.kind != ChoiceKind::kAddressOrder)
-    return DescribeChoice(world, choice, picked);
-  const auto name = [&](size_t position) {
-    if (!is_event) return world.program->NodeName(NodeId(choice.option(position)));
-    const std::string text = DescribeOccurrence(world, position);
-    return text.empty() ? text : "\"" + text + "\"";
-  };
-  std::vector<std::string> later;
-  for (const size_t rival : rivals) later.push_back(name(rival));
-  std::erase(later, "");
-  if (later.empty() || name(picked).empty()) return "";
-  return absl::StrCat(name(picked),
-                      is_event                                ? " comes before "
-                      : choice.kind == ChoiceKind::kNodeOrder ? " gets a lower node id than "
-                                                              : " gets a lower IP address than ",
-                      ListOf(later, 3));
+}  // namespace
+
+std::string DescribeOccurrence(const World& world, size_t position) {
+  const Occurrence next = world.OccurrenceAt(position);
+  const Event* event = std::get_if<Event>(&next);
+  if (event == nullptr) return DescribeTurn(world, std::get<Turn>(next));
+  return IsMoot(world, *event) ? "" : DescribeEvent(world, *event);
 }
 
-class NeedNarrator final : public Chooser {
- public:
-  NeedNarrator(const World& world, const NeededChoices& needed)
-      : world_(world), route_(needed.route), left_(needed.choices) {}
-
-  size_t Choose(const Choice& choice) override {
-    const size_t picked = route_.Choose(choice);
-    if (left_.empty() || left_.front().index != asked_++) return picked;
-    if (!ShowsInHostNews(world_, choice, picked))
-      lines.push_back(DescribePrecedence(world_, choice, picked, left_.front().rivals));
-    left_ = left_.subspan(1);
-    return picked;
-  }
-
-  std::vector<std::string> lines;
-
- private:
-  const World& world_;
-  RouteChooser route_;
-  std::span<const NeededChoice> left_;
-  size_t asked_ = 0;
-};
-
-}  // namespace
+bool ShowsInHostNews(const World& world, const Choice& choice, size_t picked) {
+  if (choice.kind != ChoiceKind::kNextEvent) return choice.kind == ChoiceKind::kShuffle;
+  const Program& program = *world.program;
+  if (world.TurnAt(picked) == kNone) return false;
+  const auto& [kind, script, subject] = world.turns[world.TurnAt(picked)];
+  if (kind == TurnKind::kStep) return RunsHostJobs(program, script);
+  if (kind == TurnKind::kMember && world.CurrentInstruction(script).op == Op::kSubmit)
+    return RunsHostJobs(program, program.PlanOf(subject.work()).BodyOf(subject.work()));
+  return subject.kind == SubjectKind::kHostJob;
+}
 
 std::string DescribeChoice(const World& world, const Choice& choice, size_t picked) {
   const Program& program = *world.program;
@@ -394,14 +346,6 @@ std::string DescribeTraceEvent(const World& world, const TraceEvent& traced) {
       break;
   }
   return world.CurrentInstruction(traced.script).step->location.path + " finds nothing to act on";
-}
-
-absl::StatusOr<std::vector<std::string>> DescribeNeeded(const Program& program, const NeededChoices& needed) {
-  RunResult run{RunState(program)};
-  NeedNarrator narrator(run.state.world, needed);
-  PGSIM_RETURN_IF_ERROR(RunToEnd(run, narrator));
-  std::erase(narrator.lines, "");
-  return std::move(narrator.lines);
 }
 
 absl::StatusOr<Story> Tell(const Program& program, const Route& route, Detail detail) {

@@ -6,7 +6,6 @@
 
 #include "sim/check/judge/replay.h"
 #include "sim/check/judge/run.h"
-#include "sim/explain/needed_choices.h"
 #include "sim/output/queue_report.h"
 
 namespace pgsim::sim {
@@ -29,13 +28,14 @@ struct Story {
   std::vector<QueueSummary> queues;
 };
 
-// These are empty for a choice or a notice that is not worth a line.
+// These are empty for a choice, an event or a notice that is not worth a line.
 std::string DescribeChoice(const World& world, const Choice& choice, size_t picked);
+std::string DescribeOccurrence(const World& world, size_t position);
 std::string DescribeNotice(const World& world, const Notice& notice);
 std::string DescribeTraceEvent(const World& world, const TraceEvent& traced);
 
-// A line for each, but none for the steps of host jobs, which their deeds tell better.
-absl::StatusOr<std::vector<std::string>> DescribeNeeded(const Program& program, const NeededChoices& needed);
+// What host jobs do is told deed by deed, which says more than such a choice would.
+bool ShowsInHostNews(const World& world, const Choice& choice, size_t picked);
 
 // Fails if the route does not fit the program.
 absl::StatusOr<Story> Tell(const Program& program, const Route& route, Detail detail);

@@ -48,6 +48,17 @@ TEST(Page, SometimesHasBothRunsAndBadInputItsMessage) {
   EXPECT_EQ(At(scenario, "runs.1.diagnoses.0.code").text, "deadlock");
 }
 
+TEST(Page, HoldsAScenarioThatCameFromNoFile) {
+  const std::string text = R"({"nodes": [{"name": "n", "resources": {"CPU": 1}}],
+                               "steps": [{"op": "actor", "name": "w", "num_cpus": 2}]})";
+  const Value data = DataInPage(PageFor(Question::kCheck, {{"-", text}}), "scenario-0");
+  EXPECT_EQ(At(data, "saved.replay_prefix").text, "pgsim run scenario.json --replay");
+  const Source saved{"scenario.json", At(data, "saved.text").text};
+  EXPECT_EQ(Answer(Question::kRun, {saved}, {.replay = At(data, "runs.0.token").text}).at(0).verdict, "fail");
+  const std::string of_file = PageFor(Question::kRun, {{ProjectPath("scenarios/zero_resource.json")}});
+  EXPECT_EQ(DataInPage(of_file, "scenario-0").Find("saved"), nullptr);
+}
+
 TEST(Page, RefersToNothingOutsideItself) {
   const std::string page = HtmlReport({});
   EXPECT_THAT(page, HasSubstr("export function start()"));

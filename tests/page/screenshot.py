@@ -15,7 +15,8 @@ WIDTH = 1200
 def main(pgsim: str) -> None:
     with tempfile.TemporaryDirectory() as folder, start_chromium(Path(folder)) as browser:
         page = Path(folder) / "page.html"
-        subprocess.run([pgsim, "check", SCENARIO, "--html", page], stdout=subprocess.DEVNULL)
+        command = [Path(pgsim).resolve(), "check", SCENARIO.name, "--html", page]
+        subprocess.run(command, cwd=SCENARIO.parent, stdout=subprocess.DEVNULL)
         resize(browser, WIDTH, 800)
         browser.get(page.as_uri())
         script = "return document.querySelector('.fail .cluster').getBoundingClientRect().bottom"

@@ -221,10 +221,10 @@ std::vector<OpRow> MakeOps() {
       ActionOp("end_host_job", Action::kEndHostJob, "Ends a running host job, and then runs its epilog."),
       ActionOp("crash_host_job", Action::kCrashHostJob,
                "Kills a host job, even inside the allocator's script. No epilog runs."),
-      {"wait", "Blocks the job or parent that it stands in. In the scenario, it only orders calls.", wait,
-       ReadWait},
+      {"wait", "Blocks the job, task or actor that it is a step of. In the scenario, it only orders calls.",
+       wait, ReadWait},
       {"concurrent", "Starts steps together; they interleave in any order.", {steps}, ReadConcurrent},
-      {"advance", "Moves the clock. Inside a job or parent, that one sleeps.", {seconds}, ReadAdvance},
+      {"advance", "Moves the clock. Inside a job, task or actor, that one sleeps.", {seconds}, ReadAdvance},
       {"expect", "States what must hold at this point.", ExpectFields(), ReadExpect}};
   for (const Framework& framework : Frameworks()) ops.push_back(FrameworkOp(framework));
   for (OpRow& op : ops)
