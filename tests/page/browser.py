@@ -61,7 +61,7 @@ BROWSERS = {"chromium": start_chromium, "firefox": start_firefox}
 
 
 def resize(browser: WebDriver, width: int, height: int) -> None:
-    """Firefox keeps a window at least 450 pixels wide."""
+    """Firefox keeps a window at least 500 pixels wide."""
     if isinstance(browser, webdriver.Chrome):
         browser.execute_cdp_cmd(
             "Emulation.setDeviceMetricsOverride",
