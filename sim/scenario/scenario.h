@@ -100,6 +100,7 @@ struct DataParallelLayout {
   int local_ranks = 1;  // On the caller's node.
   int devices = 1;      // Of each rank.
   RankPacking packing = RankPacking::kStrict;
+  bool overshoots = false;  // It goes on to the nodes that are left, and raises if they have room.
 };
 
 // Devices that a process uses without asking Ray. It raises unless it sees so many.

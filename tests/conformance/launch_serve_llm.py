@@ -42,8 +42,6 @@ class Engine:
     def __init__(self, vllm_config, executor_class, **_):
         parallel = vllm_config.parallel_config
         vllm_config.gate = ray.get_actor("gate", "test")
-        if not parallel.use_ray:
-            vllm_without_weights.stop(vllm_config)
         is_in_gang = getattr(serve.get_replica_context(), "gang_context", None) is not None
         is_first = vars(probe).setdefault("first_engine", self) is self
         vllm_config.rankings = ["rank"] if is_in_gang or is_first else []
@@ -80,7 +78,7 @@ def application(settings):
     }
     if config["engine_kwargs"].get("data_parallel_size", 1) == 1:
         return llm.build_openai_app({"llm_configs": [config], **arguments})
-    config["experimental_configs"] = {"dp_size_per_node": 2}
+    config["experimental_configs"] = {"dp_size_per_node": 1}
     return llm.build_dp_openai_app({"llm_config": config, **arguments})
 
 

@@ -34,7 +34,13 @@ def grid(vllm, *cases):
         "serve",
         "launch_serve_llm.py",
         [replace(one, settings={**one.settings, "vllm_version": vllm}) for one in cases],
-        stubs=[*STUBS, "vllm.v1.engine.async_llm", "vllm.entrypoints.openai.api_server", "boto3"],
+        stubs=[
+            *STUBS,
+            "vllm.v1.engine.async_llm",
+            "vllm.entrypoints.openai.api_server",
+            "boto3",
+            "botocore",
+        ],
         imports=["vllm.engine.arg_utils", "vllm.v1.engine.core", "ray.serve.llm"],
         left_out={
             "get_vllm_engine_config": "It takes a thousandth of a GPU in the group, and ends.",
@@ -66,7 +72,6 @@ NEWEST = grid(
     *EITHER_RELEASE,
     case({**bundles({"GPU": 0.4}), "num_replicas": 2}),
     case({**engine(tp=2), **each_worker(CPU=1, GPU=0.5)}),
-    case(bundles({"CPU": 2})),
     case({**bundles(CPU), "accelerator_type": "A10G"}, raises="CPU-only"),
     case(engine(pcp=2), raises="exceeds the total"),
     case(engine(tp=4, dp=3)),

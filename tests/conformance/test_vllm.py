@@ -5,17 +5,18 @@ import pytest
 
 from harness import IS_FULL, PYTHON, ROOT, Case, Grid, nodes
 
-STUBS = (
-    "torch torchvision transformers tokenizers safetensors huggingface_hub sentencepiece "
-    "cachetools tqdm blake3 cpuinfo openai openai_harmony oss_harmony PIL zmq "
-    "mistral_common einops cloudpickle cbor2 setproctitle meteorjson compressed_tensors "
-    "partial_json_parser gguf uvloop torchcodec httpx"
-).split()
+PACKAGES = """
+    torch torchvision transformers tokenizers safetensors huggingface_hub sentencepiece cachetools
+    tqdm blake3 cpuinfo openai openai_harmony oss_harmony PIL zmq mistral_common einops
+    cloudpickle cbor2 setproctitle meteorjson compressed_tensors partial_json_parser gguf uvloop
+    torchcodec httpx
+"""
 # Nor are vLLM's own kernels, layers and parsers needed.
-STUBS += [
-    f"vllm.{part}"
-    for part in "ir config.quantization model_executor multimodal lora reasoning tokenizers v1.structured_output".split()
-]
+PARTS = """
+    ir config.quantization model_executor multimodal lora reasoning tokenizers
+    v1.structured_output
+"""
+STUBS = [*PACKAGES.split(), *(f"vllm.{part}" for part in PARTS.split())]
 SHORT = {
     "tp": "tensor_parallel_size",
     "pp": "pipeline_parallel_size",
@@ -55,6 +56,7 @@ ANY_RELEASE = [
     case("equal", dp=2),
     case("equal", tp=2, dp=2, raises="Not enough resources", is_quick=True),
     case("equal", tp=2, dp=3, local=1, is_quick=True),
+    case("equal", tp=2, dp=4, local=1),
     case("equal", tp=2, dp=5, local=1, raises="Not enough resources"),
     case("equal", dp=2, local=3, raises="must be <="),
     case("equal", tp=2, dp=2, local=1, executor="auto", backend="ray"),
@@ -69,8 +71,7 @@ WITH_PACK_STRATEGIES = [
     case("equal", dp=2, pack="fill", all2all_backend="deepep_low_latency", raises="DeepEP"),
     case("cpu-head", tp=2, dp=3, local=0, pack="fill"),
     case("cpu-head", tp=2, dp=2, local=0, raises="Not enough resources"),
-    case("cpu-head", dp=2, local=0, pack="fill", executor="auto", backend="ray", raises="larger"),
-    case("equal", tp=2, pp=2, dp=2, pack="span", is_quick=True),
+    case("cpu-head", tp=2, dp=2, local=0, executor="auto", backend="ray", raises="larger"),
     case("equal", tp=2, dp=2, pack="span", raises="smaller than"),
     case("equal", tp=3, dp=2, pack="span", raises="multiple of"),
     case("equal", tp=4, dp=3, pack="span", raises="Not enough total"),
@@ -84,6 +85,8 @@ NEWEST = Grid(
     [
         *ANY_RELEASE,
         *WITH_PACK_STRATEGIES,
+        # Before 0.20, its engine may be on another of its nodes, which is not modelled.
+        case("equal", tp=2, pp=2, dp=2, pack="span", is_quick=True),
         case("cpu-head", tp=4, pp=2, is_quick=True),
         case("cpu-head", tp=4, dp=2, executor="ray"),
         case("equal", tp=2, pcp=2, dcp=4),
@@ -114,11 +117,21 @@ def older(version, *cases):
     )
 
 
+# From 0.11.1 to 0.22, vLLM makes groups on those nodes too, and then raises.
+WITH_NODES_TO_SPARE = {
+    "equal,dp=2",
+    "equal,tp=2,dp=3,local=1",
+    "equal,tp=2,dp=2,local=1,executor=auto,backend=ray",
+    "equal,dp=4,local=2",
+    "equal,dp=4,local=1,pack=fill",
+}
 OLDER = {
     "0.15.1": older(
         "0.15.1",
-        *ANY_RELEASE,
-        *WITH_PACK_STRATEGIES,
+        *[
+            replace(one, raises="Created . DP") if one.name in WITH_NODES_TO_SPARE else one
+            for one in ANY_RELEASE + WITH_PACK_STRATEGIES
+        ],
         case("cpu-head", tp=2, raises="Current node has no GPU"),
     ),
     "0.10.2": older(

@@ -80,27 +80,29 @@ def use_platform(device):
         ray_noset_device_env_vars=[f"RAY_EXPERIMENTAL_NOSET_{variable}"],
         device_count=staticmethod(torch.cuda.device_count),
     )
-    replace("vllm.config.parallel", cuda_device_count_stateless=torch.cuda.device_count, vllm_is_batch_invariant=nothing)
-
-
-def stop(config):
-    """A run has started once its workers stop, so they wait for whatever else has to start."""
-    if config.gate:
-        ray.get(config.gate.wait.remote())
-    probe.stop()
+    if RELEASE < (0, 20):
+        replace("vllm.config.parallel", vllm_is_batch_invariant=nothing)
+        utilities = "vllm.utils.torch_utils" if RELEASE >= (0, 11, 1) else "vllm.utils"
+        for module in "vllm.config.parallel", utilities:
+            replace(module, cuda_device_count_stateless=torch.cuda.device_count)
 
 
 def note_rank(config, rank, local_rank):
     for part in ["rank"] if config.rankings is None else config.rankings:
         probe.rank((config.first_rank or 0) + rank, part=part, local_rank=local_rank)
-    stop(config)
+    # A run has started once its workers stop, so they wait for whatever else has to start.
+    if config.gate:
+        ray.get(config.gate.wait.remote())
+    probe.stop()
 
 
 def hollow_newer_workers():
     def start(_, vllm_config, rank, local_rank, **__):
         # It addresses these GPUs by their ids, where the older executor lists them.
         if ids := getattr(vllm_config.parallel_config, "assigned_physical_gpu_ids", None):
-            os.environ[vllm.platforms.current_platform.device_control_env_var] = ",".join(map(str, ids))
+            os.environ[vllm.platforms.current_platform.device_control_env_var] = ",".join(
+                map(str, ids)
+            )
         note_rank(vllm_config, rank, local_rank)
 
     replace("vllm.v1.executor.multiproc_executor:WorkerProc", __init__=start)
@@ -117,6 +119,9 @@ def hollow_older_workers():
 
     package = "vllm.v1.worker" if RELEASE >= (0, 11, 1) else "vllm.worker"
     replace(f"{package}.worker_base:WorkerWrapperBase", __init__=keep_rank, init_worker=start)
+    if RELEASE < (0, 11, 1):
+        for module in "ray_distributed_executor", "ray_utils":
+            replace(f"vllm.executor.{module}", msgspec=Anything())
 
 
 def name_rankings(config, index):

@@ -70,7 +70,8 @@ std::optional<Rejection> AddRayWorkers(const Recipe& recipe, const VllmLaunch& l
 GroupStep EngineGroup(const Recipe& recipe, const VllmLaunch& launch, int index) {
   const std::string& device = launch.site.device;
   const bool spans = launch.packing == RankPacking::kSpan;
-  const bool are_all_local = !spans && launch.local_engines == launch.engines();
+  const bool overshoots = launch.release.overshoots_ranks();
+  const bool are_all_local = !spans && !overshoots && launch.local_engines == launch.engines();
   GroupStep group{{.name = recipe.NameOf(Numbered("engine", index) + ".pg"),
                    .bundles = {{{{device, 1}}, launch.workers()}, {{{"CPU", 1}}}},
                    .strategy = spans ? "PACK" : "STRICT_PACK"}};
@@ -81,7 +82,8 @@ GroupStep EngineGroup(const Recipe& recipe, const VllmLaunch& launch, int index)
   }
   if (index > 0) return group;
   if (!are_all_local) {
-    group.layout = {device, launch.engines(), launch.local_engines, launch.workers(), launch.packing};
+    group.layout = {device,           launch.engines(), launch.local_engines,
+                    launch.workers(), launch.packing,   overshoots};
     return group;
   }
   const int devices = launch.engines() * launch.workers();

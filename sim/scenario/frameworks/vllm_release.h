@@ -14,6 +14,8 @@ struct VllmRelease {
   bool falls_back_to_ray() const { return number < VersionNumber{0, 13, 0}; }
   // Before VLLM_RAY_DP_PACK_STRATEGY, only the local ranks were pinned.
   bool has_pack_strategies() const { return number >= VersionNumber{0, 11, 1}; }
+  // `create_dp_placement_groups` left only its inner loop once it had enough groups.
+  bool overshoots_ranks() const { return has_pack_strategies() && number < VersionNumber{0, 23, 0}; }
   bool pins_engine_bundle() const { return number >= VersionNumber{0, 20, 0}; }
   // VLLM_USE_RAY_V2_EXECUTOR_BACKEND chooses between RayDistributedExecutor and RayExecutorV2.
   bool has_both_executors() const {

@@ -41,7 +41,15 @@ class RankLayout {
       std::erase(others, node);
       TakeDevicesOf(node);
     }
-    return std::nullopt;
+    int64_t spare = 0;
+    for (const NodeId node : others) spare += DevicesTakenOn(node);
+    if (!layout_.overshoots || spare < layout_.devices) return std::nullopt;
+    for (int32_t rank = 0; rank < planned_; ++rank) TakePlannedPins(driver_.world, first_ + rank);
+    return Rejection{
+        "framework",
+        absl::StrCat("this release of vLLM also makes groups on the nodes that it does not need, and "
+                     "raises at having more than ",
+                     layout_.ranks, "; from 0.23 on it does not")};
   }
 
  private:
