@@ -229,9 +229,6 @@ absl::StatusOr<Job> ReadLaunch(const ScriptCommand& command, const Launch& launc
     const SourceLocation& at = setting->word.location.file == job.file ? setting->word.location : place;
     if (AddToStep(*setting, at, known, job.step)) used.push_back(absl::StrCat(setting->name, "=", setting->word.text));
   }
-  // A step that names no executor runs on Ray, but a command leaves the choice to vLLM.
-  if (launch.op == "vllm" && job.step.Find("distributed_executor_backend") == nullptr)
-    PlaceAt(EntryOf(job.step, "distributed_executor_backend") = TextValue("auto"), place);
   job.used = std::move(used);
   return job;
 }
