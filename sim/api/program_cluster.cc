@@ -33,7 +33,13 @@ absl::StatusOr<Scenario> ReadProgramScenario(const Options& options, const std::
   read.overrides = options.overrides;
   read.cluster_name = options.cluster_name;
   read.instance_types = options.instance_types;
-  return LoadCases(Question::kRun, {}, read).front().scenario;
+  PGSIM_ASSIGN_OR_RETURN(Scenario cluster, LoadCases(Question::kRun, {}, read).front().scenario);
+  if (!cluster.steps.empty() && std::holds_alternative<FrameworkStep>(cluster.steps.front().action)) {
+    return cluster.steps.front().location.Error(
+        "a program does not run beside the applications in serveConfigV2; for a verdict without them, give "
+        "--set ignore=serveConfigV2");
+  }
+  return cluster;
 }
 
 absl::StatusOr<RecordedScenario> ReadRecording(const Options& options, const std::string& scenario,

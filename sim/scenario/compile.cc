@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "sim/base/words.h"
+#include "sim/ray/cluster/implicit_resources.h"
 #include "sim/scenario/bursts.h"
 #include "sim/scenario/cluster_plan.h"
 #include "sim/scenario/elastic.h"
@@ -160,6 +161,12 @@ class Compiler {
   absl::Status Translate(const WorkStep& spec, ScriptId script, Instruction& instruction) {
     PGSIM_ASSIGN_OR_RETURN(const GroupId named_group, NamedGroup(spec, script));
     const ScopeId scope = ScopeOf(script);
+    const auto is_implicit = [](const auto& need) { return IsImplicitResource(need.first); };
+    // The copies would share one limit.
+    if (scope != 0 && instruction.step->generated && std::ranges::any_of(spec.resources, is_implicit)) {
+      return instruction.step->location.Error(
+          "pgsim does not model max_replicas_per_node in copies of a job; list the deployments instead");
+    }
     PGSIM_ASSIGN_OR_RETURN(const PlanId id,
                            PlanWork(*instruction.step, symbols_.names.FullName(scope, spec.name), script,
                                     named_group, symbols_.nodes, program_));

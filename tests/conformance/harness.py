@@ -50,6 +50,7 @@ class Case:
     slow: bool = False  # Only in the full grid.
     compares_nodes: bool = True  # Turn it off where ties can fall in thousands of ways.
     name: str = ""
+    since_ray: str = ""  # Before this release, the framework has no such setting and raises.
 
     def __str__(self):
         return self.name or re.sub(r'[\s"]', "", json.dumps(self.settings))[1:-1] or "defaults"
@@ -95,6 +96,9 @@ class Grid:
 
     def _outcome_of_program(self, case, played):
         error = "{type}: {message}".format(**played["error"]) if played.get("error") else ""
+        if played.get("ray", case.since_ray) < case.since_ray:
+            assert error, f"it was to raise, but: {played['told']}"
+            return "raises"
         if case.raises:
             assert re.search(case.raises, error), f"it was to raise, but: {played['told']}{error}"
             return "raises"

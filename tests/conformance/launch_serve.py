@@ -2,9 +2,10 @@
 
 import asyncio
 
-import probe
 import ray
 from ray import serve
+
+import probe
 
 
 @ray.remote(num_cpus=0)

@@ -2,9 +2,10 @@
 
 import time
 
-import probe
 import ray
 from ray import tune
+
+import probe
 
 
 @ray.remote

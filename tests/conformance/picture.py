@@ -8,6 +8,8 @@ NOTHING = ("{}", "{node:__internal_head__ 0.001}")
 
 
 def amounts(resources):
+    # An implicit resource is named after its deployment.
+    resources = {re.sub("(?<=implicit_resource)_.*", "", name): n for name, n in resources.items()}
     shown = [f"{name} {round(amount, 4):g}" for name, amount in sorted(resources.items()) if amount]
     # A model names no address that is chosen at the call. Where the bundle went is compared.
     return "{" + re.sub(r"node:(\d\S+|\[chosen\])", "node:ADDRESS", ", ".join(shown)) + "}"

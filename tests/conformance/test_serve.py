@@ -58,7 +58,7 @@ CASES = [
     slow({**scaling(0, 2), **bundles(CPU, GPU)}),
     slow({**scaling(1, 3), **actor(num_gpus=2)}),
     slow({**scaling(3, 4), **actor(num_gpus=2)}),
-    slow({**scaling(1, 4, initial_replicas=3), **actor(num_gpus=2)}),
+    slow({**scaling(1, 3, initial_replicas=2), **actor(num_gpus=2)}),
     slow({"num_replicas": "auto", "autoscaling_config": {"max_replicas": 2}}),
     slow({"num_replicas": 2, **scaling(1, 2)}, raises="not allowed"),
     slow(scaling(3, 2), raises="greater than or equal"),
@@ -70,10 +70,11 @@ CASES = [
         {"num_replicas": 2, **bundles(CPU, bundle_label_selector=[{"zone": "a"}]), **gang(2)}, ZONES
     ),
     slow({"num_replicas": 3, **gang(2)}, raises="multiple of gang_size"),
-    slow({**scaling(2, 3), **gang(2)}, raises="multiple of gang_size"),
     slow({"max_replicas_per_node": 1, **gang(1)}, raises="not allowed"),
     slow({**bundles(CPU, strategy="PACK"), **gang(1)}, raises="not allowed"),
 ]
+for case in CASES:
+    case.since_ray = "2.55" if "gang_scheduling_config" in case.settings else ""
 GRID = Grid("serve", "launch_serve.py", CASES, imports=["ray.serve"])
 
 

@@ -46,6 +46,8 @@ OF_V2 = [
     slow(on_gpus([2, 8], label_selector={"zone": "b"}), ZONES),
     slow(on_gpus([2, 8], placement_strategy="STRICT_SPREAD")),
 ]
+for case in OF_V2:
+    case.since_ray = "2.55" if isinstance(case.settings.get("num_workers"), list) else ""
 V2 = Grid(
     "train",
     "launch_train.py",

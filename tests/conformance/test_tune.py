@@ -30,7 +30,9 @@ CASES = [
     Case({"bundles": [{}]}, ONE, raises="empty head", slow=True),
     Case({"bundles": [CPU, CPU], **children(2, num_cpus=1)}, ONE, slow=True),
     Case({"bundles": [{"CPU": 3}, CPU], **children(num_cpus=2)}, ONE, raises=NO_ROOM, slow=True),
-    Case({"bundles": [CPU, {"GPU": 1}], **children(num_gpus=1)}, ONE, raises=NO_ROOM, slow=True),
+    Case(
+        {"bundles": [CPU, {"GPU": 1}], **children(num_gpus=1)}, ONE, raises="any bundle", slow=True
+    ),
     Case({"bundles": [CPU, {"GPU": 1}], **children(num_cpus=0, num_gpus=1)}, ONE, slow=True),
     Case(children(), ONE, slow=True),
 ]

@@ -27,6 +27,8 @@ bool BelongsToTheCluster(const Step& step) {
   if (const auto* group = std::get_if<GroupStep>(&step.action))
     return group->seen_waiting || !group->bundle_nodes.empty();
   if (const auto* work = std::get_if<WorkStep>(&step.action)) return work->is_entrypoint || work->is_live;
+  // The only framework that the user did not write is a RayService's.
+  if (Is<FrameworkStep>(step)) return step.generated;
   return Is<AddNodeStep>(step) || TakesANodeAway(step);
 }
 

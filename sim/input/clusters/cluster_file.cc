@@ -159,6 +159,11 @@ absl::StatusOr<ImportedCluster> ImportCluster(const std::vector<ClusterFile>& fi
   // Readers go on with defaults after a fault in a file, so that fault is the cause of any other.
   for (const ParsedFile& file : parsed) PGSIM_RETURN_IF_ERROR(file.reading.status);
   PGSIM_RETURN_IF_ERROR(outcome);
+  for (const ClusterFile& file : files) {
+    std::optional<RayService>& service = import.cluster.service;
+    if (service && service->file == file.name)
+      service->file_text = DecodeText(file.name, file.bytes).value_or("");
+  }
   return std::move(import.cluster);
 }
 

@@ -114,6 +114,13 @@ struct Entrypoint {
   SourceLocation location;
 };
 
+// One that has a `serveConfigV2`.
+struct RayService {
+  std::string file;
+  std::string file_text;
+  Value spec;
+};
+
 struct ImportedCluster {
   std::string name;  // Empty if the file gives none.
   // The head is the first node of the first group. The rest are in the file's order, or in a dump by id.
@@ -125,6 +132,7 @@ struct ImportedCluster {
   std::vector<DumpedGroup> placement_groups;
   std::vector<LiveWork> work;  // What runs comes before what waits.
   std::optional<Entrypoint> entrypoint;
+  std::optional<RayService> service;
   std::optional<std::string> ray;  // The release that it runs, such as `2.54`.
   std::vector<ImportNote> notes;
   // What would make a verdict on this cluster misleading. Its nodes can be listed all the same.

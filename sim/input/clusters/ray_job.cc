@@ -72,15 +72,18 @@ void CheckJobRules(const Input& job, Import& import) {
   }
 }
 
-void RefuseServeApplications(const Input& service, Import& import) {
+void ReadServeApplications(const Input& service, Import& import) {
   for (const std::string field : {"serveConfigV2", "serveConfig", "serveDeploymentGraphConfig"}) {
     const MaybeInput config = service.Find(field);
     if (!config ||
         (config->value().items.empty() && absl::StripAsciiWhitespace(config->value().text).empty()))
       continue;
-    import.Refuse(config->location(), field,
-                  "the applications in " + field +
-                      " take resources that pgsim does not read; describe them with `serve` steps");
+    if (field == "serveConfigV2" && !import.overrides.Ignores(field)) {
+      import.cluster.service = {.file = service.location().file, .spec = service.value()};
+    } else {
+      import.Refuse(config->location(), field,
+                    "the applications in " + field + " take resources that are not counted");
+    }
   }
 }
 
@@ -115,7 +118,7 @@ void ReadOwnWorkload(const Input& owner, Import& import) {
   if (!spec || !spec->is_map()) return;
   if (const MaybeInput suspend = spec->Find("suspend"); IsWrittenTrue(suspend))
     import.Note(LocationOf(suspend), "it is suspended; these are the nodes that it has once it is resumed");
-  RefuseServeApplications(*spec, import);
+  ReadServeApplications(*spec, import);
   const Input job = spec->Find("jobTemplate").value_or(*spec);
   if (!job.Find("rayClusterSpec")) return;
   CheckJobRules(job, import);

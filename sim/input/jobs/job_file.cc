@@ -11,13 +11,14 @@
 #include "sim/input/documents/yaml.h"
 #include "sim/input/jobs/launch_script.h"
 #include "sim/input/jobs/ray_job_file.h"
+#include "sim/input/jobs/serve_file.h"
 
 namespace pgsim::sim {
 namespace {
 
 // Scenarios can be large, and should not be parsed twice.
 bool MayBeManifest(const std::string& text) {
-  return std::ranges::any_of(std::array{"RayJob", "RayCronJob"},
+  return std::ranges::any_of(std::array{"RayJob", "RayCronJob", "RayService", "import_path"},
                              [&](const char* word) { return absl::StrContains(text, word); });
 }
 
@@ -42,6 +43,8 @@ absl::StatusOr<std::optional<JobFile>> ReadJobFile(const std::string& file, cons
   if (!MayBeManifest(text)) return std::nullopt;
   const absl::StatusOr<std::vector<Value>> documents = ParseYamlDocuments(file, text);
   if (!documents.ok()) return std::nullopt;
+  PGSIM_ASSIGN_OR_RETURN(std::optional<JobFile> served, ReadServeFile({file, text}, *documents, around));
+  if (served) return served;
   return ReadRayJobFile(file, *documents, around);
 }
 

@@ -131,7 +131,13 @@ void UseCluster(const ImportedCluster& cluster, Scenario& scenario) {
     Step entrypoint = StepOf(*cluster.entrypoint, UnusedName("entrypoint", scenario.steps));
     scenario.steps.insert(scenario.steps.begin() + std::ssize(steps), std::move(entrypoint));
   }
-  for (const ImportNote& refusal : cluster.refusals) {
+  std::vector<ImportNote> refusals = cluster.refusals;
+  if (const std::optional<RayService>& service = cluster.service) {
+    refusals.push_back({{service->file, service->spec.line, service->spec.column},
+                        "the applications in serveConfigV2 take resources, and an import leaves them out; "
+                        "check the file itself, or give --set ignore=serveConfigV2"});
+  }
+  for (const ImportNote& refusal : refusals) {
     scenario.unmodelled.push_back(refusal.Message());
     scenario.notes.push_back(refusal.Message());
   }

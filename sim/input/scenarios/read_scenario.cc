@@ -13,6 +13,7 @@
 #include "sim/input/documents/text_file.h"
 #include "sim/input/scenarios/imported.h"
 #include "sim/input/scenarios/read_step.h"
+#include "sim/input/scenarios/service.h"
 #include "sim/scenario/named_parts.h"
 
 namespace pgsim::sim {
@@ -66,14 +67,14 @@ absl::Status ReadCluster(const std::string& file, const Fields& fields, const Re
     PGSIM_ASSIGN_OR_RETURN(const ImportedCluster cluster, ImportNamedCluster(file, *named, options.import));
     if (!cluster.groups.empty() && !scenario.nodes.empty())
       named->Fail("this file has nodes too; give them here or in \"nodes\", not both");
-    UseCluster(cluster, scenario);
+    PGSIM_RETURN_IF_ERROR(UseClusterWithService(cluster, options, scenario));
   }
   if (is_replaced && (named || !scenario.nodes.empty()))
     scenario.notes.push_back(
         file +
         (options.cluster->groups.front().location.file.starts_with("--nodes") ? ": --nodes" : ": --cluster") +
         " takes the place of this scenario's own nodes");
-  if (options.cluster) UseCluster(*options.cluster, scenario);
+  if (options.cluster) PGSIM_RETURN_IF_ERROR(UseClusterWithService(*options.cluster, options, scenario));
   if (!named && !options.cluster && !options.import.overrides.empty()) {
     return scenario.location.Error("--set changes a cluster file, and this scenario uses none");
   }

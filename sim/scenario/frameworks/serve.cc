@@ -74,6 +74,8 @@ std::string NoteFor(const Deployment& deployment, bool is_at_max) {
     note = absl::StrCat("it fails only at its maximum: autoscaling starts with ",
                         CountOf(deployment.first_replicas, "replica"), ", and max_replicas is ",
                         deployment.most_replicas);
+  } else if (deployment.starts_above_minimum) {
+    note = absl::StrCat("it fails at the start: initial_replicas is ", deployment.first_replicas);
   } else if (deployment.autoscales) {
     note = "it fails already at its minimum: autoscaling starts with " +
            CountOf(deployment.first_replicas, "replica");

@@ -49,6 +49,7 @@ void ReadReplicaCounts(const Fields& settings, Deployment& deployment) {
   if (first < fewest || first > most)
     Raise(deployment, "initial_replicas must be between min_replicas and max_replicas");
   deployment.first_replicas = first;
+  deployment.starts_above_minimum = first > fewest;
   deployment.most_replicas = std::max(first, most);
 }
 

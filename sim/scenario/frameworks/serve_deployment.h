@@ -13,6 +13,7 @@ struct Deployment {
   int first_replicas = 1;  // What it starts with.
   int most_replicas = 1;
   bool autoscales = false;
+  bool starts_above_minimum = false;
   WorkStep replica;
   std::optional<GroupStep> group;  // Of one replica, or of a gang.
   std::string group_reason;
