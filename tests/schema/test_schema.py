@@ -119,7 +119,8 @@ def shipped_files() -> list[Path]:
     patterns += ["tests/data/rules/*.jsonl"]
     found = [sorted(ROOT.glob(pattern)) for pattern in patterns]
     assert all(found)
-    return [file for files in found for file in files if file.parent.name != "clusters"]
+    not_scenarios = ("clusters", "jobs")
+    return [file for files in found for file in files if file.parent.name not in not_scenarios]
 
 
 @pytest.mark.parametrize("file", shipped_files(), ids=lambda file: file.name)
