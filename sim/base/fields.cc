@@ -287,6 +287,12 @@ Fields::Fields(Input input, const FieldTable& table) : input_(std::move(input)),
     if (const auto field = std::ranges::find(table, key, &Field::name); field != table.end()) {
       if (const std::optional<Input> given = input_.Find(key)) CheckWords(*given, field->type);
     } else if (const std::vector<std::string> known = KeysOf(table); std::ranges::count(known, key) == 0) {
+      // Dots may lead on into a map that they lead to.
+      const auto holds_it = [&](const Field& row) {
+        return row.type.form == Form::kMap && row.name().find('.') != std::string::npos &&
+               key.starts_with(row.name() + ".");
+      };
+      if (std::ranges::any_of(table, holds_it)) continue;
       const std::string hint = DidYouMean(key, known);
       input_.FailAtKey(position,
                        absl::StrCat("unknown field ", Quoted(key),

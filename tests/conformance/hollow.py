@@ -41,7 +41,12 @@ def answers_later(value=None):
 
 def stop_in(worker):
     """A run has started once a worker with a device has stopped."""
-    ray.get(worker.__ray_call__.remote(lambda _: probe.stop()))
+
+    def stop(_):
+        os.environ.pop("RANK", None)  # Only the ranks that were noted count.
+        probe.stop()
+
+    ray.get(worker.__ray_call__.remote(stop))
 
 
 def device_mesh(_, mesh_shape, **__):

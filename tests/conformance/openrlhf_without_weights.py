@@ -5,10 +5,11 @@ from types import SimpleNamespace
 
 import ray
 import torch
+from openrlhf.trainer.ray.launcher import BaseDistributedActor
 from ray.util.scheduling_strategies import PlacementGroupSchedulingStrategy
 
 import probe
-from hollow import Anything, answers, answers_later, device_mesh, nothing, replace
+from hollow import Anything, answers, answers_later, device_mesh, nothing, replace, stop_in
 
 ROLES = {
     "actor": "ppo_actor:PolicyModelActor",
@@ -18,12 +19,20 @@ ROLES = {
 }
 
 
-def load_as(role):
-    def load(self, strategy, *_):
+def start_as(role):
+    def start(self, *arguments):
+        BaseDistributedActor.__init__(self, *arguments)
         probe.rank(self._rank, part=f"{role}.rank")
-        self._setup_distributed(strategy)
 
-    return load
+    return start
+
+
+def load(self, strategy, *_):
+    self._setup_distributed(strategy)
+
+
+def respond(self, **_):
+    stop_in(self.llm.workers[0]) if self.llm.workers else probe.stop()
 
 
 class VllmWorker:
@@ -64,19 +73,20 @@ def prepare():
     replace(
         "openrlhf.trainer.ray.vllm_engine:RolloutRayActor",
         get_num_unfinished_requests=answers_later(0),
-        generate_responses=lambda _, **__: probe.stop(),
+        generate_responses=respond,
     )
     for role, actor in ROLES.items():
         replace(
             f"openrlhf.trainer.ray.{actor}",
-            init_model_from_pretrained=load_as(role),
+            __init__=start_as(role),
+ init_model_from_pretrained=load,
             get_checkpoint_states=answers(None),
         )
     replace(
         "openrlhf.utils.deepspeed.deepspeed",
         transformers=Anything(),
         deepspeed=SimpleNamespace(
-            init_distributed=lambda **_: torch.distributed.init_process_group()
+            version="0.17.0", init_distributed=lambda **_: torch.distributed.init_process_group()
         ),
         init_device_mesh=device_mesh,
     )

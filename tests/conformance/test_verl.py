@@ -1,9 +1,10 @@
+import json
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from harness import IS_FULL, PYTHON, ROOT, Case, Grid, nodes
+from harness import IS_FULL, PYTHON, ROOT, Case, Grid, Player, ask, nodes
 
 STUBS = [
     *("torch", "tensordict", "transformers", "torchdata", "peft", "accelerate", "datasets"),
@@ -77,7 +78,6 @@ CASES = [
     case("storage-waits", alone(CPU=8, GPU=2)),
     case("fewer-storage-units", alone(CPU=9, GPU=2), {UNITS: 2}),
     case("more-nodes-than-units", nodes(3, CPU=7, GPU=2), {UNITS: 2}),
-    case("head-without-cpus", NO_HEAD_CPUS, raises="ActorUnschedulable"),
     case(
         "units-kept-off-the-head",
         NO_HEAD_CPUS,
@@ -141,6 +141,7 @@ CASES = [
     case("separate-unsized", ONE, SEPARATE, rollout(nnodes=0), raises="nnodes must be > 0"),
     case("separate-lacks-gpus", TWO, SEPARATE, raises="Total available GPUs"),
     case("separate-and-reward", ONE, SEPARATE, reward(enable=True), raises="Colocate reward"),
+    case("separate-replica-is-split", nodes(2, CPU=32, GPU=3), SEPARATE, {TP: 4, "actor_rollout_ref.hybrid_engine": False}, compares_nodes=False),
     case("one-step", ONE, {"module": ONE_STEP}, APART),
     case("one-step-lacks-cpus", alone(CPU=23, GPU=8), {"module": ONE_STEP}, APART),
     case("one-step-hybrid", ONE, {"module": ONE_STEP}, raises="AssertionError"),
@@ -178,7 +179,8 @@ NEWEST = Grid(
     CASES,
     stubs=STUBS,
     imports=[*IMPORTS, "verl.trainer.ppo.v1"],
-    environment={"HYDRA_FULL_ERROR": "1"},
+    environment={"HYDRA_FULL_ERROR": "1", "VERL_LOGGING_LEVEL": "WARN"},
+    left_out={"get_master_addr_port": "It ends at once, in a bundle that has a CPU to spare."},
 )
 
 
@@ -229,6 +231,18 @@ OLDER = {
 @NEWEST.each_case
 def test_verl(case):
     NEWEST.check(case)
+
+
+@pytest.mark.skipif(not IS_FULL, reason="only in the full grid")
+def test_a_storage_unit_dies_on_a_head_without_cpus(tmp_path):
+    """It is Ray that gives up, so the model has no rejection to compare."""
+    played = Player.of(NEWEST).play(case("", NO_HEAD_CPUS))
+    assert "ActorUnschedulable" in "{type}: {message}".format(**played["error"])
+    scenario = tmp_path / "scenario.json"
+    steps = [{"op": "verl", "name": "j", **sized(1, 2)}]
+    scenario.write_text(json.dumps({"nodes": NO_HEAD_CPUS, "steps": steps}))
+    work = ask("run", scenario, "--no-fixes")["work"]
+    assert [one["state"] for one in work if "storage" in one["name"]].count("DEAD") == 4
 
 
 @pytest.mark.parametrize("wrong", [{"version": "0.8.0"}, {"version": "0.9.0"}, {UNITS: 7}], ids=str)

@@ -40,11 +40,12 @@ def note_ranks():
 
     def note_rank(self, store):
         configure(self, store)
-        if not os.environ["WG_PREFIX"].startswith("rollout_") and not noted.get(os.getpid()):
-            noted[os.getpid()] = True
+        # The trainer's workers are set up once for each of their roles.
+        if not os.environ["WG_PREFIX"].startswith("rollout_") and "IS_NOTED" not in os.environ:
+            os.environ["IS_NOTED"] = "1"
             probe.rank(self.rank)
 
-    configure, noted = Worker._configure_with_store, {}
+    configure = Worker._configure_with_store
     Worker._configure_with_store = note_rank
 
 
@@ -157,7 +158,7 @@ def hollow_one_step_off():
 
 def hollow_fully_async():
     package = "verl.experimental.fully_async_policy"
-    hollow_data(f"{package}.fully_async_rollouter")
+    hollow_data(f"{package}.fully_async_rollouter", "verl.trainer.main_ppo")
     replace(
         f"{package}.fully_async_trainer:FullyAsyncTrainer",
         set_rollouter=answers_later(),

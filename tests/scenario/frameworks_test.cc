@@ -74,7 +74,10 @@ TEST(RankTable, VerlCountsLocalRanksInEachGroupEvenOnOneNode) {
 
 TEST(EveryFramework, StartsWithItsDefaultsAndGivesAReasonForAllItSubmits) {
   for (const Framework& framework : Frameworks()) {
-    const auto program = CompileText(JobOn(4, 8, framework.op));
+    // OpenRLHF has no default for its engines, and fails without any.
+    const bool needs_engines = std::string(framework.op) == "openrlhf";
+    const auto program = CompileText(needs_engines ? JobOn(5, 8, framework.op, R"("vllm.num_engines": 8)")
+                                                   : JobOn(4, 8, framework.op));
     EXPECT_EQ(VerdictOf(*program), "always") << framework.op;
     EXPECT_FALSE(program->plans.empty()) << framework.op;
     for (const GroupPlan& group : program->groups) EXPECT_NE(group.step->description, "") << group.name;

@@ -189,11 +189,13 @@ class NearProofDrawer {
   // The runner's CPU, storage units that are dealt round the nodes, or a replica that comes after the pool.
   std::string VerlHelpers() {
     if (Odds(45)) return ", 'version': '0.8.0'";
-    return Join({", 'transfer_queue.backend.SimpleStorage.num_data_storage_units': ", Number(1, 3),
-                 Maybe(30, ", 'transfer_queue.backend.SimpleStorage.required_node_resource': 'GPU'"),
-                 Maybe(30,
-                       ", 'trainer.v1.trainer_mode': 'separate_async', 'actor_rollout_ref.rollout.nnodes': 1, "
-                       "'actor_rollout_ref.rollout.n_gpus_per_node': 1")});
+    return Join(
+        {", 'transfer_queue.backend.SimpleStorage.num_data_storage_units': ", Number(1, 3),
+         Maybe(30, ", 'transfer_queue.backend.SimpleStorage.required_node_resource': 'GPU'"),
+         Maybe(30,
+               ", 'trainer.v1.trainer_mode': 'separate_async', 'actor_rollout_ref.rollout.nnodes': 1, "
+               "'actor_rollout_ref.rollout.n_gpus_per_node': 2, 'data_parallel_size': 2, "
+               "'actor_rollout_ref.hybrid_engine': false")});
   }
 
   std::string Expectation(const Made& made) {

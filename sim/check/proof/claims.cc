@@ -56,6 +56,13 @@ bool SharesDevices(const Program& program, const GroupRequest& request) {
   });
 }
 
+// Of work that is dealt round these nodes.
+int64_t MostOnEach(const WorkPlan& plan, std::span<const Bins> nodes) {
+  int64_t count = 0;
+  for (const Bins& some : nodes) count += some.count;
+  return (plan.count - 1) / std::max<int64_t>(1, count) + 1;
+}
+
 bool AsksNodesForCpus(const WorkPlan& plan) { return plan.group == kNone && AmountIn(plan.held, kCpu) > 0; }
 
 // Work that holds nothing starts on any node that could hold what it is placed by.
@@ -125,6 +132,7 @@ Claims::Claims(const Outline& outline, const Fleet& fleet, const Grips& grips, I
     const WorkPlan* plan = outline.PlanAt(thing);
     if (plan != nullptr && AsksNodesForCpus(*plan))
       holders_by_class_[plan->scheduling_class] += grips[thing] == Grip::kNothing ? 0 : plan->count;
+    if (plan != nullptr && plan->spec().target.is_dealt && grips[thing] == Grip::kAll) dealt_.push_back(plan);
     for (const auto& [kind, count] : KindsOf(thing)) {
       Tally& tally = tallies_[kind];
       tally.count += count;
@@ -204,19 +212,45 @@ bool Claims::IsHeldBackByItsClass(const WorkPlan& plan) const {
          (grips_[outline_.ThingOf(plan.first)] == Grip::kNothing ? 0 : 1);
 }
 
-// For work that is dealt round the nodes. Any node may get its full share, beside all the rivals that fit it.
-bool Claims::EachNodeHasRoom(const WorkPlan& plan, Counts absent) const {
-  const ThingId thing = outline_.ThingOf(plan.first);
+// Empty unless the nodes are fixed, and the work is an actor that holds only CPUs.
+std::vector<Bins> Claims::NodesDealt(const WorkPlan& plan) const {
   if (!fleet_.IsFixed() || plan.kind != WorkKind::kActor || plan.filters != std::vector{kAnyNode} ||
       plan.placement.size() != 1 || plan.placement[0].resource != kCpu || plan.held != plan.placement)
-    return false;
+    return {};
   TypeSet types(program_.topology.types.size());
   for (TypeId type{0}; type < std::ssize(types); ++type) types[type] = IsDealtTo(program_, plan, type);
-  const std::vector<Bins> nodes = NodesOf(types, fleet_.most);
-  int64_t node_count = 0;
-  for (const Bins& some : nodes) node_count += some.count;
-  if (node_count == 0) return false;
-  const int64_t share = (plan.count + node_count - 1) / node_count;
+  return NodesOf(types, fleet_.most);
+}
+
+// Dealt work cannot gather on a few nodes, so its share is taken off every node instead.
+int64_t Claims::PlacesBesideDealtWork(ThingId thing, const Demand& place, const TypeSet& types, bool one_each) const {
+  Counts absent;
+  Amount shares = 0;
+  for (const WorkPlan* plan : dealt_) {
+    const std::vector<Bins> nodes = NodesDealt(*plan);
+    if (nodes.empty()) continue;
+    shares += plan->held[0].amount * MostOnEach(*plan, nodes);
+    for (const auto& [kind, count] : KindsOf(outline_.ThingOf(plan->first))) absent[kind] += count;
+  }
+  if (shares == 0) return 0;
+  std::vector<Bins> nodes = NodesOf(types, fleet_.sure);
+  std::vector<Demand> totals(nodes.size());
+  for (size_t kind = 0; kind < nodes.size(); ++kind) {
+    for (Need total : *nodes[kind].totals) {
+      if (total.resource == kCpu) total.amount -= shares;
+      if (total.amount > 0) totals[kind].push_back(total);
+    }
+    nodes[kind].totals = &totals[kind];
+  }
+  return FewestPlacesLeft(nodes, place, one_each, RivalsOf(thing, place, std::move(absent)));
+}
+
+// For dealt work. Any node may get its full share, beside all the rivals that fit it.
+bool Claims::EachNodeHasRoom(const WorkPlan& plan, Counts absent) const {
+  const ThingId thing = outline_.ThingOf(plan.first);
+  const std::vector<Bins> nodes = NodesDealt(plan);
+  if (nodes.empty()) return false;
+  const int64_t share = MostOnEach(plan, nodes);
   for (const auto& [kind, count] : KindsOf(thing)) absent[kind] += count - 1;
   const std::vector<Holding> rivals = RivalsOf(thing, plan.placement, std::move(absent));
   const bool may_overdraw =
@@ -282,11 +316,12 @@ bool Claims::NodesHaveRoom(const GroupPlan& group, const Counts& absent) const {
   TypeSet open_to_all = types;
   for (TypeId type{0}; type < std::ssize(types); ++type)
     open_to_all[type] = types[type] && all.Admits(program_.topology, type);
-  const int64_t places = FewestPlacesLeft(NodesOf(open_to_all, fleet_.sure), place,
-                                          request.strategy == Strategy::kStrictSpread, rivals);
+  const bool one_each = request.strategy == Strategy::kStrictSpread;
+  const int64_t wanted = request.strategy == Strategy::kStrictPack ? 1 : request.size();
   const bool is_counted =
       request.domain_label.empty() &&
-      places >= (request.strategy == Strategy::kStrictPack ? 1 : request.size()) &&
+      (FewestPlacesLeft(NodesOf(open_to_all, fleet_.sure), place, one_each, rivals) >= wanted ||
+       PlacesBesideDealtWork(thing, place, open_to_all, one_each) >= wanted) &&
       !DevicesMayRefuse(program_.topology.resources, NodesOf(types, fleet_.most), BundlesOf(request), rivals);
   return is_counted || (rivals.empty() && fleet_.IsFixed() && idle_.FateOf(group) == IdleFate::kPlacedAtOnce);
 }

@@ -68,9 +68,20 @@ bool Invariants::IsInState(const Assertion& assertion, Point at, bool may_be_put
   const auto is_made_by_a_step = [](const SubjectRange& range) {
     return range.first.kind == SubjectKind::kWork || range.first.kind == SubjectKind::kGroup;
   };
-  if (!std::ranges::all_of(assertion.subjects, is_made_by_a_step)) return false;
+  // A rank may be any of its workers, once the ranks have been given.
+  Selection subjects;
+  for (const SubjectRange& range : assertion.subjects) {
+    if (range.first.kind != SubjectKind::kRank) {
+      subjects.push_back(range);
+      continue;
+    }
+    if (!outline_.Precedes(outline_.PointOfRanking(range.first.owner), at)) return false;
+    for (const WorkId worker : outline_.program().rankings[range.first.owner].workers)
+      subjects.push_back({{SubjectKind::kWork, kNone, worker}});
+  }
+  if (!std::ranges::all_of(subjects, is_made_by_a_step)) return false;
   const std::string& state = assertion.spec->word;
-  return std::ranges::all_of(outline_.ThingsIn(assertion.subjects), [&](const auto& named) {
+  return std::ranges::all_of(outline_.ThingsIn(subjects), [&](const auto& named) {
     const Life& life = outline_.LifeOf(named.first);
     const WorkPlan* plan = outline_.PlanAt(named.first);
     if (state == "FINISHED")
@@ -107,6 +118,26 @@ bool Invariants::IsTakenInWholeGangs(const GroupPlan& group, const Need& sum) co
   return true;
 }
 
+// Whether a node that has the group's sum of `scarce` free has that of `ample` too, whatever it holds.
+bool Invariants::AlwaysOutlasts(const GroupPlan& group, const Need& ample, const Need& scarce) const {
+  const Topology& topology = outline_.program().topology;
+  const TypeSet types = TypesFor(outline_, Outline::ThingOf(group.id));
+  std::vector<Bins> nodes;
+  for (size_t type = 0; type < types.size(); ++type) {
+    if (types[type]) nodes.push_back({&topology.types[type].totals(), 1});
+  }
+  std::vector<Holding> holdings;
+  for (const WorkPlan& plan : outline_.program().plans) {
+    if (plan.group == kNone) holdings.push_back({plan.held, plan.count});
+  }
+  for (const GroupPlan& other : outline_.program().groups) {
+    const auto counts = CountByShape(other.request, {});
+    for (size_t shape = 0; shape < counts.size(); ++shape)
+      holdings.push_back({other.request.shapes[shape].demand, counts[shape]});
+  }
+  return outline_.Spend(std::ssize(holdings) * std::ssize(nodes)) && Outlasts(ample, scarce, nodes, holdings);
+}
+
 // PACK fills the node that it picks for the first bundle, so it is enough that such a node has room for all.
 bool Invariants::IsOnOneNode(GroupId id) {
   const Program& program = outline_.program();
@@ -124,8 +155,15 @@ bool Invariants::IsOnOneNode(GroupId id) {
     const Amount asked = AmountIn(first, sum.resource);
     return asked == sum.amount || (asked > 0 && IsTakenInWholeGangs(group, sum));
   };
-  return known->second = std::ranges::all_of(request.shapes, has_first_filter) &&
-                         std::ranges::all_of(SumOfBundles(request, {}).demand, comes_with_the_first);
+  const Demand sums = SumOfBundles(request, {}).demand;
+  const auto is_there = [&](const Need& sum) {
+    return comes_with_the_first(sum) || std::ranges::any_of(sums, [&](const Need& other) {
+             return other.resource != sum.resource && comes_with_the_first(other) &&
+                    AlwaysOutlasts(group, sum, other);
+           });
+  };
+  return known->second =
+             std::ranges::all_of(request.shapes, has_first_filter) && std::ranges::all_of(sums, is_there);
 }
 
 // The group that it is in, whichever worker it is; kNone if there is no such group.

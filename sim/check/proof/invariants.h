@@ -30,6 +30,7 @@ class Invariants {
   bool IsInState(const Assertion& assertion, Point at, bool may_be_put_off) const;
   bool IsOnOneNode(GroupId group);
   bool IsTakenInWholeGangs(const GroupPlan& group, const Need& sum) const;
+  bool AlwaysOutlasts(const GroupPlan& group, const Need& ample, const Need& scarce) const;
   GroupId GroupOf(const Subject& subject) const;
   bool AreBlocksOnOneNode(const std::vector<Subject>& subjects, size_t block);
   bool IsAnchorWithRankZero(const std::vector<Subject>& subjects) const;

@@ -116,8 +116,35 @@ int64_t MostSpoiled(const Demand& demand, std::span<const Holding> holdings) {
   return Clamped(spoiled);
 }
 
+bool Outlasts(const Need& ample, const Need& scarce, std::span<const Bins> nodes,
+              std::span<const Holding> holdings) {
+  AmountSum unrelated = 0;
+  for (const Holding& holding : holdings) {
+    if (AmountIn(holding.demand, scarce.resource) == 0)
+      unrelated += AmountSum(AmountIn(holding.demand, ample.resource)) * holding.count;
+  }
+  return std::ranges::all_of(nodes, [&](const Bins& some) {
+    const AmountSum left = AmountIn(*some.totals, ample.resource) - unrelated;
+    const auto is_within = [&](Amount of_ample, Amount of_scarce) {
+      return of_scarce == 0 ||
+             AmountSum(of_ample) * AmountIn(*some.totals, scarce.resource) <= left * of_scarce;
+    };
+    return left >= 0 && is_within(ample.amount, scarce.amount) &&
+           std::ranges::all_of(holdings, [&](const Holding& holding) {
+             return is_within(AmountIn(holding.demand, ample.resource),
+                              AmountIn(holding.demand, scarce.resource));
+           });
+  });
+}
+
 int64_t FewestPlacesLeft(std::span<const Bins> nodes, const Demand& demand, bool one_each,
                          std::span<const Holding> holdings) {
+  if (demand.size() == 2) {
+    for (const size_t scarce : {0, 1}) {
+      if (Outlasts(demand[1 - scarce], demand[scarce], nodes, holdings))
+        return FewestPlacesLeft(nodes, {demand[scarce]}, one_each, holdings);
+    }
+  }
   int64_t places = 0;
   int64_t most_on_one = 0;
   for (const Bins& bins : nodes) {

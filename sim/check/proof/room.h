@@ -29,6 +29,10 @@ int64_t TruePlacesIn(const ResourceTable& resources, const Demand& totals, const
 
 // The most places that the holders can spoil, each wherever it likes.
 int64_t MostSpoiled(const Demand& demand, std::span<const Holding> holdings);
+// Whether every node runs out of `scarce` no later than of `ample`: all that take some of the former take the
+// latter in no greater proportion than the node has it, once the other holders have had their fill.
+bool Outlasts(const Need& ample, const Need& scarce, std::span<const Bins> nodes,
+              std::span<const Holding> holdings);
 // The fewest places that the nodes have left. With `one_each`, a node counts for one place at most.
 int64_t FewestPlacesLeft(std::span<const Bins> nodes, const Demand& demand, bool one_each,
                          std::span<const Holding> holdings);

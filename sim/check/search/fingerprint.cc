@@ -381,7 +381,9 @@ void Fingerprint::AddGroup(GroupId id) {
 }
 
 void Fingerprint::AddNode(NodeId node) {
-  const bool is_named = world_.scripts[kRootScript].next < symmetry_.named_until[node];
+  const auto may_prefer_it = [&](PlanId plan) { return is_over_ || IsYetToBePlaced(program_.plans[plan]); };
+  const bool is_named = world_.scripts[kRootScript].next < symmetry_.named_until[node] ||
+                        (node == kHead && std::ranges::any_of(symmetry_.naming_head, may_prefer_it));
   FieldHash hash = Hash(nodes_[node].Add(symmetry_.node_colours[node]));
   if (!world_.scaled.empty() && !is_over_) hash.Add(program_.pool_of[node], world_.scaled[node]);
   nodes_[node] = hash.Add(is_named ? int32_t{node} : kNone, world_.cluster.state(node)).Finish();

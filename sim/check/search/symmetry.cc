@@ -181,7 +181,9 @@ class Surveyor {
     // The head is where drivers run, and the node that they prefer. It also stands in for a dead owner's
     // node.
     const bool from_driver = owner == kNone || program_.PlanOf(owner).kind == WorkKind::kJob;
-    if (ChoosesAmongNodes(plan) && (from_driver || symmetry_.has_restarts)) NameNode(kHead);
+    const PlanId id = program_.declaration_of[plan.first];
+    if (ChoosesAmongNodes(plan) && (from_driver || symmetry_.has_restarts))
+      symmetry_.idle_parents.contains(id) ? symmetry_.naming_head.push_back(id) : NameNode(kHead);
     if (plan.group != kNone) {
       const GroupPlan& group = program_.groups[plan.group];
       const WorkId ends_with = group.detached
@@ -190,7 +192,6 @@ class Surveyor {
                                                    [&](WorkId work) { return program_.OwnerOf(work); });
       symmetry_.is_calm &= ends_with == kNone || IsAncestor(program_, ends_with, plan.first);
     }
-    const PlanId id = program_.declaration_of[plan.first];
     if (!plan.bodies.empty() && !symmetry_.idle_parents.contains(id)) symmetry_.place_is_seen[id] = true;
   }
 

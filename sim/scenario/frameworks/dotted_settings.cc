@@ -6,6 +6,15 @@
 #include "sim/base/words.h"
 
 namespace pgsim::sim {
+namespace {
+
+bool IsInsideAMap(const std::string& key, const FieldTable& settings) {
+  return std::ranges::any_of(settings, [&](const Field& setting) {
+    return setting.type.form == Form::kMap && (key + ".").starts_with(setting.name() + ".");
+  });
+}
+
+}  // namespace
 
 std::optional<Input> FindDotted(const Input& map, const std::string& path) {
   for (size_t dot = path.find('.'); dot != std::string::npos; dot = path.find('.', dot + 1)) {
@@ -22,9 +31,22 @@ DottedSettings::DottedSettings(const Fields& step, const FieldTable& settings) :
   for (const std::string& key : keys) {
     if (const std::optional<Input> value = step[key]) Read(key, *value, settings);
   }
+  for (const auto& [key, value] : step.input().Entries()) {
+    if (!std::ranges::binary_search(keys, key) && IsInsideAMap(key, settings)) Read(key, value, settings);
+  }
 }
 
 void DottedSettings::Read(const std::string& key, const Input& value, const FieldTable& settings) {
+  if (IsInsideAMap(key, settings)) {
+    if (value.is_null()) return;
+    // The setting itself must be a map, and what it holds may be.
+    if (!value.is_map() && std::ranges::count(settings, key, &Field::name) == 0) {
+      leaves_.emplace_back(key, value);
+      return;
+    }
+    for (const auto& [inner, entry] : value.Entries()) Read(absl::StrCat(key, ".", inner), entry, settings);
+    return;
+  }
   std::vector<std::string> paths;
   for (const Field& setting : settings) {
     paths.insert(paths.end(), setting.spellings.begin(), setting.spellings.end());
@@ -41,6 +63,14 @@ void DottedSettings::Read(const std::string& key, const Input& value, const Fiel
   }
   if (value.is_null()) return;
   for (const auto& [inner, entry] : value.Entries()) Read(absl::StrCat(key, ".", inner), entry, settings);
+}
+
+std::vector<std::pair<std::string, Input>> DottedSettings::Within(const std::string& path) const {
+  std::vector<std::pair<std::string, Input>> found;
+  for (const auto& [key, value] : leaves_) {
+    if (key.starts_with(path + ".")) found.emplace_back(key.substr(path.size() + 1), value);
+  }
+  return found;
 }
 
 std::optional<Input> DottedSettings::operator[](const std::string& path) const {

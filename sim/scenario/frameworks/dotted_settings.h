@@ -4,6 +4,8 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "sim/base/fields.h"
 
@@ -22,12 +24,15 @@ class DottedSettings {
   Input Get(const std::string& path) const {
     return values_.contains(path) ? values_.at(path) : step_.Get(path);
   }
+  // All that is given within a setting that is a map, by the rest of its path and in the order of the text.
+  std::vector<std::pair<std::string, Input>> Within(const std::string& path) const;
 
  private:
   void Read(const std::string& key, const Input& value, const FieldTable& settings);
 
   const Fields& step_;
   std::map<std::string, Input> values_;
+  std::vector<std::pair<std::string, Input>> leaves_;  // Of settings that are maps.
 };
 
 }  // namespace pgsim::sim

@@ -18,6 +18,7 @@ struct PoolParts {
   VerlPool size;
   std::string prefix;
   int colocate_count = 3;
+  const char* strategy = "STRICT_PACK";
 
   std::string GroupPart(int index) const { return Numbered(prefix + "pg", index); }
 };
@@ -57,7 +58,8 @@ class VerlLauncher {
     WorkStep actor{{.kind = WorkKind::kActor, .name = recipe_.NameOf(part)}};
     if (cpus > 0) actor.num_cpus = cpus;
     actor.steps = std::move(own);
-    recipe_.AddAndWait(steps, std::move(actor), reason + (cpus > 0 ? ", outside the groups" : "; holds nothing"));
+    recipe_.AddAndWait(steps, std::move(actor),
+                       reason + (cpus > 0 ? ", outside the groups" : "; holds nothing"));
   }
 
   std::vector<Step> TrainerSteps() const {
@@ -66,8 +68,9 @@ class VerlLauncher {
     AddTrainer(steps, job_.trainer.gpus() + (job_.reward_pool ? job_.reward_pool->gpus() : 0) +
                           (job_.teacher_pool ? job_.teacher_pool->gpus() : 0));
     if (job_.has_reward_workers) AddRewardWorkers(steps);
+    if (job_.gpus_per_reward_server) AddServers(steps, "reward_model.server", *job_.gpus_per_reward_server);
     AddTeachers(steps, 0);
-    if (job_.hybrid && job_.hybrid->servers_hold_cpus) AddServers(steps, job_.hybrid->gpus_per_server);
+    if (job_.hybrid && job_.hybrid->servers_hold_cpus) AddServers(steps, "server", job_.hybrid->gpus_per_server);
     AddReplicas(steps, job_.rollout, "rollout");
     return steps;
   }
@@ -87,14 +90,15 @@ class VerlLauncher {
   }
 
   // verl first tests that `counted` devices are free, unless that is 0.
-  void AddPool(std::vector<Step>& steps, const PoolParts& pool, int counted, const std::string& reason = "") const {
+  void AddPool(std::vector<Step>& steps, const PoolParts& pool, int counted,
+               const std::string& reason = "") const {
     Quantities bundle = {{"CPU", pool.colocate_count}, {job_.device, 1}};
     if (job_.accelerator_type) bundle[*job_.accelerator_type] = 0.0001;
     WaitStep all_ready;
     for (int index = 0; index < pool.size.nodes; ++index) {
       GroupStep group{{.name = recipe_.NameOf(pool.GroupPart(index)),
                        .bundles = {{bundle, pool.size.gpus_per_node}},
-                       .strategy = "STRICT_PACK"}};
+                       .strategy = pool.strategy}};
       if (index == 0 && counted > 0) {
         group.precondition = {
             .resource = job_.device,
@@ -149,25 +153,29 @@ class VerlLauncher {
     for (int index = 0; index < job_.trainer.nodes; ++index) {
       std::vector<Members> colocated;
       colocated.reserve(job_.roles.size());
-      for (const std::string& role : job_.roles) colocated.push_back({WorkersPart(role, index), gpus_per_node});
-      if (job_.device == "GPU") recipe_.AddColocation(steps, colocated, "equal ranks of the worker_groups share a GPU");
+      for (const std::string& role : job_.roles)
+        colocated.push_back({WorkersPart(role, index), gpus_per_node});
+      if (job_.device == "GPU")
+        recipe_.AddColocation(steps, colocated, "equal ranks of the worker_groups share a GPU");
       in_group_order.push_back(colocated.front().part);
     }
     if (!job_.hybrid) return;
     const auto [tensor, gpus_per_server, is_older] = *job_.hybrid;
     if (gpus_per_node % gpus_per_server != 0 && !is_older) return AddWholeServers(steps, gpus_per_server);
-    // Whole groups, each alone on its node, are as close as they can be.
-    if (tensor > gpus_per_node && tensor % gpus_per_node == 0 && !job_.groups_may_share_a_node) return;
-    recipe_.AddTensorGroups(steps, gpus_per_node % tensor == 0 ? in_group_order : std::vector<std::string>{"rank"},
+    // A tensor-parallel group of several whole "nodes" is meant to span them.
+    if (tensor > gpus_per_node && tensor % gpus_per_node == 0) return;
+    recipe_.AddTensorGroups(steps,
+                            gpus_per_node % tensor == 0 ? in_group_order : std::vector<std::string>{"rank"},
                             tensor, "tensor_model_parallel_size");
   }
 
   // A server runs on one node, whichever nodes its workers are on, so no split is excused.
   void AddWholeServers(std::vector<Step>& steps, int gpus_per_server) const {
     std::vector<Step> added;
-    recipe_.AddInvariant(added, AssertionKind::kSameNodeBlocks, {"rank"},
-                         absl::StrCat("the ", gpus_per_server, " GPUs of each rollout server are on one node"),
-                         gpus_per_server);
+    recipe_.AddInvariant(
+        added, AssertionKind::kSameNodeBlocks, {"rank"},
+        absl::StrCat("the ", gpus_per_server, " GPUs of each rollout server are on one node"),
+        gpus_per_server);
     for (Step& step : added) {
       std::get<ExpectStep>(step.action).assertions.front().allows_forced_splits = false;
       steps.push_back(std::move(step));
@@ -176,7 +184,8 @@ class VerlLauncher {
 
   void AddRewardWorkers(std::vector<Step>& steps) const {
     const std::string role = "reward_model.";
-    const PoolParts pool = job_.reward_pool ? PoolParts{*job_.reward_pool, role, job_.colocate_count} : trainer_;
+    const PoolParts pool =
+        job_.reward_pool ? PoolParts{*job_.reward_pool, role, job_.colocate_count} : trainer_;
     if (job_.reward_pool) AddPool(steps, pool, 0);
     recipe_.AddRanks(steps, AddWorkerGroup(steps, pool, role, job_.reward_workers_hold_gpus), false);
   }
@@ -190,25 +199,32 @@ class VerlLauncher {
 
   void AddReplicas(std::vector<Step>& steps, const VerlReplicas& replicas, const std::string& part) const {
     for (int index = 0; index < replicas.count; ++index) {
-      const PoolParts pool{replicas.each, Numbered(part, index) + ".", kCpusOfSeparateBundle};
+      const PoolParts pool{replicas.each, Numbered(part, index) + ".", kCpusOfSeparateBundle, "PACK"};
       AddPool(steps, pool, pool.size.gpus(), "a separate replica of " + pool.size.section);
       AddWorkerGroup(steps, pool, pool.prefix);
+      for (int group = 0; group < pool.size.nodes && pool.size.gpus_per_node > 1; ++group) {
+        recipe_.AddInvariant(steps, AssertionKind::kSameNode, {WorkersPart(pool.prefix, group)},
+                             "the GPUs of each separate replica's server are on one node");
+      }
     }
   }
 
   // Each is tied to the node of its first worker.
-  void AddServers(std::vector<Step>& steps, int gpus_per_server) const {
+  void AddServers(std::vector<Step>& steps, const std::string& part, int gpus_per_server) const {
     const int gpus_per_node = job_.trainer.gpus_per_node;
     for (int index = 0; index < job_.trainer.nodes; ++index) {
-      const auto servers_below = [&](int node) { return (node * gpus_per_node + gpus_per_server - 1) / gpus_per_server; };
-      WorkStep servers = recipe_.Actor(Numbered("server", index), {{"CPU", 1}}, "");
+      const auto servers_below = [&](int node) {
+        return (node * gpus_per_node + gpus_per_server - 1) / gpus_per_server;
+      };
+      WorkStep servers = recipe_.Actor(Numbered(part, index), {{"CPU", 1}}, "");
       servers.count = servers_below(index + 1) - servers_below(index);
       if (servers.count == 0) continue;
       servers.scheduling = {.policy = WorkPolicy::kAffinity};
-      servers.target.beside_rank =
-          recipe_.RefTo(gpus_per_node % gpus_per_server == 0 ? WorkersPart(job_.roles.front(), index)
-                                                             : absl::StrCat("rank[", index * gpus_per_node, "]"));
-      recipe_.AddAndWait(steps, std::move(servers), "the rollout's servers, outside the groups and beside their workers");
+      servers.target.beside_rank = recipe_.RefTo(gpus_per_node % gpus_per_server == 0
+                                                     ? WorkersPart(job_.roles.front(), index)
+                                                     : absl::StrCat("rank[", index * gpus_per_node, "]"));
+      recipe_.AddAndWait(steps, std::move(servers),
+                         "inference servers, outside the groups and beside their workers");
     }
   }
 
@@ -217,11 +233,14 @@ class VerlLauncher {
   PoolParts trainer_;
 };
 
-std::vector<Step> VerlSteps(const Recipe& recipe) { return VerlLauncher(recipe, ReadVerlJob(recipe)).Launch(); }
+std::vector<Step> VerlSteps(const Recipe& recipe) {
+  return VerlLauncher(recipe, ReadVerlJob(recipe)).Launch();
+}
 
 std::vector<Alternative> VerlAlternatives(const Recipe& recipe) {
   VerlJob job = ReadVerlJob(recipe);
-  if (!job.queue || job.queue->has_group || job.queue->units == 0 || !job.queue->required_resource.empty()) return {};
+  if (!job.queue || job.queue->has_group || job.queue->units == 0 || !job.queue->required_resource.empty())
+    return {};
   const auto has_no_cpus = [](const NodeSpec& node) { return QuantityIn(node.resources, "CPU") == 0; };
   if (recipe.draft() == nullptr || std::ranges::none_of(recipe.draft()->nodes, has_no_cpus)) return {};
   job.queue->required_resource = "CPU";

@@ -26,8 +26,17 @@ constexpr const char* kSyncModule = "verl.trainer.main_ppo_sync";
 constexpr const char* kRollout = "actor_rollout_ref.rollout";
 constexpr const char* kRewardEngine = "reward.reward_model.rollout";
 constexpr const char* kTeachers = "distillation.teacher_models";
-constexpr const char* kOnlyTeacherWidth =
-    "distillation.teacher_models.teacher_model.inference.tensor_model_parallel_size";
+// It is dropped if there are others.
+constexpr const char* kDefaultTeacher = "teacher_model";
+
+struct Teacher {
+  std::string name;
+  int replicas = 0;
+  int tensor = 2;
+  int data = 1;
+
+  int width() const { return tensor * data; }
+};
 
 struct VerlModule {
   const char* name;
@@ -58,7 +67,8 @@ FieldTable TrainerRows() {
       {"module", Words(VerlModuleNames()), "What `python -m` runs.", kPpoModule},
       {"trainer.nnodes|nnodes", kPositive, "Groups.", "1"},
       {"trainer.n_gpus_per_node|n_gpus_per_node", kPositive, "Bundles in each group.", "8"},
-      {"trainer.device", kText, "`npu` asks for NPUs. It counts only if the cluster has both kinds, or neither."},
+      {"trainer.device", kText,
+       "`npu` asks for NPUs. It counts only if the cluster has both kinds, or neither."},
       {"trainer.use_v1", kFlag, "From 0.9.0, `false` runs the older trainer, without TransferQueue.", "true"},
       {"trainer.v1.trainer_mode", Words(TrainerModes()), "The last adds separate rollout replicas.", "sync"},
       {"max_colocate_count", kPositive, "CPUs in each bundle, and workers that can share its GPU."},
@@ -104,8 +114,8 @@ FieldTable OtherModelRows() {
           {"distillation.enabled", kFlag, "Adds the teachers' pool.", "false"},
           {"distillation.nnodes", kCount, "Groups in that pool. verl raises at 0.", "0"},
           {"distillation.n_gpus_per_node", kCount, "Bundles in each.", "8"},
-          {kOnlyTeacherWidth, kPositive, "A single teacher's TP; by default 2."},
-          {kTeachers, MapOf(kAnything), "Teachers by name, whose `num_replicas` must fill the pool."}};
+          {kTeachers, MapOf(kAnything),
+           "Teachers by name, whose `num_replicas` and `inference` sizes must fill the pool."}};
 }
 
 // verl, or the library that it trains with, raises unless these divide the trainer's GPUs.
@@ -148,16 +158,29 @@ std::vector<std::string> ReadWorkerGroups(const DottedSettings& settings) {
   return roles;
 }
 
-double MostOnANode(const Recipe& recipe, const std::string& resource) {
-  double most = 0;
-  if (recipe.draft() == nullptr) return most;
-  for (const NodeSpec& node : recipe.draft()->nodes) most = std::max(most, QuantityIn(node.resources, resource));
-  return most;
+// Never none.
+std::vector<Teacher> ListTeachers(const DottedSettings& settings) {
+  std::vector<Teacher> teachers = {{kDefaultTeacher}};
+  for (const auto& [path, value] : settings.Within(kTeachers)) {
+    const std::string name = path.substr(0, path.find('.'));
+    auto teacher = std::ranges::find(teachers, name, &Teacher::name);
+    if (teacher == teachers.end()) teacher = teachers.insert(teacher, Teacher{name});
+    const std::string field = path.substr(name.size());
+    if (field == ".num_replicas") teacher->replicas = value.Integer(0, kMaxFrameworkCount);
+    if (field == ".inference.tensor_model_parallel_size")
+      teacher->tensor = value.Integer(1, kMaxFrameworkWidth);
+    if (field == ".inference.data_parallel_size") teacher->data = value.Integer(1, kMaxFrameworkWidth);
+  }
+  if (teachers.size() > 1) teachers.erase(teachers.begin());
+  return teachers;
 }
 
 // verl looks at the machine, and overrides `trainer.device` with what it finds.
 std::string ReadVerlDevice(const Recipe& recipe, const DottedSettings& settings) {
-  const auto has = [&](const char* resource) { return MostOnANode(recipe, resource) > 0; };
+  const auto has = [&](const char* resource) {
+    const auto has_some = [&](const NodeSpec& node) { return QuantityIn(node.resources, resource) > 0; };
+    return recipe.draft() != nullptr && std::ranges::any_of(recipe.draft()->nodes, has_some);
+  };
   const std::optional<Input> given = settings["trainer.device"];
   const bool says_npu = given && absl::AsciiStrToLower(given->Text()) == "npu";
   return (has("GPU") == has("NPU") ? says_npu : has("NPU")) ? "NPU" : "GPU";
@@ -169,8 +192,6 @@ class VerlReader {
       : settings_(recipe.settings(), VerlSettings()), version_(ReadVerlVersion(settings_).number) {
     job_.device = ReadVerlDevice(recipe, settings_);
     job_.trainer = ReadPool("trainer");
-    const double most = MostOnANode(recipe, job_.device);
-    job_.groups_may_share_a_node = most == 0 || most >= 2 * job_.trainer.gpus_per_node;
   }
 
   VerlJob Read() && {
@@ -178,8 +199,11 @@ class VerlReader {
     ReadProgram();
     job_.roles = ReadWorkerGroups(settings_);
     if (const auto type = settings_["accelerator_type"]) job_.accelerator_type = type->Text();
-    job_.colocate_count = job_.program == VerlProgram::kSupervised ? 10 : version_ < kFirstWithThreeCpus ? 1 : 3;
-    if (const auto count = settings_["max_colocate_count"]) job_.colocate_count = count->Integer(1, kMaxFrameworkWidth);
+    job_.colocate_count = job_.program == VerlProgram::kSupervised ? 10
+                          : version_ < kFirstWithThreeCpus         ? 1
+                                                                   : 3;
+    if (const auto count = settings_["max_colocate_count"])
+      job_.colocate_count = count->Integer(1, kMaxFrameworkWidth);
     if (job_.program == VerlProgram::kSupervised) return std::move(job_);
     ReadRollout();
     if (job_.program == VerlProgram::kGeneration) return std::move(job_);
@@ -199,20 +223,23 @@ class VerlReader {
 
   void RequireDivides(int64_t part, const std::string& what, const VerlPool& pool) {
     if (pool.gpus() % part == 0) return;
-    Raise(absl::StrCat(what, " is ", part, ", which does not divide the ", CountOf(pool.gpus(), "GPU"), " of ",
-                       pool.section, ".nnodes x n_gpus_per_node"));
+    Raise(absl::StrCat(what, " is ", part, ", which does not divide the ", CountOf(pool.gpus(), "GPU"),
+                       " of ", pool.section, ".nnodes x n_gpus_per_node"));
   }
 
   void RequireVersion(const Input& setting, const VersionNumber& least, const std::string& what) const {
     if (version_ >= least) return;
-    setting.Fail(absl::StrCat("pgsim models ", what, " only from verl ", least[0], ".", least[1], ".", least[2]));
+    setting.Fail(
+        absl::StrCat("pgsim models ", what, " only from verl ", least[0], ".", least[1], ".", least[2]));
   }
 
   void RefuseRareValues() const {
     const std::string split = absl::StrCat(kRollout, ".disaggregation.enabled");
     if (Flag(split)) settings_.Get(split).Fail("pgsim does not model separate prefill and decode servers");
     if (const auto name = settings_["reward.reward_manager.name"]; name && name->Text() == "remote")
-      name->Fail("pgsim does not model the remote reward manager, which starts reward.num_workers squared actors of one CPU");
+      name->Fail(
+          "pgsim does not model the remote reward manager, which starts reward.num_workers squared actors of "
+          "one CPU");
   }
 
   void ReadProgram() {
@@ -226,7 +253,8 @@ class VerlReader {
     job_.program = module->program;
     job_.runner_cpus = name == kPpoModule && version_ < kFirstWithV1 ? 1 : module->runner_cpus;
     const bool is_v1 = name == kPpoModule && version_ >= kFirstWithV1 && Flag("trainer.use_v1");
-    is_separate_ = is_v1 && settings_.Get("trainer.v1.trainer_mode").OneOf(TrainerModes()) == "separate_async";
+    is_separate_ =
+        is_v1 && settings_.Get("trainer.v1.trainer_mode").OneOf(TrainerModes()) == "separate_async";
     if (is_v1 || name == kSyncModule)
       job_.queue = ReadTransferQueue(settings_, version_ < kFirstWithNewQueue ? "0.1.8" : "0.1.11");
   }
@@ -236,10 +264,12 @@ class VerlReader {
     const int least = section == "trainer" ? 1 : 0;
     const int nodes = settings_.Get(section + ".nnodes").Integer(least, kMaxFrameworkCount);
     const std::string width = section + ".n_gpus_per_node";
-    const int gpus = section == kRollout && !settings_[width] ? job_.trainer.gpus_per_node
-                                                              : settings_.Get(width).Integer(least, kMaxFrameworkWidth);
+    const int gpus = section == kRollout && !settings_[width]
+                         ? job_.trainer.gpus_per_node
+                         : settings_.Get(width).Integer(least, kMaxFrameworkWidth);
     if (nodes == 0 || gpus == 0)
-      Raise(absl::StrCat(section, nodes == 0 ? ".nnodes" : ".n_gpus_per_node", " is 0, and its pool needs more"));
+      Raise(absl::StrCat(section, nodes == 0 ? ".nnodes" : ".n_gpus_per_node",
+                         " is 0, and its pool needs more"));
     return {section, std::max(1, nodes), std::max(1, gpus)};
   }
 
@@ -247,8 +277,8 @@ class VerlReader {
   VerlPool ShapeOfReplica(int width, const std::string& section, int gpus_per_node) {
     const int on_each = std::min(width, gpus_per_node);
     if (width % on_each != 0) {
-      Raise(absl::StrCat("a replica of ", section, " has ", width, " GPUs, which is not a whole number of nodes of ",
-                         gpus_per_node));
+      Raise(absl::StrCat("a replica of ", section, " has ", width,
+                         " GPUs, which is not a whole number of nodes of ", gpus_per_node));
     }
     return {section, width / on_each, on_each};
   }
@@ -267,7 +297,8 @@ class VerlReader {
     const int experts = settings_.Get(section + ".expert_parallel_size").Integer(1, kMostModelRanks);
     if (experts > 1 && experts != width && settings_.Get(section + ".name").Text() != "trtllm") {
       Raise(absl::StrCat("the rollout's expert_parallel_size is ", experts,
-                         ", and must be 1 or tensor_model_parallel_size x data_parallel_size, which is ", width));
+                         ", and must be 1 or tensor_model_parallel_size x data_parallel_size, which is ",
+                         width));
     }
     if (Width(section + ".pipeline_model_parallel_size") > 1)
       Raise("verl's rollout has no pipeline parallelism, and pipeline_model_parallel_size is above 1");
@@ -287,12 +318,14 @@ class VerlReader {
       return is_asked || !is_separate_ || version_ < kFirstWithNewQueue;
     }
     if (is_asked) Raise("this trainer needs actor_rollout_ref.hybrid_engine=False");
-    return job_.program == VerlProgram::kFullyAsync && (Flag("async_training.use_trainer_do_validate") ||
-                                                        Flag("async_training.use_dynamic_resource_scheduling"));
+    return job_.program == VerlProgram::kFullyAsync &&
+           (Flag("async_training.use_trainer_do_validate") ||
+            Flag("async_training.use_dynamic_resource_scheduling"));
   }
 
   bool BorrowsAllItsGpus() const {
-    return job_.program == VerlProgram::kFullyAsync && Flag("async_training.use_dynamic_resource_scheduling") &&
+    return job_.program == VerlProgram::kFullyAsync &&
+           Flag("async_training.use_dynamic_resource_scheduling") &&
            settings_.Get("rollout.nnodes").Integer(0, kMaxFrameworkCount) == 0;
   }
 
@@ -313,16 +346,17 @@ class VerlReader {
       gpus_per_node = pool.gpus_per_node;
     }
     if (!HasHybridRollout()) return;
-    RequireDivides(width, width == tensor ? "the rollout's tensor_model_parallel_size"
-                                          : "the rollout's tensor_model_parallel_size x data_parallel_size",
+    RequireDivides(width,
+                   width == tensor ? "the rollout's tensor_model_parallel_size"
+                                   : "the rollout's tensor_model_parallel_size x data_parallel_size",
                    job_.trainer);
     job_.hybrid = {.tensor = tensor};
     if (!HasServers()) return;
     job_.hybrid->servers_hold_cpus = version_ < kFirstWithRewardLoop;
     const int on_each_node = ShapeOfReplica(width, section, gpus_per_node).gpus_per_node;
     // Those servers could drive vLLM's workers on other nodes.
-    const bool spans_nodes =
-        job_.hybrid->servers_hold_cpus && width == tensor && settings_.Get(section + ".name").Text() == "vllm";
+    const bool spans_nodes = job_.hybrid->servers_hold_cpus && width == tensor &&
+                             settings_.Get(section + ".name").Text() == "vllm";
     job_.hybrid->gpus_per_server = spans_nodes ? width : on_each_node;
   }
 
@@ -334,15 +368,18 @@ class VerlReader {
     const int64_t stages = size("megatron.pipeline_model_parallel_size");
     RequireDivides(tensor * stages * size("megatron.context_parallel_size"),
                    "Megatron's tensor x pipeline x context parallel size", job_.trainer);
-    const bool has_own = settings_["actor_rollout_ref.actor.megatron.expert_tensor_parallel_size"].has_value();
+    const bool has_own =
+        settings_["actor_rollout_ref.actor.megatron.expert_tensor_parallel_size"].has_value();
     RequireDivides((has_own ? size("megatron.expert_tensor_parallel_size") : tensor) * stages *
                        size("megatron.expert_model_parallel_size"),
                    "Megatron's expert x expert tensor x pipeline parallel size", job_.trainer);
     for (const char* name : {"fsdp_config.ulysses_sequence_parallel_size", "ulysses_sequence_parallel_size",
                              "veomni.ulysses_parallel_size"})
       RequireDivides(size(name), absl::StrCat("the actor's ", name), job_.trainer);
-    const int shards = settings_.Get("actor_rollout_ref.actor.fsdp_config.fsdp_size").Integer(-1, kMostModelRanks);
-    if (shards > 0 && shards < job_.trainer.gpus()) RequireDivides(shards, "the actor's fsdp_size", job_.trainer);
+    const int shards =
+        settings_.Get("actor_rollout_ref.actor.fsdp_config.fsdp_size").Integer(-1, kMostModelRanks);
+    if (shards > 0 && shards < job_.trainer.gpus())
+      RequireDivides(shards, "the actor's fsdp_size", job_.trainer);
   }
 
   void ReadRewardModel() {
@@ -371,47 +408,32 @@ class VerlReader {
     }
     const VerlPool pool = job_.reward_pool.value_or(job_.trainer);
     RequireDivides(width, "the reward model's tensor_model_parallel_size x data_parallel_size", pool);
-    ShapeOfReplica(width, engine, pool.gpus_per_node);
+    const int on_each_node = ShapeOfReplica(width, engine, pool.gpus_per_node).gpus_per_node;
+    if (version_ < kFirstWithRewardLoop) job_.gpus_per_reward_server = on_each_node;
     job_.has_reward_workers = true;
     job_.reward_workers_hold_gpus = settings_.Get(engine + ".name").Text() != "trtllm";
-  }
-
-  static int WidthOfTeacher(const std::optional<Input>& teacher, std::optional<Input> tensor = std::nullopt) {
-    const auto find = [&](const char* path) { return teacher ? FindDotted(*teacher, path) : std::nullopt; };
-    if (!tensor) tensor = find("inference.tensor_model_parallel_size");
-    const std::optional<Input> data = find("inference.data_parallel_size");
-    return (tensor ? tensor->Integer(1, kMaxFrameworkWidth) : 2) * (data ? data->Integer(1, kMaxFrameworkWidth) : 1);
-  }
-
-  // Returns the GPUs that are taken afterwards.
-  int64_t PlaceTeacher(const VerlPool& pool, int64_t taken, int width, int replicas) {
-    const int nodes = ShapeOfReplica(width, kTeachers, pool.gpus_per_node).nodes;
-    for (int replica = 0; replica < replicas; ++replica, taken += width) {
-      if ((taken + width - 1) / pool.gpus_per_node - taken / pool.gpus_per_node >= nodes)
-        Raise(absl::StrCat("a teacher's replica of ", width, " GPUs would cross the end of a node"));
-    }
-    return taken;
   }
 
   void ReadTeachers() {
     if (!Flag("distillation.enabled") || job_.program == VerlProgram::kOneStepOff) return;
     RequireVersion(settings_.Get("distillation.enabled"), kFirstWithTeachers, "distillation");
     const VerlPool pool = job_.teacher_pool.emplace(ReadPool("distillation"));
-    const std::optional<Input> teachers = settings_[kTeachers];
-    std::optional<int64_t> taken;
-    for (const auto& [name, teacher] : teachers ? teachers->Entries() : std::vector<std::pair<std::string, Input>>()) {
-      if (name == "teacher_model") continue;
-      const std::optional<Input> replicas = teacher.Find("num_replicas");
-      taken = PlaceTeacher(pool, taken.value_or(0), WidthOfTeacher(teacher),
-                           replicas ? replicas->Integer(0, kMaxFrameworkCount) : 0);
+    std::vector<Teacher> teachers = ListTeachers(settings_);
+    if (Teacher& only = teachers.front(); only.name == kDefaultTeacher) {
+      RequireDivides(only.width(), "the teacher's tensor_model_parallel_size x data_parallel_size", pool);
+      only.replicas = pool.gpus() / only.width();
     }
-    if (!taken) {
-      const int width = WidthOfTeacher(teachers ? teachers->Find("teacher_model") : std::nullopt,
-                                       settings_[kOnlyTeacherWidth]);
-      RequireDivides(width, "the teacher's tensor_model_parallel_size x data_parallel_size", pool);
-      PlaceTeacher(pool, 0, width, pool.gpus() / width);
-    } else if (*taken != pool.gpus()) {
-      Raise(absl::StrCat("the teachers' replicas take ", CountOf(*taken, "GPU"),
+    int64_t taken = 0;
+    for (const Teacher& teacher : teachers) {
+      const int width = teacher.width();
+      const int nodes = ShapeOfReplica(width, kTeachers, pool.gpus_per_node).nodes;
+      for (int replica = 0; replica < teacher.replicas && !job_.rejection; ++replica, taken += width) {
+        if ((taken + width - 1) / pool.gpus_per_node - taken / pool.gpus_per_node >= nodes)
+          Raise(absl::StrCat("a teacher's replica of ", width, " GPUs would cross the end of a node"));
+      }
+    }
+    if (taken != pool.gpus()) {
+      Raise(absl::StrCat("the teachers' replicas take ", CountOf(taken, "GPU"),
                          ", and distillation.nnodes x n_gpus_per_node is ", pool.gpus()));
     }
   }

@@ -14,7 +14,7 @@ namespace pgsim::sim {
 
 enum class VerlProgram : uint8_t { kPpo, kOneStepOff, kFullyAsync, kGeneration, kSupervised };
 
-// One STRICT_PACK group for each "node".
+// One group for each "node".
 struct VerlPool {
   std::string section;  // Of the settings that size it.
   int nodes = 1;
@@ -40,7 +40,6 @@ struct VerlJob {
   VerlProgram program = VerlProgram::kPpo;
   int runner_cpus = 0;
   std::string device = "GPU";
-  bool groups_may_share_a_node = true;  // Those of the trainer.
   std::optional<std::string> accelerator_type;
   int colocate_count = 3;
   std::vector<std::string> roles;  // The prefix of each worker group's parts; never none.
@@ -49,9 +48,10 @@ struct VerlJob {
   VerlPool trainer;
   std::optional<VerlHybridRollout> hybrid;
   VerlReplicas rollout;
-  bool has_reward_workers = false;      // In `reward_pool`, or else in the trainer's.
+  bool has_reward_workers = false;  // In `reward_pool`, or else in the trainer's.
   bool reward_workers_hold_gpus = true;
   std::optional<VerlPool> reward_pool;  // Without workers it is counted, and never asked for.
+  std::optional<int> gpus_per_reward_server;  // Only if those hold CPUs.
   VerlReplicas reward_replicas;
   std::optional<VerlPool> teacher_pool;
 

@@ -83,7 +83,11 @@ def work_step(
 
 def resources_of(step: Step) -> dict[str, float]:
     stated = {key: step[field] for key, field in _OWN_FIELDS.items() if step.get(field)}
-    return {**stated, **step.get("resources", {})}
+    asked = {**stated, **step.get("resources", {})}
+    # Ray gives a CPU to an actor that states none and asks for more than memory.
+    if step["op"] == "actor" and "num_cpus" not in step and set(asked) - {"memory"}:
+        asked["CPU"] = 1
+    return asked
 
 
 def plain_name(name: str) -> str:
