@@ -79,7 +79,7 @@ def prepare():
         replace(
             f"openrlhf.trainer.ray.{actor}",
             __init__=start_as(role),
- init_model_from_pretrained=load,
+            init_model_from_pretrained=load,
             get_checkpoint_states=answers(None),
         )
     replace(

@@ -70,7 +70,8 @@ class VerlLauncher {
     if (job_.has_reward_workers) AddRewardWorkers(steps);
     if (job_.gpus_per_reward_server) AddServers(steps, "reward_model.server", *job_.gpus_per_reward_server);
     AddTeachers(steps, 0);
-    if (job_.hybrid && job_.hybrid->servers_hold_cpus) AddServers(steps, "server", job_.hybrid->gpus_per_server);
+    if (job_.hybrid && job_.hybrid->servers_hold_cpus)
+      AddServers(steps, "server", job_.hybrid->gpus_per_server);
     AddReplicas(steps, job_.rollout, "rollout");
     return steps;
   }

@@ -101,21 +101,22 @@ FieldTable OtherModelRows() {
   const auto both = [](const char* name) {
     return absl::StrCat("reward.reward_model.", name, "|reward_model.", name);
   };
-  return {{both("enable"), kFlag, "Adds the reward model's workers.", "false"},
-          {"reward.reward_model.enable_resource_pool", kFlag, "Gives them a pool of their own.", "false"},
-          {"reward_model.enable_resource_pool", kFlag, "The older spelling, which also implies `enable`."},
-          {"reward_model.use_reward_loop", kFlag, "In 0.7.0, `false` keeps it in the trainer's workers.", "true"},
-          {both("nnodes"), kCount, "Groups in that pool. verl raises at 0.", "0"},
-          {both("n_gpus_per_node"), kCount, "Bundles in each.", "8"},
-          {both("rollout.tensor_model_parallel_size"), kPositive, "The reward model's TP.", "2"},
-          {both("rollout.data_parallel_size"), kPositive, "Its DP.", "1"},
-          {both("rollout.name"), kText, "Its engine.", "vllm"},
-          {"reward.reward_manager.name|reward_model.reward_manager", kText, "`remote` is not modelled."},
-          {"distillation.enabled", kFlag, "Adds the teachers' pool.", "false"},
-          {"distillation.nnodes", kCount, "Groups in that pool. verl raises at 0.", "0"},
-          {"distillation.n_gpus_per_node", kCount, "Bundles in each.", "8"},
-          {kTeachers, MapOf(kAnything),
-           "Teachers by name, whose `num_replicas` and `inference` sizes must fill the pool."}};
+  return {
+      {both("enable"), kFlag, "Adds the reward model's workers.", "false"},
+      {"reward.reward_model.enable_resource_pool", kFlag, "Gives them a pool of their own.", "false"},
+      {"reward_model.enable_resource_pool", kFlag, "The older spelling, which also implies `enable`."},
+      {"reward_model.use_reward_loop", kFlag, "In 0.7.0, `false` keeps it in the trainer's workers.", "true"},
+      {both("nnodes"), kCount, "Groups in that pool. verl raises at 0.", "0"},
+      {both("n_gpus_per_node"), kCount, "Bundles in each.", "8"},
+      {both("rollout.tensor_model_parallel_size"), kPositive, "The reward model's TP.", "2"},
+      {both("rollout.data_parallel_size"), kPositive, "Its DP.", "1"},
+      {both("rollout.name"), kText, "Its engine.", "vllm"},
+      {"reward.reward_manager.name|reward_model.reward_manager", kText, "`remote` is not modelled."},
+      {"distillation.enabled", kFlag, "Adds the teachers' pool.", "false"},
+      {"distillation.nnodes", kCount, "Groups in that pool. verl raises at 0.", "0"},
+      {"distillation.n_gpus_per_node", kCount, "Bundles in each.", "8"},
+      {kTeachers, MapOf(kAnything),
+       "Teachers by name, whose `num_replicas` and `inference` sizes must fill the pool."}};
 }
 
 // verl, or the library that it trains with, raises unless these divide the trainer's GPUs.
@@ -391,11 +392,12 @@ class VerlReader {
     if (has_pool && job_.program == VerlProgram::kPpo) job_.reward_pool = ReadPool("reward.reward_model");
     if (!is_enabled) return;
     // Before the reward loop, it lives in the trainer's own workers.
-    const bool has_loop = version_ >= kFirstWithRewardLoop || (version_ >= kFirstWithThreeCpus && Flag("reward_model.use_reward_loop"));
+    const bool has_loop = version_ >= kFirstWithRewardLoop ||
+                          (version_ >= kFirstWithThreeCpus && Flag("reward_model.use_reward_loop"));
     if (!has_loop && !has_pool) return;
     if (has_pool) {
-      RequireVersion(enable ? *enable : settings_.Get("reward_model.enable_resource_pool"), kFirstWithRewardLoop,
-                     "a reward model with a pool of its own");
+      RequireVersion(enable ? *enable : settings_.Get("reward_model.enable_resource_pool"),
+                     kFirstWithRewardLoop, "a reward model with a pool of its own");
     }
     if (job_.program == VerlProgram::kOneStepOff) return Raise("this trainer has no pool for a reward model");
     if (!has_pool && (is_separate_ || job_.program == VerlProgram::kFullyAsync))

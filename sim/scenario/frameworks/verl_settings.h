@@ -50,7 +50,7 @@ struct VerlJob {
   VerlReplicas rollout;
   bool has_reward_workers = false;  // In `reward_pool`, or else in the trainer's.
   bool reward_workers_hold_gpus = true;
-  std::optional<VerlPool> reward_pool;  // Without workers it is counted, and never asked for.
+  std::optional<VerlPool> reward_pool;        // Without workers it is counted, and never asked for.
   std::optional<int> gpus_per_reward_server;  // Only if those hold CPUs.
   VerlReplicas reward_replicas;
   std::optional<VerlPool> teacher_pool;
