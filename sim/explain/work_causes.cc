@@ -286,7 +286,11 @@ class WorkDoctor {
     diagnosis_.summary = "it needs " + Asks();
     if (work_.state == WorkState::kDead)
       diagnosis_.summary += ", and Ray gave up on it when its node could not take it";
-    group_ == nullptr ? ListObstacles(world_, {plan_.placement, {plan_.filters.front()}}, diagnosis_)
+    group_ == nullptr ? ListObstacles(world_,
+                                      {plan_.placement,
+                                       {plan_.filters.front()},
+                                       plan_.HasHardAffinity() ? work_.target : NodeId(kNone)},
+                                      diagnosis_)
                       : ListBundles();
     BlameHolders(world_, diagnosis_);
   }
