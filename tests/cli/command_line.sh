@@ -42,7 +42,7 @@ expect 1 out '3 scenarios: 1 pass, 1 unknown, 1 fail' run "$good" "$scratch/slow
 expect 2 err 'bad.json:1:62: steps[0].op: unknown op "tsak"; did you mean "task"?' run "$scratch/bad.json" "$scratch/stuck.json"
 expect 2 out 'fail  stuck' run "$scratch/bad.json" "$scratch/stuck.json"
 expect 2 err 'cannot read it' run "$scratch/absent.json"
-expect 2 err 'give a scenario file' check
+expect 2 err 'give a job file or a scenario' check
 expect 2 err 'unknown command "chek"' chek "$good"
 expect 2 err '--seed' run "$good" --seed -1
 expect 0 out '"name":"gpu","count":4' import scenarios/clusters --format json
