@@ -106,9 +106,9 @@ std::vector<std::vector<std::string>> SettingsOf(const JobFile& file) {
       }
       if (job.used) settings.insert(settings.end(), job.used->begin(), job.used->end());
     }
-    if (const std::optional<Entrypoint>& held = file.entrypoint)
-      settings.push_back(absl::StrCat("the entrypoint=", held->cpus, " ", held->gpus,
-                                      absl::StrJoin(held->resources, " ", absl::PairFormatter(" "))));
+    const Entrypoint held = file.entrypoint.value_or(Entrypoint());
+    settings.push_back(absl::StrCat("the entrypoint=", held.cpus, " ", held.gpus,
+                                    absl::StrJoin(held.resources, " ", absl::PairFormatter(" "))));
   }
   return stages;
 }
