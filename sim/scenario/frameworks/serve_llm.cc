@@ -18,6 +18,8 @@ void RaiseInLlm(ServeLlm& llm, std::string cause) {
   if (!llm.rejection) llm.rejection = FrameworkError(std::move(cause));
 }
 
+constexpr int kFirstRayWithoutGpuTypes = 56;
+
 // `VLLMEngineConfig.use_gpu` of Ray 2.54 takes any other type for a CPU.
 bool IsOlderGpuType(const std::string& type) {
   const std::set<std::string> types = {"V100", "P100", "T4",   "P4",   "K80", "A10G",     "L4",
@@ -74,7 +76,7 @@ void ReadWorkersBundles(const Recipe& recipe, ServeLlm& llm) {
     ReadGivenBundles(recipe, *given, llm);
   } else {
     const Parallelism& sizes = llm.executor.parallelism;
-    llm.uses_gpus = type.empty() || !IsOlderServeLlm(recipe) || IsOlderGpuType(type);
+    llm.uses_gpus = type.empty() || recipe.HasRay(kFirstRayWithoutGpuTypes) || IsOlderGpuType(type);
     llm.group.bundles = {{{{llm.uses_gpus ? "GPU" : "CPU", 1}}, sizes.tensor * sizes.pipeline}};
     llm.group_reason = "tensor_parallel_size x pipeline_parallel_size bundles";
     if (!llm.uses_gpus) {
