@@ -78,7 +78,6 @@ def application(settings):
     }
     if config["engine_kwargs"].get("data_parallel_size", 1) == 1:
         return llm.build_openai_app({"llm_configs": [config], **arguments})
-    config["experimental_configs"] = {"dp_size_per_node": 1}
     return llm.build_dp_openai_app({"llm_config": config, **arguments})
 
 

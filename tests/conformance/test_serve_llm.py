@@ -65,7 +65,6 @@ EITHER_RELEASE = [
     case({**engine(tp=2), **bundles(GPU)}, raises="exceeds the total"),
     case(bundles(CPU, GPU)),
     case({**bundles({"GPU": 0.4}), "num_replicas": 2, "VLLM_RAY_PER_WORKER_GPUS": 0.4}),
-    case(engine(tp=4, dp=2)),
 ]
 NEWEST = grid(
     "0.36.0",
@@ -75,6 +74,7 @@ NEWEST = grid(
     case({**bundles(CPU), "accelerator_type": "A10G"}, raises="CPU-only"),
     case(engine(pcp=2), raises="exceeds the total"),
     case(engine(tp=2, dp=3)),
+    case(engine(tp=4, dp=2)),
     case(engine(tp=4, dp=3)),
     case({**engine(dp=2), **bundles(GPU, GPU)}, raises="same size"),
 )
@@ -83,7 +83,6 @@ OLDER = grid(
     *EITHER_RELEASE,
     case(bundles({"GPU": 0.4}), raises="cannot fit into any bundles"),
     case(each_worker(GPU=1), raises="bundle"),
-    case({**engine(dp=2), "num_replicas": 2}, raises="should not be specified"),
 )
 # `tools/test --all` installs these.
 FOLDERS = [

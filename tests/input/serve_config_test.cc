@@ -112,5 +112,23 @@ TEST(ServeConfig, AServiceHoldsItsResourcesBesideAnotherJob) {
   EXPECT_THAT(Told({}, copies), HasSubstr("always  train"));
 }
 
+TEST(ServeConfig, AHeadThatPacksReplicasGetsNoVerdictForServeAlone) {
+  const Source cluster{"c.yaml", R"(
+kind: RayCluster
+spec:
+  headGroupSpec:
+    template: {spec: {containers: [{env: [{name: RAY_SERVE_USE_PACK_SCHEDULING_STRATEGY, value: "1"}], resources: {limits: {cpu: 4}}}]}}
+)"};
+  EXPECT_THAT(Answer(Question::kCheck, {}, {.cluster = {cluster}, .job = {"serve"}}).at(0).error,
+              HasSubstr("RAY_SERVE_USE_PACK"));
+  EXPECT_EQ(Answer(Question::kCheck, {}, {.cluster = {cluster}, .job = {"train"}}).at(0).verdict, "always");
+}
+
+TEST(ServeConfig, DataParallelismOnTheOlderRayGetsNoVerdict) {
+  const Options options{
+      .job = {"serve", "engine_kwargs.data_parallel_size=2"}, .ray = "2.54", .nodes = {"8gpu,96cpu"}};
+  EXPECT_THAT(Answer(Question::kCheck, {}, options).at(0).error, HasSubstr("dp_size_per_node"));
+}
+
 }  // namespace
 }  // namespace pgsim::serve_tests

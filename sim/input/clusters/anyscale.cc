@@ -114,7 +114,7 @@ std::string OfferRequiredResources(const Input& node, const Input& required, Gro
     const MaybeInput tpus = Child(required, key);
     if (AmountIfReadable(tpus).value_or(0) == 0) continue;
     builder.LeaveOpen("TPU");
-    builder.import().Refuse(tpus->location(), key,
+    builder.import().Refuse(LocationOf(tpus), key,
                             "a TPU slice may have several hosts, and pgsim reads it as one node");
   }
   const MaybeInput model = Child(required, "accelerator");
@@ -211,7 +211,7 @@ absl::Status ReadAnyscaleCompute(const Input& config, Import& import) {
   const std::vector<Input> workers = ItemsOf(Child(config, is_old ? "worker_node_types" : "worker_nodes"));
   const MaybeInput selects = Child(config, "auto_select_worker_config");
   if (IsTrue(selects))
-    import.Refuse(selects->location(), "auto_select_worker_config",
+    import.Refuse(LocationOf(selects), "auto_select_worker_config",
                   "Anyscale adds workers of types that the file does not name");
   std::vector<std::pair<std::string, SourceLocation>> groups = {{"head", head.value_or(config).location()}};
   for (const Input& worker : workers) {

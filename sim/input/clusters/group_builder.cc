@@ -210,6 +210,7 @@ absl::Status GroupBuilder::SetSize(const SizeFields& size) {
   return SetCount(size);
 }
 
+// NOLINTNEXTLINE(bugprone-easily-swappable-parameters): the order of a group's fields in every format.
 absl::Status GroupBuilder::SetSize(int count, int least, int most, int nodes_per_replica) {
   group_.nodes_per_replica = nodes_per_replica;
   // A group of fixed size stays one when its count is overridden.

@@ -186,7 +186,7 @@ void AddWork(const std::vector<WorkRow>& rows, ImportedCluster& cluster) {
 }
 
 // No one worker can hold a device and a part of another.
-std::vector<Quantities> HoldingsOf(const Quantities& left, const Quantities& free, const NodeGroup& node) {
+std::vector<Quantities> HoldingsOf(const Quantities& left, const NodeGroup& node, const Quantities& free) {
   std::vector<Quantities> holdings(2);
   for (const auto& [resource, amount] : left) {
     const double total = QuantityIn(node.resources, resource);
@@ -250,7 +250,7 @@ void AddUnlistedHolders(const Input& nodes, const std::string& prefix, Import& i
   std::set<std::string> taken = TakenNames(cluster);
   for (const NodeGroup& node : cluster.groups) {
     if (!free.contains(node.name)) continue;
-    for (Quantities& held : HoldingsOf(left[node.name], free.at(node.name), node)) {
+    for (Quantities& held : HoldingsOf(left[node.name], node, free.at(node.name))) {
       cluster.work.push_back({.name = TakeName(prefix + node.name, taken),
                               .resources = std::move(held),
                               .node = node.name,

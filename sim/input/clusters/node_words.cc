@@ -182,12 +182,13 @@ class NodeDescription {
     if (nodes_.model.empty() || has_devices) return absl::OkStatus();
     if (fields.instance_type && import_.instance_types.Find(*fields.instance_type)->gpus > 0)
       return absl::OkStatus();
+    const int count = fields.count.value_or(0);
     if (!counts_model_ || !fields.count || fields.resources.contains("GPU"))
       return nodes_.location.Error(absl::StrCat("say how many a node has, as in 2x8x", nodes_.model));
-    fields.resources["GPU"] = *fields.count;
-    import_.Note(nodes_.location, absl::StrCat("read as one node with ", CountOf(*fields.count, "GPU"),
-                                               "; for ", CountOf(*fields.count, "node"),
-                                               " with one each, write ", *fields.count, "x1x", nodes_.model));
+    fields.resources["GPU"] = count;
+    import_.Note(nodes_.location,
+                 absl::StrCat("read as one node with ", CountOf(count, "GPU"), "; for ",
+                              CountOf(count, "node"), " with one each, write ", count, "x1x", nodes_.model));
     fields.count.reset();
     return absl::OkStatus();
   }

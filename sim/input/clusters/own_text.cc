@@ -101,7 +101,7 @@ void AddExactAmounts(const Value& exact, Value& node) {
 // One cluster's table, and the lines that start with `also`.
 class OwnTextCluster {
  public:
-  OwnTextCluster(absl::string_view name, absl::string_view header, int line)
+  OwnTextCluster(absl::string_view name, int line, absl::string_view header)
       : header_(absl::StripTrailingAsciiWhitespace(header)),
         document_(MadeMap(line)),
         nodes_(MadeList(line)),
@@ -187,7 +187,7 @@ absl::StatusOr<std::vector<Value>> ParseOwnText(const std::string& file, const s
   for (int index = 0; index < std::ssize(lines); ++index) {
     const bool is_name = index + 1 < std::ssize(lines) && IsOwnHeader(lines[index + 1]);
     if (IsOwnHeader(lines[index])) {
-      clusters.emplace_back(index == 0 ? "" : lines[index - 1], lines[index], index + 1);
+      clusters.emplace_back(index == 0 ? "" : lines[index - 1], index + 1, lines[index]);
     } else if (!clusters.empty() && !is_name) {
       PGSIM_RETURN_IF_ERROR(clusters.back().AddLine(lines[index], {file, index + 1, 1}));
     }

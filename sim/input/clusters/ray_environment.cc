@@ -114,6 +114,11 @@ void ApplyVariables(const StartVariables& variables, GroupBuilder& builder) {
     ApplyVisibleGpus(list->second, builder);
   if (!UsesTrainV2(variables, builder.import()).value_or(true))
     builder.group().environment[kTrainV2Variable] = "0";
+  for (const char* name : kServeSchedulingVariables) {
+    const auto found = variables.find(name);
+    if (found != variables.end() && (!found->second.value || IsSwitchedOn(found->second)))
+      builder.group().environment[name] = "1";
+  }
   for (const auto& [name, label] : kLabelVariables) {
     const auto found = variables.find(name);
     if (found == variables.end() || found->second.value == "" || builder.group().labels.contains(label))

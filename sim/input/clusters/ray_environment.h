@@ -1,6 +1,7 @@
 // The environment variables that change what a Ray node has, or how Ray schedules.
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
 #include <string>
@@ -35,6 +36,8 @@ void RefuseSystemConfig(const std::string& json, const SourceLocation& location,
 void RefuseAutoscalerV1(const SourceLocation& location, const std::string& field, Import& import);
 
 inline constexpr const char* kAutoscalerV2Variable = "RAY_enable_autoscaler_v2";
+inline constexpr std::array kServeSchedulingVariables = {"RAY_SERVE_USE_PACK_SCHEDULING_STRATEGY",
+                                                         "RAY_SERVE_USE_COMPACT_SCHEDULING_STRATEGY"};
 bool IsSwitchedOn(const StartVariable& variable);
 
 // Whether the variables switch Train v2 on or off, if they do either.

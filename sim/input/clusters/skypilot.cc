@@ -166,9 +166,9 @@ void AddSkyMachines(const MaybeInput& own, const MaybeInput& common, Import& imp
       accelerators ? SkyAccelerators(*accelerators) : std::vector<std::string>();
   if (choices.empty()) machines.push_back(machine);
   for (const std::string& text : choices) {
-    ReadSkyAccelerator(text, *accelerators, machines.emplace_back(machine));
+    if (accelerators) ReadSkyAccelerator(text, *accelerators, machines.emplace_back(machine));
     if (machines.back().device == "TPU")
-      import.Refuse(accelerators->location(), "accelerators",
+      import.Refuse(LocationOf(accelerators), "accelerators",
                     "a TPU slice may have several hosts, and pgsim reads it as one node");
   }
 }

@@ -110,8 +110,7 @@ void RefuseOtherScheduling(const Fields& config, StartVariables variables) {
   if (const MaybeInput capacity = config["target_capacity"]; capacity && capacity->Quantity() != 100)
     capacity->Fail("target_capacity is a real setting, but pgsim models only 100");
   AddRuntimeEnv(config["controller_options"], variables);
-  for (const std::string name :
-       {"RAY_SERVE_USE_PACK_SCHEDULING_STRATEGY", "RAY_SERVE_USE_COMPACT_SCHEDULING_STRATEGY"}) {
+  for (const std::string name : kServeSchedulingVariables) {
     const auto found = variables.find(name);
     if (found == variables.end() || (found->second.value && !IsSwitchedOn(found->second))) continue;
     config.input().Fail(absl::StrCat(name, " at ", found->second.location.Position(),

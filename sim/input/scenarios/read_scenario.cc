@@ -99,7 +99,7 @@ absl::Status ReadClusterWithOwnSettings(const std::string& file, const Fields& f
     }
     return ReadCluster(file, fields, changed, scenario);
   };
-  const absl::Status status = read();
+  absl::Status status = read();
   for (const std::string& setting : settings) {
     const std::string flag = "--set " + setting + ":";
     if (MessageOf(status).starts_with(flag))
@@ -195,6 +195,7 @@ absl::StatusOr<Scenario> ReadScenario(const std::string& file, const Value& docu
     for (const Input& code : waive->Items()) scenario.waived.push_back(code.Text());
   }
   if (!reading.status.ok()) return reading.status;
+  PGSIM_RETURN_IF_ERROR(RefuseOtherServeScheduling(scenario));
   if (!scenario.unmodelled.empty()) return absl::InvalidArgumentError(scenario.unmodelled.front());
   return scenario;
 }

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "sim/base/status.h"
+#include "sim/input/clusters/ray_environment.h"
 #include "sim/input/jobs/serve_file.h"
 #include "sim/input/scenarios/imported.h"
 #include "sim/input/scenarios/read_step.h"
@@ -26,6 +27,23 @@ absl::Status StartService(const RayService& service, const ReadOptions& options,
 
 }  // namespace
 
+absl::Status RefuseOtherServeScheduling(const Scenario& scenario) {
+  absl::Status status;
+  for (const char* name : kServeSchedulingVariables) {
+    // Serve's controller runs on the head.
+    if (scenario.nodes.empty() || !scenario.nodes.front().environment.contains(name) ||
+        !IsSwitchedOn({scenario.nodes.front().environment.at(name)}))
+      continue;
+    ForEachStep(scenario.steps, [&](const Step& step) {
+      const auto* framework = std::get_if<FrameworkStep>(&step.action);
+      if (framework == nullptr || framework->op != "serve") return;
+      status = step.location.Error(
+          absl::StrCat(name, " on the head changes how Serve chooses nodes, which pgsim does not model"));
+    });
+  }
+  return status;
+}
+
 absl::Status UseClusterWithService(ImportedCluster cluster, const ReadOptions& options, Scenario& scenario) {
   const std::optional<RayService> service = std::exchange(cluster.service, std::nullopt);
   UseCluster(cluster, scenario);
@@ -39,7 +57,7 @@ absl::Status UseClusterWithService(ImportedCluster cluster, const ReadOptions& o
           absl::StrCat(config->file, ": this takes the place of the applications in ", service->file));
     return absl::OkStatus();
   }
-  const absl::Status status = StartService(*service, options, scenario);
+  absl::Status status = StartService(*service, options, scenario);
   if (status.ok()) return status;
   return absl::InvalidArgumentError(MessageOf(status) +
                                     "; for a verdict without the service, give --set ignore=serveConfigV2");

@@ -91,9 +91,9 @@ void Shell::ExpandSpan(std::string_view span, Nodes nodes, bool is_quoted, Piece
     const std::string_view own = OwnText(node);
     if (node.is_token || own.data() < span.data() || own.data() + own.size() > span.data() + span.size())
       continue;
-    add_literal({span.data(), own.data()});
+    add_literal({span.begin(), own.begin()});
     Expand(node, is_quoted, pieces);
-    span = {own.data() + own.size(), span.data() + span.size()};
+    span = {own.end(), span.end()};
   }
   add_literal(span);
 }
@@ -136,7 +136,8 @@ void Shell::Expand(const ShellNode& node, bool is_quoted, Pieces& pieces) {
     ExpandSpan(text.substr(1, text.size() - 2), node.children, true, pieces);
   } else if (kind == "simple_expansion" || kind == "expansion") {
     ExpandParameter(node, is_quoted, pieces);
-  } else if (const ShellNode* inner = node.Child("subshell"); inner != nullptr && text.starts_with("$((") && text.ends_with("))")) {
+  } else if (const ShellNode* inner = node.Child("subshell");
+             inner != nullptr && text.starts_with("$((") && text.ends_with("))")) {
     // Inside `${}`, the grammar takes arithmetic for a command.
     pieces.Add(Compute(JoinedSpan(text.substr(3, text.size() - 5), inner->children, true), node), true);
   } else if (kind == "command_substitution") {

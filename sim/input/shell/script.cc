@@ -31,8 +31,8 @@ void AddState(ShellState state, std::vector<ShellState>& states) {
 }
 
 // Tries every answer to each guess that the statement makes.
-void AddSuccessors(ShellSession& session, ShellState state, const ShellNode& statement, bool is_background,
-                   std::vector<ShellState>& successors) {
+void AddSuccessors(ShellSession& session, const ShellState& state, const ShellNode& statement,
+                   bool is_background, std::vector<ShellState>& successors) {
   std::vector<bool> choices;
   while (session.fault.ok()) {
     ShellState next = state;
@@ -58,8 +58,8 @@ std::vector<ShellState> FinalStates(ShellSession& session, const ShellNode& root
   for (size_t at = 0; at < statements.size(); ++at) {
     if (statements[at].is_token) continue;
     const bool is_background = at + 1 < statements.size() && statements[at + 1].kind == "&";
-    for (ShellState& state : std::exchange(states, {}))
-      AddSuccessors(session, std::move(state), statements[at], is_background, states);
+    for (const ShellState& state : std::exchange(states, {}))
+      AddSuccessors(session, state, statements[at], is_background, states);
   }
   return states;
 }

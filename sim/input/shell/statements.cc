@@ -48,8 +48,8 @@ const ShellNode* Shell::Parse(const std::string& text, const ShellNode& at, cons
   std::unique_ptr<ShellSyntax>& syntax = session_.parsed[{&at, text}];
   if (syntax == nullptr && Spend(100 + text.size() / 8, at)) {
     auto parsed = ParseShell(file.empty() ? at.location() : SourceLocation{file}, text);
+    session_.fault = parsed.status();
     if (parsed.ok()) syntax = *std::move(parsed);
-    if (session_.fault.ok()) session_.fault = parsed.status();
   }
   return syntax == nullptr ? nullptr : &syntax->root;
 }

@@ -194,12 +194,12 @@ ShellWords Shell::ValuesOf(const std::string& name, const std::string& key, cons
   if (HasUnknown(key)) return one(GapsOf(key));
   ShellWords values;
   for (const auto& [its_key, value] : variable->items) {
+    const bool is_asked_for = its_key == key || (key == "-1" && &value == &variable->items.back().second);
+    const bool may_be_several =
+        HasUnknown(value.text) && WithoutGaps(value.text).empty() && !variable->is_map;
     if (key == "@" || key == "*") {
       values.push_back(value);
-    } else if (its_key == key || (key == "-1" && &value == &variable->items.back().second)) {
-      return one(value.text);
-    } else if (HasUnknown(value.text) && WithoutGaps(value.text).empty() && !variable->is_map) {
-      // It may stand for any number of items.
+    } else if (is_asked_for || may_be_several) {
       return one(value.text);
     }
   }

@@ -118,8 +118,7 @@ std::vector<Recipe> DeploymentsOf(const Recipe& recipe, std::deque<Fields>& sett
 // The same, with those that Serve LLM adds. A list of deployments has its own ingress.
 std::vector<Recipe> WithLlmHelpers(const Recipe& recipe, const Fields& defaults,
                                    std::deque<Fields>& settings) {
-  const std::vector<Recipe> described = DeploymentsOf(recipe, settings);
-  std::vector<Recipe> recipes = described;
+  std::vector<Recipe> recipes = DeploymentsOf(recipe, settings);
   const std::optional<Input> ingress = recipe.settings()["ingress_deployment_config"];
   if (recipe.settings()["engine_kwargs"]) {
     if (ingress) RefuseUnmodelled(*ingress, UnmodelledDeploymentSettings());
@@ -128,12 +127,6 @@ std::vector<Recipe> WithLlmHelpers(const Recipe& recipe, const Fields& defaults,
                                        : defaults));
   } else if (ingress) {
     ingress->Fail("only Serve LLM takes this; give engine_kwargs too");
-  }
-  for (const Recipe& own : described) {
-    const std::optional<Input> engine = own.settings()["engine_kwargs"];
-    const std::optional<Input> size = engine ? engine->Find("data_parallel_size") : std::nullopt;
-    if (size && size->Integer(1, kMaxFrameworkCount) > 1 && !HasDataParallelGangs(recipe))
-      recipes.push_back(own.Part("rank_assigner", defaults));
   }
   return recipes;
 }

@@ -153,11 +153,7 @@ void SpreadOverDataParallelRanks(const Recipe& recipe, Deployment& deployment) {
   if (!recipe.AllowsWorkers(int64_t{size} * deployment.most_replicas)) return;
   deployment.first_replicas *= size;
   deployment.most_replicas *= size;
-  if (HasDataParallelGangs(recipe)) return FormGang(recipe, size, "PACK", deployment);
-  deployment.group->strategy = "STRICT_PACK";
-  if (scaling || settings["num_replicas"])
-    Raise(deployment,
-          "on Ray 2.54, data_parallel_size cannot be used with num_replicas or autoscaling_config");
+  FormGang(recipe, size, "PACK", deployment);
 }
 
 // DeploymentScheduler._schedule_replica.

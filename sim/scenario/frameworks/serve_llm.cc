@@ -157,6 +157,12 @@ std::optional<ServeLlm> ReadServeLlm(const Recipe& recipe, const Quantities& rep
   RefuseHandLaunch(engine);
   ServeLlm llm{.executor =
                    ReadVllmExecutor(ReadParallelism(engine), {VllmOfServeLlm(recipe).number}, settings)};
+  // Whether it starts there depends on how many ranks each node happens to get.
+  if (llm.data_parallel_size() > 1 && IsOlderServeLlm(recipe)) {
+    engine.Get("data_parallel_size")
+        .Fail(
+            "pgsim does not model this, or dp_size_per_node, on Ray 2.54; run the application as a program");
+  }
   llm.rejection = CheckParallelism(llm.executor.parallelism);
   ReadWorkersBundles(recipe, llm);
   if (llm.uses_gpus && engine.Get("distributed_executor_backend").Text() != "ray")
@@ -165,7 +171,5 @@ std::optional<ServeLlm> ReadServeLlm(const Recipe& recipe, const Quantities& rep
   AddReplicaToFirstBundle(replica_shape, llm);
   return llm;
 }
-
-bool HasDataParallelGangs(const Recipe& recipe) { return !IsOlderServeLlm(recipe); }
 
 }  // namespace pgsim::sim

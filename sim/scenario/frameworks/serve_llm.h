@@ -30,8 +30,4 @@ ChosenVersion VllmOfServeLlm(const Recipe& recipe);
 // Empty for a plain deployment. `replica_shape` is what the replica's own actor asks for.
 std::optional<ServeLlm> ReadServeLlm(const Recipe& recipe, const Quantities& replica_shape);
 
-// Whether a data-parallel group is a gang. Before that, each of its replicas had a group of its own, and a
-// deployment gave out their ranks.
-bool HasDataParallelGangs(const Recipe& recipe);
-
 }  // namespace pgsim::sim
