@@ -1,7 +1,10 @@
 #include <algorithm>
 
+#include "absl/strings/str_cat.h"
+#include "sim/base/words.h"
 #include "sim/check/judge/facts.h"
 #include "sim/explain/edits.h"
+#include "sim/ray/placement/bundle_order.h"
 
 namespace pgsim::sim {
 namespace {
@@ -10,6 +13,22 @@ Edit WholeGpuEdit(const WorkPlan& plan) {
   return {"share", 1, [&plan](Draft& draft, int) {
             SetAsked(draft, plan, "GPU", 1);
             draft.Say("ask for a whole GPU for " + plan.spec().name);
+          }};
+}
+
+// Ray's sort shuffles equal bundles once there are many, but keeps those of falling size in order.
+Edit TaperEdit(const GroupPlan& plan) {
+  return {"reorder", 1, [&plan](Draft& draft, int) {
+            std::vector<BundleSpec>& bundles = draft.GroupFor(plan).bundles;
+            bundles.assign(plan.request.size(), {plan.written.front()});
+            const Amount least = ToAmount(QuantityIn(plan.written.front(), "CPU"));
+            for (int32_t bundle = 0; bundle < plan.request.size(); ++bundle)
+              bundles[bundle].resources["CPU"] =
+                  static_cast<double>(least + plan.request.size() - bundle) / kUnit;
+            draft.Say(absl::StrCat("give bundle i of ", plan.spec().name, " ", Decimal(ToDouble(least)),
+                                   " + (", plan.request.size(),
+                                   " - i) / 10000 CPUs, so that Ray's sort keeps their order"));
+            RecordBundles(draft, plan);
           }};
 }
 
@@ -48,6 +67,8 @@ void AddAssertionEdits(const World& world, const Diagnosis& diagnosis, std::vect
          {Strategy::kStrictPack, Strategy::kStrictSpread, Strategy::kPack, Strategy::kSpread}) {
       if (strategy != group.request.strategy) edits.push_back(StrategyEdit(group, strategy));
     }
+    if (group.request.size() > kLongestStableSort && group.request.shapes.size() == 1)
+      edits.push_back(TaperEdit(group));
     const std::vector<NodeId>& wanted = diagnosis.broken->assertion->nodes;
     if (std::ssize(wanted) == group.request.size()) edits.push_back(PinEdit(*world.program, group, wanted));
     if (wanted.size() == 1)
@@ -61,24 +82,7 @@ void AddAssertionEdits(const World& world, const Diagnosis& diagnosis, std::vect
           PinEdit(*world.program, group, std::vector<NodeId>(nodes.size(), NodeOf(world, other))));
     }
   }
-  const Subject& a = witnesses.front();
-  const Subject& b = witnesses.back();
-  const bool are_two_groups =
-      a.kind == SubjectKind::kBundle && b.kind == SubjectKind::kBundle && a.owner != b.owner;
-  if (!are_two_groups || world.program->groups[a.owner].step->generated ||
-      world.program->groups[b.owner].step->generated)
-    return;
-  for (const NodeId node : {NodeOf(world, a), NodeOf(world, b)}) {
-    const auto pin = [&](const Subject& bundle) {
-      const GroupPlan& group = world.program->groups[bundle.owner];
-      return PinEdit(*world.program, group, std::vector<NodeId>(group.request.size(), node));
-    };
-    edits.push_back({"pin", 1, [first = pin(a), second = pin(b)](Draft& draft, int size) {
-                       first.apply(draft, size);
-                       draft.Say(", and ");
-                       second.apply(draft, size);
-                     }});
-  }
+  AddLabelEdits(world, *diagnosis.broken, edits);
 }
 
 }  // namespace pgsim::sim

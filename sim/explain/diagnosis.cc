@@ -10,6 +10,7 @@
 #include "sim/explain/causes.h"
 #include "sim/explain/fixes.h"
 #include "sim/explain/overtaking.h"
+#include "sim/explain/removal.h"
 #include "sim/explain/warnings.h"
 
 namespace pgsim::sim {
@@ -67,6 +68,7 @@ class Explainer {
       }
     }
     for (const auto& [key, batch] : batches) PGSIM_RETURN_IF_ERROR(AddBatch(batch));
+    NameWhatToRemove(explanation_.diagnoses, &world_);
     for (const BrokenAssertion& broken : run_.evidence.broken) {
       if (std::optional<Diagnosis> diagnosis = DiagnoseAssertion(broken); diagnosis && HasRoom()) {
         diagnosis->world = broken.world.get();
@@ -104,6 +106,7 @@ class Explainer {
                             first.spec().selectors == plan.spec().selectors;
       if (!is_equal) continue;
       other.alike.push_back(GroupName(world_, end.group));
+      other.sharers.push_back({.group = end.group});
       other.affected_steps.push_back(plan.step);
       diagnosed_with_[end.group] = other.party.group;
       return true;
@@ -122,10 +125,13 @@ class Explainer {
     return end.script == kNone && WasLeftWaiting(world_, {end.group, end.work});
   }
 
-  // The last state in which it waited, if that was kept.
+  // The last state in which it waited, or the one in which it was rejected, if that was kept.
   const World& WorldOf(const LooseEnd& end) const {
     const World* last = &world_;
     for (const auto& kept : run_.evidence.before_giving_up) {
+      if (end.group != kNone && end.group < std::ssize(kept->groups) &&
+          kept->groups[end.group].state == GroupState::kRejected)
+        return *kept;
       if (WasGivenUp(end) && end.group < std::ssize(kept->groups) && IsWaiting(*kept, {end.group, end.work}))
         last = kept.get();
     }
@@ -167,6 +173,8 @@ class Explainer {
     } else if (HasRoom()) {
       PGSIM_RETURN_IF_ERROR(Add({.work = batch.copies.front()}, batch.is_expected));
       diagnoses.back().subject = NameCopies(program_, batch.copies);
+      for (const WorkId copy : std::span(batch.copies).subspan(1))
+        diagnoses.back().sharers.push_back({.work = copy});
     }
     return absl::OkStatus();
   }

@@ -87,9 +87,11 @@ struct Diagnosis {
   std::string resource;
   std::vector<int> bundles;
   std::vector<std::string> similar;
-  std::vector<NodeId> placement;  // For each bundle, or for the work: where it would fit now.
-  std::vector<Party> culprits;    // The holders, the group in front, or the work that took its bundle.
+  std::vector<NodeId> placement;   // For each bundle, or for the work: where it would fit now.
+  std::vector<Party> culprits;     // The holders, the group in front, or the work that took its bundle.
+  bool waits_for_holders = false;  // It would start if the culprits let go.
   std::vector<Party> to_remove;
+  std::vector<Party> sharers;  // The other copies and groups that it stands for.
   std::vector<std::string> cycle;
   std::vector<std::string> node_groups;  // That grow, or that are at their maximum.
   std::vector<NodeId> added_nodes;

@@ -152,7 +152,29 @@ class GroupDoctor {
     diagnosis_.code = Code::kRejected;
     diagnosis_.rule = rejection.rule;
     diagnosis_.summary = rejection.cause;
+    const std::optional<Precondition>& test = plan_.spec().precondition;
+    if (plan_.rejection) return true;
+    if (test) ExplainShortage(*test);
+    if (const std::optional<DataParallelLayout>& layout = plan_.spec().layout)
+      ListWhatIsFree(world_, topology_.resources.Find(layout->resource), kNone, diagnosis_);
     return true;
+  }
+
+  void ExplainShortage(const Precondition& test) {
+    ListWhatIsFree(world_, topology_.resources.Find(test.resource),
+                   test.on_callers_node ? world_.NodeOfCaller(world_.MakerOf(diagnosis_.party)) : kNone,
+                   diagnosis_);
+    if (test.on_callers_node) return;
+    const ResourceId resource = topology_.resources.Find(test.resource);
+    double free = 0;
+    double total = 0;
+    for (NodeId node{0}; node < world_.cluster.node_count(); ++node) {
+      if (!world_.cluster.IsUp(node)) continue;
+      free += ToDouble(world_.cluster.Free(node, resource));
+      total += ToDouble(world_.cluster.Total(node, resource));
+    }
+    absl::StrAppend(&diagnosis_.summary, ": ", AmountText(topology_, resource, ToAmount(free)), " of ",
+                    AmountText(topology_, resource, ToAmount(total)));
   }
 
   bool HeldUnseen() {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "absl/strings/str_cat.h"
@@ -22,7 +23,8 @@ Edit RenameEdit(const GroupPlan& plan, const std::string& from, const std::strin
 // Caps the resource in every bundle, and in the work that would then no longer fit one.
 Edit CapEdit(const Program& program, const GroupPlan& plan, const std::string& resource, double largest) {
   const std::vector<double> caps = LowerAmounts(resource, largest);
-  return {"lower", static_cast<int>(caps.size()), [&program, &plan, resource, caps](Draft& draft, int size) {
+  return {"lower", static_cast<int>(caps.size()),
+          [&program, &plan, resource, caps](Draft& draft, int size) {
             const double cap = caps[size];
             bool is_every_bundle = true;
             for (BundleSpec& bundle : draft.GroupFor(plan).bundles) {
@@ -43,6 +45,47 @@ Edit CapEdit(const Program& program, const GroupPlan& plan, const std::string& r
               SetAsked(draft, work, resource, cap);
               draft.Say(" and for " + work.spec().name);
             }
+          },
+          PriceOfLess(resource)};
+}
+
+// Takes bundles off the end, for as long as they are alike.
+Edit FewerBundlesEdit(const GroupPlan& plan) {
+  const std::vector<int32_t>& shapes = plan.request.shape_of;
+  const auto alike = static_cast<int>(
+      std::find_if(shapes.rbegin(), shapes.rend(), [&](int32_t shape) { return shape != shapes.back(); }) -
+      shapes.rbegin());
+  return {"fewer", alike - 1,
+          [&plan](Draft& draft, int size) {
+            const int kept = plan.request.size() - size - 1;
+            KeepFirstBundles(draft.GroupFor(plan), kept);
+            draft.Say(absl::StrCat("ask for ", CountOf(kept, "bundle"), " in ", plan.spec().name,
+                                   " instead of ", plan.request.size()));
+            RecordBundles(draft, plan);
+          },
+          Price::kSmallerJob};
+}
+
+// A bundle lies on one node, so several smaller ones fit where it does not.
+Edit SplitEdit(const GroupPlan& plan, const Quantities& shape, const std::string& resource) {
+  constexpr double kMostParts = 1024;
+  const double amount = QuantityIn(shape, resource);
+  const std::vector<int> each =
+      ProperDivisors(amount == std::floor(amount) && amount <= kMostParts ? static_cast<int>(amount) : 1);
+  return {"split-bundle", static_cast<int>(each.size()),
+          [&plan, shape, amount, each](Draft& draft, int size) {
+            const int parts = static_cast<int>(amount) / each[size];
+            Quantities part = shape;
+            for (auto& [name, quantity] : part) {
+              quantity /= parts;
+              if (IsDeviceResource(name) && quantity != std::floor(quantity)) draft.Spoil();
+            }
+            for (BundleSpec& bundle : draft.GroupFor(plan).bundles) {
+              if (bundle.resources == shape) bundle = {part, bundle.count * parts};
+            }
+            draft.Say(absl::StrCat("split ", FormatQuantities(shape), " in ", plan.spec().name, " into ",
+                                   parts, " bundles of ", FormatQuantities(part)));
+            RecordBundles(draft, plan);
           }};
 }
 
@@ -142,6 +185,10 @@ void AddGroupEdits(const World& world, GroupId group, const Diagnosis& diagnosis
   if (is_subject && diagnosis.code == Code::kNeverFits && plan.spec().selectors)
     edits.push_back(DropSelectorsEdit(plan, diagnosis.bundles));
   AddDropEdit(world, group, edits);
+  if (is_subject && diagnosis.code == Code::kNeverFits && !plan.spec().selectors &&
+      !diagnosis.bundles.empty())
+    edits.push_back(
+        SplitEdit(plan, plan.written[plan.request.shape_of[diagnosis.bundles.front()]], diagnosis.resource));
   if (plan.spec().topology_strategy) edits.push_back(DropTopologyEdit(plan));
   const std::vector<std::string> meant = Similar(plan.spec().NodeStrategy(), StrategyNames());
   for (const Strategy strategy : kStrategies) {
@@ -151,13 +198,9 @@ void AddGroupEdits(const World& world, GroupId group, const Diagnosis& diagnosis
   }
   if (is_subject && !diagnosis.placement.empty()) AddPinEdits(program, plan, diagnosis.placement, edits);
 
-  Quantities largest;
-  for (const BundleSpec& bundle : plan.spec().bundles) {
-    for (const auto& [resource, quantity] : bundle.resources)
-      largest[resource] = std::max(largest[resource], quantity);
-  }
-  for (const auto& [resource, quantity] : largest)
+  for (const auto& [resource, quantity] : LargestAmounts(plan.spec().bundles))
     edits.push_back(CapEdit(program, plan, resource, quantity));
+  if (!plan.spec().selectors) edits.push_back(FewerBundlesEdit(plan));
 }
 
 }  // namespace pgsim::sim

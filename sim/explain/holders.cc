@@ -3,22 +3,19 @@
 #include <algorithm>
 #include <deque>
 #include <set>
-#include <span>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "sim/base/words.h"
 #include "sim/check/judge/facts.h"
-#include "sim/ray/core/ledger.h"
-#include "sim/ray/core/placing.h"
 #include "sim/ray/core/routing.h"
 
 namespace pgsim::sim {
 namespace {
 
-// Each trial copies the state, and each link of a cycle reads it.
-int64_t TrialsFor(const World& world) {
-  return std::clamp<int64_t>(2'000'000 / world.program->size(), 4, 400);
+// Each link of a cycle reads the whole state.
+int64_t MostLinks(const World& world) {
+  return std::clamp<int64_t>(8'000'000 / world.program->size(), 16, 1600);
 }
 
 bool StillHolds(const Work& work, const Charge& charge) {
@@ -45,77 +42,6 @@ bool Wants(const World& world, const Party& waiting, NodeId node, ResourceId res
                   world.cluster.IsFeasible(node, shape.demand, shape.filter);
          });
 }
-
-bool WouldStartWithout(const World& world, const Party& waiting, std::span<const Party> removed) {
-  World freed = world;
-  freed.leases.clear();
-  for (const Party& party : removed) {
-    if (party.work != kNone) RefundWork(freed, party.work);
-    for (const int32_t index :
-         party.group != kNone ? world.groups[party.group].placed : std::vector<int32_t>()) {
-      ReturnBundle(freed.cluster, world.groups[party.group].bundles[index]);
-      CountBundle(freed, party.group, index, false);
-    }
-  }
-  if (waiting.work != kNone) {
-    for (NodeId node{0}; node < world.cluster.node_count(); ++node) {
-      if (IsFeasibleFor(freed, waiting.work, node) && HasRoomFor(freed, waiting.work, node)) return true;
-    }
-    return false;
-  }
-  FirstChooser chooser;
-  const Placement placement = PlaceByPolicy(freed, waiting.group, chooser);
-  return placement.attempt.status == AttemptStatus::kPlaced &&
-         ReserveBundles(freed.cluster, world.GroupPlanOf(waiting.group).request, placement,
-                        freed.groups[waiting.group].bundles) == kNone;
-}
-
-class RemovalFinder {
- public:
-  RemovalFinder(const World& world, const Party& waiting, const std::vector<Party>& holders)
-      : world_(world), waiting_(waiting), holders_(holders), trials_(TrialsFor(world)) {}
-
-  // Returns whether no smaller set would do.
-  bool Find(std::vector<Party>& chosen) {
-    for (size_t size = 1; size <= holders_.size() && trials_ > 0; ++size) {
-      if (Extend(chosen, 0, size)) return true;
-    }
-    // Too many sets to try: take the holders node by node until it starts, then drop those not needed.
-    trials_ = TrialsFor(world_);
-    for (size_t size = 1; chosen.size() < holders_.size() && (chosen.empty() || !Works(chosen)); size *= 2) {
-      chosen.assign(holders_.begin(),
-                    holders_.begin() + static_cast<ptrdiff_t>(std::min(size, holders_.size())));
-    }
-    if (!Works(chosen)) chosen.clear();
-    for (size_t at = chosen.size(); at-- > 0 && trials_ > 0;) {
-      std::vector<Party> fewer = chosen;
-      fewer.erase(fewer.begin() + static_cast<ptrdiff_t>(at));
-      if (Works(fewer)) chosen = fewer;
-    }
-    return false;
-  }
-
- private:
-  bool Works(const std::vector<Party>& removed) {
-    --trials_;
-    return WouldStartWithout(world_, waiting_, removed);
-  }
-
-  bool Extend(std::vector<Party>& chosen, size_t from, size_t size) {
-    if (chosen.size() == size) return Works(chosen);
-    for (size_t next = from; next + size - chosen.size() <= holders_.size() && trials_ > 0; ++next) {
-      chosen.push_back(holders_[next]);
-      if (Extend(chosen, next + 1, size)) return true;
-      chosen.pop_back();
-    }
-    return false;
-  }
-
-  const World& world_;
-  const Party& waiting_;
-  const std::vector<Party>& holders_;
-  int64_t trials_;
-};
 
 struct Dependency {
   Party on;
@@ -164,7 +90,7 @@ std::vector<std::string> ShortestCycle(const World& world, const Party& start, b
                                        std::vector<Party>& members) {
   std::map<Party, Dependency> reached_from;
   std::deque<Party> frontier = {start};
-  for (int64_t links = TrialsFor(world) * 4; !frontier.empty() && !reached_from.contains(start) && links > 0;
+  for (int64_t links = MostLinks(world); !frontier.empty() && !reached_from.contains(start) && links > 0;
        --links) {
     for (const Dependency& next : DependenciesOf(world, frontier.front(), with_siblings)) {
       if (reached_from.try_emplace(next.on, Dependency{frontier.front(), next.how}).second)
@@ -182,26 +108,42 @@ std::vector<std::string> ShortestCycle(const World& world, const Party& start, b
   return cycle;
 }
 
-std::string NamesOf(const World& world, const std::vector<Party>& parties) {
-  std::vector<std::string> names;
-  names.reserve(parties.size());
-  for (const Party& party : parties) names.push_back(NameOf(world, party));
-  return ListOf(names);
-}
-
 }  // namespace
 
-std::map<Party, Amount> HoldersOn(const World& world, NodeId node, ResourceId resource) {
+std::string NamesOf(const World& world, std::vector<Party> parties, size_t most) {
+  const Program& program = *world.program;
+  std::ranges::sort(parties);
+  std::vector<std::string> names;
+  std::vector<WorkId> copies;
+  for (size_t at = 0; at < parties.size(); ++at) {
+    if (parties[at].work == kNone) {
+      names.push_back(NameOf(world, parties[at]));
+      continue;
+    }
+    copies.push_back(parties[at].work);
+    const WorkId next = at + 1 < parties.size() ? parties[at + 1].work : kNone;
+    if (next == kNone || program.declaration_of[next] != program.declaration_of[copies.back()])
+      names.push_back(NameCopies(program, std::exchange(copies, {})));
+  }
+  return ListOf(names, most);
+}
+
+std::map<Party, Amount> MostHeldOn(const World& world, const std::vector<NodeId>& nodes,
+                                   ResourceId resource) {
+  const std::set<NodeId> wanted(nodes.begin(), nodes.end());
   std::map<Party, Amount> holders;
   for (GroupId id{0}; id < std::ssize(world.groups); ++id) {
-    for (const int32_t bundle : world.groups[id].PlacedOn(node)) {
+    std::map<NodeId, Amount> held;
+    for (const int32_t bundle : world.groups[id].placed) {
+      const NodeId node = world.groups[id].bundles[bundle].node;
       const Amount amount = AmountIn(world.GroupPlanOf(id).request.bundle(bundle).demand, resource);
-      if (amount > 0) holders[{.group = id}] += amount;
+      if (amount > 0 && wanted.contains(node))
+        holders[{.group = id}] = std::max(holders[{.group = id}], held[node] += amount);
     }
   }
   for (WorkId id{0}; id < std::ssize(world.work); ++id) {
     const Work& work = world.work[id];
-    if (work.node != node || work.group != kNone) continue;
+    if (work.group != kNone || !wanted.contains(work.node)) continue;
     for (const Charge& charge : work.charges) {
       if (charge.share.resource == resource && StillHolds(work, charge))
         holders[{.work = id}] += charge.share.amount;
@@ -260,10 +202,7 @@ void BlameHolders(const World& world, Diagnosis& diagnosis) {
   }
   diagnosis.code = Code::kHeldByOthers;
   diagnosis.culprits = HoldersAgainst(world, diagnosis.party);
-  const bool is_fewest = RemovalFinder(world, diagnosis.party, diagnosis.culprits).Find(diagnosis.to_remove);
-  if (diagnosis.to_remove.empty()) return;
-  diagnosis.notes.emplace_back("remove", absl::StrCat(NamesOf(world, diagnosis.to_remove), " to make room",
-                                                      is_fewest ? "" : "; fewer might do"));
+  diagnosis.waits_for_holders = true;
 }
 
 }  // namespace pgsim::sim

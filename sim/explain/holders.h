@@ -8,13 +8,17 @@
 
 namespace pgsim::sim {
 
-// The groups, and the work outside groups, that hold a node's resource.
-std::map<Party, Amount> HoldersOn(const World& world, NodeId node, ResourceId resource);
+// `pg and w[0-3]`.
+std::string NamesOf(const World& world, std::vector<Party> parties, size_t most = 6);
+
+// The groups, and the work outside groups, that hold the resource, each with the most that it has on one
+// node.
+std::map<Party, Amount> MostHeldOn(const World& world, const std::vector<NodeId>& nodes, ResourceId resource);
 
 // Those that hold a resource that the waiting party asks for, where it could go; node by node.
 std::vector<Party> HoldersAgainst(const World& world, const Party& waiting);
 
-// Makes the diagnosis kDeadlock or kHeldByOthers, with the cycle or the fewest holders to remove.
+// Makes the diagnosis kDeadlock or kHeldByOthers, with the cycle or the holders.
 void BlameHolders(const World& world, Diagnosis& diagnosis);
 
 // What a wait is for just now.

@@ -39,23 +39,21 @@ std::tuple<bool, bool, double> Distance(const World& world, const NodeRequest& r
 }
 
 std::string HoldersText(const World& world, const std::vector<NodeId>& nodes, ResourceId resource) {
-  constexpr size_t kMostNodes = 8;
   constexpr size_t kMostNamed = 3;
-  std::map<Party, Amount> most_held;
-  for (size_t at = 0; at < std::min(nodes.size(), kMostNodes); ++at) {
-    for (const auto& [party, amount] : HoldersOn(world, nodes[at], resource))
-      most_held[party] = std::max(most_held[party], amount);
-  }
-  std::vector<std::pair<Party, Amount>> holders(most_held.begin(), most_held.end());
-  std::stable_sort(holders.begin(), holders.end(),
-                   [](const auto& a, const auto& b) { return a.second > b.second; });
+  const std::map<Party, Amount> most_held = MostHeldOn(world, nodes, resource);
+  std::map<Amount, std::vector<Party>, std::greater<>> by_amount;
+  for (const auto& [party, amount] : most_held) by_amount[amount].push_back(party);
   std::vector<std::string> parts;
-  for (size_t at = 0; at < std::min(holders.size(), kMostNamed); ++at) {
-    parts.push_back(NameOf(world, holders[at].first) + " holds " +
-                    AmountText(world.program->topology, resource, holders[at].second));
+  for (const auto& [amount, parties] : by_amount) {
+    if (parts.size() == kMostNamed) {
+      parts.emplace_back("others hold the rest");
+      break;
+    }
+    const std::string held = AmountText(world.program->topology, resource, amount);
+    parts.push_back(NamesOf(world, parties, kMostNamed) +
+                    (parties.size() == 1 ? " holds " + held : " hold " + held + " each"));
   }
-  if (holders.size() > kMostNamed) parts.emplace_back("others hold the rest");
-  return parts.empty() ? "" : ": " + ListOf(parts);
+  return parts.empty() ? "" : ": " + absl::StrJoin(parts, "; ");
 }
 
 Obstacle ObstacleOn(const World& world, const NodeRequest& request, const std::vector<NodeId>& alike) {
@@ -206,6 +204,38 @@ void ListObstacles(const World& world, const NodeRequest& request, Diagnosis& di
     obstacle.nodes = std::move(alike);
   }
   if (diagnosis.resource.empty()) diagnosis.resource = diagnosis.obstacles.front().resource;
+}
+
+void ListWhatIsFree(const World& world, ResourceId resource, NodeId only_node, Diagnosis& diagnosis) {
+  const auto text = [&](Amount amount) { return AmountText(world.program->topology, resource, amount); };
+  std::vector<NodeId> nodes;
+  for (NodeId node{0}; node < world.cluster.node_count(); ++node) {
+    if (only_node == kNone ? world.cluster.IsUp(node) && world.cluster.Total(node, resource) > 0
+                           : node == only_node)
+      nodes.push_back(node);
+  }
+  diagnosis.resource = world.program->topology.resources.name(resource);
+  for (std::vector<NodeId>& alike : GatherBy(nodes, [&](NodeId node) {
+         return DigestOf(world.cluster.Total(node, resource), world.cluster.Free(node, resource));
+       })) {
+    if (diagnosis.obstacles.size() == kMostObstacles) {
+      diagnosis.unlisted_nodes += std::ssize(alike);
+      continue;
+    }
+    const Amount total = world.cluster.Total(alike.front(), resource);
+    const Amount free = world.cluster.Free(alike.front(), resource);
+    diagnosis.obstacles.push_back(
+        {.nodes = alike,
+         .name = NameNodes(*world.program, alike),
+         .resource = diagnosis.resource,
+         .total = ToDouble(total),
+         .free = ToDouble(free),
+         .text = total == 0 ? "no " + diagnosis.resource
+                            : absl::StrCat(diagnosis.resource, " ", text(free), " of ", text(total), " free",
+                                           HoldersText(world, alike, resource))});
+  }
+  for (const auto& [holder, amount] : MostHeldOn(world, nodes, resource))
+    diagnosis.culprits.push_back(holder);
 }
 
 void ListGoneNodes(const World& world, const std::vector<NodeId>& gone, Diagnosis& diagnosis) {

@@ -21,6 +21,9 @@ struct NodeRequest {
 // Fills in the obstacles, alike nodes together and the nearest first.
 void ListObstacles(const World& world, const NodeRequest& request, Diagnosis& diagnosis);
 
+// What the nodes that have the resource have left of it, and who holds the rest.
+void ListWhatIsFree(const World& world, ResourceId resource, NodeId only_node, Diagnosis& diagnosis);
+
 void ListGoneNodes(const World& world, const std::vector<NodeId>& gone, Diagnosis& diagnosis);
 
 // If no usable node is feasible, makes the diagnosis kTargetGone or kNeverFits and returns true.

@@ -6,9 +6,9 @@
 #include <tuple>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "sim/base/words.h"
 #include "sim/check/search/check.h"
+#include "sim/explain/step_tree.h"
 #include "sim/scenario/compile.h"
 
 namespace pgsim::sim {
@@ -50,16 +50,6 @@ bool CanBeWaitedFor(const World& world, const Notice& notice) {
   return !plan.duration;
 }
 
-// The list that holds the step.
-std::vector<Step>* ListWith(std::vector<Step>& steps, const Step* wanted) {
-  for (Step& step : steps) {
-    if (&step == wanted) return &steps;
-    std::vector<Step>* nested = NestedSteps(step);
-    if (std::vector<Step>* found = nested == nullptr ? nullptr : ListWith(*nested, wanted)) return found;
-  }
-  return nullptr;
-}
-
 struct Barrier {
   const Step* before = nullptr;
   std::string action;                // "making pg".
@@ -72,7 +62,7 @@ void Insert(const std::vector<Barrier>& barriers, Draft& draft) {
   std::vector<std::string> sentences;
   for (const Barrier& barrier : barriers) {
     const Step* copy = &draft.StepFor(barrier.before);
-    std::vector<Step>* list = ListWith(draft.scenario().steps, copy);
+    std::vector<Step>* list = &ListWith(draft.scenario(), copy);
     places.emplace_back(list, copy - list->data());
     sentences.push_back(
         (barrier.awaited.empty() ? "pause for a second" : "wait for " + ListOf(barrier.awaited)) +
@@ -82,18 +72,10 @@ void Insert(const std::vector<Barrier>& barriers, Draft& draft) {
   // From the last, so that each position and path still holds.
   for (auto at = std::ssize(barriers) - 1; at >= 0; --at) {
     const auto& [before, action, awaited] = barriers[at];
-    Step step{.action = AdvanceStep{1}, .location = before->location};
-    WaitStep wait;
-    std::vector<std::string> names;
-    for (const std::string& name : awaited) {
-      wait.targets.push_back({name, before->location});
-      names.push_back(JsonText(name));
-    }
-    if (!awaited.empty()) step.action = std::move(wait);
+    Step step = WaitFor(awaited, before->location);
+    if (awaited.empty()) step.action = AdvanceStep{1};
     draft.Record(before->location, "",
-                 awaited.empty() ? R"({"op":"advance","seconds":1})"
-                                 : R"({"op":"wait","for":[)" + absl::StrJoin(names, ",") + "]}",
-                 true);
+                 awaited.empty() ? R"({"op":"advance","seconds":1})" : JsonOfWait(awaited), true);
     places[at].first->insert(places[at].first->begin() + places[at].second, std::move(step));
   }
 }

@@ -46,8 +46,8 @@ void BlameMaximums(const World& world, ScalingView view, Diagnosis& diagnosis) {
                                       [&](const KnownNode& node) { return node.type == type; });
     const std::string& name = world.program->pool_specs[type]->name;
     if (wanted <= limited.types[type].max_count) continue;
-    limits.push_back(
-        absl::StrCat(wanted, " of ", name, ", whose maximum is ", limited.types[type].max_count));
+    limits.push_back(absl::StrCat(CountOf(wanted, "node"), " of group ", name, ", whose maximum is ",
+                                  limited.types[type].max_count));
     diagnosis.node_groups.push_back(name);
   }
   const auto total = std::ssize(plan.launches) + std::ssize(limited.nodes);
@@ -102,7 +102,7 @@ std::vector<Diagnosis> DiagnoseScaleUps(const World& world) {
     std::vector<std::string> parts;
     for (const auto& [pool, count] : counts) {
       diagnosis.node_groups.push_back(program.pool_specs[pool]->name);
-      parts.push_back(absl::StrCat(count, " of ", diagnosis.node_groups.back()));
+      parts.push_back(absl::StrCat(CountOf(count, "node"), " of group ", diagnosis.node_groups.back()));
     }
     diagnosis.added_nodes = nodes;
     diagnosis.summary =

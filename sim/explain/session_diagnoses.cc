@@ -9,6 +9,7 @@
 #include "sim/check/judge/audit.h"
 #include "sim/check/search/check.h"
 #include "sim/explain/causes.h"
+#include "sim/explain/removal.h"
 #include "sim/explain/warnings.h"
 
 namespace pgsim::sim {
@@ -96,9 +97,12 @@ absl::StatusOr<Explanation> ExplainSession(const Session& session, const std::ve
                              DiagnoseCall(session, blamed != kNone ? Party{.group = blamed} : party));
     }
     Diagnosis& diagnosis = diagnoses[by_step[step]];
-    if (diagnosis.party != party)
-      (blamed != kNone ? diagnosis.affected : diagnosis.alike).push_back(NameOf(world, party));
+    if (diagnosis.party == party) continue;
+    (blamed != kNone ? diagnosis.affected : diagnosis.alike).push_back(NameOf(world, party));
+    if (blamed == kNone && &session.WorldWhereItWaited(party) == diagnosis.world)
+      diagnosis.sharers.push_back(party);
   }
+  NameWhatToRemove(diagnoses, nullptr);
   for (Diagnosis& diagnosis : DiagnoseScaleUps(world)) diagnoses.push_back(std::move(diagnosis));
   explanation.warnings = FindWarnings(world);
   return explanation;

@@ -13,11 +13,25 @@ constexpr int32_t kMostIndices = 8;
 Edit LowerEdit(const WorkPlan& plan, const std::string& resource, double quantity) {
   std::vector<double> amounts = LowerAmounts(resource, quantity);
   // A CPU that was never asked for can simply go.
-  if (resource == "CPU" && !plan.spec().num_cpus) amounts = {0};
-  return {"lower", static_cast<int>(amounts.size()), [&plan, resource, amounts](Draft& draft, int size) {
+  if (resource == "CPU" && !plan.spec().num_cpus) amounts.clear();
+  if (resource == "CPU") amounts.push_back(0);
+  return {"lower", static_cast<int>(amounts.size()),
+          [&plan, resource, amounts](Draft& draft, int size) {
             SetAsked(draft, plan, resource, amounts[size]);
             draft.Say(absl::StrCat("ask for ", Quantify(resource, amounts[size]), " for ", plan.spec().name));
-          }};
+          },
+          PriceOfLess(resource)};
+}
+
+Edit FewerCopiesEdit(const WorkPlan& plan) {
+  return {"fewer", plan.count - 1,
+          [&plan](Draft& draft, int size) {
+            const int count = plan.count - 1 - size;
+            draft.WorkFor(plan).count = count;
+            draft.Say(absl::StrCat("start ", count, " of ", plan.spec().name, " instead of ", plan.count));
+            draft.Record(plan.step->location, "count", std::to_string(count));
+          },
+          Price::kSmallerJob};
 }
 
 Edit AddBundleEdit(const Program& program, const WorkPlan& plan) {
@@ -34,13 +48,15 @@ Edit AddBundleEdit(const Program& program, const WorkPlan& plan) {
 
 // Half each, for work that waits for its whole CPU or GPU and for the one that holds it.
 Edit ShareEdit(const WorkPlan& plan, const WorkPlan* holder, const std::string& resource) {
-  return {"share", 1, [&plan, holder, resource](Draft& draft, int) {
+  return {"share", 1,
+          [&plan, holder, resource](Draft& draft, int) {
             constexpr double kHalf = 0.5;
             SetAsked(draft, plan, resource, kHalf);
             if (holder != nullptr) SetAsked(draft, *holder, resource, kHalf);
             draft.Say(absl::StrCat("ask for ", Quantify(resource, kHalf), " for ", plan.spec().name,
                                    holder == nullptr ? "" : " and for " + holder->spec().name));
-          }};
+          },
+          resource == "CPU" ? Price::kAnotherJob : Price::kLessForEach};
 }
 
 // By what the work lacks at size 0, and then by all that it asks for, once more for each size.
@@ -209,12 +225,15 @@ void AddWorkEdits(const World& world, WorkId work, const Diagnosis& diagnosis, s
   if (plan.step->generated || plan.kind == WorkKind::kJob) return;
   const bool is_subject = diagnosis.party.work == work;
   AddIndexEdits(program, plan, is_subject ? diagnosis.bundles : std::vector<int>(), edits);
+  if (is_subject && plan.group != kNone) AddSeatingEdit(program, program.groups[plan.group], edits);
   if (is_subject) AddEditsOfTheStuck(world, work, diagnosis, edits);
   // Asking for less would only dodge the node that dies.
   const Cause cause = world.work[diagnosis.party.work == kNone ? work : diagnosis.party.work].cause;
   if (cause == Cause::kNodeDied || cause == Cause::kPreempted || cause == Cause::kOwnerDied) return;
   for (const auto& [resource, quantity] : ToQuantities(program.topology.resources, plan.placement))
     edits.push_back(LowerEdit(plan, resource, quantity));
+  if (plan.kind == WorkKind::kActor && !plan.duration && plan.spec().count)
+    edits.push_back(FewerCopiesEdit(plan));
   if (!is_subject || diagnosis.culprits.empty()) return;
   const WorkId holder = diagnosis.culprits.front().work;
   for (const Need& need : plan.held) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 
 #include "absl/status/statusor.h"
 #include "sim/base/fields.h"
@@ -12,8 +13,8 @@ namespace pgsim::sim {
 struct WrittenStep {
   Value value;
   const FieldTable* fields = nullptr;  // Of its op.
-  // Only for a framework: reads a changed `value` as the original was read.
-  std::function<absl::StatusOr<Step>(const Value& changed)> read_again;
+  // Only for a framework: reads a changed `value` as the original was read, or as if it stood in `draft`.
+  std::function<absl::StatusOr<Step>(const Value& changed, std::shared_ptr<const Scenario> draft)> read_again;
 };
 
 }  // namespace pgsim::sim

@@ -46,7 +46,7 @@ expect 2 err 'give a job file or a scenario' check
 expect 2 err 'unknown command "chek"' chek "$good"
 expect 2 err '--seed' run "$good" --seed -1
 expect 0 out '"name":"gpu","count":4' import scenarios/clusters --format json
-expect 1 out 'give each gpu 26 CPUs' check --cluster scenarios/clusters/raycluster.yaml --job verl nnodes=4 n_gpus_per_node=8
+expect 1 out 'give each node of group gpu 26 CPUs' check --cluster scenarios/clusters/raycluster.yaml --job verl nnodes=4 n_gpus_per_node=8
 expect 0 out 'modelling Ray 2.61' --version
 
 if "$pgsim" run "$good" >/dev/full 2>/dev/null; then

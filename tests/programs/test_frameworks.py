@@ -2,6 +2,11 @@ import pytest
 
 VERL = ["--stub", "torch,tensordict,omegaconf,transformers"]
 V1 = {"RAY_TRAIN_V2_ENABLED": "0"}
+SETTING_FIXES = {
+    "tune_grid": "ask for 8 GPUs instead of 9 in the resources of each trial",
+    "serve_app": "lower the replicas of Model from 33 to 32",
+    "batch_inference": "set num_gpus=8 instead of 9 in MapBatches(Double)",
+}
 
 
 def run(pgsim, name, *arguments, words=(), **variables):
@@ -38,6 +43,8 @@ def test_a_job_that_fits_passes_and_a_larger_one_is_diagnosed(
     report = run(pgsim, name, too_large, **variables)
     assert (report["verdict"], report["failure"]) == ("fail", "does-not-start")
     assert f"programs/{name}.py:" in str(report["diagnoses"][0])
+    if name in SETTING_FIXES:
+        assert SETTING_FIXES[name] in [fix["text"] for fix in report["diagnoses"][0]["fixes"]]
 
 
 def test_torch_workers_stop_at_their_first_gpu_call(pgsim):

@@ -36,8 +36,10 @@ def test_a_failure_is_false_and_prints_the_report():
     assert not result
     assert (result.never, result.always, result.passed) == (True, False, False)
     assert str(result).startswith("never  verl")
-    assert "give each gpu 26 CPUs" in str(result)
-    assert "give each gpu" not in str(pgsim.check(cluster="raycluster.yaml", job=VERL, fixes=False))
+    assert "give each node of group gpu 26 CPUs" in str(result)
+    assert "give each node of group gpu" not in str(
+        pgsim.check(cluster="raycluster.yaml", job=VERL, fixes=False)
+    )
 
 
 def test_overrides_change_the_cluster():

@@ -88,9 +88,11 @@ void Judge::DecideWhatWasPutOff(bool is_over) {
 void Judge::OnNotice(const World& world, const Notice& notice) {
   if (listener_ != nullptr) listener_->OnNotice(world, notice);
   const Party party{notice.group, notice.work};
-  if (notice.kind != NoticeKind::kEnding || evidence_ == nullptr || has_kept_this_event_ ||
-      evidence_->before_giving_up.size() == kMostKeptWorlds)
-    return;
+  if (evidence_ == nullptr || evidence_->before_giving_up.size() == kMostKeptWorlds) return;
+  // A framework gives up at once if too little is free, and the holders may be gone by the end.
+  if (notice.kind == NoticeKind::kGroupRejected && !world.GroupPlanOf(notice.group).rejection)
+    return evidence_->before_giving_up.push_back(std::make_shared<World>(world));
+  if (notice.kind != NoticeKind::kEnding || has_kept_this_event_) return;
   has_kept_this_event_ = IsWaiting(world, party) || (party.work != kNone && OwnsWhatWaits(world, party.work));
   if (has_kept_this_event_) evidence_->before_giving_up.push_back(std::make_shared<World>(world));
 }

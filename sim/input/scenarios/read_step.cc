@@ -35,10 +35,13 @@ void KeepAsWritten(const Input& input, const FieldTable& fields, const ReadOptio
     ReadOptions kept = options;
     // It may be large, and steps are read before it is known.
     kept.cluster.reset();
-    written.read_again = [kept = std::move(kept),
-                          location = step.location](const Value& changed) -> absl::StatusOr<Step> {
+    written.read_again = [kept = std::move(kept), location = step.location](
+                             const Value& changed,
+                             std::shared_ptr<const Scenario> draft) -> absl::StatusOr<Step> {
+      ReadOptions now = kept;
+      if (draft != nullptr) now.draft = std::move(draft);
       Reading reading{location.file};
-      Step again = ReadStep(Input(changed, reading, location.path), kept);
+      Step again = ReadStep(Input(changed, reading, location.path), now);
       if (!reading.status.ok()) return reading.status;
       return again;
     };
