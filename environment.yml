@@ -5,6 +5,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
+  - c-compiler
   - cxx-compiler
   - cmake>=3.22
   - ninja

@@ -46,7 +46,10 @@ endif()
 # CBC is loaded at first need, by a name that differs between systems.
 set(PGSIM_CBC_SONAME "${PGSIM_CBC_LIBRARY}")
 execute_process(COMMAND "${CMAKE_OBJDUMP}" -p "${PGSIM_CBC_LIBRARY}" OUTPUT_VARIABLE headers ERROR_QUIET)
-if(headers MATCHES "SONAME +([^\n]+)")
+if(PGSIM_CBC_NAME)
+  # tools/wheel puts a copy of this name on the search path of what it builds.
+  set(PGSIM_CBC_SONAME "${PGSIM_CBC_NAME}")
+elseif(headers MATCHES "SONAME +([^\n]+)")
   set(PGSIM_CBC_SONAME "${CMAKE_MATCH_1}")
 endif()
 

@@ -13,7 +13,8 @@ function(pgsim_fetch_source requirement archive sha256 variable)
   if(NOT EXISTS "${PGSIM_DOWNLOADS}/${archive}")
     find_package(Python REQUIRED COMPONENTS Interpreter)
     execute_process(
-      COMMAND "${Python_EXECUTABLE}" -m pip download --quiet --no-deps --no-binary tree-sitter,tree-sitter-bash
+      COMMAND "${CMAKE_COMMAND}" -E env PIP_REQUIRE_VIRTUALENV=0
+              "${Python_EXECUTABLE}" -m pip download --quiet --no-deps --no-binary tree-sitter,tree-sitter-bash
               --dest "${PGSIM_DOWNLOADS}" ${requirement}
       RESULT_VARIABLE failed ERROR_VARIABLE log)
     if(failed)

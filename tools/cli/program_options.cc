@@ -1,6 +1,7 @@
 #include "tools/cli/program_options.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <filesystem>
 #include <span>
 #include <string_view>
@@ -13,8 +14,12 @@ namespace pgsim::cli {
 // pip puts it beside the command, and ties it to the Python that both are installed in.
 std::vector<std::string> LauncherBesideThisCommand() {
   std::error_code error;
-  const std::filesystem::path launcher =
-      std::filesystem::read_symlink("/proc/self/exe", error).parent_path() / "pgsim-python";
+  const std::filesystem::path folder = std::filesystem::read_symlink("/proc/self/exe", error).parent_path();
+  // In a self-contained wheel the command lies in the package, and _command.py says which Python that is in.
+  const char* python = std::getenv("PGSIM_PYTHON");  // NOLINT(concurrency-mt-unsafe): no thread runs yet.
+  if (python != nullptr && std::filesystem::exists(folder / "_launch.py", error))
+    return {python, (folder / "_launch.py").string()};
+  const std::filesystem::path launcher = folder / "pgsim-python";
   return std::filesystem::exists(launcher, error) ? std::vector{launcher.string()}
                                                   : std::vector<std::string>();
 }
