@@ -35,7 +35,7 @@ target_include_directories(pgsim_sizing_solver SYSTEM PRIVATE "${PGSIM_CBC_INCLU
 target_compile_definitions(pgsim_sizing_solver PRIVATE PGSIM_CBC_SONAME="${PGSIM_CBC_SONAME}")
 pgsim_folder(sizing PUBLIC check/search sizing/solver)
 
-pgsim_folder(explain PUBLIC sizing check/steering)
+pgsim_folder(explain PUBLIC sizing check/steering PRIVATE input/jobs)
 
 pgsim_folder(lab/policies PUBLIC ray/placement)
 pgsim_folder(lab/packing PUBLIC lab/policies input/tables ray/core)

@@ -82,7 +82,7 @@ add_requirements() {
     options=()
     [[ $file != *-no-deps.txt ]] || options=(--no-deps)
     echo "Installing $file from PyPI" >&2
-    "$prefix/bin/python" -m pip install -q "${options[@]}" -r "$file" >&2 </dev/null || fail "could not install $file"
+    "$prefix/bin/python" -m pip install -q --no-warn-conflicts "${options[@]}" -r "$file" >&2 </dev/null || fail "could not install $file"
     cp "$file" "$prefix/.${file##*/}"
   done
 }

@@ -54,6 +54,8 @@ void CheckWords(const Input& input, const FieldType& type) {
              (type.form == Form::kWordOfAnyCase &&
               std::ranges::count(type.words, absl::AsciiStrToLower(input.Text())) == 0)) {
     input.OneOf(type.words);
+  } else if (type.form == Form::kText && (input.is_list() || input.is_map())) {
+    input.Text();
   }
 }
 

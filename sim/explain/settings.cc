@@ -13,6 +13,7 @@
 #include "sim/base/quantity.h"
 #include "sim/base/words.h"
 #include "sim/explain/step_tree.h"
+#include "sim/input/jobs/known_settings.h"
 #include "sim/scenario/named_parts.h"
 #include "sim/scenario/written_step.h"
 
@@ -81,6 +82,9 @@ bool IsFlag(Dialect dialect, const std::string& name) {
 }
 
 std::string Spelled(Dialect dialect, const std::string& name) {
+  // Hydra raises at an override that verl's configuration lacks, unless it is marked as new.
+  if (dialect == Dialect::kHydra && absl::StrContains(name, '.') && !KnownSettings::Of("verl")->Has(name))
+    return "+" + name;
   if (!IsFlag(dialect, name)) return name;
   return "--" + (dialect == Dialect::kDashedFlags ? absl::StrReplaceAll(name, {{"_", "-"}}) : name);
 }

@@ -40,6 +40,6 @@ status 2 check job.yaml
 grep -q 'job.yaml:2:6: set: gpus.count=3: no group .* did you mean "gpu"' out
 "$pgsim" import --format json "$root/tests/data/clusters/snapshot.json" >imported.json 2>/dev/null
 status 1 check imported.json --no-fixes
-grep -q 'server holds 1' out
+grep -q 'loading, server and 2 more hold 1 each' out
 status 2 snapshot
 grep -q -- '--address is required' out

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <set>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -154,10 +155,14 @@ TEST(JobFiles, AnOlderSettingSelectsAReleaseThatHasIt) {
 }
 
 TEST(JobFiles, TheListsHaveEverySettingThatAModelNamesInFull) {
+  const std::set<std::string> added_with_plus = {"transfer_queue.version",
+                                                 "transfer_queue.backend.SimpleStorage.required_node_resource"};
   for (const char* op : {"verl", "openrlhf"}) {
     const KnownSettings& known = *KnownSettings::Of(op);
     for (const Field& field : known.framework().settings) {
       if (field.name().find('.') == std::string::npos) continue;
+      EXPECT_EQ(known.BearingOf(field.name()), Bearing::kModelled) << field.name();
+      if (added_with_plus.contains(std::string(field.name()))) continue;
       EXPECT_TRUE(std::ranges::any_of(field.spellings, [&](const std::string& name) { return known.Has(name); })) << field.name();
     }
   }

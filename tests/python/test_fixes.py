@@ -113,3 +113,10 @@ def test_a_fix_for_a_script_is_in_its_syntax_and_names_its_line(command, fix, tm
 def test_a_fix_for_the_job_option_is_in_its_syntax(job, fix):
     fixes = first_diagnosis(check("--nodes", "2x8gpu,96cpu", "--job", *job))["fixes"]
     assert fix in [one["text"] for one in fixes]
+
+
+def test_an_override_that_verl_lacks_is_marked_as_new_and_works():
+    words = ["--nodes", "head,0cpu", "--nodes", "4x8gpu,96cpu", ROOT / "scenarios/jobs/run_grpo.sh"]
+    override = first_diagnosis(check(*words))["fixes"][0]["text"].split()[1]
+    assert override == "+transfer_queue.backend.SimpleStorage.required_node_resource=CPU"
+    assert check(*words, f"--argument={override}")["verdict"] == "always"

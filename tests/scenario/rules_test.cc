@@ -30,8 +30,10 @@ TEST_P(Rules, GiveTheVerdictThatTheirNamesState) {
           << scenario.name;
     }
     if (const std::string says = "says: "; scenario.description.starts_with(says)) {
+      // Only `check` is sure to show a failure that some runs lack.
+      const Question question = verdict == "sometimes" ? Question::kCheck : Question::kRun;
       const std::vector<Result> results =
-          Answer(Question::kRun, {{ProjectPath(file)}}, {.full = true, .only = scenario.name});
+          Answer(question, {{ProjectPath(file)}}, {.full = true, .only = scenario.name});
       EXPECT_THAT(results.at(0).text, testing::HasSubstr(scenario.description.substr(says.size())))
           << scenario.name;
     }

@@ -48,10 +48,17 @@ COMPANIONS: dict[tuple[str, str], dict[str, Json]] = {
     ("deployment", "placement_group_bundle_label_selector"): {
         "placement_group_bundles": [{"CPU": 1}]
     },
+    ("serve", "ingress_deployment_config"): {"engine_kwargs": {}},
+    ("ingress", "placement_group_strategy"): {"placement_group_bundles": [{"CPU": 1}]},
+    ("ingress", "placement_group_bundle_label_selector"): {"placement_group_bundles": [{"CPU": 1}]},
+    ("llm_group", "strategy"): {"bundles": [{"GPU": 1}]},
     ("repeated_bundle", "*"): {"count": 1},
     ("group_strategy", "*"): {"bundle_index": None},
     ("label_strategy", "*"): {"hard": {}},
 }
+
+# What a list needs after the item that is tried out.
+LATER_ITEMS: dict[str, list[Json]] = {"steps": [JOB], "steps[0].num_workers": [2]}
 
 
 @dataclass(frozen=True)
@@ -111,7 +118,7 @@ class Walk:
 
         others = form.get("additionalProperties")
         if "items" in form:
-            rest = [JOB] if place.path == "steps" else []
+            rest = LATER_ITEMS.get(place.path, [])
             yield child("[0]", form["items"], lambda value: [value, *rest])
         if isinstance(others, dict):
             yield child(".0", others, setter({}, "0"))

@@ -6,8 +6,10 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "sim/base/words.h"
 #include "sim/input/scenarios/ops.h"
 #include "sim/scenario/frameworks/amounts.h"
@@ -133,6 +135,10 @@ class SchemaWriter {
     Json schema = {{"additionalProperties", false}};
     for (const Field& field : table) {
       if (field.is_required && section.empty()) schema["required"].push_back(field.name());
+      // Dots may lead on into a map that they lead to.
+      if (field.type.form != Form::kMap || !absl::StrContains(field.name(), '.') || !field.name().starts_with(section)) continue;
+      const std::string key = absl::StrReplaceAll(field.name().substr(section.size()), {{".", R"(\.)"}});
+      schema["patternProperties"][absl::StrCat("^", key, R"(\.)")] = true;
     }
     schema["properties"] = Properties(table, section);
     return schema;
@@ -141,26 +147,34 @@ class SchemaWriter {
   Json Properties(const FieldTable& table, const std::string& section) {
     Json properties = Json::object();
     for (const Field& field : table) {
-      if (!field.name().starts_with(section)) continue;
-      const std::string key = field.name().substr(section.size());
-      const std::string first = key.substr(0, key.find('.'));
-      if (first != key && !properties.contains(first)) {
-        Json inner = Container("object");
-        inner["description"] = absl::StrCat("The settings `", section, first, ".*`, as a map.");
-        inner["$comment"] = "section";
-        inner.update(Closed(table, absl::StrCat(section, first, ".")));
-        properties[first] = inner;
+      for (const std::string& spelling : field.spellings) {
+        if (!spelling.starts_with(section)) continue;
+        const std::string key = spelling.substr(section.size());
+        const std::string first = key.substr(0, key.find('.'));
+        if (first != key && !properties.contains(first))
+          properties[first] = Section(table, absl::StrCat(section, first, "."));
+        properties[key] = Property(field, spelling);
       }
-      Json property = {{"description", field.meaning}};
-      property.update(Of(field.type));
-      if (!field.fallback.text.empty()) property["default"] = Unquoted(field.fallback.text);
-      properties[key] = property;
-      property["description"] = absl::StrCat(field.meaning, " Another name for `", key, "`.");
-      property["$comment"] = "alias of " + key;
-      for (size_t alias = 1; section.empty() && alias < field.spellings.size(); ++alias)
-        properties[field.spellings[alias]] = property;
     }
     return properties;
+  }
+
+  Json Section(const FieldTable& table, const std::string& section) {
+    Json schema = Container("object");
+    schema["description"] = absl::StrCat("The settings `", section, "*`, as a map.");
+    schema["$comment"] = "section";
+    schema.update(Closed(table, section));
+    return schema;
+  }
+
+  Json Property(const Field& field, const std::string& spelling) {
+    Json property = {{"description", field.meaning}};
+    property.update(Of(field.type));
+    if (!field.fallback.text.empty()) property["default"] = Unquoted(field.fallback.text);
+    if (spelling == field.name()) return property;
+    property["description"] = absl::StrCat(field.meaning, " Another name for `", field.name(), "`.");
+    property["$comment"] = "alias of " + field.name();
+    return property;
   }
 
   Json Of(const FieldType& type) {

@@ -214,6 +214,8 @@ absl::StatusOr<Job> ReadLaunch(const ScriptCommand& command, const Launch& launc
   Job job{place.file, {.kind = Value::Kind::kMap}};
   EntryOf(job.step, "op") = TextValue(launch.op);
   if (known.FieldOf("module") != nullptr) EntryOf(job.step, "module") = TextValue(launch.module);
+  // A step that names no backend is about Ray, but vLLM's own command is not.
+  if (launch.op == "vllm") EntryOf(job.step, "distributed_executor_backend") = TextValue("auto");
   ChooseOlderVersion(given, known, job, notes);
   PlaceAt(job.step, place);
   std::vector<std::string> used;

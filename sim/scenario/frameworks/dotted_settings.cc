@@ -73,6 +73,17 @@ std::vector<std::pair<std::string, Input>> DottedSettings::Within(const std::str
   return found;
 }
 
+void DottedSettings::CheckTypes(const FieldTable& settings) const {
+  for (const Field& setting : settings) {
+    const std::optional<Input> given = (*this)[setting.name()];
+    if (!given) continue;
+    const Form form = setting.type.form;
+    if (form == Form::kText) given->Text();
+    if (form == Form::kFlag) given->Flag();
+    if (form == Form::kCount || form == Form::kPositive) given->Integer(form == Form::kCount ? 0 : 1, INT32_MAX);
+  }
+}
+
 std::optional<Input> DottedSettings::operator[](const std::string& path) const {
   const auto found = values_.find(path);
   return found == values_.end() ? std::nullopt : std::optional(found->second);

@@ -26,6 +26,8 @@ class DottedSettings {
   }
   // All that is given within a setting that is a map, by the rest of its path and in the order of the text.
   std::vector<std::pair<std::string, Input>> Within(const std::string& path) const;
+  // Fails at a value of the wrong type among those that the job did not need.
+  void CheckTypes(const FieldTable& settings) const;
 
  private:
   void Read(const std::string& key, const Input& value, const FieldTable& settings);

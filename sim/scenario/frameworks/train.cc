@@ -30,7 +30,7 @@ void ReadWorkerCount(const Recipe& recipe, Scaling& scaling) {
     return;
   }
   const std::vector<Input> ends = given.Items();
-  if (ends.size() != 2) return given.FailType("a number, or [min, max]");
+  if (ends.size() != 2) return given.Fail("a range of workers has two numbers: [min, max]");
   const int fewest = ends[0].Integer(0, kMaxWork);
   scaling.workers = ends[1].Integer(1, kMaxWork);
   if (!recipe.HasRay(kFirstRayWithElasticTrain)) {

@@ -205,16 +205,21 @@ class VerlReader {
                                                                    : 3;
     if (const auto count = settings_["max_colocate_count"])
       job_.colocate_count = count->Integer(1, kMaxFrameworkWidth);
-    if (job_.program == VerlProgram::kSupervised) return std::move(job_);
-    ReadRollout();
-    if (job_.program == VerlProgram::kGeneration) return std::move(job_);
-    CheckSharding();
-    ReadRewardModel();
-    ReadTeachers();
+    ReadModels();
+    settings_.CheckTypes(VerlSettings());
     return std::move(job_);
   }
 
  private:
+  void ReadModels() {
+    if (job_.program == VerlProgram::kSupervised) return;
+    ReadRollout();
+    if (job_.program == VerlProgram::kGeneration) return;
+    CheckSharding();
+    ReadRewardModel();
+    ReadTeachers();
+  }
+
   bool Flag(const std::string& path) const { return settings_.Get(path).Flag(); }
   int Width(const std::string& path) const { return settings_.Get(path).Integer(1, kMaxFrameworkWidth); }
 
