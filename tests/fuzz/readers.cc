@@ -92,7 +92,9 @@ void FuzzJson(const std::string& bytes) {
 
 void FuzzShell(const std::string& bytes) {
   // With files of its own, a script reads none of this machine's.
-  const ScriptSetting setting{.origin = {"f.sh"}, .variable = [](const std::string&) { return std::nullopt; }, .files = {{{"a.sh", "N=2"}}}};
+  const ScriptSetting setting{.origin = {"f.sh"},
+                              .variable = [](const std::string&) { return std::nullopt; },
+                              .files = {{{"a.sh", "N=2"}}}};
   static_cast<void>(ReadLaunchScript(bytes, setting, {}));
   static_cast<void>(ReadSlurmAllocation("f.sh", bytes));
 }

@@ -23,7 +23,8 @@ constexpr const char* kVerl = "python3 -m verl.trainer.main_ppo ";
 constexpr const char* kOpenRlhf = "python3 -m openrlhf.cli.train_ppo_ray ";
 
 // The used settings, with `+` between jobs side by side and `;` between stages; or else the error.
-std::string UsedIn(const std::string& text, const JobSurroundings& around = {}, const std::string& file = "t.sh") {
+std::string UsedIn(const std::string& text, const JobSurroundings& around = {},
+                   const std::string& file = "t.sh") {
   const auto jobs = ReadJobFile(file, text, around);
   if (!jobs.ok()) return MessageOf(jobs.status());
   std::vector<std::string> stages;
@@ -52,20 +53,31 @@ TEST(JobFiles, KeepTheSettingsThatBearOnPlacement) {
   const std::string verl = kVerl;
   const std::string rlhf = kOpenRlhf;
   for (const auto& [script, used] : std::vector<std::pair<std::string, std::string>>{
-           {verl + "data.train_files=$(ls) trainer.nnodes=1 +my.own=3 trainer.nnodes=${PGSIM_N:-4} \"$@\"", "trainer.nnodes=4"},
-           {verl + "++trainer.nnodes=2 +nnodes=3 hydra.run.dir=x ~data.seed --config-name=ppo_trainer.yaml", "trainer.nnodes=2"},
-           {verl + "'+trainer={nnodes:3}' 'trainer.n_gpus_per_node=${trainer.nnodes}'", "trainer.nnodes=3 trainer.n_gpus_per_node=3"},
-           {"ray job submit --address x -- uv run python verl/trainer/main_ppo.py trainer.nnodes=2 2>&1 | tee log", "trainer.nnodes=2"},
-           {"srun -N1 bash -c \"cd /x && pip install y && " + verl + "trainer.nnodes=2\"", "trainer.nnodes=2"},
-           {rlhf + "--eval.steps -1 --actor.num_nodes=2 --ckpt.path $PGSIM_UNSET --train.colocate_all --vllm.num_eng 4",
+           {verl + "data.train_files=$(ls) trainer.nnodes=1 +my.own=3 trainer.nnodes=${PGSIM_N:-4} \"$@\"",
+            "trainer.nnodes=4"},
+           {verl + "++trainer.nnodes=2 +nnodes=3 hydra.run.dir=x ~data.seed --config-name=ppo_trainer.yaml",
+            "trainer.nnodes=2"},
+           {verl + "'+trainer={nnodes:3}' 'trainer.n_gpus_per_node=${trainer.nnodes}'",
+            "trainer.nnodes=3 trainer.n_gpus_per_node=3"},
+           {"ray job submit --address x -- uv run python verl/trainer/main_ppo.py trainer.nnodes=2 2>&1 | "
+            "tee log",
+            "trainer.nnodes=2"},
+           {"srun -N1 bash -c \"cd /x && pip install y && " + verl + "trainer.nnodes=2\"",
+            "trainer.nnodes=2"},
+           {rlhf + "--eval.steps -1 --actor.num_nodes=2 --ckpt.path $PGSIM_UNSET --train.colocate_all "
+                   "--vllm.num_eng 4",
             "actor.num_nodes=2 train.colocate_all=true vllm.num_engines=4"},
-           {"vllm serve $PGSIM_MODEL -tp 4 --pipeline_parallel_size=2 --no-enable-prefix-caching -O3 --served-model-name a b -cc.mode=3",
+           {"vllm serve $PGSIM_MODEL -tp 4 --pipeline_parallel_size=2 --no-enable-prefix-caching -O3 "
+            "--served-model-name a b -cc.mode=3",
             "tensor_parallel_size=4 pipeline_parallel_size=2"},
-           {"VLLM_RAY_PER_WORKER_GPUS=0.5 python -m vllm.entrypoints.openai.api_server --model m", "VLLM_RAY_PER_WORKER_GPUS=0.5"},
-           {"for n in 1 2; do for r in 1 2; do " + verl + "trainer.nnodes=$n data.seed=$r; done; done", "trainer.nnodes=1; trainer.nnodes=2"},
+           {"VLLM_RAY_PER_WORKER_GPUS=0.5 python -m vllm.entrypoints.openai.api_server --model m",
+            "VLLM_RAY_PER_WORKER_GPUS=0.5"},
+           {"for n in 1 2; do for r in 1 2; do " + verl + "trainer.nnodes=$n data.seed=$r; done; done",
+            "trainer.nnodes=1; trainer.nnodes=2"},
            {"vllm serve m -tp 2 &\n" + verl + "trainer.nnodes=1\nwait\nvllm serve m -tp 4",
             "tensor_parallel_size=2 + trainer.nnodes=1; tensor_parallel_size=4"},
-           {"[ -f ckpt ] && r=auto\n" + verl + "trainer.resume_mode=$r trainer.nnodes=2", "trainer.nnodes=2"}}) {
+           {"[ -f ckpt ] && r=auto\n" + verl + "trainer.resume_mode=$r trainer.nnodes=2",
+            "trainer.nnodes=2"}}) {
     EXPECT_EQ(UsedIn(script), used) << script;
   }
 }
@@ -74,10 +86,12 @@ TEST(JobFiles, NameWhatStandsInTheWay) {
   const std::string verl = kVerl;
   const std::string rlhf = kOpenRlhf;
   for (const auto& [script, place, cause] : std::vector<std::tuple<std::string, std::string, std::string>>{
-           {"n=$(nvidia-smi -L | wc -l)\n" + verl + "\\\n trainer.n_gpus_per_node=$n", "t.sh:3:2: trainer.n_gpus_per_node", "nvidia-smi -L | wc -l"},
+           {"n=$(nvidia-smi -L | wc -l)\n" + verl + "\\\n trainer.n_gpus_per_node=$n",
+            "t.sh:3:2: trainer.n_gpus_per_node", "nvidia-smi -L | wc -l"},
            {verl + "trainer.nnodes=$PGSIM_UNSET", "trainer.nnodes", "$PGSIM_UNSET, which is not set"},
            {verl + "trainer.nnodes=$((PGSIM_UNSET + 1))", "trainer.nnodes", "$PGSIM_UNSET"},
-           {"n=1; [ -f big ] && n=2\n" + verl + "trainer.nnodes=$n", "trainer.nnodes", "`[ -f big ]` (line 1)"},
+           {"n=1; [ -f big ] && n=2\n" + verl + "trainer.nnodes=$n", "trainer.nnodes",
+            "`[ -f big ]` (line 1)"},
            {"source sizes.env\n" + verl + "trainer.nnodes=${PGSIM_N:-1}", "trainer.nnodes", "sizes.env"},
            {verl + "$(cat more)", "t.sh:1:34", "could be any setting"},
            {verl + "trainer.nnode=2", "t.sh:1:34", "did you mean \"trainer.nnodes\""},
@@ -103,12 +117,16 @@ TEST(JobFiles, ReadAScriptAsWindowsSavesIt) {
 }
 
 TEST(JobFiles, TakeArgumentsAndNeverLoseThem) {
-  EXPECT_EQ(UsedIn(absl::StrCat(kVerl, "trainer.nnodes=1 \"$@\""), {{"trainer.nnodes=4"}}), "trainer.nnodes=4");
-  EXPECT_THAT(UsedIn(absl::StrCat(kVerl, "trainer.nnodes=1"), {{"trainer.nnodes=4"}}), HasSubstr("would be lost"));
+  EXPECT_EQ(UsedIn(absl::StrCat(kVerl, "trainer.nnodes=1 \"$@\""), {{"trainer.nnodes=4"}}),
+            "trainer.nnodes=4");
+  EXPECT_THAT(UsedIn(absl::StrCat(kVerl, "trainer.nnodes=1"), {{"trainer.nnodes=4"}}),
+              HasSubstr("would be lost"));
 }
 
 TEST(JobFiles, AnswerTheProbeForNpusFromTheCluster) {
-  const std::string script = absl::StrCat("n=$(python3 -c 'import torch_npu' 2>/dev/null && echo 16 || echo 8)\n", kVerl, "trainer.n_gpus_per_node=$n");
+  const std::string script =
+      absl::StrCat("n=$(python3 -c 'import torch_npu' 2>/dev/null && echo 16 || echo 8)\n", kVerl,
+                   "trainer.n_gpus_per_node=$n");
   EXPECT_EQ(UsedIn(script), "trainer.n_gpus_per_node=8");
   EXPECT_EQ(UsedIn(script, {.has_npus = true}), "trainer.n_gpus_per_node=16");
 }
@@ -120,10 +138,16 @@ TEST(JobFiles, ReadTheFilesThatAScriptNames) {
   Saved("serve.yaml", "tensor-parallel-size: 2\npipeline-parallel-size: 2\nport: 80\n");
   const std::string inner = Saved("inner.sh", absl::StrCat(kVerl, "trainer.nnodes=$1"));
   const std::string file = Saved("t.sh", "");
-  EXPECT_EQ(UsedIn(absl::StrCat("source \"$(dirname \"$0\")/sizes.env\"; bash ", inner, " $N"), {}, file), "trainer.nnodes=3");
-  EXPECT_EQ(UsedIn(absl::StrCat(kVerl, "--config-path $(dirname $0) -cn mine"), {}, file), "trainer.n_gpus_per_node=2 trainer.nnodes=6");
-  EXPECT_EQ(UsedIn(absl::StrCat("f=$(dirname $0)/none.sh; [ -f $f ] && . $f; ", kVerl, "trainer.nnodes=${N:-2}"), {}, file), "trainer.nnodes=2");
-  EXPECT_EQ(UsedIn("vllm serve m -tp 4 --config serve.yaml", {}, file), "pipeline_parallel_size=2 tensor_parallel_size=4");
+  EXPECT_EQ(UsedIn(absl::StrCat("source \"$(dirname \"$0\")/sizes.env\"; bash ", inner, " $N"), {}, file),
+            "trainer.nnodes=3");
+  EXPECT_EQ(UsedIn(absl::StrCat(kVerl, "--config-path $(dirname $0) -cn mine"), {}, file),
+            "trainer.n_gpus_per_node=2 trainer.nnodes=6");
+  EXPECT_EQ(
+      UsedIn(absl::StrCat("f=$(dirname $0)/none.sh; [ -f $f ] && . $f; ", kVerl, "trainer.nnodes=${N:-2}"),
+             {}, file),
+      "trainer.nnodes=2");
+  EXPECT_EQ(UsedIn("vllm serve m -tp 4 --config serve.yaml", {}, file),
+            "pipeline_parallel_size=2 tensor_parallel_size=4");
 }
 
 TEST(JobFiles, NameOnlyTheVariablesThatChangeTheJob) {
@@ -131,7 +155,11 @@ TEST(JobFiles, NameOnlyTheVariablesThatChangeTheJob) {
   setenv("PGSIM_TEST_NODES", "3", 1);
   setenv("PGSIM_TEST_TOKEN", "secret", 1);
   // NOLINTEND(concurrency-mt-unsafe)
-  const Result result = CheckOn("2x8gpu,96cpu", {{"t.sh", absl::StrCat(kVerl, "trainer.nnodes=${PGSIM_TEST_NODES:-1} trainer.project_name=$PGSIM_TEST_TOKEN")}}, {.full = true});
+  const Result result = CheckOn(
+      "2x8gpu,96cpu",
+      {{"t.sh",
+        absl::StrCat(kVerl, "trainer.nnodes=${PGSIM_TEST_NODES:-1} trainer.project_name=$PGSIM_TEST_TOKEN")}},
+      {.full = true});
   EXPECT_EQ(result.verdict, "never");
   EXPECT_THAT(result.text, HasSubstr("PGSIM_TEST_NODES=3"));
   EXPECT_THAT(result.text + result.json, testing::Not(HasSubstr("secret")));
@@ -141,8 +169,9 @@ TEST(JobFiles, NameOnlyTheVariablesThatChangeTheJob) {
 TEST(JobFiles, PutEntriesOfAMapIntoIt) {
   const auto check = [](const std::string& replicas) {
     const std::string teacher = " +distillation.teacher_models.math.";
-    return CheckOn("2x8gpu,96cpu", {{"t.sh", absl::StrCat(kVerl, "distillation.enabled=True distillation.nnodes=1", teacher,
-                                                          "model_path=$(pwd -P; ls)", teacher, "num_replicas=", replicas)}});
+    return CheckOn("2x8gpu,96cpu",
+                   {{"t.sh", absl::StrCat(kVerl, "distillation.enabled=True distillation.nnodes=1", teacher,
+                                          "model_path=$(pwd -P; ls)", teacher, "num_replicas=", replicas)}});
   };
   EXPECT_EQ(check("4").verdict, "always");
   EXPECT_EQ(check("3").verdict, "never");
@@ -155,15 +184,17 @@ TEST(JobFiles, AnOlderSettingSelectsAReleaseThatHasIt) {
 }
 
 TEST(JobFiles, TheListsHaveEverySettingThatAModelNamesInFull) {
-  const std::set<std::string> added_with_plus = {"transfer_queue.version",
-                                                 "transfer_queue.backend.SimpleStorage.required_node_resource"};
+  const std::set<std::string> added_with_plus = {
+      "transfer_queue.version", "transfer_queue.backend.SimpleStorage.required_node_resource"};
   for (const char* op : {"verl", "openrlhf"}) {
     const KnownSettings& known = *KnownSettings::Of(op);
     for (const Field& field : known.framework().settings) {
       if (field.name().find('.') == std::string::npos) continue;
       EXPECT_EQ(known.BearingOf(field.name()), Bearing::kModelled) << field.name();
       if (added_with_plus.contains(std::string(field.name()))) continue;
-      EXPECT_TRUE(std::ranges::any_of(field.spellings, [&](const std::string& name) { return known.Has(name); })) << field.name();
+      EXPECT_TRUE(std::ranges::any_of(field.spellings, [&](const std::string& name) {
+        return known.Has(name);
+      })) << field.name();
     }
   }
 }
@@ -176,13 +207,17 @@ TEST(JobOption, MayBeRepeatedAndTakesEveryForm) {
   EXPECT_EQ(CheckOn("2x8gpu,96cpu", {}, {.jobs = {step, {script}}}).verdict, "never");
   EXPECT_EQ(CheckOn("1x8gpu,96cpu", {}, {.jobs = {{script, "nnodes=1"}}}).verdict, "always");
   EXPECT_EQ(CheckOn("1x8gpu,96cpu", {}, {.jobs = {{"verl nnodes=2 data.seed=1"}}}).verdict, "never");
-  EXPECT_EQ(CheckOn("1x8gpu,96cpu", {}, {.jobs = {{"vllm serve m -tp 8 -pp 2 --distributed-executor-backend ray"}}}).verdict, "never");
+  EXPECT_EQ(
+      CheckOn("1x8gpu,96cpu", {}, {.jobs = {{"vllm serve m -tp 8 -pp 2 --distributed-executor-backend ray"}}})
+          .verdict,
+      "never");
 }
 
 TEST(JobOption, VllmsOwnCommandUsesRayOnlyIfToldTo) {
   const std::string command = "vllm serve m -tp 8 -pp 2";
   EXPECT_EQ(CheckOn("2x8gpu,96cpu", {}, {.job = {command}}).verdict, "never");
-  EXPECT_EQ(CheckOn("2x8gpu,96cpu", {}, {.job = {command + " --distributed-executor-backend ray"}}).verdict, "always");
+  EXPECT_EQ(CheckOn("2x8gpu,96cpu", {}, {.job = {command + " --distributed-executor-backend ray"}}).verdict,
+            "always");
 }
 
 TEST(JobOption, CatchesAMisspeltSettingThatHasNoBearing) {
@@ -191,7 +226,8 @@ TEST(JobOption, CatchesAMisspeltSettingThatHasNoBearing) {
 
 TEST(JobOption, HoldsTheEntrypointOfASubmittedJob) {
   const auto verdict = [](const std::string& flags) {
-    return CheckOn("1x8gpu,96cpu", {}, {.job = {absl::StrCat("ray job submit ", flags, " -- ", kVerl)}}).verdict;
+    return CheckOn("1x8gpu,96cpu", {}, {.job = {absl::StrCat("ray job submit ", flags, " -- ", kVerl)}})
+        .verdict;
   };
   EXPECT_EQ(verdict("--entrypoint-num-cpus 1"), "always");
   EXPECT_EQ(verdict("--entrypoint-num-gpus=1"), "never");
@@ -204,7 +240,8 @@ kind: RayJob
 metadata: {name: j}
 spec:
   entrypoint: bash /mnt/run.sh
-  runtimeEnvYAML: "env_vars: {N: ')", nodes, R"('}"
+  runtimeEnvYAML: "env_vars: {N: ')",
+                                                  nodes, R"('}"
   rayClusterSpec:
     headGroupSpec:
       template: {spec: {containers: [{resources: {limits: {cpu: 96, nvidia.com/gpu: 8}}}]}}

@@ -38,7 +38,8 @@ std::vector<std::string> ShownOnEachPath(const std::string& script) {
 
 std::string ShownByBash(const std::string& script) {
   const std::string file = testing::TempDir() + "pgsim_snippet.sh";
-  std::ofstream(file) << "show() { for w; do printf '<%s>' \"$w\"; done; printf ';'; }; export -f show\n" << script;
+  std::ofstream(file) << "show() { for w; do printf '<%s>' \"$w\"; done; printf ';'; }; export -f show\n"
+                      << script;
   // NOLINTNEXTLINE(cert-env33-c,bugprone-command-processor): bash is the oracle.
   std::FILE* pipe = popen(("env -i bash " + file).c_str(), "r");
   std::string shown;
@@ -58,7 +59,8 @@ TEST(Shell, GivesCommandsTheWordsThatBashGives) {
 
 TEST(Shell, LeavesOpenWhatOnlyARunCouldTell) {
   for (const auto& [script, shown] : std::vector<std::pair<std::string, std::string>>{
-           {"n=$(nvidia-smi -L | wc -l); show a=$n $((n * 2)) ${n:-8} ${#n} 4", "<a=...?><...?><...?><...?><4>;"},
+           {"n=$(nvidia-smi -L | wc -l); show a=$n $((n * 2)) ${n:-8} ${#n} 4",
+            "<a=...?><...?><...?><...?><4>;"},
            {"show a=$N $((N + 1)) $1", "<a=?><1?><?>;"},
            {"n=0; for f in *.txt; do n=$((n + 1)); done; m=1; show $n $m", "<...?><1>;"},
            {"a=0; b=0; while read -r l; do b=$a; a=1; done < hosts; show $a $b", "<...?><...?>;"},

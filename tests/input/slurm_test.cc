@@ -10,7 +10,8 @@ namespace {
 
 using testing::HasSubstr;
 
-constexpr const char* kThreeNodes = "#SBATCH -N 3\n#SBATCH --gres=gpu:h100:8 # all of them\n#SBATCH --cpus-per-task=32\n";
+constexpr const char* kThreeNodes =
+    "#SBATCH -N 3\n#SBATCH --gres=gpu:h100:8 # all of them\n#SBATCH --cpus-per-task=32\n";
 
 // Each group as its count and resources; or else the error.
 std::string SlurmNodes(const std::string& script) {
@@ -27,15 +28,17 @@ TEST(Slurm, CountsTheNodesHoweverTheScriptStartsThem) {
   const std::string head = "ray start --head" + flags;
   const std::string worker = "ray start --address $h:6379" + flags;
   const std::string hosts = "a=($(scontrol show hostnames \"$SLURM_JOB_NODELIST\")); h=${a[0]}\n";
-  for (const std::string& body : {
-           absl::StrCat(hosts, "srun -N1 -n1 -w $h ", head, " &\nfor ((i = 1; i < SLURM_NNODES; i++)); do srun -N1 -w ${a[$i]} ", worker, " & done"),
-           absl::StrCat(hosts, head, " &\nsrun --nodes=$((SLURM_JOB_NUM_NODES - 1)) ", worker),
-           absl::StrCat(hosts, "srun -w $h bash -c \"pip install ray && ", head, "\" &\nsrun -x $h ", worker),
-           absl::StrCat(hosts, head, "\nfor n in \"${a[@]:1}\"; do ssh $n \"", worker, "\"; done"),
-           absl::StrCat("srun bash -c 'if [ $SLURM_NODEID = 0 ]; then ", head, "; else ", worker, "; fi'"),
-           std::string("srun ray symmetric-run --min-nodes 3 --num-cpus=32 -- python job.py --num-cpus 1")}) {
+  for (const std::string& body :
+       {absl::StrCat(hosts, "srun -N1 -n1 -w $h ", head,
+                     " &\nfor ((i = 1; i < SLURM_NNODES; i++)); do srun -N1 -w ${a[$i]} ", worker, " & done"),
+        absl::StrCat(hosts, head, " &\nsrun --nodes=$((SLURM_JOB_NUM_NODES - 1)) ", worker),
+        absl::StrCat(hosts, "srun -w $h bash -c \"pip install ray && ", head, "\" &\nsrun -x $h ", worker),
+        absl::StrCat(hosts, head, "\nfor n in \"${a[@]:1}\"; do ssh $n \"", worker, "\"; done"),
+        absl::StrCat("srun bash -c 'if [ $SLURM_NODEID = 0 ]; then ", head, "; else ", worker, "; fi'"),
+        std::string("srun ray symmetric-run --min-nodes 3 --num-cpus=32 -- python job.py --num-cpus 1")}) {
     EXPECT_EQ(SlurmNodes(kThreeNodes + body),
-              "1 x CPU=32 GPU=8 accelerator_type:H100=1; 2 x CPU=32 GPU=8 accelerator_type:H100=1") << body;
+              "1 x CPU=32 GPU=8 accelerator_type:H100=1; 2 x CPU=32 GPU=8 accelerator_type:H100=1")
+        << body;
   }
 }
 
@@ -48,7 +51,8 @@ TEST(Slurm, NamesWhatItCannotRead) {
   for (const auto& [script, cause] : std::vector<std::pair<std::string, std::string>>{
            {three + "python job.py", "no `ray start --head`"},
            {three + "ray start --head; srun ray start --address x", "starts Ray on 4"},
-           {three + "ray start --head; for n in $(cat hosts); do srun -N1 ray start --address x; done", "how many nodes"},
+           {three + "ray start --head; for n in $(cat hosts); do srun -N1 ray start --address x; done",
+            "how many nodes"},
            {"#SBATCH --node=2\n", "t.sbatch:1:9: sbatch has no option --node"},
            {"#SBATCH --nodes=2-4\n", "one whole number"},
            {"#SBATCH -c 1\nset -e\n#SBATCH --nodes=2\n", "t.sbatch:3:9: Slurm ignores"},
@@ -59,8 +63,9 @@ TEST(Slurm, NamesWhatItCannotRead) {
 
 TEST(Slurm, OneScriptIsBothTheClusterAndTheJob) {
   const auto verdict = [](const std::string& gpus) {
-    const std::string script = absl::StrCat(kThreeNodes, "srun ray symmetric-run --num-cpus 64 --num-gpus ", gpus,
-                                            " -- python -m verl.trainer.main_ppo trainer.nnodes=$SLURM_NNODES");
+    const std::string script =
+        absl::StrCat(kThreeNodes, "srun ray symmetric-run --num-cpus 64 --num-gpus ", gpus,
+                     " -- python -m verl.trainer.main_ppo trainer.nnodes=$SLURM_NNODES");
     return Answer(Question::kCheck, {{"t.slurm", script}}).at(0).verdict;
   };
   EXPECT_EQ(verdict("8"), "always");

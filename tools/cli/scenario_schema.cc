@@ -136,7 +136,9 @@ class SchemaWriter {
     for (const Field& field : table) {
       if (field.is_required && section.empty()) schema["required"].push_back(field.name());
       // Dots may lead on into a map that they lead to.
-      if (field.type.form != Form::kMap || !absl::StrContains(field.name(), '.') || !field.name().starts_with(section)) continue;
+      if (field.type.form != Form::kMap || !absl::StrContains(field.name(), '.') ||
+          !field.name().starts_with(section))
+        continue;
       const std::string key = absl::StrReplaceAll(field.name().substr(section.size()), {{".", R"(\.)"}});
       schema["patternProperties"][absl::StrCat("^", key, R"(\.)")] = true;
     }

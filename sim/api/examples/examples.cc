@@ -27,7 +27,8 @@ std::string DescriptionOf(const EmbeddedFile& file) {
       return description->text;
   }
   constexpr std::string_view kComment = "# ";
-  const std::string_view text = file.content.substr(file.content.starts_with("#!") ? file.content.find('\n') + 1 : 0);
+  const std::string_view text =
+      file.content.substr(file.content.starts_with("#!") ? file.content.find('\n') + 1 : 0);
   const std::string_view line = text.substr(0, text.find('\n'));
   return std::string(line.starts_with(kComment) ? line.substr(kComment.size()) : "");
 }

@@ -223,7 +223,8 @@ std::vector<Bins> Claims::NodesDealt(const WorkPlan& plan) const {
 }
 
 // Dealt work cannot gather on a few nodes, so its share is taken off every node instead.
-int64_t Claims::PlacesBesideDealtWork(ThingId thing, const Demand& place, const TypeSet& types, bool one_each) const {
+int64_t Claims::PlacesBesideDealtWork(ThingId thing, const Demand& place, const TypeSet& types,
+                                      bool one_each) const {
   Counts absent;
   Amount shares = 0;
   for (const WorkPlan* plan : dealt_) {

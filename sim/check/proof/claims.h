@@ -49,7 +49,8 @@ class Claims {
   std::vector<Bins> NodesOf(const TypeSet& types, const std::vector<int64_t>& counts) const;
   bool IsHeldBackByItsClass(const WorkPlan& plan) const;
   std::vector<Bins> NodesDealt(const WorkPlan& plan) const;
-  int64_t PlacesBesideDealtWork(ThingId thing, const Demand& place, const TypeSet& types, bool one_each) const;
+  int64_t PlacesBesideDealtWork(ThingId thing, const Demand& place, const TypeSet& types,
+                                bool one_each) const;
   bool EachNodeHasRoom(const WorkPlan& plan, Counts absent) const;
   bool NodesHaveRoom(const WorkPlan& plan, const Counts& absent = {}) const;
   bool NodesHaveRoom(const GroupPlan& group, const Counts& absent = {}) const;
@@ -61,7 +62,7 @@ class Claims {
   const Grips& grips_;
   IdleCluster& idle_;
   std::map<Kind, Tally> tallies_;
-  std::vector<const WorkPlan*> dealt_;  // That may be holding CPUs.
+  std::vector<const WorkPlan*> dealt_;           // That may be holding CPUs.
   std::map<int32_t, int64_t> holders_by_class_;  // For every class that asks nodes for CPUs.
   std::map<std::tuple<int32_t, bool, Grip>, bool> work_answers_;
   std::map<Grip, std::map<const GroupRequest*, bool, RequestLess>> group_answers_;

@@ -31,7 +31,8 @@ struct Symmetry {
   std::vector<bool> place_is_seen;  // For each plan: whether where it ran matters after its end.
   std::vector<bool> is_expected;    // For each plan: whether an expectation names it.
   std::map<PlanId, std::vector<PlanId>> idle_parents;  // Their places matter only as idle_parents.h says.
-  std::vector<PlanId> naming_head;  // Idle parents of a driver, which tell the head apart until they are placed.
+  std::vector<PlanId>
+      naming_head;  // Idle parents of a driver, which tell the head apart until they are placed.
   std::vector<GroupSymmetry> groups;
   std::vector<std::vector<Digest>> rank_colours;
   std::vector<Family> families;

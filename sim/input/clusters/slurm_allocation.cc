@@ -86,7 +86,8 @@ void TakeGpuModel(const std::string& name, SlurmOptions& options, SlurmAllocatio
   if (entries.empty()) options.erase(option);
   if (entries.size() != 1) return;
   const std::string& entry = entries.front();
-  if (const std::string model = GpuModelIn(absl::StrReplaceAll(entry, {{":", "-"}})); !model.empty()) allocation.gpu_model = model;
+  if (const std::string model = GpuModelIn(absl::StrReplaceAll(entry, {{":", "-"}})); !model.empty())
+    allocation.gpu_model = model;
   text = entry.substr(entry.rfind(':') + 1);
   if (name == "gres" && (text.empty() || absl::ascii_isalpha(text[0]))) text = "1";
 }

@@ -57,8 +57,10 @@ bool HasNoBearing(const std::string& op, const std::string& word) {
 absl::Status RefuseMisspelling(const std::string& op, const std::string& word) {
   const std::string name = word.substr(0, word.find('='));
   const KnownSettings* known = absl::StrContains(name, '.') ? KnownSettings::Of(op) : nullptr;
-  if (known == nullptr || known->Has(name) || known->BearingOf(name) != Bearing::kNone) return absl::OkStatus();
-  return SourceLocation{kJobSource}.Error(absl::StrCat(op, " has no setting ", Quoted(name), known->HintFor(name)));
+  if (known == nullptr || known->Has(name) || known->BearingOf(name) != Bearing::kNone)
+    return absl::OkStatus();
+  return SourceLocation{kJobSource}.Error(
+      absl::StrCat(op, " has no setting ", Quoted(name), known->HintFor(name)));
 }
 
 absl::StatusOr<JobFile> ReadStepWords(const std::vector<std::string>& words) {

@@ -67,7 +67,9 @@ std::vector<std::string> KnownSettings::Names() const {
 std::string KnownSettings::HintFor(const std::string& name) const {
   std::vector<std::string> names = Names();
   // Long names that share their start are all near one another.
-  std::erase_if(names, [&](const std::string& other) { return name.size() > other.size() + kMostSlips || EditDistance(name, other) > kMostSlips; });
+  std::erase_if(names, [&](const std::string& other) {
+    return name.size() > other.size() + kMostSlips || EditDistance(name, other) > kMostSlips;
+  });
   return DidYouMean(name, names);
 }
 

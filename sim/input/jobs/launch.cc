@@ -81,8 +81,8 @@ absl::StatusOr<bool> IsUsed(GivenSetting& setting, const GivenSettings& all, con
   const std::string& name = setting.name;
   const SourceLocation& place = setting.word.location;
   if (!setting.is_added && !known.Has(name)) {
-    return place.Error(absl::StrCat(known.framework().op, " has no setting ", Quoted(name),
-                                    known.HintFor(name)));
+    return place.Error(
+        absl::StrCat(known.framework().op, " has no setting ", Quoted(name), known.HintFor(name)));
   }
   // The model's short spellings mean nothing to the framework.
   const bool is_real = known.Has(name) || absl::StrContains(name, '.') || absl::AsciiStrToUpper(name) == name;
@@ -98,13 +98,16 @@ absl::StatusOr<bool> IsUsed(GivenSetting& setting, const GivenSettings& all, con
 }
 
 // One that lies inside a map of the model goes there. Returns whether it is worth listing.
-bool AddToStep(const GivenSetting& setting, const SourceLocation& place, const KnownSettings& known, Value& step) {
+bool AddToStep(const GivenSetting& setting, const SourceLocation& place, const KnownSettings& known,
+               Value& step) {
   const std::string& name = setting.name;
   const size_t end = known.ModelledPartOf(name);
   Value* at = &step;
   std::vector<std::string> keys = {name.substr(0, end)};
   if (end < name.size()) {
-    for (const absl::string_view key : absl::StrSplit(name.substr(end + 1), absl::MaxSplits('.', kMaxNesting))) keys.emplace_back(key);
+    for (const absl::string_view key :
+         absl::StrSplit(name.substr(end + 1), absl::MaxSplits('.', kMaxNesting)))
+      keys.emplace_back(key);
   }
   for (const std::string& key : keys) {
     at->kind = Value::Kind::kMap;
@@ -130,7 +133,7 @@ void AddVariables(const ScriptCommand& command, const KnownSettings& known, Give
 }
 
 void ChooseOlderVersion(const GivenSettings& settings, const KnownSettings& known, Job& job,
-                   std::vector<std::string>& notes) {
+                        std::vector<std::string>& notes) {
   std::vector<std::string> names;
   for (const GivenSetting& setting : settings) {
     if (!setting.is_added) names.push_back(setting.name);
@@ -227,7 +230,8 @@ absl::StatusOr<Job> ReadLaunch(const ScriptCommand& command, const Launch& launc
     PGSIM_ASSIGN_OR_RETURN(const bool is_used, IsUsed(*setting, settings, known));
     if (!is_used) continue;
     const SourceLocation& at = setting->word.location.file == job.file ? setting->word.location : place;
-    if (AddToStep(*setting, at, known, job.step)) used.push_back(absl::StrCat(setting->name, "=", setting->word.text));
+    if (AddToStep(*setting, at, known, job.step))
+      used.push_back(absl::StrCat(setting->name, "=", setting->word.text));
   }
   job.used = std::move(used);
   return job;

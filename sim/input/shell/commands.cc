@@ -36,9 +36,10 @@ bool HooksTools(std::string_view command) {
 // Steps of setting up, which a script does not use as tests.
 bool IsTakenToSucceed(const ScriptWords& words) {
   if (IsAnyOf(ProgramName(words.front()), {"cp", "mv", "rm", "ln", "chmod", "touch", "ulimit"})) return true;
-  return std::ranges::any_of(std::span(words).first(std::min<size_t>(words.size(), 4)).subspan(1), [](const ScriptWord& word) {
-    return IsAnyOf(word.text, {"install", "activate", "load", "stop", "sync"});
-  });
+  return std::ranges::any_of(std::span(words).first(std::min<size_t>(words.size(), 4)).subspan(1),
+                             [](const ScriptWord& word) {
+                               return IsAnyOf(word.text, {"install", "activate", "load", "stop", "sync"});
+                             });
 }
 
 bool RedirectsOutput(const ShellNode& redirect) {

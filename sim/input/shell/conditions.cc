@@ -74,8 +74,10 @@ bool Shell::IsMissingBesideScript(const std::string& path, const ShellNode& at) 
   namespace fs = std::filesystem;
   const fs::path file = PathOf(path);
   std::error_code error;
-  return session_.setting.is_file && !session_.setting.files && (file.extension() == ".sh" || path.ends_with(".env")) &&
-         fs::equivalent(fs::absolute(file, error).parent_path(), fs::absolute(*at.file, error).parent_path(), error) &&
+  return session_.setting.is_file && !session_.setting.files &&
+         (file.extension() == ".sh" || path.ends_with(".env")) &&
+         fs::equivalent(fs::absolute(file, error).parent_path(), fs::absolute(*at.file, error).parent_path(),
+                        error) &&
          !fs::exists(file, error);
 }
 
@@ -109,7 +111,8 @@ ShellOutcome Shell::TestOne(std::span<const ShellWord> words, bool takes_pattern
     return IsNotZero(Compute(absl::StrCat(Compute(left, at), comparison->second, Compute(right, at)), at),
                      at);
   }
-  if (words.size() == 2 && (sign == "-f" || sign == "-e" || sign == "-r") && IsMissingBesideScript(right, at)) return {false};
+  if (words.size() == 2 && (sign == "-f" || sign == "-e" || sign == "-r") && IsMissingBesideScript(right, at))
+    return {false};
   // Files and regular expressions. The job runs on other machines than this one.
   return {true, UnknownFrom(at), &at, JoinWords(words)};
 }

@@ -103,9 +103,8 @@ void Shell::ExpandParameter(const ShellNode& node, bool is_quoted, Pieces& piece
           .subspan(1, std::max<size_t>(node.children.size(), has_braces ? 2 : 1) - (has_braces ? 2 : 1));
   const bool is_length = parts.size() == 2 && parts.front().kind == "#";
   if (is_length) parts = parts.subspan(1);
-  if (parts.empty() || (parts.front().is_token && parts.size() > 1) ||
-      parts.front().is_faulty || node.children.back().is_faulty ||
-      (parts.size() > 1 && !parts[1].is_token))
+  if (parts.empty() || (parts.front().is_token && parts.size() > 1) || parts.front().is_faulty ||
+      node.children.back().is_faulty || (parts.size() > 1 && !parts[1].is_token))
     return pieces.Add(UnknownFrom(node), true);
   const ShellNode* inner = parts.front().Child("name");
   std::string name(inner == nullptr ? parts.front().text : inner->text);

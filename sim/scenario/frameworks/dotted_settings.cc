@@ -80,7 +80,8 @@ void DottedSettings::CheckTypes(const FieldTable& settings) const {
     const Form form = setting.type.form;
     if (form == Form::kText) given->Text();
     if (form == Form::kFlag) given->Flag();
-    if (form == Form::kCount || form == Form::kPositive) given->Integer(form == Form::kCount ? 0 : 1, INT32_MAX);
+    if (form == Form::kCount || form == Form::kPositive)
+      given->Integer(form == Form::kCount ? 0 : 1, INT32_MAX);
   }
 }
 

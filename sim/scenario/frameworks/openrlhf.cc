@@ -22,7 +22,8 @@ FieldTable OpenRlhfSettings() {
       {"train.colocate_all|colocate_all|colocate_all_models", kFlag, "All share a group.", "false"},
       {"train.async_enable|async_train", kFlag, "Keeps the engines out of the shared group.", "false"},
       {"vllm.num_engines|vllm_num_engines", kCount, "vLLM's engines. With none, the trainer fails.", "0"},
-      {"vllm.enable_sleep|vllm_enable_sleep", kFlag, "It raises with both `colocate_all` and `async_enable`.", "false"},
+      {"vllm.enable_sleep|vllm_enable_sleep", kFlag, "It raises with both `colocate_all` and `async_enable`.",
+       "false"},
       {"vllm.tensor_parallel_size|vllm_tensor_parallel_size", kPositive, "TP: the GPUs of an engine.", "1"},
       {"ds.tensor_parallel_size|ds_tensor_parallel_size", kPositive, "DeepSpeed's TP.", "1"},
       {"ds.ring_attn_size|ring_attn_size", kPositive, "Times DeepSpeed's TP, it must divide each role.", "1"},
@@ -100,7 +101,8 @@ class PpoLauncher {
     FinishSharing(shared);
     WorkStep trainer{{.kind = WorkKind::kActor, .name = recipe_.NameOf("trainer")}};
     if (engine_workers == 0)
-      trainer.rejection = FrameworkError("the trainer draws its samples from vLLM, and vllm.num_engines is not above 0");
+      trainer.rejection =
+          FrameworkError("the trainer draws its samples from vLLM, and vllm.num_engines is not above 0");
     recipe_.AddAndWait(steps_, std::move(trainer), "the PPO trainer, outside the groups; holds nothing");
     return rejection_ ? recipe_.Refuse(*rejection_, std::move(steps_))
                       : recipe_.ForDuration(std::move(steps_));
@@ -181,7 +183,7 @@ class PpoLauncher {
       ranks.workers = {recipe_.RefTo(role.name)};
     }
     recipe_.AddRanks(steps_, std::move(ranks), role.name == "actor");
-    recipe_.AddTensorGroups(steps_, {ranking}, tensor,                            "ds.tensor_parallel_size");
+    recipe_.AddTensorGroups(steps_, {ranking}, tensor, "ds.tensor_parallel_size");
   }
 
   void AddEngines(GpuGroup* shared) {
@@ -226,9 +228,11 @@ Framework OpenRlhfFramework() {
           .meaning = "OpenRLHF's PPO launcher.",
           .settings = OpenRlhfSettings(),
           .steps = [](const Recipe& recipe) { return PpoLauncher(recipe).Launch(); },
-          .version = [](const Recipe& recipe) {
-            return std::optional(ChooseVersion(recipe.settings()["version"], {"OpenRLHF", "0.11.0", "0.11.2"}).named);
-          }};
+          .version =
+              [](const Recipe& recipe) {
+                return std::optional(
+                    ChooseVersion(recipe.settings()["version"], {"OpenRLHF", "0.11.0", "0.11.2"}).named);
+              }};
 }
 
 }  // namespace pgsim::sim

@@ -18,12 +18,11 @@ const std::vector<std::string>& StorageBackends() {
 
 FieldTable TransferQueueSettings() {
   using enum Form;
-  return {
-      {"transfer_queue.version", kText, "pgsim's own: TransferQueue's release; 0.1.8 before verl 0.9.1."},
-      {"transfer_queue.backend.storage_backend", Words(StorageBackends()), "Only the default has storage units.",
-       "SimpleStorage"},
-      {kStorageUnits, kPositive, "Storage units, of one CPU each.", "8"},
-      {kStorageResource, kText, "Keeps the units to the nodes that have this resource."}};
+  return {{"transfer_queue.version", kText, "pgsim's own: TransferQueue's release; 0.1.8 before verl 0.9.1."},
+          {"transfer_queue.backend.storage_backend", Words(StorageBackends()),
+           "Only the default has storage units.", "SimpleStorage"},
+          {kStorageUnits, kPositive, "Storage units, of one CPU each.", "8"},
+          {kStorageResource, kText, "Keeps the units to the nodes that have this resource."}};
 }
 
 TransferQueue ReadTransferQueue(const DottedSettings& settings, const char* usual_version) {
@@ -32,8 +31,9 @@ TransferQueue ReadTransferQueue(const DottedSettings& settings, const char* usua
       settings.Get("transfer_queue.backend.storage_backend").OneOf(StorageBackends()) == "SimpleStorage";
   const std::optional<Input> resource = settings[kStorageResource];
   return {.units = has_units ? settings.Get(kStorageUnits).Integer(1, kMaxFrameworkCount) : 0,
-          .has_group = ChooseVersion(version, {"TransferQueue", "0.1.7", version ? "0.1.11" : usual_version})
-                           .number < kFirstWithoutStorageGroup,
+          .has_group =
+              ChooseVersion(version, {"TransferQueue", "0.1.7", version ? "0.1.11" : usual_version}).number <
+              kFirstWithoutStorageGroup,
           .required_resource = resource ? resource->Text() : ""};
 }
 
@@ -41,7 +41,8 @@ void AddTransferQueue(const Recipe& recipe, const TransferQueue& queue, std::vec
   recipe.AddAndWait(steps, recipe.Actor("transfer_queue.controller", {{"CPU", 1}}, ""),
                     "TransferQueue's controller");
   if (queue.units == 0) return;
-  WorkStep units = recipe.Actor("transfer_queue.storage", {{"CPU", 1}}, queue.has_group ? "transfer_queue.pg" : "");
+  WorkStep units =
+      recipe.Actor("transfer_queue.storage", {{"CPU", 1}}, queue.has_group ? "transfer_queue.pg" : "");
   if (queue.has_group) {
     recipe.AddAndWait(steps,
                       GroupStep{{.name = recipe.NameOf("transfer_queue.pg"),

@@ -7,7 +7,8 @@ namespace pgsim::sim {
 
 bool IsDealtTo(const Program& program, const WorkPlan& plan, TypeId type) {
   const std::string& resource = plan.spec().target.dealt_by_resource;
-  return resource.empty() || program.topology.types[type].Total(program.topology.resources.Find(resource)) > 0;
+  return resource.empty() ||
+         program.topology.types[type].Total(program.topology.resources.Find(resource)) > 0;
 }
 
 // The copies are alike, so only the number on each node counts. Any of the nodes with the fewest is next.
