@@ -20,7 +20,7 @@ done
 round_trip --nodes 0-8xp5.48xlarge,price=3,labels.zone=a --nodes 'head,4cpu,name=zentrale ü,fast disk=2'
 source=
 
-"$pgsim" import --nodes 1cpu $(printf -- '--nodes %dcpu ' {2..40}) >cut.txt
+"$pgsim" import --nodes={1..40}cpu >cut.txt
 ("$pgsim" import cut.txt 2>&1 || true) | grep -q 'rows are missing'
 
 # status WANTED WORD...

@@ -55,6 +55,13 @@ def test_torch_workers_stop_at_their_first_gpu_call(pgsim):
     assert all("prepare_model" in row["source"] for row in report["stopped"])
 
 
+def test_a_traceback_that_ray_logs_at_each_retry_is_shown_once(pgsim):
+    printed = run(pgsim, "train", "--workers", 32, words=["--stub", "torch"])["printed"]
+    assert printed.count("Attempting to start training") > 10
+    assert printed.count("Error count:") == 1
+    assert "[FailurePolicy] RETRY [repeated" in printed
+
+
 def test_verls_ranks_start_or_are_diagnosed(pgsim):
     if not pgsim.has("verl"):
         pytest.skip("verl is not installed")

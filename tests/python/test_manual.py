@@ -1,8 +1,8 @@
 """Runs what the README and the tutorial show.
 
 A line of an `sh` block is a command, which must exit with 0 or as its comment says. A block with no
-language is output of the command before it, where `...` stands for anything. A YAML block is the
-file that its first line names.
+language is output of the command before it, where `...` stands for anything. A block whose first
+line is a comment is the file that it names, and any other Python block is run.
 """
 
 import os
@@ -59,10 +59,10 @@ def test_the_page_is_true(page, least_commands, tmp_path):
             outputs += [
                 run(line, tmp_path) for line in text.splitlines() if not line.startswith(SETUP)
             ]
+        elif text.startswith("# "):
+            (tmp_path / text.splitlines()[0].removeprefix("# ")).write_text(text)
         elif language == "python":
             subprocess.run([sys.executable, "-c", text], cwd=tmp_path, check=True)
-        elif language == "yaml":
-            (tmp_path / text.splitlines()[0].removeprefix("# ")).write_text(text)
         else:
             assert language == ""
             assert re.search(pattern_of(text), outputs[-1]), f"{text}\nis not in\n{outputs[-1]}"

@@ -1,1 +1,1 @@
-"""Runs unmodified Ray programs on the simulated cluster. docs/contributing/architecture.md has the map."""
+"""Runs unmodified Ray programs on the simulated cluster. See docs/contributing/architecture.md."""

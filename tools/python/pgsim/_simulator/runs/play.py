@@ -24,7 +24,7 @@ from ..runtime.cluster import Cluster
 from ..runtime.nodes import HEAD, Node
 from ..runtime.requests import Request as Placed
 from ..runtime.simulation import simulation
-from . import forks, setup
+from . import forks, repeats, setup
 from .request import Request
 from .scratch import Scratch
 
@@ -82,6 +82,8 @@ class _Run:
             from .. import testing
 
             words = testing.hand_over(words, watch, watchdog, request, seconds)
+        else:
+            repeats.fold_rays_tracebacks()
         copies = [children.PythonChild(words, words) for _ in range(request.copies - 1)]
         status, error = scripts.run_main(words)
         if status == 0 and copies:
