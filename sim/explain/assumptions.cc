@@ -191,6 +191,7 @@ std::vector<const FrameworkStep*> StepsWithVersions(const Scenario& scenario) {
 std::string ReleaseText(const Scenario& scenario) {
   std::vector<std::string> texts = {RayReleaseText(scenario)};
   for (const FrameworkStep* step : StepsWithVersions(scenario)) {
+    if (!step->version) continue;
     const std::string text = VersionText(*step->version);
     if (std::ranges::find(texts, text) == texts.end()) texts.push_back(text);
   }

@@ -12,8 +12,8 @@ namespace {
 
 constexpr size_t kMostCulprits = 3;
 
-const World& WorldToEdit(const World& end, const Diagnosis& diagnosis) {
-  return diagnosis.broken != nullptr ? end : *diagnosis.world;
+const World* WorldToEdit(const World& end, const Diagnosis& diagnosis) {
+  return diagnosis.broken != nullptr ? &end : &*diagnosis.world;
 }
 
 // One for each step, since an edit changes all its copies.
@@ -56,7 +56,7 @@ std::vector<const Step*> FrameworksToEdit(const World& world, const Diagnosis& d
 }  // namespace
 
 std::vector<Edit> EditsOfTheJob(const World& end, const Diagnosis& diagnosis) {
-  const World& world = WorldToEdit(end, diagnosis);
+  const World& world = *WorldToEdit(end, diagnosis);
   std::vector<Edit> edits;
   AddOrderEdits(end, diagnosis.overtakings, edits);
   if (diagnosis.party != Party() && WasLeftWaiting(end, diagnosis.party))
@@ -95,7 +95,7 @@ std::vector<Edit> EditsOfTheCluster(const World& end, const Diagnosis& diagnosis
   const bool is_the_jobs_own = (diagnosis.code == Code::kRejected && diagnosis.rule != "framework") ||
                                diagnosis.code == Code::kWrongBundle || diagnosis.code == Code::kSharedDevice;
   std::vector<Edit> edits;
-  if (!is_the_jobs_own) AddClusterEdits(WorldToEdit(end, diagnosis), diagnosis, edits);
+  if (!is_the_jobs_own) AddClusterEdits(*WorldToEdit(end, diagnosis), diagnosis, edits);
   return edits;
 }
 

@@ -297,16 +297,17 @@ void OfferForVerl(const SettingOptions& verl) {
 
 constexpr const char* kOpenRlhfRoles[] = {"actor", "ref", "critic", "reward"};
 
-// Every role gets this size, as colocation requires, and the engines get `engine_gpus`.
-Assignments OpenRlhfSizes(const SettingOptions& rlhf, int nodes, int width, int engine_gpus, int tensor) {
+// Every role gets this size, as colocation requires. With `with_engines`, the engines get as many GPUs.
+Assignments OpenRlhfSizes(const SettingOptions& rlhf, int nodes, int width, bool with_engines) {
   Assignments changes;
   for (const std::string role : kOpenRlhfRoles) {
     if (!rlhf.settings().Makes(role)) continue;
     changes.push_back({role + ".num_nodes", ValueOfNumber(nodes)});
     changes.push_back({role + ".num_gpus_per_node", ValueOfNumber(width)});
   }
-  if (engine_gpus == 0) return changes;
-  const int fitting = std::gcd(tensor, engine_gpus);
+  const int engine_gpus = nodes * width;
+  if (!with_engines || engine_gpus == 0) return changes;
+  const int fitting = std::gcd(rlhf.Count("vllm.tensor_parallel_size"), engine_gpus);
   const int engines = engine_gpus / fitting;
   changes.push_back({"vllm.num_engines", ValueOfNumber(engines)});
   changes.push_back({"vllm.tensor_parallel_size", ValueOfNumber(fitting)});
@@ -316,11 +317,10 @@ Assignments OpenRlhfSizes(const SettingOptions& rlhf, int nodes, int width, int 
 void OfferForOpenRlhf(const SettingOptions& rlhf) {
   const int nodes = rlhf.Count("actor.num_nodes");
   const int width = rlhf.Count("actor.num_gpus_per_node");
-  const int tensor = rlhf.Count("vllm.tensor_parallel_size");
   const bool has_engines = rlhf.Count("vllm.num_engines", 0) > 0;
   const bool is_hybrid = rlhf.IsOn("train.colocate_all");
   const auto all_sized = [&](int some_nodes, int some_width) {
-    Assignments changes = OpenRlhfSizes(rlhf, some_nodes, some_width, some_nodes * some_width, tensor);
+    Assignments changes = OpenRlhfSizes(rlhf, some_nodes, some_width, true);
     changes.push_back({"train.colocate_all", ValueOfFlag(true)});
     return changes;
   };
@@ -328,7 +328,7 @@ void OfferForOpenRlhf(const SettingOptions& rlhf) {
   rlhf.Switch("train.colocate_critic_reward", true, Price::kLessForEach);
   rlhf.Offer(Price::kLessForEach, {{"train.colocate_actor_ref", ValueOfFlag(true)},
                                    {"train.colocate_critic_reward", ValueOfFlag(true)}});
-  rlhf.Offer(Price::kLessForEach, OpenRlhfSizes(rlhf, nodes, width, 0, tensor));
+  rlhf.Offer(Price::kLessForEach, OpenRlhfSizes(rlhf, nodes, width, false));
   rlhf.Offer(Price::kLessForEach, all_sized(nodes, width));
   rlhf.Switch("train.async_enable", false, Price::kLessForEach);
   rlhf.Switch("vllm.enable_sleep", false, Price::kLessForEach);
@@ -345,10 +345,10 @@ void OfferForOpenRlhf(const SettingOptions& rlhf) {
   }
   for (int fewer = nodes - 1; fewer > 0; fewer = fewer > 8 ? fewer / 2 : fewer - 1)
     rlhf.Offer(Price::kSmallerJob,
-               is_hybrid ? all_sized(fewer, width) : OpenRlhfSizes(rlhf, fewer, width, 0, tensor));
+               is_hybrid ? all_sized(fewer, width) : OpenRlhfSizes(rlhf, fewer, width, false));
   for (const int narrower : ProperDivisors(width))
     rlhf.Offer(Price::kSmallerJob,
-               is_hybrid ? all_sized(nodes, narrower) : OpenRlhfSizes(rlhf, nodes, narrower, 0, tensor));
+               is_hybrid ? all_sized(nodes, narrower) : OpenRlhfSizes(rlhf, nodes, narrower, false));
   for (const int narrower : rlhf.NodeWidths())
     rlhf.Offer(Price::kSmallerJob, all_sized(1, std::min(width, narrower)));
 }

@@ -180,8 +180,7 @@ class Minimiser {
  public:
   Minimiser(const Program& program, const Deadline& deadline) : program_(program), deadline_(deadline) {}
 
-  absl::StatusOr<std::optional<NeededChoices>> Run(const Route& failing, const Route& passing) {
-    RecordedRun bad(program_, failing);
+  absl::StatusOr<std::optional<NeededChoices>> Run(RecordedRun& bad, const Route& passing) {
     RecordedRun good(program_, passing);
     PGSIM_ASSIGN_OR_RETURN(const std::optional<Failing> fault, bad.Play(effort_, deadline_));
     PGSIM_ASSIGN_OR_RETURN(const std::optional<Failing> none, good.Play(effort_, deadline_));
@@ -252,7 +251,8 @@ absl::StatusOr<std::optional<NeededChoices>> FindNeededChoices(const Program& pr
                                                                const Route& passing,
                                                                const Deadline& deadline) {
   if (program.size() > kLargestMinimised) return std::nullopt;
-  return Minimiser(program, deadline).Run(failing, passing);
+  RecordedRun bad(program, failing);
+  return Minimiser(program, deadline).Run(bad, passing);
 }
 
 }  // namespace pgsim::sim

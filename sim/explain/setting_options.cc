@@ -21,7 +21,7 @@ std::string ResourceOfKey(const std::string& key) {
 template <typename SomeValue>
 SomeValue& ResourcesOfBundle(SomeValue& bundle) {
   const Value* inner = bundle.Find("resources");
-  return inner == nullptr ? bundle : bundle.items[inner - bundle.items.data()];
+  return *(inner == nullptr ? &bundle : &bundle.items[inner - bundle.items.data()]);
 }
 
 int CountOfBundle(const Value& bundle) {
@@ -174,8 +174,8 @@ void SettingOptions::LowerAmounts(const std::string& name) const {
   const Value* map = Given(name);
   for (size_t entry = 0; map != nullptr && entry < map->keys.size(); ++entry) {
     const std::string& key = map->keys[entry].text;
-    map->items[entry].is_scalar() ? LowerAmount(name + "." + key, ResourceOfKey(key))
-                                  : LowerAmounts(name + "." + key);
+    const std::string path = absl::StrCat(name, ".", key);
+    map->items[entry].is_scalar() ? LowerAmount(path, ResourceOfKey(key)) : LowerAmounts(path);
   }
 }
 

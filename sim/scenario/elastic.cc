@@ -10,7 +10,8 @@ namespace {
 
 // The _compute_reservations of Train's coordinator. It subtracts floats from a node's totals, and so sees
 // neither labels nor what others hold.
-int64_t WorkersOn(Quantities totals, const Quantities& worker, int most) {
+int64_t WorkersOn(const NodeSpec& node, const Quantities& worker, int most) {
+  Quantities totals = node.resources;
   const auto fits = [&](const auto& need) { return totals[need.first] >= need.second; };
   int64_t workers = 0;
   for (; workers < most && std::ranges::all_of(worker, fits); ++workers) {
@@ -25,7 +26,7 @@ int64_t WorkersOnceGrown(const Scenario& scenario, const Quantities& worker, int
   int64_t room = scenario.max_workers.value_or(kMaxNodes) + 1;
   std::vector<std::pair<int64_t, int64_t>> growth;  // Workers on a node, and how many such may come.
   for (const NodeSpec& node : scenario.nodes) {
-    const int64_t each = WorkersOn(node.resources, worker, most);
+    const int64_t each = WorkersOn(node, worker, most);
     const int64_t count = node.count.value_or(1);
     workers += each * count;
     room -= count;
@@ -40,7 +41,7 @@ int64_t WorkersOnceGrown(const Scenario& scenario, const Quantities& worker, int
   }
   ForEachStep(scenario.steps, [&](const Step& step) {
     if (const auto* add = std::get_if<AddNodeStep>(&step.action))
-      workers += WorkersOn(add->node.resources, worker, most) * add->node.count.value_or(1);
+      workers += WorkersOn(add->node, worker, most) * add->node.count.value_or(1);
   });
   return workers;
 }

@@ -8,8 +8,7 @@ namespace pgsim::sim {
 namespace {
 
 // The name of something else that may take the same devices; empty if there is none.
-std::string RivalFor(const Program& program, const WorkPlan& plan) {
-  const ResourceId device = program.topology.resources.Find(plan.spec().callers_devices->resource);
+std::string RivalFor(const Program& program, const WorkPlan& plan, ResourceId device) {
   const WorkId process = ProcessThatSubmits(program, plan);
   const bool are_held = process != kNone && AmountIn(program.PlanOf(process).held, device) > 0;
   for (const WorkPlan& other : program.plans) {
@@ -36,11 +35,12 @@ WorkId ProcessThatSubmits(const Program& program, const WorkPlan& plan) {
 
 absl::Status CheckOwnDevices(const Program& program) {
   for (const WorkPlan& plan : program.plans) {
-    if (!plan.spec().callers_devices) continue;
-    const std::string rival = RivalFor(program, plan);
+    const auto& devices = plan.spec().callers_devices;
+    if (!devices) continue;
+    const std::string rival = RivalFor(program, plan, program.topology.resources.Find(devices->resource));
     if (rival.empty()) continue;
     return plan.step->location.Error(absl::StrCat(
-        plan.name, " takes the first ", plan.spec().callers_devices->resource,
+        plan.name, " takes the first ", devices->resource,
         "s that it sees without asking Ray, so pgsim cannot tell whether ", rival,
         " gets the same ones; to have Ray place it, set distributed_executor_backend to ray, and with data "
         "parallelism data_parallel_backend too"));

@@ -43,7 +43,7 @@ std::string Saved(const std::string& name, const std::string& text) {
   return folder + name;
 }
 
-Result CheckOn(const std::string& nodes, std::vector<Source> sources, Options options = {}) {
+Result CheckOn(const std::string& nodes, const std::vector<Source>& sources, Options options = {}) {
   options.json = true;
   if (!nodes.empty()) options.nodes = {nodes};
   return Answer(Question::kCheck, sources, options).at(0);

@@ -104,7 +104,8 @@ std::vector<std::vector<std::string>> SettingsOf(const JobFile& file) {
       for (const char* key : {"op", "module", "version"}) {
         if (const Value* value = job.step.Find(key)) settings.push_back(absl::StrCat(key, "=", value->text));
       }
-      if (job.used) settings.insert(settings.end(), job.used->begin(), job.used->end());
+      for (std::string& setting : job.used.value_or(std::vector<std::string>()))
+        settings.push_back(std::move(setting));
     }
     const Entrypoint held = file.entrypoint.value_or(Entrypoint());
     settings.push_back(absl::StrCat("the entrypoint=", held.cpus, " ", held.gpus,

@@ -50,11 +50,8 @@ void AddReplicasInGroups(const Recipe& recipe, Deployment& deployment, int count
     replica.group = recipe.RefTo(group_of(index));
     if (is_pinned) replica.bundle_index = index % sharers * (BundleCount(each) / sharers);
     replica.capture = true;
-    if (deployment.llm) {
-      std::optional<Rejection> raised =
-          AddLlmEngine(recipe, deployment, index, group_of(index), replica.steps);
-      if (!deployment.rejection) deployment.rejection = std::move(raised);
-    }
+    std::optional<Rejection> raised = AddLlmEngine(recipe, deployment, index, group_of(index), replica.steps);
+    if (!deployment.rejection) deployment.rejection = std::move(raised);
     AddChildren(recipe, part + ".child", replica);
     steps.push_back(recipe.WaitFor(group_of(index)));
     steps.push_back(recipe.Make(std::move(replica),
@@ -64,7 +61,7 @@ void AddReplicasInGroups(const Recipe& recipe, Deployment& deployment, int count
     all.targets.push_back(recipe.RefTo(part));
   }
   steps.push_back(recipe.Make(std::move(all)));
-  if (deployment.llm && deployment.gang_size) AddLlmGangRanks(recipe, deployment, count, steps);
+  AddLlmGangRanks(recipe, deployment, count, steps);
 }
 
 // Which of its settings a replica that cannot start is up against.

@@ -45,6 +45,7 @@ std::optional<Rejection> CheckWorkersShare(const ServeLlm& llm) {
 
 std::optional<Rejection> AddLlmEngine(const Recipe& recipe, const Deployment& deployment, int index,
                                       const std::string& group, std::vector<Step>& steps) {
+  if (!deployment.llm || !deployment.group) return std::nullopt;
   const ServeLlm& llm = *deployment.llm;
   const std::string part = Numbered("replica", index);
   AddDownloads(recipe, *deployment.group, part, group, steps);
@@ -63,8 +64,9 @@ std::optional<Rejection> AddLlmEngine(const Recipe& recipe, const Deployment& de
 // engines.
 void AddLlmGangRanks(const Recipe& recipe, const Deployment& deployment, int count,
                      std::vector<Step>& steps) {
+  if (!deployment.llm || !deployment.gang_size) return;
   const ServeLlm& llm = *deployment.llm;
-  const int size = deployment.gang_size.value_or(1);
+  const int size = *deployment.gang_size;
   for (int first = 0; first < count && llm.uses_gpus; first += size) {
     const std::string part = Numbered("gang", first / size) + ".rank";
     RankStep ranks{.name = recipe.NameOf(part),

@@ -1,4 +1,4 @@
-// What the replicas of Serve LLM do as they start.
+// What the replicas of Serve LLM do as they start. These add nothing for other deployments.
 #pragma once
 
 #include <optional>

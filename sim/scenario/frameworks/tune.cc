@@ -84,7 +84,7 @@ WorkStep TrialJob(const Recipe& recipe) {
 }
 
 // Trials are equal, so it does not matter which of them follows one that has ended.
-void AddTrialsInTurns(const Recipe& recipe, int samples, int at_once, std::vector<Step>& steps) {
+void AddTrialsInTurns(const Recipe& recipe, int samples, size_t at_once, std::vector<Step>& steps) {
   std::vector<std::vector<Step>> turns(at_once);
   for (int index = 0; index < samples; ++index) {
     const Recipe own = recipe.Part(Numbered("trial", index), recipe.settings());
