@@ -16,8 +16,10 @@ constexpr int64_t kMostAddedNodes = 4096;
 
 // Its position among the scenario's first nodes; empty for one that a step adds.
 std::optional<size_t> EntryOf(const Program& program, NodeId node) {
-  if (node >= program.initial_nodes) return std::nullopt;
-  return program.node_specs[node] - program.scenario->nodes.data();
+  const std::vector<NodeSpec>& nodes = program.scenario->nodes;
+  const auto found =
+      std::ranges::find(nodes, program.node_specs[node], [](const NodeSpec& spec) { return &spec; });
+  return found == nodes.end() ? std::nullopt : std::optional<size_t>(found - nodes.begin());
 }
 
 bool IsAGroup(const NodeSpec& node) { return node.count.value_or(1) != 1 || node.max_count.value_or(1) > 1; }
@@ -32,15 +34,15 @@ bool IsOnlyAName(const std::string& resource) {
          !OnlyMarksANode(resource);
 }
 
-// `maxReplicas of group gpu to 4`, as the file that has the group says it.
-std::string MaximumText(const NodeSpec& node) {
+// `maxReplicas of group gpu to 4`, as the file that has the group says it. `bound` is `min` or `max`.
+std::string BoundText(const NodeSpec& node, const std::string& bound, int nodes) {
   const std::string& path = node.location.path;
-  const int nodes = node.max_count.value_or(0);
   if (absl::StrContains(path, "orkerGroup") || path == "worker")
-    return absl::StrCat("maxReplicas of group ", node.name, " to ", nodes / node.nodes_per_replica);
-  const char* setting = path.starts_with("available_node_types") ? "max_workers"
-                        : path.starts_with("nodes[")             ? "max_count"
-                                                                 : "the maximum";
+    return absl::StrCat(bound, "Replicas of group ", node.name, " to ",
+                        (nodes + node.nodes_per_replica - 1) / node.nodes_per_replica);
+  const std::string setting = path.starts_with("available_node_types") ? bound + "_workers"
+                              : path.starts_with("nodes[")             ? bound + "_count"
+                                                                       : "the " + bound + "imum";
   return absl::StrCat(setting, " of group ", node.name, " to ", nodes);
 }
 
@@ -53,7 +55,10 @@ Edit GrowEdit(const Program& program, size_t entry, const std::string& resource,
   const double room = kMaxQuantity - (totals.contains(resource) ? totals.at(resource) : 0);
   return {"grow-node", static_cast<int>(std::clamp((room - shortfall) / step + 1, 0.0, most_steps)),
           [&program, entry, resource, shortfall, step](Draft& draft, int size) {
-            const double total = draft.scenario().nodes[entry].resources[resource] += shortfall + step * size;
+            NodeSpec& grown = draft.scenario().nodes[entry];
+            const double total = grown.resources[resource] += shortfall + step * size;
+            if (grown.autoscaler_resources && grown.autoscaler_resources->contains(resource))
+              (*grown.autoscaler_resources)[resource] = total;
             const NodeSpec& node = program.scenario->nodes[entry];
             draft.Say(absl::StrCat("give ", EachOf(node), " ", Quantify(resource, total)));
             draft.Record(node.location, "resources." + resource, Decimal(total));
@@ -86,10 +91,17 @@ Edit AddNodesEdit(const Program& program, size_t entry) {
   return {"add-nodes", most, [&program, entry](Draft& draft, int size) {
             std::vector<NodeSpec>& nodes = draft.scenario().nodes;
             const NodeSpec& like = program.scenario->nodes[entry];
+            // Nodes that the autoscaler could add anyway help only if they are there beforehand, and stay.
+            if (const int least = like.count.value_or(0) + size + 1;
+                program.scenario->autoscaling && like.max_count >= least && like.ip.empty()) {
+              nodes[entry].count = nodes[entry].min_count = least;
+              draft.Say("raise " + BoundText(like, "min", least));
+              draft.Record(like.location, "count", std::to_string(least));
+              return draft.Record(like.location, "min_count", std::to_string(least));
+            }
             draft.Say(absl::StrCat("add ", CountOf(size + 1, "node"),
                                    IsAGroup(like) ? " like those of group " : " like ", like.name));
-            if (like.count && like.ip.empty() &&
-                (!like.max_count || !program.scenario->autoscaling || *like.count + size < *like.max_count)) {
+            if (like.count && like.ip.empty() && (!like.max_count || !program.scenario->autoscaling)) {
               nodes[entry].count = *like.count + size + 1;
               return draft.Record(like.location, "count", std::to_string(*like.count + size + 1));
             }
@@ -115,7 +127,7 @@ Edit RaiseMaximumEdit(const Program& program, const std::vector<std::string>& na
             for (NodeSpec& node : draft.scenario().nodes) {
               if (node.max_count && std::count(names.begin(), names.end(), node.name) > 0) {
                 *node.max_count += (size + 1) * node.nodes_per_replica;
-                parts.push_back(MaximumText(node));
+                parts.push_back(BoundText(node, "max", *node.max_count));
                 draft.Record(node.location, "max_count", std::to_string(*node.max_count));
               }
               all += node.max_count.value_or(node.count.value_or(1));

@@ -75,8 +75,8 @@ class Explainer {
         explanation_.diagnoses.push_back(*std::move(diagnosis));
       }
     }
-    std::stable_partition(explanation_.diagnoses.begin(), explanation_.diagnoses.end(),
-                          [](const Diagnosis& d) { return !d.is_expected; });
+    std::ranges::stable_sort(explanation_.diagnoses, {},
+                             [](const Diagnosis& d) { return std::pair(d.is_expected, d.is_a_sequel); });
     for (Diagnosis& diagnosis : DiagnoseScaleUps(world_))
       explanation_.diagnoses.push_back(std::move(diagnosis));
     explanation_.warnings = FindWarnings(world_);

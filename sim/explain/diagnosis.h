@@ -90,6 +90,7 @@ struct Diagnosis {
   std::vector<NodeId> placement;   // For each bundle, or for the work: where it would fit now.
   std::vector<Party> culprits;     // The holders, the group in front, or the work that took its bundle.
   bool waits_for_holders = false;  // It would start if the culprits let go.
+  bool is_a_sequel = false;        // Others of its kind that are stuck too keep it waiting.
   std::vector<Party> to_remove;
   std::vector<Party> sharers;  // The other copies and groups that it stands for.
   std::vector<std::string> cycle;

@@ -14,7 +14,7 @@ void OfferForActor(const SettingOptions& actor, double default_cpus) {
   actor.LowerAmount("num_gpus", "GPU");
   actor.LowerAmount("memory", "memory");
   actor.LowerAmounts("resources");
-  actor.Drop("accelerator_type");
+  actor.ChangeModel("accelerator_type");
 }
 
 // The bundle that an actor with these options needs.
@@ -73,12 +73,16 @@ void OfferForTrain(const SettingOptions& train) {
                                               : train.LowerAmount("trainer_resources.CPU", "CPU", 1);
   train.Drop("trainer_resources");
   train.LowerAmounts("resources_per_worker");
-  train.Drop("accelerator_type");
+  train.ChangeModel("accelerator_type");
   train.LowerCount("num_workers");
   if (const Value* range = train.Given("num_workers"); range != nullptr && range->items.size() == 2)
     OfferNarrowerRange(train, "num_workers", *range);
   if (!uses_gpu || lists_gpu || train.diagnosis().broken != nullptr) return;
-  train.LowerAmount("resources_per_worker.GPU", "GPU", 1);
+  const std::vector<double> shares = LesserAmounts("GPU", 1);
+  train.Offer(
+      Price::kAnotherJob, static_cast<int>(shares.size()),
+      [=](int size) { return Assignments{{"resources_per_worker.GPU", ValueOfNumber(shares[size])}}; },
+      ", with a backend such as gloo that lets workers share a GPU");
   if (train.diagnosis().code == Code::kNeverFits) train.Switch("use_gpu", false, Price::kAnotherJob);
 }
 
@@ -161,17 +165,37 @@ void OfferForReplicaCount(const SettingOptions& deployment) {
   });
 }
 
+// Serve LLM takes a strategy only together with bundles, which older releases need listed.
+void OfferStrategyForEngine(const SettingOptions& deployment) {
+  constexpr int kMostListed = 16;
+  const std::string name = "placement_group_config";
+  if (deployment.Given(name) != nullptr)
+    return deployment.Choose(name + ".strategy", StrategyNames(), "PACK");
+  const int workers = deployment.Count("engine_kwargs.tensor_parallel_size") *
+                      deployment.Count("engine_kwargs.pipeline_parallel_size");
+  Value one;
+  Put(one, "GPU", ValueOfNumber(1));
+  const auto offer = [&](const char* key, const Value& bundles) {
+    Value config;
+    Put(config, key, bundles);
+    Put(config, "strategy", ValueOfText("STRICT_PACK"));
+    deployment.Offer(Price::kNothing, {{name, config}});
+  };
+  offer("bundle_per_worker", one);
+  if (workers <= kMostListed)
+    offer("bundles", {.kind = Value::Kind::kList, .items = std::vector(workers, one)});
+}
+
 void OfferForDeployment(const SettingOptions& deployment) {
   constexpr int kMostOnANode = 100;
   const bool has_bundles = deployment.Given("placement_group_bundles") != nullptr;
   OfferRoomForReplica(deployment, "placement_group_bundles");
   has_bundles ? deployment.Choose("placement_group_strategy", StrategyNames(), "PACK")
               : deployment.Drop("placement_group_strategy", Price::kNothing);
-  if (deployment.Given("placement_group_config") != nullptr)
-    deployment.Choose("placement_group_config.strategy", StrategyNames(), "PACK");
-  deployment.Select(
-      has_bundles ? "placement_group_bundle_label_selector" : "ray_actor_options.label_selector",
-      has_bundles);
+  const bool is_llm = deployment.Given("engine_kwargs") != nullptr;
+  if (is_llm) OfferStrategyForEngine(deployment);
+  has_bundles || is_llm ? deployment.Select("placement_group_bundle_label_selector", true)
+                        : deployment.Select("ray_actor_options.label_selector");
   const int on_a_node = deployment.Count("max_replicas_per_node", kMostOnANode);
   deployment.Offer(Price::kNothing, kMostOnANode - on_a_node, [=](int size) {
     return Assignments{{"max_replicas_per_node", ValueOfNumber(on_a_node + 1 + size)}};
@@ -180,14 +204,14 @@ void OfferForDeployment(const SettingOptions& deployment) {
   if (deployment.diagnosis().broken != nullptr && !has_bundles)
     deployment.Offer(Price::kNothing, {{"max_replicas_per_node", ValueOfNumber(1)}});
   OfferForActor(deployment.Within("ray_actor_options"), 1);
-  deployment.Drop("accelerator_type");
+  deployment.ChangeModel("accelerator_type");
   OfferForReplicaCount(deployment);
   deployment.Divide("gang_scheduling_config.gang_size");
   deployment.LowerBundles("placement_group_bundles");
   deployment.LowerBundles("placement_group_config.bundles");
   deployment.LowerAmounts("placement_group_config.bundle_per_worker");
   deployment.Drop("placement_group_config");
-  if (deployment.Given("engine_kwargs") != nullptr) OfferForEngine(deployment.Within("engine_kwargs"));
+  if (is_llm) OfferForEngine(deployment.Within("engine_kwargs"));
 }
 
 void OfferForServe(const SettingOptions& serve) {
@@ -263,7 +287,7 @@ void OfferForVerl(const SettingOptions& verl) {
     verl.Offer(Price::kNothing,
                {{"max_colocate_count", ValueOfNumber(static_cast<double>(roles->items.size()))}});
   verl.LowerCount("transfer_queue.backend.SimpleStorage.num_data_storage_units", Price::kLessForEach);
-  verl.Drop("accelerator_type");
+  verl.ChangeModel("accelerator_type");
   const bool has_reward_pool =
       verl.IsOn(reward + "enable_resource_pool") || verl.IsOn("reward_model.enable_resource_pool");
   // Alone, the older spelling would also switch the reward model off.

@@ -173,8 +173,12 @@ class GroupDoctor {
       free += ToDouble(world_.cluster.Free(node, resource));
       total += ToDouble(world_.cluster.Total(node, resource));
     }
-    absl::StrAppend(&diagnosis_.summary, ": ", AmountText(topology_, resource, ToAmount(free)), " of ",
-                    AmountText(topology_, resource, ToAmount(total)));
+    absl::StrAppend(
+        &diagnosis_.summary,
+        free == total ? ": it has " : ": " + AmountText(topology_, resource, ToAmount(free)) + " of ",
+        AmountText(topology_, resource, ToAmount(total)));
+    if (!world_.program->pools.empty())
+      diagnosis_.notes.emplace_back("autoscaler", "nodes that it could add do not count");
   }
 
   bool HeldUnseen() {
@@ -318,7 +322,8 @@ class GroupDoctor {
     } else {
       diagnosis_.code = Code::kDoesNotFitTogether;
       diagnosis_.summary = Needs() + ", which even the empty cluster cannot give";
-      if (request_.domain_label.empty() || !conflict->resource.empty()) {
+      const bool is_a_part = std::ssize(diagnosis_.bundles) < request_.size();
+      if (is_a_part && (request_.domain_label.empty() || !conflict->resource.empty())) {
         diagnosis_.notes.emplace_back(
             "conflict", absl::StrCat("even ", BundlesNoun(diagnosis_.bundles),
                                      " alone cannot be placed: ", Shapes(diagnosis_.bundles),

@@ -62,9 +62,9 @@ Obstacle ObstacleOn(const World& world, const NodeRequest& request, const std::v
   if (const LabelConstraint* label = FailedLabel(topology, request, node)) {
     const std::string* value = topology.Label(node, label->key);
     return {.resource = label->Text(),
-            .text = absl::StrCat("has ", value == nullptr
-                                             ? "no label " + label->key
-                                             : label->key + "=" + *value + ", not " + label->Text())};
+            .text = absl::StrCat(alike.size() == 1 ? "has " : "have ",
+                                 value == nullptr ? "no label " + label->key
+                                                  : label->key + "=" + *value + ", not " + label->Text())};
   }
   const bool is_large_enough = world.cluster.IsFeasible(node, request.demand, kAnyNode);
   const auto room = [&](const Need& need) {
@@ -131,6 +131,23 @@ std::vector<std::vector<NodeId>> GatherByObstacle(const World& world, const Node
   });
 }
 
+// One node for each group that the autoscaler has yet to start, and that would not do anyway.
+std::vector<NodeId> UnfitNodesToCome(const World& world, const NodeRequest& request) {
+  const Program& program = *world.program;
+  std::map<const NodeSpec*, NodeId> unstarted;
+  for (NodeId node{0}; node < world.cluster.node_count() && request.only_node == kNone; ++node) {
+    if (std::ranges::count(program.pool_specs, program.node_specs[node]) == 0) continue;
+    NodeId& first = unstarted.try_emplace(program.node_specs[node], node).first->second;
+    if (world.cluster.state(node) != NodeState::kNotJoined || request.IsFeasibleOn(world.cluster, node))
+      first = kNone;
+  }
+  std::vector<NodeId> nodes;
+  for (const NodeSpec* spec : program.pool_specs) {
+    if (unstarted.contains(spec) && unstarted.at(spec) != kNone) nodes.push_back(unstarted.at(spec));
+  }
+  return nodes;
+}
+
 // The names that exist and that the user may have meant by one that no node has.
 std::vector<std::string> SimilarResources(const World& world, const std::string& unknown) {
   constexpr size_t kMostNames = 6;
@@ -191,6 +208,7 @@ void ListObstacles(const World& world, const NodeRequest& request, Diagnosis& di
       usable.push_back(node);
   }
   std::vector<std::vector<NodeId>> kinds = GatherByObstacle(world, request, usable);
+  for (const NodeId node : UnfitNodesToCome(world, request)) kinds.push_back({node});
   std::stable_sort(kinds.begin(), kinds.end(), [&](const auto& a, const auto& b) {
     return Distance(world, request, a[0]) < Distance(world, request, b[0]);
   });
@@ -200,7 +218,9 @@ void ListObstacles(const World& world, const NodeRequest& request, Diagnosis& di
       continue;
     }
     Obstacle& obstacle = diagnosis.obstacles.emplace_back(ObstacleOn(world, request, alike));
-    obstacle.name = NameNodes(*world.program, alike);
+    obstacle.name = world.cluster.IsUsable(alike.front())
+                        ? NameNodes(*world.program, alike)
+                        : "a new node of group " + world.program->node_specs[alike.front()]->name;
     obstacle.nodes = std::move(alike);
   }
   if (diagnosis.resource.empty()) diagnosis.resource = diagnosis.obstacles.front().resource;

@@ -36,7 +36,8 @@ void BlameMaximums(const World& world, ScalingView view, Diagnosis& diagnosis) {
   for (ScalableType& type : view.problem.types) type.max_count = INT32_MAX;
   const ScalingPlan plan = PlanScaling(view.problem);
   if (PlanFits(world, view, plan, diagnosis.party) != true) {
-    diagnosis.notes.emplace_back("autoscaler", "no number of its node types would do, as it knows them");
+    diagnosis.notes.emplace_back(
+        "autoscaler", "more nodes would not help, going by the resources that it knows them to have");
     return;
   }
   std::vector<std::string> limits;

@@ -12,11 +12,6 @@
 namespace pgsim::sim {
 namespace {
 
-// Tune also takes `cpu` and `gpu`.
-std::string ResourceOfKey(const std::string& key) {
-  return key == "cpu" || key == "gpu" ? absl::AsciiStrToUpper(key) : key;
-}
-
 // A bundle is a map of resources, or has one beside a count.
 template <typename SomeValue>
 SomeValue& ResourcesOfBundle(SomeValue& bundle) {
@@ -61,6 +56,21 @@ Value WithoutLast(Value bundles, int dropped) {
     dropped -= count;
   }
   return bundles;
+}
+
+// A selector, or a list of them, with each value that no node has replaced by one that resembles it.
+Value WithLabelsThatExist(const World& world, Value selector) {
+  for (size_t entry = 0; entry < selector.items.size(); ++entry) {
+    Value& item = selector.items[entry];
+    if (selector.keys.empty()) {
+      item = WithLabelsThatExist(world, item);
+      continue;
+    }
+    const std::vector<std::string> values = ValuesOfLabel(world, selector.keys[entry].text, {});
+    const std::vector<std::string> meant = Similar(item.text, values);
+    if (std::ranges::count(values, item.text) == 0 && meant.size() == 1) item = ValueOfText(meant.front());
+  }
+  return selector;
 }
 
 }  // namespace
@@ -123,6 +133,18 @@ void SettingOptions::Drop(const std::string& name, Price price) const {
   if (Given(name) != nullptr) Offer(price, {{name, {}}});
 }
 
+void SettingOptions::ChangeModel(const std::string& name) const {
+  const Value* given = Given(name);
+  if (given == nullptr) return;
+  // Most frameworks put `accelerator_type:` before what they are given.
+  const size_t prefix = diagnosis_.resource.size() - std::min(diagnosis_.resource.size(), given->text.size());
+  for (const std::string& meant : diagnosis_.similar) {
+    if (diagnosis_.resource.ends_with(given->text) && meant.size() > prefix)
+      Offer(Price::kNothing, {{name, ValueOfText(meant.substr(prefix))}});
+  }
+  Drop(name);
+}
+
 void SettingOptions::Switch(const std::string& name, bool on, Price price) const {
   if (IsOn(name) != on) Offer(price, {{name, ValueOfFlag(on)}});
 }
@@ -175,7 +197,10 @@ void SettingOptions::LowerAmounts(const std::string& name) const {
   for (size_t entry = 0; map != nullptr && entry < map->keys.size(); ++entry) {
     const std::string& key = map->keys[entry].text;
     const std::string path = absl::StrCat(name, ".", key);
-    map->items[entry].is_scalar() ? LowerAmount(path, ResourceOfKey(key)) : LowerAmounts(path);
+    // Tune also takes `cpu` and `gpu`.
+    const bool is_tunes = settings_.op() == "tune" && (key == "cpu" || key == "gpu");
+    map->items[entry].is_scalar() ? LowerAmount(path, is_tunes ? absl::AsciiStrToUpper(key) : key)
+                                  : LowerAmounts(path);
   }
 }
 
@@ -205,7 +230,10 @@ void SettingOptions::LowerBundles(const std::string& name) const {
 
 void SettingOptions::Select(const std::string& name, bool is_list) const {
   constexpr size_t kMostValues = 4;
-  if (Given(name) != nullptr) return Drop(name);
+  if (const Value* given = Given(name)) {
+    Offer(Price::kNothing, {{name, WithLabelsThatExist(world_, *given)}});
+    return Drop(name);
+  }
   std::vector<Labels> selectors;
   if (!is_stuck_) selectors = SelectorsAwayFrom(world_, diagnosis_, {});
   if (diagnosis_.broken != nullptr && IsAboutLabels(diagnosis_.broken->assertion->spec->kind)) {

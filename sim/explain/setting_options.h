@@ -34,6 +34,8 @@ class SettingOptions {
   void Offer(Price price, Assignments changes, const std::string& because = "") const;
 
   void Drop(const std::string& name, Price price = Price::kLessForEach) const;
+  // For an accelerator type: one that the user may have meant, or none.
+  void ChangeModel(const std::string& name) const;
   void Switch(const std::string& name, bool on, Price price) const;
   void Choose(const std::string& name, const std::vector<std::string>& words,
               const std::string& fallback = "") const;

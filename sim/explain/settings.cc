@@ -147,6 +147,14 @@ std::string Settings::AsWritten(const std::string& name) const {
     if (Descend(step_.written->value, spelling).second.empty())
       return spelling + name.substr(field->name().size());
   }
+  // A command must spell a new setting as its own release does.
+  const KnownSettings* known = is_from_a_command() ? KnownSettings::Of(op()) : nullptr;
+  const std::string release =
+      std::get<FrameworkStep>(step_.action).version.value_or(FrameworkVersion()).number;
+  for (const std::string& spelling : field->spellings) {
+    if (known != nullptr && known->HasIn(spelling, release))
+      return spelling + name.substr(field->name().size());
+  }
   return name;
 }
 

@@ -128,21 +128,52 @@ std::vector<std::string> FormerUsersOf(const World& world, GroupId group) {
   return names;
 }
 
+void InsertBefore(const Step* stuck, Step added, std::string json, Draft& draft) {
+  const Step* own = &draft.StepFor(stuck);
+  std::vector<Step>& list = ListWith(draft.scenario(), own);
+  list.insert(list.begin() + (own - list.data()), std::move(added));
+  draft.Record(stuck->location, "", std::move(json), true);
+}
+
+// Once `users` are over, if there are any.
 Edit ReleaseEdit(const Neighbours& steps, const std::vector<std::string>& users) {
-  return {
-      "release", 1, [steps, users](Draft& draft, int) {
-        const SourceLocation& location = steps.stuck->location;
-        const std::string group = NameOfStep(*steps.holder);
-        const Step* stuck = &draft.StepFor(steps.stuck);
-        std::vector<Step>& list = ListWith(draft.scenario(), stuck);
-        list.insert(list.begin() + (stuck - list.data()),
-                    {WaitFor(users, location),
-                     {.action = ActionStep{Action::kRemoveGroup, {group, location}}, .location = location}});
-        draft.Record(location, "", R"({"op":"remove_placement_group","name":)" + JsonText(group) + "}", true);
-        draft.Record(location, "", JsonOfWait(users), true);
-        draft.Say(absl::StrCat("call remove_placement_group for ", group, ", whose work is over, before ",
-                               NameOfStep(*steps.stuck), " starts"));
-      }};
+  const auto apply = [steps, users](Draft& draft, int) {
+    const SourceLocation& location = steps.stuck->location;
+    const std::string name = NameOfStep(*steps.holder);
+    const bool is_group = std::holds_alternative<GroupStep>(steps.holder->action);
+    InsertBefore(
+        steps.stuck,
+        {.action = ActionStep{is_group ? Action::kRemoveGroup : Action::kKillActor, {name, location}},
+         .location = location},
+        absl::StrCat(R"({"op":")", is_group ? "remove_placement_group" : "kill_actor", R"(","name":)",
+                     JsonText(name), "}"),
+        draft);
+    // The step that was just added now has the place of the stuck one.
+    if (!users.empty()) InsertBefore(steps.stuck, WaitFor(users, location), JsonOfWait(users), draft);
+    draft.Say(absl::StrCat("call ", is_group ? "remove_placement_group" : "ray.kill", " for ", name,
+                           users.empty() ? "" : ", whose work is over,", " before ", NameOfStep(*steps.stuck),
+                           " starts"));
+  };
+  return {"release", 1, apply, users.empty() ? Price::kLessForEach : Price::kNothing};
+}
+
+bool EndsByItself(const Step& step) {
+  const auto* work = std::get_if<WorkStep>(&step.action);
+  return work != nullptr && work->kind != WorkKind::kActor && !step.generated;
+}
+
+// At size 0 it waits for the holder, and at size 1 for all the jobs and tasks from there on.
+Edit TakeTurnsEdit(const Neighbours& steps) {
+  const auto apply = [steps](Draft& draft, int size) {
+    std::vector<std::string> names;
+    for (const Step* step = steps.holder; step != (size == 0 ? steps.holder + 1 : steps.stuck); ++step) {
+      if (EndsByItself(*step)) names.push_back(NameOfStep(*step));
+    }
+    InsertBefore(steps.stuck, WaitFor(names, steps.stuck->location), JsonOfWait(names), draft);
+    draft.Say(
+        absl::StrCat("wait for ", ListOf(names), " to end before ", NameOfStep(*steps.stuck), " starts"));
+  };
+  return {"take-turns", 2, apply, Price::kLessForEach};
 }
 
 // The step moves into an actor that holds nothing, which stands for a driver on that node.
@@ -204,6 +235,13 @@ void AddStartEdits(const World& world, const Diagnosis& diagnosis, std::vector<E
     if (std::holds_alternative<GroupStep>(steps->holder->action)) {
       const std::vector<std::string> users = FormerUsersOf(world, holder.group);
       if (!users.empty()) edits.push_back(ReleaseEdit(*steps, users));
+    }
+    if (EndsByItself(*steps->holder)) {
+      edits.push_back(TakeTurnsEdit(*steps));
+    } else if (diagnosis.code == Code::kRejected &&
+               !std::holds_alternative<FrameworkStep>(steps->holder->action)) {
+      // What waits has the row `remove` instead.
+      edits.push_back(ReleaseEdit(*steps, {}));
     }
     if (std::all_of(steps->holder, steps->stuck, CanBePassed) &&
         !GroupsOf(*steps->stuck).contains(NameOfStep(*steps->holder)))

@@ -173,6 +173,7 @@ class WorkDoctor {
       case Refusal::kSplitOverBundles:
         return RoomIsMissed("the sum over that node's bundles looks enough, though no one bundle is");
       case Refusal::kOverFairShare:
+        diagnosis_.is_a_sequel = true;
         return RoomIsMissed("its kind of task already runs more than its fair share there");
       case Refusal::kBusy:
         return plan_.policy == WorkPolicy::kAffinity &&

@@ -153,6 +153,12 @@ void AddEditsOfTheStuck(const World& world, WorkId id, const Diagnosis& diagnosi
     if (!diagnosis.placement.empty()) edits.push_back(SpreadEdit(plan));
     const GroupId home = owner == kNone ? kNone : program.PlanOf(owner).group;
     if (home != kNone) edits.push_back(JoinGroupEdit(plan, program.groups[home], kAnyBundle));
+    // A group that its own caller has made, and uses, may have room to spare.
+    const GroupId holder = diagnosis.culprits.empty() ? kNone : diagnosis.culprits.front().group;
+    const GroupPlan* own = holder == kNone ? nullptr : &world.GroupPlanOf(holder);
+    if (own != nullptr && own->script == plan.script && !own->step->generated &&
+        !program.users[own->id].empty())
+      edits.push_back(JoinGroupEdit(plan, *own, kAnyBundle));
   }
   if (plan.group == kNone) return;
   if (!plan.spec().group && plan.bundle_index == kAnyBundle && !plan.spec().capture)

@@ -105,21 +105,26 @@ void WriteDiagnosis(const World& world, const Diagnosis& diagnosis, JsonWriter& 
 std::string DiagnosisText(const Explanation& explanation, const std::vector<Failure>& failures,
                           const Style& style, size_t lines_above) {
   std::vector<Problem> problems = ProblemsOf(explanation, failures, style.full);
+  // Beside a fault, that the autoscaler did its work is no news.
+  const bool has_fault = !problems.empty() && problems.front().is_fault;
+  bool is_cut = !style.full && has_fault &&
+                std::erase_if(problems, [](const Problem& one) { return !one.is_fault; }) > 0;
   const size_t shown = style.full ? problems.size() : std::min(problems.size(), kMostProblems);
   std::string text;
-  bool is_cut = false;
   for (size_t at = 0; at < shown; ++at) {
     if (!style.full)
       is_cut |= CutToFit(problems[at], at == 0 ? kLinesOfAnswer - lines_above : kLinesOfLaterProblem);
     text += OneProblemText(problems[at], style);
   }
-  const int64_t left_out = std::ssize(problems) - static_cast<int64_t>(shown) + explanation.undiagnosed;
+  const int64_t left_out = std::ssize(problems) - static_cast<int64_t>(shown);
   if (left_out > 0) {
     absl::StrAppend(&text, "\n  ... and ", CountOf(left_out, "more problem"),
                     shown < problems.size() ? "; --full shows them" : "", "\n");
   } else if (is_cut) {
     absl::StrAppend(&text, "    ", style.Dim("--full shows more"), "\n");
   }
+  if (explanation.undiagnosed > 0)
+    absl::StrAppend(&text, "\n  ", explanation.undiagnosed, " more that are stuck were not examined\n");
   if (explanation.fixes_timed_out) text += "\n  Time ran out in the search for fixes; raise --timeout.\n";
   return text;
 }

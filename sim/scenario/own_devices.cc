@@ -7,12 +7,18 @@
 namespace pgsim::sim {
 namespace {
 
+bool AreListedApart(const std::optional<OwnDevices>& a, const std::optional<OwnDevices>& b) {
+  return a && b && !a->listed.empty() && !b->listed.empty() &&
+         std::ranges::find_first_of(a->listed, b->listed) == a->listed.end();
+}
+
 // The name of something else that may take the same devices; empty if there is none.
 std::string RivalFor(const Program& program, const WorkPlan& plan, ResourceId device) {
   const WorkId process = ProcessThatSubmits(program, plan);
   const bool are_held = process != kNone && AmountIn(program.PlanOf(process).held, device) > 0;
   for (const WorkPlan& other : program.plans) {
-    if (&other == &plan) continue;
+    if (&other == &plan || AreListedApart(plan.spec().callers_devices, other.spec().callers_devices))
+      continue;
     const bool is_rival = other.spec().callers_devices
                               ? !are_held || ProcessThatSubmits(program, other) == process
                               : !are_held && AmountIn(other.held, device) > 0;
@@ -40,8 +46,8 @@ absl::Status CheckOwnDevices(const Program& program) {
     const std::string rival = RivalFor(program, plan, program.topology.resources.Find(devices->resource));
     if (rival.empty()) continue;
     return plan.step->location.Error(absl::StrCat(
-        plan.name, " takes the first ", devices->resource,
-        "s that it sees without asking Ray, so pgsim cannot tell whether ", rival,
+        plan.name, " takes ", devices->resource, "s without asking Ray, and pgsim does not model whether ",
+        rival,
         " gets the same ones; to have Ray place it, set distributed_executor_backend to ray, and with data "
         "parallelism data_parallel_backend too"));
   }

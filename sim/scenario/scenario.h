@@ -108,6 +108,7 @@ struct OwnDevices {
   std::string resource;
   int count = 1;
   Rejection rejection;
+  std::vector<std::string> listed;  // The ids that it takes the first of; empty if it sees all.
 };
 
 struct GroupStep : GroupOptions {

@@ -53,8 +53,8 @@ TEST(ServeConfig, GivesAVerdictOrNamesWhatStandsInTheWay) {
            {Replicas(4), "always  s.yaml"},
            {Replicas(4), "shop.M.num_replicas=4 shop.M.ray_actor_options.num_gpus=1\n"},
            {Replicas(5), "serve.shop.M.replica"},
-           {Replicas(3) + "- {import_path: b:b, deployments: [{name: M, num_replicas: 2, " + kWholeGpu +
-                "}]}",
+           {Replicas(3) + "- {import_path: b:b, route_prefix: /b, deployments: [{name: M, num_replicas: 2, " +
+                kWholeGpu + "}]}",
             "never"},
            {Application(one + "autoscaling_config: {max_replicas: 5, upscale_delay_s: 1}}"),
             "only at its maximum"},

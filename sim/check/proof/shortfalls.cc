@@ -53,7 +53,8 @@ class ShortfallFinder {
       if (plan.rejection) return absl::StrCat("the call that makes ", plan.name, " raises");
       if (Reason reason = WhyNeverStarted(plan)) return reason;
     }
-    return WhyNotAllStay();
+    if (Reason reason = WhyNotAllStay()) return reason;
+    return WhyOneComesTooLate();
   }
 
  private:
@@ -172,6 +173,41 @@ class ShortfallFinder {
       if (const int64_t most = MostThatFit(kind.first, kind.second, fleet_.most_at_end); most < count) {
         return absl::StrCat(count, " requests for ", program_.topology.Describe(kind.first),
                             " never end, and the nodes hold at most ", most);
+      }
+    }
+    return std::nullopt;
+  }
+
+  // What all its copies take from the nodes, or else just one. Work in a group takes from that.
+  Totals TakenBy(ThingId thing, bool all_copies) const {
+    const WorkPlan* plan = outline_.PlanAt(thing);
+    if (plan == nullptr) return TotalsOf(outline_.GroupAt(thing)->request);
+    Totals taken;
+    if (plan->group == kNone) AddTimes(taken, plan->held, all_copies ? plan->count : 1);
+    return taken;
+  }
+
+  // It would end, but what stays has taken the room before it is even made.
+  Reason WhyOneComesTooLate() const {
+    if (!fleet_.may_be_lost.empty()) return std::nullopt;
+    std::vector<std::pair<ThingId, Totals>> staying;
+    for (ThingId thing{0}; thing < outline_.thing_count(); ++thing) {
+      if (!Stays(thing) || outline_.LifeOf(thing).started.empty()) continue;
+      if (Totals taken = TakenBy(thing, true); !taken.empty()) staying.emplace_back(thing, std::move(taken));
+    }
+    for (ThingId thing{0}; thing < outline_.thing_count() && !staying.empty(); ++thing) {
+      if (Stays(thing)) continue;
+      if (!outline_.Spend(std::ssize(staying))) break;
+      Totals asked = TakenBy(thing, false);
+      if (asked.empty()) continue;
+      for (const auto& [holder, taken] : staying) {
+        if (!outline_.AnyPrecedes(outline_.LifeOf(holder).started, outline_.LifeOf(thing).made)) continue;
+        for (const auto& [resource, amount] : taken) asked[resource] += amount;
+      }
+      if (const Reason excess = Excess(asked, kNone, most_)) {
+        const WorkPlan* plan = outline_.PlanAt(thing);
+        return absl::StrCat(plan != nullptr ? plan->spec().name : outline_.GroupAt(thing)->name,
+                            " and what has started before it, and never ends, together need ", *excess);
       }
     }
     return std::nullopt;

@@ -267,6 +267,16 @@ absl::Status BuildSkyGroup(const Input& task, const std::vector<SkyMachine>& mac
   return absl::OkStatus();
 }
 
+void RefuseLoneHead(const Input& task, Import& import) {
+  const std::string script = JoinedText(Child(task, "setup"), '\n') + JoinedText(Child(task, "run"), '\n');
+  const auto count = [&](const char* word) {
+    return std::vector<std::string>(absl::StrSplit(script, word)).size() - 1;
+  };
+  if (count("ray start") > 0 && count("ray start") <= count("--head"))
+    import.Refuse(LocationOf(Child(task, "run")), "run",
+                  "`ray start` only starts the head here, so no worker joins");
+}
+
 bool HoldsKey(const Value& value, const std::string& key) {
   return value.Find(key) != nullptr ||
          std::ranges::any_of(value.items, [&](const Value& item) { return HoldsKey(item, key); });
@@ -300,6 +310,7 @@ absl::Status ReadSkyPilotTask(const Input& task, Import& import) {
   PGSIM_ASSIGN_OR_RETURN(const std::vector<std::string> names, import.DeclareGroups(groups));
   if (is_variable && !import.overrides.OfGroup("worker").count)
     RefuseVariable(*size, SetFlag("worker", "count", "..."));
+  if (names.size() > 1) RefuseLoneHead(task, import);
   for (size_t index = 0; index < names.size(); ++index) {
     GroupBuilder builder(import, names[index], groups[index].second);
     PGSIM_RETURN_IF_ERROR(BuildSkyGroup(task, machines, index == 0 ? 1 : workers, builder));

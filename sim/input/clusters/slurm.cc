@@ -22,6 +22,7 @@ struct StartedNodes {
   std::string shape;    // The flags that give a node its resources and labels.
   std::string command;  // `ray start` with all its flags.
   int count = 1;
+  std::optional<int> gpus;  // What its `srun` asks for on each node.
   StartVariables variables;
   SourceLocation location;
 };
@@ -118,6 +119,9 @@ absl::StatusOr<StartedCluster> StartedOn(const ScriptPath& path, const SlurmAllo
     const bool is_symmetric = ray[1].text != "start";
     StartedNodes nodes = NodesOf(command, {ray + 2, words.end()}, is_symmetric);
     PGSIM_ASSIGN_OR_RETURN(nodes.count, NodesReached(prefix, allocation));
+    PGSIM_ASSIGN_OR_RETURN(
+        nodes.gpus, GpusOfStep({std::ranges::find(prefix, "srun", ProgramName), prefix.end()}, nodes.count));
+    if (nodes.gpus) absl::StrAppend(&nodes.shape, " on ", *nodes.gpus);
     if (is_symmetric || std::ranges::count(words, "--head", &ScriptWord::text) > 0) {
       if (cluster.head) return nodes.location.Error("this starts a second head, and so a second cluster");
       cluster.head = nodes;
@@ -168,7 +172,15 @@ absl::Status BuildSlurmGroup(const StartedNodes& nodes, const SlurmAllocation& a
   OfferStartFlags(nodes.command, source, builder);
   ApplyVariables(nodes.variables, builder);
   // Slurm hides the other GPUs from Ray, but not the other CPUs.
-  if (allocation.gpus) builder.Offer("GPU", *allocation.gpus);
+  if (const std::optional<int> granted = nodes.gpus ? nodes.gpus : allocation.gpus) {
+    const double passed = QuantityIn(builder.group().resources, "GPU");
+    if (passed > *granted && !builder.overrides().resources.contains("GPU")) {
+      builder.import().Refuse(place, "num-gpus",
+                              absl::StrCat("Ray does not start: it is told of more GPUs than the ", *granted,
+                                           " that Slurm gives it"));
+    }
+    builder.Offer("GPU", *granted);
+  }
   PGSIM_RETURN_IF_ERROR(builder.OfferChosenInstanceType());
   builder.LeaveOpen("CPU", allocation.cpus);
   builder.LeaveOpen("GPU");

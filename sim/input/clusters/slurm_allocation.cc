@@ -122,6 +122,17 @@ absl::StatusOr<std::optional<int>> SlurmCount(const SlurmOptions& options, const
       absl::StrCat("--", name, " must be one whole number here, not ", Quoted(word.text)));
 }
 
+absl::StatusOr<std::optional<int>> GpusOfStep(std::span<const ScriptWord> words, int nodes) {
+  SlurmOptions options;
+  AddSlurmOptions(words, options);
+  SlurmAllocation unused;
+  for (const std::string name : {"gpus-per-node", "gres", "gpus-per-task", "gpus"}) {
+    TakeGpuModel(name, options, unused);
+    if (options.contains(name) && (name != "gpus" || nodes == 1)) return SlurmCount(options, name);
+  }
+  return std::nullopt;
+}
+
 void SlurmAllocation::Describe(ScriptSetting& setting) const {
   setting.unknown_prefixes.emplace_back("SLURM");
   setting.variable = [known = variables](const std::string& name) {

@@ -18,6 +18,9 @@ using SlurmOptions = std::map<std::string, ScriptWord>;
 void AddSlurmOptions(std::span<const ScriptWord> words, SlurmOptions& options);
 // Empty if it is not given.
 absl::StatusOr<std::optional<int>> SlurmCount(const SlurmOptions& options, const std::string& name);
+// The GPUs on each node that an `srun` on so many nodes asks for, with one task on each. Empty if it does not
+// say.
+absl::StatusOr<std::optional<int>> GpusOfStep(std::span<const ScriptWord> words, int nodes);
 
 struct SlurmAllocation {
   int nodes = 1;

@@ -10,6 +10,14 @@
 
 namespace pgsim::sim {
 
+// How a job's script starts the head of Ray.
+struct OwnHead {
+  Quantities stated;        // By the flags of `ray start`.
+  Quantities listed;        // The numbers of devices that variables such as CUDA_VISIBLE_DEVICES leave it.
+  bool is_implied = false;  // By `ray.init()`, which starts a head only where none is running.
+  SourceLocation location;
+};
+
 // One step of a scenario that was not written as one.
 struct Job {
   std::string file;  // Whose lines the step's positions count.
@@ -17,6 +25,7 @@ struct Job {
   // `NAME=VALUE` for each setting that was read from a job file and bears on placement. Unset for a job that
   // the user gave as a step.
   std::optional<std::vector<std::string>> used;
+  std::optional<OwnHead> head;
 };
 
 // Jobs that run side by side, in the order of their start.

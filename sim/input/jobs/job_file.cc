@@ -29,6 +29,12 @@ absl::StatusOr<std::optional<JobFile>> ReadScriptFile(const std::string& file, c
   if (allocation) allocation->Describe(setting);
   PGSIM_ASSIGN_OR_RETURN(JobFile jobs, ReadLocalScript(text, std::move(setting), around));
   jobs.has_cluster = allocation.has_value();
+  // The nodes of a Slurm script already are what it starts.
+  for (Stage& stage : jobs.stages) {
+    for (Job& job : stage) {
+      if (allocation) job.head.reset();
+    }
+  }
   // Slurm sets these, and not the user.
   std::erase_if(jobs.variables, [](const auto& entry) { return entry.first.starts_with("SLURM_"); });
   return jobs;

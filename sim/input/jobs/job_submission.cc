@@ -1,11 +1,17 @@
 #include "sim/input/jobs/job_submission.h"
 
+#include <algorithm>
+#include <numeric>
 #include <utility>
 
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "sim/base/fields.h"
 #include "sim/base/status.h"
 #include "sim/input/jobs/launch.h"
+#include "sim/ray/devices/vendors.h"
 
 namespace pgsim::sim {
 namespace {
@@ -30,6 +36,18 @@ absl::Status ReadEntrypointFlag(const std::string& flag, const ScriptWord& word,
   return reading.status;
 }
 
+// `docker run --gpus 2`, or `--gpus '"device=4,5"'`. The container numbers them from 0.
+void ListContainersGpus(const ScriptWord& value, ScriptCommand& command) {
+  constexpr int kMostGpus = 1024;
+  const ScriptWords& prefix = command.wrapper.empty() ? command.words : command.wrapper;
+  if (std::ranges::count(prefix, "docker", ProgramName) == 0) return;
+  int count = static_cast<int>(std::ranges::count(value.text, ',')) + 1;
+  if (!absl::StrContains(value.text, "device=") && !absl::SimpleAtoi(value.text, &count)) return;
+  std::vector<int> ids(std::clamp(count, 0, kMostGpus));
+  std::iota(ids.begin(), ids.end(), 0);
+  command.environment[kCudaVariable] = {absl::StrJoin(ids, ","), value.doubt, false, value.location};
+}
+
 }  // namespace
 
 void AddRuntimeVariables(const Value& runtime_env, const SourceLocation& location,
@@ -52,6 +70,7 @@ absl::StatusOr<std::optional<Entrypoint>> ApplyPrefix(size_t end, ScriptCommand&
                                  ? ScriptWord{parts.second, word.doubt, false, word.location}
                                  : words[at + 1];
     if (is_joined && !key.starts_with('-')) command.environment[key] = value;
+    if (key == "--gpus") ListContainersGpus(value, command);
     command.is_background |= key == "--no-wait";
     if (key.starts_with("--entrypoint-")) PGSIM_RETURN_IF_ERROR(ReadEntrypointFlag(key, value, entrypoint));
     if (key == "--runtime-env-json")

@@ -102,6 +102,25 @@ Bearing KnownSettings::BearingOf(const std::string& name) const {
   return std::ranges::any_of(framework_.unmodelled, covers) ? Bearing::kUnmodelled : Bearing::kNone;
 }
 
+bool KnownSettings::HasIn(const std::string& name, const std::string& release) const {
+  const size_t at = std::ranges::find(releases_.begin(), releases_.end() - 1, release) - releases_.begin();
+  const auto span = spans_.find(name);
+  return span != spans_.end() && span->second.first <= at && at <= span->second.last;
+}
+
+std::optional<std::pair<std::string, std::string>> KnownSettings::ClashAmong(
+    const std::vector<std::string>& names) const {
+  for (const std::string& older : names) {
+    if (!Has(older) || spans_.at(older).last + 1 == releases_.size()) continue;
+    for (const std::string& newer : names) {
+      if (Has(newer) && spans_.at(older).last < spans_.at(newer).first &&
+          (BearingOf(older) != Bearing::kNone || BearingOf(newer) != Bearing::kNone))
+        return std::pair(older, newer);
+    }
+  }
+  return std::nullopt;
+}
+
 std::optional<std::pair<std::string, std::string>> KnownSettings::OlderReleaseFor(
     const std::vector<std::string>& names) const {
   Span common{0, releases_.size() - 1};

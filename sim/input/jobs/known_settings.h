@@ -42,6 +42,10 @@ class KnownSettings {
   // If the newest release lacks one of these settings: the newest that has them all, and that setting.
   std::optional<std::pair<std::string, std::string>> OlderReleaseFor(
       const std::vector<std::string>& names) const;
+  // Two of these settings, of which the first was dropped before the second came, if one bears on placement.
+  std::optional<std::pair<std::string, std::string>> ClashAmong(const std::vector<std::string>& names) const;
+  // Whether this release has it. A release that is not listed counts as the newest.
+  bool HasIn(const std::string& name, const std::string& release) const;
 
  private:
   struct Span {

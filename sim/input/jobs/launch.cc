@@ -87,11 +87,15 @@ absl::StatusOr<bool> IsUsed(GivenSetting& setting, const GivenSettings& all, con
   // The model's short spellings mean nothing to the framework.
   const bool is_real = known.Has(name) || absl::StrContains(name, '.') || absl::AsciiStrToUpper(name) == name;
   const Bearing bearing = is_real ? known.BearingOf(name) : Bearing::kNone;
+  if (bearing == Bearing::kUnmodelled && setting.word.text == "null") return false;
   if (bearing == Bearing::kUnmodelled)
     return place.Error(name + " bears on placement, but pgsim does not model it; run the job as a program");
   if (bearing == Bearing::kNone && (setting.word.doubt.empty() || !known.HoldsModelled(name))) return false;
   if (bearing == Bearing::kModelled && known.FieldOf(name) == nullptr) return true;
   PGSIM_RETURN_IF_ERROR(Interpolate(setting, all));
+  // Of an address or a path, it only matters that there is one.
+  const bool is_given = setting.word.text.find_first_not_of('.') != std::string::npos;
+  if (is_given && (name.ends_with("_url") || name.ends_with("_path"))) setting.word.doubt.clear();
   if (setting.word.doubt.empty()) return true;
   return place.Error(
       absl::StrCat(name, " bears on placement, but its value comes from ", setting.word.doubt));
@@ -132,17 +136,23 @@ void AddVariables(const ScriptCommand& command, const KnownSettings& known, Give
   }
 }
 
-void ChooseOlderVersion(const GivenSettings& settings, const KnownSettings& known, Job& job,
-                        std::vector<std::string>& notes) {
+absl::Status ChooseOlderVersion(const GivenSettings& settings, const KnownSettings& known, Job& job,
+                                std::vector<std::string>& notes) {
   std::vector<std::string> names;
   for (const GivenSetting& setting : settings) {
     if (!setting.is_added) names.push_back(setting.name);
   }
+  if (const auto clash = known.ClashAmong(names)) {
+    const auto newer = std::ranges::find(settings, clash->second, &GivenSetting::name);
+    return newer->word.location.Error(absl::StrCat("no release of ", known.framework().op, " has both ",
+                                                   clash->first, " and the newer ", clash->second));
+  }
   const auto older = known.OlderReleaseFor(names);
-  if (!older || known.FieldOf("version") == nullptr) return;
+  if (!older || known.FieldOf("version") == nullptr) return absl::OkStatus();
   EntryOf(job.step, "version") = TextValue(older->first);
   notes.push_back(absl::StrCat(job.file, ": taken as a job for ", known.framework().op, " ", older->first,
                                ", since the newest release has no setting ", older->second));
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -178,7 +188,7 @@ Value ValueOfWord(const std::string& text) {
   return is_nested || (value.is_scalar() && (is_quoted || value.text == text)) ? value : TextValue(text);
 }
 
-absl::StatusOr<Value> ReadSettingsFile(const ScriptWord& path, const ScriptCommand& command) {
+absl::StatusOr<std::string> FindSettingsFile(const ScriptWord& path, const ScriptCommand& command) {
   const std::string advice = ", and it may hold settings that bear on placement";
   if (!path.doubt.empty())
     return path.location.Error("the name of this file comes from " + path.doubt + advice);
@@ -186,15 +196,19 @@ absl::StatusOr<Value> ReadSettingsFile(const ScriptWord& path, const ScriptComma
   std::error_code error;
   for (const fs::path& folder : {fs::path(command.folder), fs::path(path.location.file).parent_path()}) {
     const std::string file = (folder / path.text).lexically_normal().string();
-    if (!fs::is_regular_file(file, error)) continue;
-    PGSIM_ASSIGN_OR_RETURN(std::string bytes, ReadFile(file));
-    PGSIM_ASSIGN_OR_RETURN(const std::string text, DecodeText(file, std::move(bytes)));
-    PGSIM_ASSIGN_OR_RETURN(std::vector<Value> documents, ParseYamlDocuments(file, text));
-    if (documents.size() == 1 && documents.front().kind == Value::Kind::kMap)
-      return std::move(documents.front());
-    return SourceLocation{file}.Error("expected one map of settings");
+    if (fs::is_regular_file(file, error)) return file;
   }
   return path.location.Error(absl::StrCat("cannot find ", Quoted(path.text), " from here", advice));
+}
+
+absl::StatusOr<Value> ReadSettingsFile(const ScriptWord& path, const ScriptCommand& command) {
+  PGSIM_ASSIGN_OR_RETURN(const std::string file, FindSettingsFile(path, command));
+  PGSIM_ASSIGN_OR_RETURN(std::string bytes, ReadFile(file));
+  PGSIM_ASSIGN_OR_RETURN(const std::string text, DecodeText(file, std::move(bytes)));
+  PGSIM_ASSIGN_OR_RETURN(std::vector<Value> documents, ParseYamlDocuments(file, text));
+  if (documents.size() == 1 && documents.front().kind == Value::Kind::kMap)
+    return std::move(documents.front());
+  return SourceLocation{file}.Error("expected one map of settings");
 }
 
 absl::Status UnresolvedWord(const ScriptWord& word) {
@@ -219,7 +233,7 @@ absl::StatusOr<Job> ReadLaunch(const ScriptCommand& command, const Launch& launc
   if (known.FieldOf("module") != nullptr) EntryOf(job.step, "module") = TextValue(launch.module);
   // A step that names no backend is about Ray, but vLLM's own command is not.
   if (launch.op == "vllm") EntryOf(job.step, "distributed_executor_backend") = TextValue("auto");
-  ChooseOlderVersion(given, known, job, notes);
+  PGSIM_RETURN_IF_ERROR(ChooseOlderVersion(given, known, job, notes));
   PlaceAt(job.step, place);
   std::vector<std::string> used;
   for (auto setting = settings.begin(); setting != settings.end(); ++setting) {

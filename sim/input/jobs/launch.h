@@ -35,6 +35,7 @@ using GivenSettings = std::vector<GivenSetting>;
 Value ValueOfWord(const std::string& text);
 
 // `path` is as the command has it.
+absl::StatusOr<std::string> FindSettingsFile(const ScriptWord& path, const ScriptCommand& command);
 absl::StatusOr<Value> ReadSettingsFile(const ScriptWord& path, const ScriptCommand& command);
 
 // hydra.cc

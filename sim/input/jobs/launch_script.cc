@@ -6,93 +6,20 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
 #include "sim/base/status.h"
 #include "sim/base/words.h"
-#include "sim/input/jobs/job_submission.h"
 #include "sim/input/jobs/launch.h"
+#include "sim/input/jobs/script_jobs.h"
 
 namespace pgsim::sim {
 namespace {
-
-// A line of settings that a missing backslash has cut off from its command.
-bool IsStray(const ScriptWords& words) {
-  const std::string& first = words.front().text;
-  return first.starts_with('-') || (absl::StrContains(first, '=') && !absl::StrContains(first, ' '));
-}
-
-// The word that names other code that the command runs, or null.
-const ScriptWord* OtherCodeIn(const ScriptWords& words) {
-  const auto found = std::ranges::find_if(words, [](const ScriptWord& word) {
-    const std::string name = ProgramName(word);
-    return name.ends_with(".py") || name.ends_with(".sh") || name == "-m" || name == "torchrun" ||
-           name == "deepspeed";
-  });
-  return found == words.end() ? nullptr : &*found;
-}
 
 // verl's scripts choose their device so.
 std::optional<KnownResult> ProbeOfNpus(const ScriptWords& words, bool has_npus) {
   if (words.size() != 3 || words[1].text != "-c" || words[2].text != "import torch_npu") return std::nullopt;
   return KnownResult{"", has_npus};
-}
-
-absl::Status RefuseStray(const ScriptCommand& stray, const Job& job) {
-  const KnownSettings& known = *KnownSettings::Of(job.step.Find("op")->text);
-  for (const ScriptWord& word : stray.words) {
-    const std::string written = word.text.substr(0, word.text.find('='));
-    const std::string name = absl::StrReplaceAll(
-        written.substr(std::min(written.find_first_not_of("+-"), written.size())), {{"-", "_"}});
-    if (known.BearingOf(name) == Bearing::kNone &&
-        known.BearingOf(known.ForShortFlag(written)) == Bearing::kNone)
-      continue;
-    return stray.words.front().location.Error(
-        absl::StrCat("the command has ended before this line, so it does not get ", written,
-                     "; look above for a comment, a missing backslash, or a space after one"));
-  }
-  return absl::OkStatus();
-}
-
-absl::StatusOr<JobFile> JobsOnPath(const ScriptPath& path) {
-  JobFile file;
-  Stage background;
-  bool is_judged = true;  // Whether all in the background are in some stage.
-  std::optional<Job> last;
-  const auto end_stage = [&](Stage stage) {
-    if (!std::exchange(is_judged, true)) file.stages.push_back(std::move(stage));
-  };
-  for (ScriptCommand command : path.commands) {
-    const std::optional<Launch> launch = FindLaunch(command.words);
-    if (command.words.front().text == "wait") end_stage(std::exchange(background, {}));
-    if (!launch && last && IsStray(command.words)) PGSIM_RETURN_IF_ERROR(RefuseStray(command, *last));
-    if (!launch) continue;
-    const SourceLocation place = command.words.front().location;
-    PGSIM_ASSIGN_OR_RETURN(const std::optional<Entrypoint> entrypoint,
-                           ApplyPrefix(launch->first_argument, command));
-    if (last && (entrypoint || file.entrypoint))
-      return place.Error("several jobs whose entrypoints hold resources are not modelled");
-    if (command.is_background && command.may_repeat)
-      return place.Error("only a run could tell how many of this job start");
-    file.entrypoint = entrypoint;
-    PGSIM_ASSIGN_OR_RETURN(Job job, ReadLaunch(command, *launch, file.notes));
-    for (const ScriptWord& word : command.words) {
-      const bool follows_flag = &word != &command.words.front() && (&word - 1)->text.starts_with('-');
-      if (word.is_absent && !follows_flag &&
-          &word > &command.words[launch->first_argument - 1] + (launch->op == "vllm" ? 1 : 0))
-        file.notes.push_back(MessageOf(word.location.Error("no settings come from " + word.doubt)));
-    }
-    last = job;
-    is_judged = false;
-    background.push_back(std::move(job));
-    if (command.is_background) continue;
-    end_stage(background);
-    background.pop_back();
-  }
-  end_stage(std::move(background));
-  return file;
 }
 
 // All that a verdict rests on, for each stage.
@@ -126,6 +53,16 @@ std::string DifferenceOf(const JobFile& one, const JobFile& other) {
   return odd == settings.end() ? "the order of the jobs" : odd->substr(0, odd->find('='));
 }
 
+// A script that starts Ray unless it is running is judged on the head that it would start.
+void KeepStartedHeads(const JobFile& other, JobFile& file) {
+  for (size_t stage = 0; stage < file.stages.size(); ++stage) {
+    for (size_t job = 0; job < std::min(file.stages[stage].size(), other.stages[stage].size()); ++job) {
+      const std::optional<OwnHead>& head = other.stages[stage][job].head;
+      if (head && !head->is_implied) file.stages[stage][job].head = head;
+    }
+  }
+}
+
 absl::Status WhyNoJob(const std::string& text, ScriptSetting setting, const ScriptReading& reading) {
   setting.is_goal = [](const ScriptWords& words) { return OtherCodeIn(words) != nullptr; };
   PGSIM_ASSIGN_OR_RETURN(const ScriptReading others, ReadScript(text, setting));
@@ -154,10 +91,8 @@ absl::Status WhyNoJob(const std::string& text, ScriptSetting setting, const Scri
 absl::StatusOr<JobFile> ReadJobs(const std::string& text, ScriptSetting setting,
                                  const JobSurroundings& around, std::set<std::string>& inherited) {
   setting.arguments = around.arguments;
-  setting.is_goal = [](const ScriptWords& words) { return FindLaunch(words).has_value(); };
-  setting.is_wanted = [](const ScriptWords& words) {
-    return FindLaunch(words) || IsStray(words) || OtherCodeIn(words) != nullptr;
-  };
+  setting.is_goal = StartsJob;
+  setting.is_wanted = BearsOnJobs;
   setting.result_of = [&around, outer = setting.result_of](const ScriptWords& words) {
     const std::optional<KnownResult> probe = ProbeOfNpus(words, around.has_npus);
     return probe || !outer ? probe : outer(words);
@@ -176,12 +111,13 @@ absl::StatusOr<JobFile> ReadJobs(const std::string& text, ScriptSetting setting,
           inherited.insert(field.name());
       }
     }
-    PGSIM_ASSIGN_OR_RETURN(JobFile file, JobsOnPath(path));
+    PGSIM_ASSIGN_OR_RETURN(JobFile file, JobsOnPath(path, around));
     if (first && SettingsOf(file) != SettingsOf(*first)) {
       return setting.origin.Error(absl::StrCat(DifferenceOf(file, *first), " depends on ",
                                                PartingOf(path, reading.paths.front()),
                                                ", which only a run could tell"));
     }
+    if (first) KeepStartedHeads(file, *first);
     if (!first) first = std::move(file);
   }
   JobFile file = std::move(first).value_or(JobFile());
@@ -189,7 +125,12 @@ absl::StatusOr<JobFile> ReadJobs(const std::string& text, ScriptSetting setting,
     return setting.origin.Error("the script does not use its arguments, so " +
                                 Quoted(around.arguments.front()) + " would be lost");
   // A sweep over settings without bearing is one job.
-  const std::vector<std::vector<std::string>> settings = SettingsOf(file);
+  std::vector<std::vector<std::string>> settings = SettingsOf(file);
+  for (size_t stage = 0; stage < settings.size(); ++stage) {
+    const OwnHead head = file.stages[stage].back().head.value_or(OwnHead());
+    for (const Quantities& amounts : {head.stated, head.listed})
+      settings[stage].push_back(absl::StrJoin(amounts, " ", absl::PairFormatter(" ")));
+  }
   for (size_t stage = settings.size(); stage-- > 0;) {
     if (std::ranges::find(settings, settings[stage]) - settings.begin() < static_cast<std::ptrdiff_t>(stage))
       file.stages.erase(file.stages.begin() + static_cast<std::ptrdiff_t>(stage));

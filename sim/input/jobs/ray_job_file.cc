@@ -77,7 +77,8 @@ absl::StatusOr<std::optional<JobFile>> ReadRayJobFile(const std::string& file,
   ScriptSetting setting{.origin = command.location(), .is_file = false, .files = std::move(manifest.files)};
   setting.origin.path.clear();
   AddDriverVariables(job, setting);
-  const std::string text = command.Text();
+  // It may have several lines.
+  const std::string text = command.value().is_scalar() ? command.value().text : command.Text();
   const InstanceTypes no_machines;
   Import import{no_machines, {}};
   ReadEntrypoint(job, import);

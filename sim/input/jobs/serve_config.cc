@@ -1,6 +1,7 @@
 #include "sim/input/jobs/serve_config.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -106,6 +107,17 @@ void RefuseOverridesOfLlm(const Fields& application) {
   }
 }
 
+void RefuseSharedRoutes(const Fields& config) {
+  std::set<std::string> routes;
+  for (const Input& application : config.Get("applications").Items()) {
+    const Value* given = application.value().Find("route_prefix");
+    const std::string route = given == nullptr ? "/" : given->text;
+    if ((given == nullptr || given->kind != Value::Kind::kNull) && !routes.insert(route).second)
+      application.Fail("Serve refuses a second application at " + Quoted(route) +
+                       "; give it its own route_prefix");
+  }
+}
+
 void RefuseOtherScheduling(const Fields& config, StartVariables variables) {
   if (const MaybeInput capacity = config["target_capacity"]; capacity && capacity->Quantity() != 100)
     capacity->Fail("target_capacity is a real setting, but pgsim models only 100");
@@ -125,7 +137,7 @@ bool IsServeConfig(const Value& document) {
   const auto has_applications = [&](const Value& list) {
     return std::ranges::any_of(list.items, is_application);
   };
-  return document.Find("steps") == nullptr &&
+  return document.Find("steps") == nullptr && document.Find("compute_config") == nullptr &&
          (document.Find("applications") != nullptr ||
           (!document.keys.empty() && std::ranges::any_of(document.items, has_applications)));
 }
@@ -133,6 +145,7 @@ bool IsServeConfig(const Value& document) {
 JobFile ReadServeConfig(const Input& config, const StartVariables& of_head) {
   const Fields fields(config, ConfigFields());
   RefuseOtherScheduling(fields, of_head);
+  RefuseSharedRoutes(fields);
   JobFile file;
   std::vector<std::string> used;
   std::vector<std::string> own_code;

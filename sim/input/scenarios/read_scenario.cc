@@ -13,6 +13,7 @@
 #include "sim/input/documents/text_file.h"
 #include "sim/input/scenarios/imported.h"
 #include "sim/input/scenarios/read_step.h"
+#include "sim/input/scenarios/scripted_head.h"
 #include "sim/input/scenarios/service.h"
 #include "sim/scenario/named_parts.h"
 
@@ -170,6 +171,9 @@ absl::StatusOr<Scenario> ReadScenario(const std::string& file, const Value& docu
     PGSIM_RETURN_IF_ERROR(words.status);
   }
   PGSIM_RETURN_IF_ERROR(ReadClusterWithOwnSettings(file, fields, options, scenario));
+  for (const Job& job : options.jobs) {
+    if (job.head) PGSIM_RETURN_IF_ERROR(UseScriptedHead(*job.head, scenario));
+  }
   // Steps were read before the cluster was known.
   const bool changes_release = !options.ray && NearestRelease(scenario.ray) != kNewestRelease;
   const bool lacks_draft = !options.draft && NeedsDraft(scenario);

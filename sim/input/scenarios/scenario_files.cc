@@ -26,7 +26,7 @@ bool HasAny(const Value& map, const std::vector<std::string>& keys) {
 
 bool IsClusterDocument(const Value& document) {
   return HasAny(document, {"apiVersion", "available_node_types", "additionalWorkerGroups", "head_node",
-                           "head_node_type", "num_nodes"}) &&
+                           "head_node_type", "num_nodes", "compute_config"}) &&
          !HasAny(document, {"nodes", "steps"});
 }
 

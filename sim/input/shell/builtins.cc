@@ -165,7 +165,7 @@ std::optional<ShellOutcome> Shell::Builtin(const ShellWords& words, const ShellN
     state_.scope.folder = operand.empty() || operand == "-" ? "" : PathOf(operand);
   } else if (name == "wait") {
     // Later commands no longer run beside those in the background.
-    if (operand.empty()) state_.calls.push_back({.words = words});
+    state_.calls.push_back({.words = words});
   } else if (name != "true" && name != ":" && name != "trap" && name != "mkdir" && name != "sleep") {
     return std::nullopt;
   }

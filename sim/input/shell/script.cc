@@ -71,8 +71,10 @@ ScriptPath PathOf(const ShellState& state, const ShellSession& session) {
   };
   ScriptPath path;
   for (const ShellCall& call : state.calls) {
-    ScriptCommand& command = path.commands.emplace_back(ScriptCommand{
-        .is_background = call.is_background, .may_repeat = call.may_repeat, .folder = call.folder});
+    ScriptCommand& command = path.commands.emplace_back(ScriptCommand{.is_background = call.is_background,
+                                                                      .may_repeat = call.may_repeat,
+                                                                      .folder = call.folder,
+                                                                      .process = call.process});
     for (const ShellWord& word : call.words) command.words.push_back(shown(word));
     for (const ShellWord& word : call.wrapper) command.wrapper.push_back(shown(word));
     for (const auto& [name, value] : call.environment) command.environment[name] = shown(value);

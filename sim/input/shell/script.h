@@ -33,6 +33,7 @@ struct ScriptCommand {
   bool is_background = false;
   bool may_repeat = false;  // It is in a loop of unknown length.
   std::string folder;       // The working directory; empty if it is not known.
+  std::string process;      // In the background, the number that `$!` then has.
 };
 
 // One way in which the script can go.

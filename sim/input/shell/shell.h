@@ -42,6 +42,7 @@ struct ShellCall {
   bool is_background = false;
   bool may_repeat = false;
   std::string folder;
+  std::string process;
 
   bool operator==(const ShellCall&) const = default;
 };

@@ -74,8 +74,13 @@ ShellOutcome Shell::Run(const ShellNode& node, bool is_background) {
     Fail(node, absl::StrCat("calls are nested deeper than the limit of ", kMaxNesting));
   if (is_background) {
     const bool before = std::exchange(is_background_, true);
+    const size_t first = state_.calls.size();
     RunApart({&node, 1});
     is_background_ = before;
+    // Any number will do that tells this process from others with calls of interest.
+    const std::string process = absl::StrCat(first == state_.calls.size() ? 1 : first + 2);
+    for (ShellCall& call : std::span(state_.calls).subspan(first)) call.process = process;
+    SetVariable("!", {process, &node});
     last_ = {};
   } else {
     last_ = RunKind(node);

@@ -1,7 +1,9 @@
 // OpenRLHF's train_ppo_ray.
+#include <algorithm>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "sim/base/words.h"
 #include "sim/scenario/frameworks/dotted_settings.h"
 #include "sim/scenario/frameworks/framework.h"
 #include "sim/scenario/frameworks/versions.h"
@@ -74,7 +76,7 @@ class PpoLauncher {
       return {};
     const std::optional<Input> kl = settings_["algo.kl.init_coef"];
     const bool has_ref = !kl || kl->Quantity() > 0;
-    const bool has_critic = settings_.Get("algo.advantage.estimator").Text() == "gae";
+    const bool has_critic = ReadEstimator() == "gae";
     const bool has_reward = !IsNamed("reward.remote_url") && !IsNamed("train.agent_func_path");
     const bool colocate_all = settings_.Get("train.colocate_all").Flag();
     const bool is_async = settings_.Get("train.async_enable").Flag();
@@ -112,6 +114,16 @@ class PpoLauncher {
   ModelRole ReadRole(const std::string& name) const {
     return {name, settings_.Get(name + ".num_nodes").Integer(1, kMaxFrameworkCount),
             settings_.Get(name + ".num_gpus_per_node").Integer(1, kMaxFrameworkWidth)};
+  }
+
+  std::string ReadEstimator() {
+    const std::vector<std::string> choices = {
+        "gae", "reinforce", "rloo", "reinforce_baseline", "group_norm", "dr_grpo", "flash_reinforce"};
+    std::string estimator = settings_.Get("algo.advantage.estimator").Text();
+    if (std::ranges::count(choices, estimator) == 0)
+      Raise(FrameworkError(absl::StrCat("the advantage estimator must be ",
+                                        ListOf(choices, choices.size(), "or"), ", not ", Quoted(estimator))));
+    return estimator;
   }
 
   bool IsNamed(const std::string& path) const {

@@ -467,8 +467,8 @@ const FieldTable& VerlSettings() {
 }
 
 std::vector<std::string> UnmodelledVerlSettings() {
-  return {"ray_kwargs.ray_init.num_cpus", "ray_kwargs.ray_init.num_gpus", "ray_kwargs.ray_init.resources",
-          "actor_rollout_ref.rollout.agent.agent_loop_manager_class"};
+  return {"ray_init.num_cpus", "ray_kwargs.ray_init.num_cpus", "ray_kwargs.ray_init.num_gpus",
+          "ray_kwargs.ray_init.resources", "actor_rollout_ref.rollout.agent.agent_loop_manager_class"};
 }
 
 ChosenVersion VerlVersion(const Recipe& recipe) {

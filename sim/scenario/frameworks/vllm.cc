@@ -27,6 +27,7 @@ void AddEnginesWithoutRay(const Recipe& recipe, const VllmLaunch& launch, std::v
       FrameworkError(absl::StrCat(
           "without Ray as its backend, vLLM starts every worker on the node that it runs on; it needs ",
           CountOf(devices, launch.site.device), " there, and sees ", WhatItSees(launch.site, devices)))};
+  engine.callers_devices->listed = ListedDevicesOf(recipe.settings(), launch.site).value_or(DeviceIds());
   recipe.AddAndWait(steps, std::move(engine), "stands for vLLM's own processes, which ask Ray for nothing");
 }
 

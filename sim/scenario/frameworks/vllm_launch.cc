@@ -2,18 +2,32 @@
 
 #include <algorithm>
 
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "sim/base/words.h"
 
 namespace pgsim::sim {
 namespace {
 
-// The length of CUDA_VISIBLE_DEVICES, where it is given and counts.
+// The variable with which the platform lists its devices; null if the step does not give it.
+const Vendor* ListerOf(const Fields& settings, const VllmSite& site) {
+  for (const Vendor* vendor : Vendors(*kNewestRelease)) {
+    if (vendor->resource == site.device && settings[vendor->variable]) return vendor;
+  }
+  return nullptr;
+}
+
+// How many devices the list leaves it, where one is given. A driver stops at the first id that does not
+// exist.
 std::optional<int> ListedGpus(const Fields& settings, const VllmSite& site) {
-  const std::optional<Input> list = settings[kCudaVariable];
-  if (!list || site.device != "GPU") return std::nullopt;
-  const std::optional<DeviceIds> ids = ListedIds(*DefaultVendor(), {{kCudaVariable, list->Text()}});
-  return ids ? std::optional(static_cast<int>(ids->size())) : std::nullopt;
+  const std::optional<DeviceIds> ids = ListedDevicesOf(settings, site);
+  if (!ids) return std::nullopt;
+  const auto is_missing = [&](const std::string& id) {
+    int index = 0;
+    return site.most_on_a_node > 0 && absl::SimpleAtoi(id, &index) &&
+           (index < 0 || index >= site.most_on_a_node);
+  };
+  return static_cast<int>(std::ranges::find_if(*ids, is_missing) - ids->begin());
 }
 
 // ParallelConfig.__post_init__, when no executor is named. Returns whether it is Ray's.
@@ -80,6 +94,12 @@ std::optional<Rejection> CheckRayEngines(const Fields& settings, const VllmLaunc
 
 }  // namespace
 
+std::optional<DeviceIds> ListedDevicesOf(const Fields& settings, const VllmSite& site) {
+  const Vendor* vendor = ListerOf(settings, site);
+  if (vendor == nullptr) return std::nullopt;
+  return ListedIds(*vendor, {{vendor->variable, settings.Get(vendor->variable).Text()}});
+}
+
 std::optional<Rejection> CheckVllmLaunch(const Fields& settings, const VllmLaunch& launch) {
   if (launch.local_engines > launch.engines())
     return FrameworkError("data_parallel_size_local cannot be more than data_parallel_size");
@@ -87,9 +107,12 @@ std::optional<Rejection> CheckVllmLaunch(const Fields& settings, const VllmLaunc
   if (launch.start == EngineStart::kRayEngines) return CheckRayEngines(settings, launch);
   const int64_t needed = int64_t{launch.workers()} * launch.engines();
   const std::optional<int> listed = ListedGpus(settings, launch.site);
-  if (launch.start != EngineStart::kWithoutRay || !listed || *listed >= needed) return std::nullopt;
-  return FrameworkError(
-      absl::StrCat("vLLM needs ", CountOf(needed, "GPU"), ", and ", kCudaVariable, " lists ", *listed));
+  // Data-parallel ranks look their devices up in the list even where Ray then starts their workers.
+  const bool reads_list = launch.start == EngineStart::kWithoutRay || launch.engines() > 1;
+  if (!reads_list || !listed || *listed >= needed) return std::nullopt;
+  return FrameworkError(absl::StrCat("vLLM needs ", CountOf(needed, launch.site.device), ", and ",
+                                     ListerOf(settings, launch.site)->variable, " lists ", *listed,
+                                     " that the node has"));
 }
 
 FieldTable VllmFields() {
@@ -102,7 +125,9 @@ FieldTable VllmFields() {
       {"data_parallel_backend", Words({"ray", "mp"}), "By default `ray`, but `mp` if an executor is named."},
       {"VLLM_RAY_DP_PACK_STRATEGY", Words({"strict", "fill", "span"}), "Which nodes get engines.", "strict"},
       {"all2all_backend", kText, "DeepEP's raise with `fill`."},
-      {kCudaVariable, kText, "Without Ray, it must list enough GPUs."}};
+      {kCudaVariable, kText, "Without Ray, it must list enough GPUs."},
+      {kHipVariable, kText, "Likewise."},
+      {kAscendVariable, kText, "Likewise, of NPUs."}};
   return version + ParallelismFields() + launch + ExecutorVariables() + HandLaunchFields();
 }
 

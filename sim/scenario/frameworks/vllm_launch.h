@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "sim/ray/devices/visible_devices.h"
 #include "sim/scenario/frameworks/vllm_executor.h"
 #include "sim/scenario/frameworks/vllm_site.h"
 
@@ -32,5 +33,8 @@ ChosenVersion VllmVersionOf(const Recipe& recipe);
 // What vLLM raises at these settings, wherever it runs.
 std::optional<Rejection> CheckVllmLaunch(const Fields& settings, const VllmLaunch& launch);
 VllmLaunch ReadVllmLaunch(const Recipe& recipe);
+
+// What CUDA_VISIBLE_DEVICES or its like lists, if the step gives that.
+std::optional<DeviceIds> ListedDevicesOf(const Fields& settings, const VllmSite& site);
 
 }  // namespace pgsim::sim
