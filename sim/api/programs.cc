@@ -63,13 +63,15 @@ std::string RequestOf(Question question, const std::string& file, const Options&
   return std::move(json).Finish();
 }
 
-absl::StatusOr<pid_t> Spawn(std::vector<std::string> words, int channel) {
+// The child gets the second end under the number of the first. Before glibc 2.29, a descriptor that keeps its
+// number is closed on exec all the same.
+absl::StatusOr<pid_t> Spawn(std::vector<std::string> words, const std::array<int, 2>& ends) {
   std::vector<char*> arguments;
   for (std::string& word : words) arguments.push_back(word.data());
   arguments.push_back(nullptr);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, channel, channel);
+  posix_spawn_file_actions_adddup2(&actions, ends[1], ends[0]);
   posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
   pid_t child = 0;
   const int error = posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
@@ -105,9 +107,9 @@ absl::StatusOr<std::vector<Result>> AskPython(Question question, const std::vect
     return absl::InternalError(std::generic_category().message(errno));
   std::vector<std::string> words =
       options.launcher.empty() ? std::vector<std::string>{"pgsim-python"} : options.launcher;
-  words.insert(words.end(), {std::to_string(ends[1]), file});
+  words.insert(words.end(), {std::to_string(ends[0]), file});
   words.insert(words.end(), options.arguments.begin(), options.arguments.end());
-  const absl::StatusOr<pid_t> child = Spawn(std::move(words), ends[1]);
+  const absl::StatusOr<pid_t> child = Spawn(std::move(words), ends);
   close(ends[1]);
   const std::string reply = child.ok() ? Exchange(ends[0], RequestOf(question, file, options)) : "";
   close(ends[0]);

@@ -5,9 +5,12 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "sim/explain/setting_options.h"
+#include "sim/ray/devices/vendors.h"
 
 namespace pgsim::sim {
 namespace {
+
+constexpr const char* kDeviceLists[] = {kCudaVariable, kHipVariable, kAscendVariable};
 
 void OfferForActor(const SettingOptions& actor, double default_cpus) {
   actor.LowerAmount("num_cpus", "CPU", default_cpus);
@@ -238,7 +241,7 @@ void OfferForVllm(const SettingOptions& vllm) {
   });
   // The newer executor needs no device on the driver's node.
   vllm.Offer(Price::kNothing, {{"VLLM_USE_RAY_V2_EXECUTOR_BACKEND", ValueOfNumber(1)}});
-  vllm.Drop("CUDA_VISIBLE_DEVICES");
+  for (const char* list : kDeviceLists) vllm.Drop(list);
   OfferForEngine(vllm);
   vllm.Offer(Price::kSmallerJob, engines - 1, [=](int size) {
     const Value fewer = ValueOfNumber(engines - 1 - size);
@@ -391,6 +394,10 @@ void OfferAlternatives(const SettingOptions& options, const FrameworkStep& frame
     if (other.setting == "version" && options.diagnosis().code != Code::kRejected) continue;
     Assignments changes = {{other.setting, ValueOfJson(other.value)}};
     for (const auto& [setting, value] : other.more) changes.push_back({setting, ValueOfJson(value)});
+    // Where no Ray is running, the job starts one that has only the listed devices.
+    for (const char* list : kDeviceLists) {
+      if (other.value == R"("ray")" && options.Given(list) != nullptr) changes.push_back({list, {}});
+    }
     options.Offer(Price::kNothing, std::move(changes));
   }
 }

@@ -149,8 +149,8 @@ std::string Settings::AsWritten(const std::string& name) const {
   }
   // A command must spell a new setting as its own release does.
   const KnownSettings* known = is_from_a_command() ? KnownSettings::Of(op()) : nullptr;
-  const std::string release =
-      std::get<FrameworkStep>(step_.action).version.value_or(FrameworkVersion()).number;
+  const FrameworkVersion version = std::get<FrameworkStep>(step_.action).version.value_or(FrameworkVersion());
+  const std::string& release = version.asked.empty() ? version.number : version.asked;
   for (const std::string& spelling : field->spellings) {
     if (known != nullptr && known->HasIn(spelling, release))
       return spelling + name.substr(field->name().size());
@@ -209,7 +209,9 @@ std::string Settings::Describe(const Assignments& assignments, const Scenario& s
     }
     const char* between = IsFlag(dialect, setting) ? " " : dialect == Dialect::kDocument ? ": " : "=";
     set.push_back(absl::StrCat(spelled, between, Shown(dialect, value)));
-    if (old != nullptr && old->is_scalar() && value.kind != Value::Kind::kFlag) before.push_back(old->text);
+    // `auto` stands for a flag that the command leaves out.
+    if (old != nullptr && old->is_scalar() && old->text != "auto" && value.kind != Value::Kind::kFlag)
+      before.push_back(old->text);
   }
   if (!set.empty()) {
     const bool tells_old = before.size() == set.size() && set.size() <= 2;

@@ -17,6 +17,9 @@ constexpr int64_t kCostOfALargeRun = 400;
 // States, for a scenario of size 1; larger ones get fewer.
 constexpr int64_t kStateEffort = 400'000;
 constexpr int64_t kMostStates = 3000;
+// So many searches of each list may need, and get, this many times the states.
+constexpr int kLongSearches = 4;
+constexpr int64_t kLongFactor = 8;
 // Likewise, the searches that may end undecided before only proofs are tried.
 constexpr int64_t kFutileEffort = 2000;
 constexpr int64_t kMostFutile = 12;
@@ -52,6 +55,7 @@ Trials::Trials(const Program& original, const Deadline& deadline)
 
 void Trials::Renew(double share_of_time) {
   effort_ = kTrialEffort;
+  long_searches_ = kLongSearches;
   deadline_ = whole_deadline_.Share(share_of_time);
 }
 
@@ -75,12 +79,15 @@ Trial Trials::Decide(Scenario scenario, bool search) {
   if (!program.ok()) return Trial::kFails;
   const int64_t cost = CostOfARun(**program);
   effort_ -= std::clamp(cost, kLeastForATrial, kMostForATrial);
+  const int64_t states = std::clamp<int64_t>(kStateEffort / cost, 8, kMostStates);
+  const bool may_be_long = search && !is_large_ && long_searches_ > 0;
   const absl::StatusOr<CheckResult> result =
-      Check(**program, {.budget = std::clamp<int64_t>(kStateEffort / cost, 8, kMostStates),
+      Check(**program, {.budget = may_be_long ? kLongFactor * states : states,
                         .goal = Goal::kAlwaysOrNot,
                         .search = search,
                         .deadline = deadline_.Share(0.5)});
   status_.Update(result.status());
+  if (result.ok() && result->states > states) --long_searches_;
   if (!result.ok() || result->scenario.broke) return Trial::kFails;
   if (result->verdict == Verdict::kAlways) return Trial::kAlwaysPasses;
   futile_searches_ += search ? 1 : 0;

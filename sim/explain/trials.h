@@ -37,6 +37,7 @@ class Trials {
   bool has_timed_out_ = false;
   int64_t effort_ = 0;
   int64_t futile_searches_ = 0;
+  int long_searches_ = 0;
   absl::Status status_;
 };
 

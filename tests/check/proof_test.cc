@@ -107,7 +107,7 @@ TEST(Proofs, AvoidEveryTrap) {
   ProofTally tally;
   for (const auto& program : CompileFile("tests/data/proof_traps.jsonl"))
     EXPECT_EQ(FaultInProofOf(*program, tally, 20), "") << program->scenario->name;
-  EXPECT_GT(tally.scenarios, 70);
+  EXPECT_GT(tally.scenarios, 80);
 }
 
 TEST(Proofs, DoNotPutASeparateTrainerWithRankZero) {

@@ -76,6 +76,18 @@ TEST(JobFiles, KeepTheSettingsThatBearOnPlacement) {
             "trainer.nnodes=1; trainer.nnodes=2"},
            {"vllm serve m -tp 2 &\n" + verl + "trainer.nnodes=1\nwait\nvllm serve m -tp 4",
             "tensor_parallel_size=2 + trainer.nnodes=1; tensor_parallel_size=4"},
+           {"vllm serve m -tp 2 &\np=$!\nkill $p\nvllm serve m -tp 4",
+            "tensor_parallel_size=2; tensor_parallel_size=4"},
+           {"vllm serve m -tp 2 &\nkill -0 $!\nvllm serve m -tp 4",
+            "tensor_parallel_size=2 + tensor_parallel_size=4"},
+           {"vllm serve m -tp 1 &\na=$!\nvllm serve m -tp 2 &\nwait $a\nvllm serve m -tp 4",
+            "tensor_parallel_size=1 + tensor_parallel_size=2; tensor_parallel_size=2 + "
+            "tensor_parallel_size=4"},
+           {"ray job submit --no-wait -- " + verl + "trainer.nnodes=1\nwait\n" + verl + "trainer.nnodes=2",
+            "trainer.nnodes=1 + trainer.nnodes=2"},
+           {verl + "trainer.nnodes=1 &\nray stop\n" + verl + "trainer.nnodes=2",
+            "trainer.nnodes=1; trainer.nnodes=2"},
+           {verl + "ray_kwargs.ray_init.num_cpus=null trainer.nnodes=2", "trainer.nnodes=2"},
            {"[ -f ckpt ] && r=auto\n" + verl + "trainer.resume_mode=$r trainer.nnodes=2",
             "trainer.nnodes=2"}}) {
     EXPECT_EQ(UsedIn(script), used) << script;
@@ -106,6 +118,11 @@ TEST(JobFiles, NameWhatStandsInTheWay) {
            {"vllm serve m \u2013tp 2", "t.sh:1:14", "typographic dash"},
            {"python train.py --workers 2", "t.sh:1:8", "pgsim check --cluster FILE train.py"},
            {"torchrun -m verl.trainer.sft_trainer", "t.sh:1:1", "without Ray"},
+           {verl + "ray_init.num_cpus=4", "t.sh:1:34", "pgsim does not model it"},
+           {rlhf + "--actor_num_nodes 2 --vllm.num_engines 2", "t.sh:1:59",
+            "no release of openrlhf has both"},
+           {"serve run app:app", "t.sh:1:1", "only in its Python code"},
+           {"ray job submit --no-wait -- python a.py\n" + verl, "t.sh:1:36", "runs beside the others"},
            {"echo vllm serve m", "t.sh", "found no command"}}) {
     EXPECT_THAT(UsedIn(script), AllOf(HasSubstr(place), HasSubstr(cause))) << script;
   }
@@ -199,6 +216,41 @@ TEST(JobFiles, TheListsHaveEverySettingThatAModelNamesInFull) {
   }
 }
 
+TEST(JobFiles, GetOnlyWhatTheScriptLeavesToRayOrToTheJob) {
+  const std::string verl = absl::StrCat(kVerl, "trainer.n_gpus_per_node=8");
+  const std::string config = Saved("app.yaml", R"(
+applications: [{import_path: a:a, deployments: [{name: M, ray_actor_options: {num_gpus: 1}}]}])");
+  for (const auto& [script, verdict] : std::vector<std::pair<std::string, std::string>>{
+           {"ray start --head --num-gpus 8\n" + verl, "always"},
+           {"ray start --head --num-gpus 4\n" + verl, "never"},
+           {"ray start --head --num-cpus=4\n" + verl, "never"},
+           {"ray status || ray start --head --num-gpus=4\n" + verl, "never"},
+           {"ray start --head --num-gpus 4; ray stop\n" + verl, "always"},
+           {"export CUDA_VISIBLE_DEVICES=0,1,2,3\n" + verl, "never"},
+           {"ray start --head\nCUDA_VISIBLE_DEVICES=0 " + verl, "always"},
+           {"CUDA_VISIBLE_DEVICES=0 RAY_ADDRESS=auto " + verl, "always"},
+           {"docker run --gpus 2 image vllm serve m -tp 4", "never"},
+           {"docker run --gpus all image vllm serve m -tp 4", "always"},
+           {"HIP_VISIBLE_DEVICES=0 vllm serve m -tp 2", "never"},
+           {"CUDA_VISIBLE_DEVICES=7,8 vllm serve m -tp 2", "never"},
+           {"CUDA_VISIBLE_DEVICES=0,1 vllm serve m -tp 2 &\nCUDA_VISIBLE_DEVICES=2 vllm serve m", "always"},
+           {absl::StrCat("serve deploy ", config, "\n", verl), "never"},
+           {absl::StrCat(kOpenRlhf,
+                         "--algo.advantage.estimator grpo --vllm.num_engines 8 --train.colocate_all"),
+            "never"}}) {
+    const Result result = CheckOn("1x8gpu,96cpu", {{"t.sh", script}}, {.fixes = false});
+    EXPECT_EQ(result.verdict, verdict) << script << result.error;
+  }
+}
+
+TEST(JobFiles, RefuseAHeadThatTheClusterCannotHave) {
+  const auto error = [](const std::string& start) {
+    return CheckOn("2x8gpu,96cpu", {{"t.sh", absl::StrCat(start, "\n", kVerl)}}).error;
+  };
+  EXPECT_THAT(error("ray start --head --num-gpus 4"), HasSubstr("give the head a group of its own"));
+  EXPECT_THAT(error("CUDA_VISIBLE_DEVICES=0 ray start --head --num-gpus 8"), HasSubstr("Ray does not start"));
+}
+
 TEST(JobOption, MayBeRepeatedAndTakesEveryForm) {
   const std::string script = Saved("two.sh", absl::StrCat(kVerl, "trainer.nnodes=2"));
   const std::vector<std::string> step = {"train", "num_workers=8", "use_gpu=true"};
@@ -239,7 +291,9 @@ TEST(RayJobFile, IsBothTheClusterAndTheJob) {
 kind: RayJob
 metadata: {name: j}
 spec:
-  entrypoint: bash /mnt/run.sh
+  entrypoint: |
+    cd /mnt
+    bash /mnt/run.sh
   runtimeEnvYAML: "env_vars: {N: ')",
                                                   nodes, R"('}"
   rayClusterSpec:

@@ -45,6 +45,8 @@ TEST(SkyPilot, NamesWhatItCannotModel) {
   EXPECT_THAT(ImportError("resources: {cpus: 4}\nnum_nodes: ${N}"), HasSubstr("--set worker.count="));
   EXPECT_THAT(RefusalsIn("resources: {cpus: 4, num_nodes: 2}"), HasSubstr("no effect at this place"));
   EXPECT_THAT(RefusalsIn("resources: {accelerators: tpu-v6e-16}"), HasSubstr("several hosts"));
+  EXPECT_THAT(RefusalsIn("resources: {cpus: 4}\nnum_nodes: 2\nrun: ray start --head"),
+              HasSubstr("no worker joins"));
 }
 
 TEST(Anyscale, ReadsBothSchemas) {

@@ -70,6 +70,8 @@ TEST(ServeConfig, GivesAVerdictOrNamesWhatStandsInTheWay) {
            {Application(""), "run that as a program"},
            {Replicas(1) + "target_capacity: 50", "target_capacity is a real setting"},
            {Replicas(1) + "target_capacty: 50", "did you mean \"target_capacity\""},
+           {Replicas(1) + "- {import_path: b:b, deployments: [{name: M, " + kWholeGpu + "}]}",
+            "give it its own route_prefix"},
            {"applications: [", "s.yaml:"},
            {Model("engine_kwargs: {tensor_parallel_size: 2, max_model_len: 9}, deployment_config: "
                   "{num_replicas: 2}"),

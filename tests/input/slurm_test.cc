@@ -46,6 +46,14 @@ TEST(Slurm, LeavesCpusOpenUnlessRayIsToldThem) {
   EXPECT_EQ(SlurmNodes("#SBATCH --gpus=2 -c 8\npython job.py"), "1 x GPU=2 CPU=?");
 }
 
+TEST(Slurm, GivesRayOnlyTheGpusOfItsStep) {
+  const std::string start = "#SBATCH --gres=gpu:8\nsrun --gres=gpu:2 ray start --head --num-cpus 64";
+  EXPECT_EQ(SlurmNodes(start), "1 x CPU=64 GPU=2");
+  const Result result =
+      Answer(Question::kCheck, {{"t.slurm", start + " --num-gpus 8\npython -m verl.trainer.main_ppo"}}).at(0);
+  EXPECT_THAT(result.error, HasSubstr("more GPUs than the 2 that Slurm gives it"));
+}
+
 TEST(Slurm, NamesWhatItCannotRead) {
   const std::string three = kThreeNodes;
   for (const auto& [script, cause] : std::vector<std::pair<std::string, std::string>>{

@@ -91,6 +91,14 @@ def test_the_fixes_come_in_this_order(case):
             "python3 -m openrlhf.cli.train_ppo_ray --vllm.num_engines 8",
             "add --train.colocate_all at job.sh:2",
         ),
+        (
+            "python3 -m openrlhf.cli.train_ppo_ray --vllm_num_engines 8",
+            "add --colocate_all_models at job.sh:2",
+        ),
+        (
+            "CUDA_VISIBLE_DEVICES=0,1 vllm serve model -tp 4",
+            "set --distributed-executor-backend ray, and drop CUDA_VISIBLE_DEVICES at job.sh:2",
+        ),
     ],
 )
 def test_a_fix_for_a_script_is_in_its_syntax_and_names_its_line(command, fix, tmp_path):

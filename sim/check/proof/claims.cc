@@ -375,14 +375,11 @@ bool Claims::HasRoomFor(ThingId thing) {
 }
 
 // With no node lost, what has started never waits again.
-bool Claims::HasRoomBeforeLaterThings(ThingId thing) {
+bool Claims::HasRoomBeforeLaterThings(ThingId thing, Point wait) {
   const WorkPlan* plan = outline_.PlanAt(thing);
-  const Life& life = outline_.LifeOf(thing);
-  const auto wait = std::ranges::find(life.started, life.made.script, &Point::script);
-  if (!fleet_.IsFixed() || wait == life.started.end() || (plan != nullptr && plan->group != kNone))
-    return false;
-  const std::pair key(wait->script, wait->index);
-  if (!made_after_.contains(key) && made_after_.size() < kMostLooksAhead) made_after_[key] = MadeAfter(*wait);
+  if (!fleet_.IsFixed() || (plan != nullptr && plan->group != kNone)) return false;
+  const std::pair key(wait.script, wait.index);
+  if (!made_after_.contains(key) && made_after_.size() < kMostLooksAhead) made_after_[key] = MadeAfter(wait);
   const auto later = made_after_.find(key);
   if (later == made_after_.end() || later->second.empty() || !outline_.Spend()) return false;
   return plan != nullptr ? NodesHaveRoom(*plan, later->second)

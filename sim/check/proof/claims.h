@@ -30,9 +30,9 @@ class Claims {
 
   // Whether it cannot be waiting at rest. Work in a group is taken to have its group.
   bool HasRoomFor(ThingId thing);
-  // Likewise, counting on this too: what is made only once it has started holds nothing while it waits. That
-  // takes a look at every thing, so only the first few calls are answered.
-  bool HasRoomBeforeLaterThings(ThingId thing);
+  // Likewise, where what is made after `wait` holds nothing while it waits. That takes a look at every thing,
+  // so only the first few calls are answered.
+  bool HasRoomBeforeLaterThings(ThingId thing, Point wait);
 
  private:
   using Kind = std::pair<Demand, TypeSet>;

@@ -66,6 +66,21 @@ class Pauses {
   std::map<ScriptId, std::vector<int32_t>> firsts_;
 };
 
+// The scenario's own waits for all of it, from that step on. Each lasts until the answer or the next rest.
+std::vector<Point> OwnWaitsFor(const Outline& outline, ThingId thing, int32_t from) {
+  const WorkPlan* plan = outline.PlanAt(thing);
+  const auto is_all_of_it = [&](const auto& named) {
+    return named.first == thing && (plan == nullptr || named.second.count == plan->count);
+  };
+  std::vector<Point> waits;
+  for (const Point wait : outline.LifeOf(thing).waits) {
+    if (wait.script != kRootScript || wait.index < from) continue;
+    const Selection& awaited = outline.program().scripts[kRootScript].instructions[wait.index].awaited;
+    if (std::ranges::any_of(outline.ThingsIn(awaited), is_all_of_it)) waits.push_back(wait);
+  }
+  return waits;
+}
+
 void AddPausesOf(Outline& outline, const ProgressBounds& at_rest, Pauses& pauses, ThingId thing) {
   Life& life = outline.LifeOf(thing);
   const bool answers = at_rest.HasAnswered(thing);
@@ -77,16 +92,7 @@ void AddPausesOf(Outline& outline, const ProgressBounds& at_rest, Pauses& pauses
   for (Point at = life.made;; at = outline.EntryOf(at.script)) {
     if (const std::optional<Point> pause = pauses.FirstAfter(at)) add(*pause);
     if (at.script == kRootScript) {
-      // The scenario's own wait lasts until the answer or the next rest.
-      for (const Point wait : life.waits) {
-        const WorkPlan* plan = outline.PlanAt(thing);
-        if (wait.script != kRootScript || wait.index < at.index) continue;
-        const Selection& awaited = outline.program().scripts[kRootScript].instructions[wait.index].awaited;
-        if (std::ranges::any_of(outline.ThingsIn(awaited), [&](const auto& named) {
-              return named.first == thing && (plan == nullptr || named.second.count == plan->count);
-            }))
-          add(wait);
-      }
+      std::ranges::for_each(OwnWaitsFor(outline, thing, at.index), add);
       return;
     }
     const ScriptPlan& script = outline.program().scripts[at.script];
@@ -130,6 +136,18 @@ bool MayBeOrphaned(const Outline& outline, const WorkPlan& plan) {
 }
 
 }  // namespace
+
+void MarkFirstPauses(Outline& outline) {
+  Pauses pauses(outline);
+  for (ThingId thing{0}; thing < outline.thing_count(); ++thing) {
+    Life& life = outline.LifeOf(thing);
+    if (life.made.script != kRootScript) continue;
+    life.first_pause = pauses.FirstAfter(life.made);
+    for (const Point wait : OwnWaitsFor(outline, thing, life.made.index)) {
+      if (!life.first_pause || wait.index < life.first_pause->index) life.first_pause = wait;
+    }
+  }
+}
 
 void AddPauses(Outline& outline, const ProgressBounds& at_rest) {
   Pauses pauses(outline);

@@ -7,6 +7,8 @@
 
 namespace pgsim::sim {
 
+// Sets `Life::first_pause`.
+void MarkFirstPauses(Outline& outline);
 // What never waits at rest has started by the next pause, even if no step waits for it. Adds those pauses.
 void AddPauses(Outline& outline, const ProgressBounds& at_rest);
 

@@ -34,6 +34,9 @@ struct Life {
   std::vector<Point> answered;  // Once one of these is through, every copy has answered.
   std::vector<Point> started;   // Likewise, every copy has started.
   std::vector<Ending> endings;
+  // If the scenario itself makes it: the first step that is through only once it has started, or after a
+  // rest.
+  std::optional<Point> first_pause;
 };
 
 class Outline {

@@ -46,12 +46,22 @@ bool ProgressBounds::FindRoom(const Fleet& fleet, IdleCluster& idle) {
   }
   const bool is_at_an_end = found.empty();
   for (ThingId thing{0}; is_at_an_end && thing < outline_.thing_count(); ++thing) {
-    if (!has_room_[thing] && claims.HasRoomBeforeLaterThings(thing)) found.push_back(thing);
+    const std::optional<Point> gate = has_room_[thing] ? std::nullopt : GateOf(thing);
+    if (gate && claims.HasRoomBeforeLaterThings(thing, *gate)) found.push_back(thing);
   }
   // A group that cannot replace its lost bundles keeps all others from being tried.
   if (may_be_blocked) std::erase_if(found, [&](ThingId thing) { return outline_.GroupAt(thing) != nullptr; });
   for (const ThingId thing : found) has_room_[thing] = true;
   return !found.empty();
+}
+
+// A step that is not through at some rest at which the thing waits, if it waits at any.
+std::optional<Point> ProgressBounds::GateOf(ThingId thing) const {
+  const Life& life = outline_.LifeOf(thing);
+  const auto wait = std::ranges::find(life.started, life.made.script, &Point::script);
+  if (wait != life.started.end()) return *wait;
+  // Holders that end later are still there at its first rest.
+  return rest_ == Rest::kAny ? life.first_pause : std::nullopt;
 }
 
 bool ProgressBounds::LendsWheneverItStops(ScriptId script) const {

@@ -2,6 +2,7 @@
 // which shows that more requests start, which shows that more holders end.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "sim/check/proof/claims.h"
@@ -42,6 +43,7 @@ class ProgressBounds {
   bool Passes(Point from, int32_t end, const Given& given, int depth) const;
   bool Completes(ScriptId script, const Given& given, int depth) const;
   bool HasEnded(ThingId thing) const;
+  std::optional<Point> GateOf(ThingId thing) const;
   bool LendsWheneverItStops(ScriptId script) const;
   bool FindRoom(const Fleet& fleet, IdleCluster& idle);
 

@@ -39,7 +39,10 @@ class Prover {
 
   void Run(Proof& proof) {
     if (!EndsBeforeHorizon(program_, fleet_)) return;
-    if (fleet_.IsFixed()) AddPauses(outline_, ProgressBounds(outline_, fleet_, exposed_, Rest::kAny, idle_));
+    if (fleet_.IsFixed()) {
+      MarkFirstPauses(outline_);
+      AddPauses(outline_, ProgressBounds(outline_, fleet_, exposed_, Rest::kAny, idle_));
+    }
     const bool is_orderly = IsOrderly(outline_);
     const bool survives = OutlivesItsNodes(outline_, fleet_, exposed_);
     if (is_orderly && survives && fleet_.is_dependable && !MayRaise()) ProveProgress(proof);
