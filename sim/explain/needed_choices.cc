@@ -14,8 +14,9 @@ namespace {
 
 constexpr int64_t kLargestMinimised = 5000;
 constexpr int64_t kMostRecordedOptions = 1'000'000;
-// In options weighed, plus the scenario's size for each event.
+// Each event costs the scenario's size, and each option that is weighed a little more.
 constexpr int64_t kMinimisingEffort = 60'000'000;
+constexpr int64_t kEffortOfAnOption = 16;
 constexpr uint64_t kRandomTrials = 24;
 
 // Names an option alike in every run, which its position does not.
@@ -59,7 +60,7 @@ class KeyedRun : public Chooser {
     std::vector<OptionKey> keys(choice.count);
     for (size_t at = 0; at < choice.count; ++at)
       keys[at] = is_event ? KeyOfEvent(at) : DigestOf(question, choice.option(at)).low;
-    weighed_ += std::ssize(keys);
+    weighed_ += kEffortOfAnOption * std::ssize(keys);
     const size_t picked = Pick(choice, keys);
     if (is_event) NoteEvent(picked);
     return picked;

@@ -169,7 +169,11 @@ Edit TakeTurnsEdit(const Neighbours& steps) {
     for (const Step* step = steps.holder; step != (size == 0 ? steps.holder + 1 : steps.stuck); ++step) {
       if (EndsByItself(*step)) names.push_back(NameOfStep(*step));
     }
-    InsertBefore(steps.stuck, WaitFor(names, steps.stuck->location), JsonOfWait(names), draft);
+    // The scenario's own wait does not outlast the clock, but a job's does.
+    const auto* job = std::get_if<WorkStep>(&steps.stuck->action);
+    const bool is_job = job != nullptr && job->kind == WorkKind::kJob && !job->steps.empty();
+    const Step* first = is_job ? &job->steps.front() : steps.stuck;
+    InsertBefore(first, WaitFor(names, first->location), JsonOfWait(names), draft);
     draft.Say(
         absl::StrCat("wait for ", ListOf(names), " to end before ", NameOfStep(*steps.stuck), " starts"));
   };
@@ -231,7 +235,11 @@ void AddStartEdits(const World& world, const Diagnosis& diagnosis, std::vector<E
       if (seen.size() == 1 && steps->parent->written) edits.push_back(HoistEdit(*steps));
       continue;
     }
-    if (steps->holder > steps->stuck) continue;
+    if (steps->holder > steps->stuck) {
+      if (EndsByItself(*steps->stuck))
+        edits.push_back(TakeTurnsEdit({steps->stuck, steps->holder, steps->parent}));
+      continue;
+    }
     if (std::holds_alternative<GroupStep>(steps->holder->action)) {
       const std::vector<std::string> users = FormerUsersOf(world, holder.group);
       if (!users.empty()) edits.push_back(ReleaseEdit(*steps, users));

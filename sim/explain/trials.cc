@@ -18,8 +18,8 @@ constexpr int64_t kCostOfALargeRun = 400;
 constexpr int64_t kStateEffort = 400'000;
 constexpr int64_t kMostStates = 3000;
 // So many searches of each list may need, and get, this many times the states.
-constexpr int kLongSearches = 4;
-constexpr int64_t kLongFactor = 8;
+constexpr int kLongSearches = 2;
+constexpr int64_t kLongFactor = 16;
 // Likewise, the searches that may end undecided before only proofs are tried.
 constexpr int64_t kFutileEffort = 2000;
 constexpr int64_t kMostFutile = 12;
@@ -34,12 +34,17 @@ int64_t CostOfARun(const Program& program) {
 }
 
 // Copies that end by themselves take turns, so their number seldom decides whether they start.
+bool IsQueue(const WorkStep& work) { return work.kind != WorkKind::kActor && work.count > kFewCopies; }
+
 void Shrink(Scenario& scenario) {
   ForEachStep(scenario.steps, [](Step& step) {
     auto* work = std::get_if<WorkStep>(&step.action);
-    if (work != nullptr && work->kind != WorkKind::kActor && work->count > kFewCopies)
-      work->count = kFewCopies;
+    if (work != nullptr && IsQueue(*work)) work->count = kFewCopies;
   });
+}
+
+bool HasQueue(const Program& program) {
+  return std::ranges::any_of(program.plans, [](const WorkPlan& plan) { return IsQueue(plan.spec()); });
 }
 
 }  // namespace
@@ -80,7 +85,8 @@ Trial Trials::Decide(Scenario scenario, bool search) {
   const int64_t cost = CostOfARun(**program);
   effort_ -= std::clamp(cost, kLeastForATrial, kMostForATrial);
   const int64_t states = std::clamp<int64_t>(kStateEffort / cost, 8, kMostStates);
-  const bool may_be_long = search && !is_large_ && long_searches_ > 0;
+  // A queue has too many orders for any search.
+  const bool may_be_long = search && !is_large_ && long_searches_ > 0 && !HasQueue(**program);
   const absl::StatusOr<CheckResult> result =
       Check(**program, {.budget = may_be_long ? kLongFactor * states : states,
                         .goal = Goal::kAlwaysOrNot,

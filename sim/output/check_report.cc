@@ -101,7 +101,9 @@ std::string NumberedList(const std::string& title, const std::vector<std::string
 // No choice is to blame where every run fails.
 std::string FailingRunText(const CheckReport& report, const RunReport& run, const Style& style) {
   std::string text;
-  if (report.needed_choices) {
+  // The first few of a long list that could not be thinned out say nothing.
+  if (report.needed_choices &&
+      (report.needs_each_choice || style.full || report.needed_choices->size() <= kMostChoices)) {
     text = NumberedList(report.needs_each_choice
                             ? "It fails when:"
                             : "It fails when (the search for fewer of these met its limit):",
