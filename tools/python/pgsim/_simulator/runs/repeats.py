@@ -17,7 +17,8 @@ def fold_rays_tracebacks() -> None:
     def call_handlers_once(logger: logging.Logger, record: logging.LogRecord) -> None:
         is_rays = record.name.startswith("ray") and record.pathname.startswith(package)
         if not is_rays or not (record.exc_info or "Traceback (most" in str(record.msg)):
-            return call_handlers(logger, record)
+            call_handlers(logger, record)
+            return
         # Retries differ only in their counts and times.
         error = record.exc_info and record.exc_info[1]
         text = re.sub(r"\d+", "", f"{record.msg} {record.args} {error!r}")
