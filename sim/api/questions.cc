@@ -97,11 +97,9 @@ absl::StatusOr<std::optional<RunReport>> ReportWitness(const Task& task, const C
 }
 
 absl::Status AddNeededChoices(const Task& task, CheckReport& report) {
-  const CheckResult& found = report.result;
-  if (!found.failing || !found.passing) return absl::OkStatus();
-  PGSIM_ASSIGN_OR_RETURN(const std::optional<NeededChoices> needed,
-                         FindNeededChoices(task.program, *found.failing, *found.passing,
-                                           DeadlineAfterSearch(task).Share(kShareOfChoices)));
+  PGSIM_ASSIGN_OR_RETURN(
+      const std::optional<NeededChoices> needed,
+      FindNeededChoices(task.program, report.result, DeadlineAfterSearch(task).Share(kShareOfChoices)));
   if (!needed) return absl::OkStatus();
   PGSIM_ASSIGN_OR_RETURN(report.needed_choices, DescribeNeeded(task.program, *needed));
   report.needs_each_choice = needed->is_minimal;

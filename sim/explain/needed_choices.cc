@@ -248,12 +248,12 @@ class Minimiser {
 
 }  // namespace
 
-absl::StatusOr<std::optional<NeededChoices>> FindNeededChoices(const Program& program, const Route& failing,
-                                                               const Route& passing,
+absl::StatusOr<std::optional<NeededChoices>> FindNeededChoices(const Program& program,
+                                                               const CheckResult& result,
                                                                const Deadline& deadline) {
-  if (program.size() > kLargestMinimised) return std::nullopt;
-  RecordedRun bad(program, failing);
-  return Minimiser(program, deadline).Run(bad, passing);
+  if (!result.failing || !result.passing || program.size() > kLargestMinimised) return std::nullopt;
+  RecordedRun bad(program, *result.failing);
+  return Minimiser(program, deadline).Run(bad, *result.passing);
 }
 
 }  // namespace pgsim::sim

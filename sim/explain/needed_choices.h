@@ -7,7 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "sim/base/deadline.h"
-#include "sim/check/judge/replay.h"
+#include "sim/check/search/check.h"
 
 namespace pgsim::sim {
 
@@ -23,10 +23,10 @@ struct NeededChoices {
 };
 
 // Holds some choices as the failing run made them, and lets the rest go as the passing run did, and at
-// random. A choice is needed if some such run does not fail in the same way without it. Empty if the runs are
-// too long for that.
-absl::StatusOr<std::optional<NeededChoices>> FindNeededChoices(const Program& program, const Route& failing,
-                                                               const Route& passing,
+// random. A choice is needed if some such run does not fail in the same way without it. Empty if the result
+// lacks either run, or if they are too long for that.
+absl::StatusOr<std::optional<NeededChoices>> FindNeededChoices(const Program& program,
+                                                               const CheckResult& result,
                                                                const Deadline& deadline);
 
 }  // namespace pgsim::sim

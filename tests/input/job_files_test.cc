@@ -83,9 +83,10 @@ TEST(JobFiles, KeepTheSettingsThatBearOnPlacement) {
            {"vllm serve m -tp 1 &\na=$!\nvllm serve m -tp 2 &\nwait $a\nvllm serve m -tp 4",
             "tensor_parallel_size=1 + tensor_parallel_size=2; tensor_parallel_size=2 + "
             "tensor_parallel_size=4"},
-           {"ray job submit --no-wait -- " + verl + "trainer.nnodes=1\nwait\n" + verl + "trainer.nnodes=2",
+           {absl::StrCat("ray job submit --no-wait -- ", verl, "trainer.nnodes=1\nwait\n", verl,
+                         "trainer.nnodes=2"),
             "trainer.nnodes=1 + trainer.nnodes=2"},
-           {verl + "trainer.nnodes=1 &\nray stop\n" + verl + "trainer.nnodes=2",
+           {absl::StrCat(verl, "trainer.nnodes=1 &\nray stop\n", verl, "trainer.nnodes=2"),
             "trainer.nnodes=1; trainer.nnodes=2"},
            {verl + "ray_kwargs.ray_init.num_cpus=null trainer.nnodes=2", "trainer.nnodes=2"},
            {"[ -f ckpt ] && r=auto\n" + verl + "trainer.resume_mode=$r trainer.nnodes=2",

@@ -195,7 +195,7 @@ absl::StatusOr<std::string> FindSettingsFile(const ScriptWord& path, const Scrip
   namespace fs = std::filesystem;
   std::error_code error;
   for (const fs::path& folder : {fs::path(command.folder), fs::path(path.location.file).parent_path()}) {
-    const std::string file = (folder / path.text).lexically_normal().string();
+    std::string file = (folder / path.text).lexically_normal().string();
     if (fs::is_regular_file(file, error)) return file;
   }
   return path.location.Error(absl::StrCat("cannot find ", Quoted(path.text), " from here", advice));
