@@ -93,7 +93,7 @@ absl::StatusOr<GivenSettings> ReadFlags(std::span<const ScriptWord> words, const
     }
     takes_more = field == nullptr;
     if (flag.name == "config") PGSIM_RETURN_IF_ERROR(AddConfigurationFile(value, command, known, settings));
-    settings.push_back({flag.name, value, ValueOfWord(value.text), !known.Has(flag.name)});
+    settings.push_back({flag.name, value, ValueOfWord(value.text), !known.Has(flag.name), word.location});
   }
   return settings;
 }

@@ -54,8 +54,9 @@ void AddFlattened(GivenSetting setting, const KnownSettings& known, GivenSetting
   for (size_t entry = 0; entry < setting.value.keys.size(); ++entry) {
     const Value& item = setting.value.items[entry];
     ScriptWord word{item.is_scalar() ? item.text : "...", setting.word.doubt, false, setting.word.location};
-    AddFlattened({setting.name + "." + setting.value.keys[entry].text, std::move(word), item, true}, known,
-                 flat);
+    AddFlattened(
+        {setting.name + "." + setting.value.keys[entry].text, std::move(word), item, true, setting.flag},
+        known, flat);
   }
 }
 
@@ -79,7 +80,7 @@ absl::Status Interpolate(GivenSetting& setting, const GivenSettings& all) {
 // Whether the model needs it. Fails at one that is misspelt, unresolved or not modelled.
 absl::StatusOr<bool> IsUsed(GivenSetting& setting, const GivenSettings& all, const KnownSettings& known) {
   const std::string& name = setting.name;
-  const SourceLocation& place = setting.word.location;
+  const SourceLocation& place = setting.place_of_name();
   if (!setting.is_added && !known.Has(name)) {
     return place.Error(
         absl::StrCat(known.framework().op, " has no setting ", Quoted(name), known.HintFor(name)));
@@ -97,7 +98,7 @@ absl::StatusOr<bool> IsUsed(GivenSetting& setting, const GivenSettings& all, con
   const bool is_given = setting.word.text.find_first_not_of('.') != std::string::npos;
   if (is_given && (name.ends_with("_url") || name.ends_with("_path"))) setting.word.doubt.clear();
   if (setting.word.doubt.empty()) return true;
-  return place.Error(
+  return setting.word.location.Error(
       absl::StrCat(name, " bears on placement, but its value comes from ", setting.word.doubt));
 }
 
@@ -144,8 +145,8 @@ absl::Status ChooseOlderVersion(const GivenSettings& settings, const KnownSettin
   }
   if (const auto clash = known.ClashAmong(names)) {
     const auto newer = std::ranges::find(settings, clash->second, &GivenSetting::name);
-    return newer->word.location.Error(absl::StrCat("no release of ", known.framework().op, " has both ",
-                                                   clash->first, " and the newer ", clash->second));
+    return newer->place_of_name().Error(absl::StrCat("no release of ", known.framework().op, " has both ",
+                                                     clash->first, " and the newer ", clash->second));
   }
   const auto older = known.OlderReleaseFor(names);
   if (!older || known.FieldOf("version") == nullptr) return absl::OkStatus();

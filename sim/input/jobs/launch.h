@@ -24,9 +24,12 @@ std::optional<Launch> FindLaunch(const ScriptWords& words);
 
 struct GivenSetting {
   std::string name;
-  ScriptWord word;        // Its value as written, and the setting's place.
-  Value value;            // Of no use if the word is in doubt.
-  bool is_added = false;  // The framework takes it whether it knows the name or not.
+  ScriptWord word;                     // Its value as written, and the setting's place.
+  Value value;                         // Of no use if the word is in doubt.
+  bool is_added = false;               // The framework takes it whether it knows the name or not.
+  std::optional<SourceLocation> flag;  // Where the name stands, if it is a word of its own.
+
+  const SourceLocation& place_of_name() const { return flag ? *flag : word.location; }
 };
 
 using GivenSettings = std::vector<GivenSetting>;
