@@ -10,7 +10,8 @@ namespace {
 
 // A story about luck, or about a sure failure, says so in its folder.
 TEST(ShippedScenarios, GiveTheVerdictThatTheyTell) {
-  const std::vector<Result> results = Answer(Question::kCheck, {{ProjectPath("scenarios")}});
+  const std::vector<Result> results =
+      Answer(Question::kCheck, {{ProjectPath("scenarios")}}, {.timeout = kAmpleSeconds});
   EXPECT_GE(results.size(), 29);
   for (const Result& result : results) {
     const std::string folder = std::filesystem::path(result.source).parent_path().filename();
@@ -25,8 +26,8 @@ TEST(ReleasedScenarios, StillOpenAndGiveTheirVerdicts) {
   const std::map<std::string, std::string> turned = {{"train_strict_spread", "never"},
                                                      {"emptier_node_has_no_whole_share", "sometimes"},
                                                      {"vllm_beside_a_small_model", "always"}};
-  const std::vector<Result> results =
-      Answer(Question::kCheck, {{ProjectPath("tests/data/released")}}, {.ray = "2.54"});
+  const std::vector<Result> results = Answer(Question::kCheck, {{ProjectPath("tests/data/released")}},
+                                             {.timeout = kAmpleSeconds, .ray = "2.54"});
   EXPECT_GE(results.size(), 29);
   for (const Result& result : results) {
     const std::string folder = std::filesystem::path(result.source).parent_path().filename();

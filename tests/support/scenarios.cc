@@ -46,6 +46,7 @@ std::string VerdictOf(const Program& program) {
 
 Result Ask(Question question, const std::string& text, Options options) {
   options.json = true;
+  if (!options.timeout && !options.budget) options.timeout = kAmpleSeconds;
   const std::vector<Result> results = Answer(question, {{"t.json", text}}, options);
   if (results.size() != 1) throw std::runtime_error("expected one result");
   return results[0];

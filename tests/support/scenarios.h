@@ -13,6 +13,9 @@
 
 namespace pgsim::sim {
 
+// A verdict under test must not depend on the machine's speed, which sanitizers cut many times.
+inline constexpr double kAmpleSeconds = 300;
+
 template <typename T>
 T Must(absl::StatusOr<T> result) {
   if (!result.ok()) throw std::runtime_error(MessageOf(result.status()));
