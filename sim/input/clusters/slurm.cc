@@ -122,7 +122,7 @@ absl::StatusOr<StartedCluster> StartedOn(const ScriptPath& path, const SlurmAllo
     PGSIM_ASSIGN_OR_RETURN(
         nodes.gpus, GpusOfStep({std::ranges::find(prefix, "srun", ProgramName), prefix.end()}, nodes.count));
     if (nodes.gpus) absl::StrAppend(&nodes.shape, " on ", *nodes.gpus);
-    if (is_symmetric || std::ranges::count(words, "--head", &ScriptWord::text) > 0) {
+    if (is_symmetric || HasWord(words, "--head")) {
       if (cluster.head) return nodes.location.Error("this starts a second head, and so a second cluster");
       cluster.head = nodes;
       nodes.count = is_symmetric ? nodes.count - 1 : 0;

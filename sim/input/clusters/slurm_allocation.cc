@@ -190,7 +190,7 @@ absl::StatusOr<std::optional<SlurmAllocation>> ReadSlurmAllocation(const std::st
   for (const char* name : {"SLURM_NNODES", "SLURM_JOB_NUM_NODES"})
     allocation.variables[name] = absl::StrCat(allocation.nodes);
   if (allocation.gpus) allocation.variables["SLURM_GPUS_ON_NODE"] = absl::StrCat(*allocation.gpus);
-  const bool is_exclusive = std::ranges::count(words, "--exclusive", &ScriptWord::text) > 0;
+  const bool is_exclusive = HasWord(words, "--exclusive");
   if (allocation.cpus && !is_exclusive)
     allocation.variables["SLURM_CPUS_ON_NODE"] = absl::StrCat(*allocation.cpus);
   return allocation;

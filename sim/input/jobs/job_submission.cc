@@ -7,7 +7,6 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_split.h"
 #include "sim/base/fields.h"
 #include "sim/base/status.h"
 #include "sim/input/jobs/launch.h"
@@ -62,13 +61,8 @@ absl::StatusOr<std::optional<Entrypoint>> ApplyPrefix(size_t end, ScriptCommand&
   words.insert(words.end(), command.words.begin(), command.words.begin() + static_cast<std::ptrdiff_t>(end));
   Entrypoint entrypoint;
   for (size_t at = 0; at < words.size(); ++at) {
-    const ScriptWord& word = words[at];
-    const std::pair<std::string, std::string> parts = absl::StrSplit(word.text, absl::MaxSplits('=', 1));
-    const std::string& key = parts.first;
-    const bool is_joined = key != word.text;
-    const ScriptWord value = is_joined || at + 1 == words.size()
-                                 ? ScriptWord{parts.second, word.doubt, false, word.location}
-                                 : words[at + 1];
+    const auto [key, value] = NameAndValueAt(words, at);
+    const bool is_joined = key != words[at].text;
     if (is_joined && !key.starts_with('-')) command.environment[key] = value;
     if (key == "--gpus") ListContainersGpus(value, command);
     command.is_background |= key == "--no-wait";

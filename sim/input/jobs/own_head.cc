@@ -8,10 +8,6 @@
 namespace pgsim::sim {
 namespace {
 
-bool HasWord(const ScriptWords& words, const std::string& text) {
-  return std::ranges::count(words, text, &ScriptWord::text) > 0;
-}
-
 Quantities ListedDevices(const ScriptVariables& variables) {
   Quantities listed;
   for (const Vendor* vendor : Vendors(*kNewestRelease)) {
@@ -45,11 +41,9 @@ OwnHead HeadStartedBy(const ScriptCommand& command, std::vector<std::string>& no
   const ScriptWords& words = command.words;
   OwnHead head{.listed = ListedDevices(command.environment), .location = words.front().location};
   for (size_t at = 0; at < words.size(); ++at) {
-    const std::string flag = words[at].text.substr(0, words[at].text.find('='));
+    const auto [flag, value] = NameAndValueAt(words, at);
     if (flag != "--num-cpus" && flag != "--num-gpus") continue;
-    const bool is_joined = flag != words[at].text;
-    const ScriptWord& value = words[is_joined ? at : std::min(at + 1, words.size() - 1)];
-    if (double amount = 0; absl::SimpleAtod(value.text.substr(is_joined ? flag.size() + 1 : 0), &amount)) {
+    if (double amount = 0; absl::SimpleAtod(value.text, &amount)) {
       head.stated[flag == "--num-cpus" ? "CPU" : "GPU"] = amount;
     } else {
       notes.push_back(

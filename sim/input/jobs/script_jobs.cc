@@ -57,8 +57,7 @@ absl::StatusOr<JobFile> ReadDeployed(const ScriptCommand& command, const JobSurr
   if (config == command.words.end()) {
     return command.words.front().location.Error(
         "the resources of this Serve application are only in its Python code; deploy a config that states "
-        "them, "
-        "or run it as a program");
+        "them, or run it as a program");
   }
   PGSIM_ASSIGN_OR_RETURN(const std::string file, FindSettingsFile(*config, command));
   PGSIM_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(file));
@@ -96,8 +95,7 @@ class PathReader {
     if (last_ && IsStray(words)) return RefuseStray(command, *last_);
     const ScriptWord* code = OtherCodeIn(words);
     if (code == nullptr) return absl::OkStatus();
-    if (Calls(words, "ray", "job") &&
-        (command.is_background || std::ranges::count(words, "--no-wait", &ScriptWord::text) > 0)) {
+    if (Calls(words, "ray", "job") && (command.is_background || HasWord(words, "--no-wait"))) {
       return code->location.Error(
           "this Ray job runs beside the others, and what it asks for is only in its Python code");
     }
@@ -139,8 +137,7 @@ class PathReader {
     job.head = head_;
     // A new config takes the place of the one before.
     EndEach(IsServe);
-    const bool returns = command.words[1].text == "deploy" ||
-                         std::ranges::count(command.words, "--non-blocking", &ScriptWord::text) > 0;
+    const bool returns = command.words[1].text == "deploy" || HasWord(command.words, "--non-blocking");
     Add({std::move(job), command.process, returns}, returns || command.is_background);
     return absl::OkStatus();
   }
@@ -160,7 +157,7 @@ class PathReader {
     EndEach([&](const RunningJob& one) {
       if (StopsAllJobs(words)) return true;
       if (Calls(words, "serve", "shutdown")) return IsServe(one);
-      const bool is_named = std::ranges::count(words, one.process, &ScriptWord::text) > 0;
+      const bool is_named = HasWord(words, one.process);
       // `kill -0` only looks.
       return !one.outlives_its_command && !Calls(words, "kill", "-0") &&
              (is_named || (words.size() == 1 && words[0].text == "wait"));

@@ -6,6 +6,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "sim/base/characters.h"
 #include "sim/base/status.h"
 #include "sim/input/shell/shell.h"
@@ -124,6 +125,17 @@ bool IsShellScript(const std::string& file, const std::string& text) {
 }
 
 std::string ProgramName(const ScriptWord& word) { return word.text.substr(word.text.rfind('/') + 1); }
+
+bool HasWord(const ScriptWords& words, const std::string& text) {
+  return std::ranges::count(words, text, &ScriptWord::text) > 0;
+}
+
+std::pair<std::string, ScriptWord> NameAndValueAt(const ScriptWords& words, size_t at) {
+  const ScriptWord& word = words[at];
+  const std::pair<std::string, std::string> parts = absl::StrSplit(word.text, absl::MaxSplits('=', 1));
+  if (parts.first == word.text && at + 1 < words.size()) return {parts.first, words[at + 1]};
+  return {parts.first, {parts.second, word.doubt, false, word.location}};
+}
 
 std::string PartingOf(const ScriptPath& one, const ScriptPath& other) {
   for (const auto& [test, holds] : one.guesses) {

@@ -7,6 +7,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -81,6 +82,11 @@ bool IsShellScript(const std::string& file, const std::string& text);
 
 // `ray` for `/usr/bin/ray`.
 std::string ProgramName(const ScriptWord& word);
+
+bool HasWord(const ScriptWords& words, const std::string& text);
+
+// The word at `at` as `NAME=VALUE`, or else as a name whose value is the next word.
+std::pair<std::string, ScriptWord> NameAndValueAt(const ScriptWords& words, size_t at);
 
 // A test on which two paths part, for a message.
 std::string PartingOf(const ScriptPath& one, const ScriptPath& other);
