@@ -118,8 +118,7 @@ std::string DiagnosisText(const Explanation& explanation, const std::vector<Fail
   }
   const int64_t left_out = std::ssize(problems) - static_cast<int64_t>(shown);
   if (left_out > 0) {
-    absl::StrAppend(&text, "\n  ... and ", CountOf(left_out, "more problem"),
-                    shown < problems.size() ? "; --full shows them" : "", "\n");
+    absl::StrAppend(&text, "\n  ... and ", CountOf(left_out, "more problem"), "; --full shows them\n");
   } else if (is_cut) {
     absl::StrAppend(&text, "    ", style.Dim("--full shows more"), "\n");
   }
